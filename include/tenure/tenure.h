@@ -1,0 +1,157 @@
+/// tenure optimises object lifetimes in SSA IR. This header reads, optimises and writes a module;
+/// <tenure/ir.h> opens the IR to passes of your own.
+///
+/// The library never prints, exits or jumps. A context and its modules belong to one thread at a
+/// time; separate contexts share nothing.
+#ifndef TENURE_TENURE_H
+#define TENURE_TENURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TN_VERSION "0.1.0"
+#define TN_API __attribute__((visibility("default")))
+#define TN_NODISCARD __attribute__((warn_unused_result))
+
+typedef struct tn_context tn_context; ///< Models, and the last error.
+typedef struct tn_module tn_module;   ///< One input; owns all of its IR.
+
+typedef enum tn_status {
+    TN_OK = 0,
+    TN_ERROR_SYNTAX,  ///< Malformed IR or model.
+    TN_ERROR_INVALID, ///< The IR breaks a rule of SSA form.
+    TN_ERROR_REFUSED, ///< The call cannot be carried out with these arguments; nothing changed.
+    TN_ERROR_MEMORY,  ///< The allocator refused. Handles can still be freed, and nothing else.
+    TN_ERROR_OUTPUT,  ///< The sink refused the text.
+} tn_status;
+
+/// Bytes that belong to someone else, with no NUL at the end.
+typedef struct tn_text {
+    const char *data;
+    size_t size;
+} tn_text;
+
+/// A place in the input. Lines and columns count from 1; line 0 means no place.
+typedef struct tn_location {
+    const char *file;
+    uint32_t line, column;
+    tn_text source_line; ///< Without its line ending.
+} tn_location;
+
+typedef struct tn_diagnostic {
+    tn_location location;
+    const char *message;
+} tn_diagnostic;
+
+// ---- Contexts and models
+
+/// Makes a context that holds the built-in models. Returns NULL when memory runs out.
+TN_API tn_context *tn_context_new(void);
+
+/// Frees `context`, after all of its modules. NULL is allowed.
+TN_API void tn_context_free(tn_context *context);
+
+/// Describes the last failure of a call that took `context` or one of its modules. Valid until
+/// the next failure; the source line is the caller's own text.
+TN_API const tn_diagnostic *tn_context_error(const tn_context *context);
+
+/// Adds the YAML model in `text`, whose entries override earlier ones of the same name. `file`
+/// names it in errors. Call this before parsing modules. A faulty model adds nothing.
+TN_API TN_NODISCARD tn_status tn_context_add_model(tn_context *context, const char *file,
+                                                   const char *text, size_t size);
+
+typedef struct tn_description {
+    const char *name, *summary;
+} tn_description;
+
+/// Describes model number `index`, or returns NULL past the last.
+TN_API const tn_description *tn_context_model(const tn_context *context, size_t index);
+
+/// Describes pass number `index`, or returns NULL past the last.
+TN_API const tn_description *tn_pass_description(size_t index);
+
+// ---- Modules
+
+typedef enum tn_format_id {
+    TN_FORMAT_AUTO = 0, ///< By the file's suffix, or else by its first words.
+    TN_FORMAT_MLIR,
+    TN_FORMAT_LLVM,
+} tn_format_id;
+
+typedef struct tn_input {
+    const char *file; ///< For diagnostics; may be NULL.
+    const char *text; ///< Borrowed until the module is freed. Need not end in a NUL.
+    size_t size;
+    tn_format_id format;
+    bool split; ///< MLIR: each part between `// -----` lines is a module of its own.
+} tn_input;
+
+/// Reads the outline of `input`. Function bodies are read when first needed, so a later call can
+/// still report a syntax error. On success the caller owns `*out`; on failure `*out` is NULL.
+TN_API TN_NODISCARD tn_status tn_module_parse(tn_context *context, const tn_input *input,
+                                              tn_module **out);
+
+/// Frees `module` and everything in it. NULL is allowed.
+TN_API void tn_module_free(tn_module *module);
+
+typedef enum tn_remark_kind { TN_REMARK_PASSED = 1, TN_REMARK_MISSED = 2 } tn_remark_kind;
+
+/// All zeros means the default passes, on one thread, without remarks.
+typedef struct tn_options {
+    const char *passes; ///< Names separated by commas.
+    unsigned jobs;      ///< Threads. The result does not depend on it.
+    unsigned remarks;   ///< The tn_remark_kinds to record, or-ed together.
+    /// Promises that the module will only be written from now on. Each function's IR is then
+    /// dropped as soon as it is done, which is faster and takes far less memory.
+    bool final;
+} tn_options;
+
+/// Runs passes. After a failure other than TN_ERROR_REFUSED the module can only be freed.
+TN_API TN_NODISCARD tn_status tn_module_run(tn_module *module, const tn_options *options);
+
+/// Takes the next `size` bytes of output, and returns false to stop with TN_ERROR_OUTPUT.
+typedef bool tn_sink(void *user, const char *data, size_t size);
+
+enum {
+    TN_WRITE_STRIP_COMMENTS = 1,
+    TN_WRITE_DIFF = 2, ///< A unified diff against the input, in place of the text.
+};
+
+/// Writes the module. Whatever was not edited comes out byte for byte.
+TN_API TN_NODISCARD tn_status tn_module_write(tn_module *module, unsigned flags, tn_sink *sink,
+                                              void *user);
+
+// ---- What the passes did
+
+typedef struct tn_remark {
+    tn_remark_kind kind;
+    const char *pass;
+    tn_text function;
+    tn_location location;
+    const char *message;
+    tn_location cause; ///< What the message refers to, if anything.
+} tn_remark;
+
+/// The number of remarks that the last run recorded.
+TN_API size_t tn_module_remark_count(const tn_module *module);
+
+/// Remark number `index`, in the order of the input. Its strings live as long as the module.
+TN_API tn_remark tn_module_remark(const tn_module *module, size_t index);
+
+typedef struct tn_statistic {
+    const char *name; ///< NULL past the last.
+    uint64_t value;
+} tn_statistic;
+
+/// Counter number `index`, summed over all runs.
+TN_API tn_statistic tn_module_statistic(const tn_module *module, size_t index);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

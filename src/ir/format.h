@@ -1,0 +1,37 @@
+// The questions that the IR and the passes put to a format.
+#ifndef TN_IR_FORMAT_H
+#define TN_IR_FORMAT_H
+
+#include "ir/ir.h"
+
+struct tn_format {
+    const char *name;
+    const char *comment;     // Starts a comment that runs to the end of the line.
+    const char *label_sigil; // Stands before a block's name where it is used.
+    bool escapes_quotes;     // In a string, a backslash can stand before a quote.
+
+    // Makes the module's outlines and functions, without reading the bodies.
+    tn_status (*read_outline)(tn_module *module, tn_arena *scratch, tn_error *error);
+    // Makes the function's root.
+    tn_status (*read_body)(tn_function *function, tn_arena *scratch, tn_error *error);
+    // See tn_op_build. `text` lives as long as the function's IR.
+    tn_status (*read_op)(tn_function *function, tn_text text, tn_value *const *values, size_t count,
+                         tn_error *error, tn_op **out);
+
+    // Whether a block may be put on this edge of a branch or of a call that can unwind.
+    bool (*can_split)(const tn_op *op, size_t successor);
+    // Whether `region` may have more blocks than it has.
+    bool (*takes_blocks)(const tn_region *region);
+    // Makes a detached block with a fresh label, and arguments like those of `like`, if given.
+    tn_status (*make_block)(tn_function *function, const tn_block *like, tn_block **out);
+    // Makes a branch that passes the `count` values at `arguments` to `target`.
+    tn_status (*make_branch)(tn_function *function, tn_block *target, tn_value *arguments,
+                             uint32_t count, tn_op **out);
+    // Makes an operation that retains or releases as `like` does, by one, the operand of `sample`.
+    tn_status (*make_count)(tn_op *like, const tn_op *sample, tn_op **out);
+
+    // Brings a changed function in line with the format's rules before it is written. Optional.
+    tn_status (*finish)(tn_function *function);
+};
+
+#endif

@@ -1,0 +1,102 @@
+// Functions: reading their bodies on demand, their names and their constants.
+#include "ir/format.h"
+
+tn_status tn_report(tn_reporter *reporter, tn_status status, const char *file, tn_text text) {
+    if (status == TN_OK)
+        return status;
+    if (status == TN_ERROR_MEMORY)
+        tn_error_set(&reporter->error, NULL, "out of memory");
+    tn_locator locator = tn_locator_of(file, text);
+    reporter->diagnostic =
+        (tn_diagnostic){tn_locate(&locator, reporter->error.at), reporter->error.message};
+    return status;
+}
+
+tn_function *tn_module_function(const tn_module *module, size_t index) {
+    size_t count = module->bodies.count - module->outlines.count;
+    return index < count ? module->bodies.items[index] : NULL;
+}
+
+tn_text tn_function_name(const tn_function *function) { return function->name; }
+
+tn_status tn_function_new(tn_module *module, tn_text name, tn_function **out) {
+    TN_NEW(&module->arena, *out, 1);
+    (*out)->module = module;
+    (*out)->name = name;
+    (*out)->summary.effects = TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND;
+    return TN_OK;
+}
+
+tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scratch,
+                           tn_error *error) {
+    if (function->state == TN_BODY_READ)
+        return TN_OK;
+    if (function->state != TN_BODY_UNREAD)
+        return TN_FAIL(error, TN_ERROR_REFUSED, NULL, "the IR was dropped by a final run");
+    function->arena = arena ? arena : &function->own_arena;
+    function->value_count = 0;
+    function->constants = (tn_map){0};
+    tn_arena_mark mark = tn_arena_save(scratch);
+    TN_TRY(function->module->format->read_body(function, scratch, error));
+    tn_arena_rewind(scratch, mark);
+    function->state = TN_BODY_READ;
+    return TN_OK;
+}
+
+tn_status tn_function_body(tn_function *function, tn_region **out) {
+    tn_arena scratch = {0};
+    tn_status status = tn_function_read(function, NULL, &scratch, &function->module->reporter->error);
+    tn_arena_free(&scratch);
+    *out = status == TN_OK ? function->root->regions : NULL;
+    return tn_module_report(function->module, status);
+}
+
+tn_status tn_function_verify(tn_function *function) {
+    tn_region *body;
+    TN_TRY(tn_function_body(function, &body));
+    tn_arena scratch = {0};
+    tn_status status = tn_function_check(function, &scratch, &function->module->reporter->error);
+    tn_arena_free(&scratch);
+    return tn_module_report(function->module, status);
+}
+
+void tn_function_doubt(tn_function *function, const char *at, const char *reason) {
+    if (!function->doubt) {
+        function->doubt = reason;
+        function->doubt_at = at;
+    }
+}
+
+uint32_t tn_first_free_name(tn_text text) {
+    uint32_t first = 1;
+    const char *end = tn_text_end(text);
+    for (const char *at = text.data; (at = tn_text_find(tn_text_between(at, end), "tn"));) {
+        const char *digits = at += 2;
+        while (at < end && tn_is_digit(*at))
+            at++;
+        uint32_t number = tn_text_number(tn_text_between(digits, at));
+        if (number != TN_NONE && number >= first)
+            first = number + 1;
+    }
+    return first;
+}
+
+tn_status tn_function_fresh_name(tn_function *function, tn_text *out) {
+    if (function->next_name == 0)
+        function->next_name = tn_first_free_name(function->text);
+    return tn_arena_print(function->arena, out, "tn%u", function->next_name++);
+}
+
+tn_status tn_function_constant(tn_function *function, tn_text spelling, tn_value **out) {
+    void **slot;
+    TN_TRY(tn_map_slot(&function->constants, function->arena, spelling, &slot));
+    if (!*slot) {
+        tn_value *value;
+        TN_NEW(function->arena, value, 1);
+        *value = (tn_value){
+            .name = spelling, .kind = TN_VALUE_CONSTANT, .id = function->value_count++};
+        *slot = value;
+    }
+    *out = *slot;
+    return TN_OK;
+}

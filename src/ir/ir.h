@@ -1,0 +1,264 @@
+// The IR's nodes, and what the rest of the library may do with them beyond <tenure/ir.h>.
+#ifndef TN_IR_IR_H
+#define TN_IR_IR_H
+
+#include <tenure/ir.h>
+
+#include "ir/meaning.h"
+#include "support/error.h"
+#include "support/map.h"
+
+enum {
+    TN_MAX_NESTING = 500,  // Of regions and of brackets. Walks may recurse this deep.
+    TN_MAX_AMOUNT = 65535, // A count operation with a larger amount is an unknown one.
+};
+#define TN_MAX_INPUT ((size_t)INT32_MAX)
+
+typedef struct tn_format tn_format;
+typedef struct tn_models tn_models;
+typedef struct tn_role tn_role;
+
+// A stretch of the text of an operation or of a block's header.
+typedef struct tn_span {
+    uint32_t offset, size;
+} tn_span;
+
+struct tn_use {
+    tn_value *value;
+    tn_use *next, **link; // `link` is the pointer that points here.
+    tn_op *owner;
+    tn_span hole; // The value as it is spelled, with its sigil.
+    uint8_t mode;
+    bool is_label, changed;
+};
+
+typedef enum tn_value_kind {
+    TN_VALUE_RESULT,
+    TN_VALUE_ARGUMENT,
+    TN_VALUE_LABEL,
+    TN_VALUE_CONSTANT, // One for each spelling in a function. Also a name that nothing defines.
+} tn_value_kind;
+
+enum {
+    TN_VALUE_RENAMED = 1,
+    TN_VALUE_PINNED = 2,    // Text that is not in its use list may mean it: it escapes, by name.
+    TN_VALUE_IN_HEADER = 4, // An argument that is named in the text of the region's owner.
+    TN_VALUE_NUMBERED = 8,  // Its name is its place in the function.
+    TN_VALUE_NULL = 16,     // No object: count operations do nothing with it.
+    TN_VALUE_GROUPED = 32,  // Shares its name with its neighbours, as `%name#member`.
+};
+
+struct tn_value {
+    tn_use *uses;
+    union {
+        tn_op *op;       // Of a result.
+        tn_block *block; // Of an argument or a label.
+    };
+    tn_text name, type; // The type is empty where the reader had no need of it.
+    tn_span site;       // The name in its definition; empty if it is not spelled there.
+    tn_value *copy;     // Only set while it is being cloned.
+    uint32_t id;        // Dense within the function, for side tables.
+    uint32_t member;
+    uint8_t kind, flags;
+    uint8_t owned; // The references that it is known to come with.
+};
+
+enum {
+    TN_OP_DIRTY = 1,     // A hole needs filling anew.
+    TN_OP_DISPLACED = 2, // New or moved, so it is written on a line of its own.
+    TN_OP_LEADS = 4,     // Nothing may be inserted before it.
+    TN_OP_FORWARDS = 8,  // Result 0 is the same object as operand 0.
+    TN_OP_PRECISE = 16,  // A release that the object must live to see.
+    TN_OP_FAILS = 32,    // Reports a failure, after which the function does not clean up.
+    TN_OP_LENDABLE = 64, // A count operation on a type that calls may borrow or consume.
+    TN_OP_GENERIC = 128, // Spelled in the format's generic form.
+};
+
+struct tn_op {
+    tn_op *previous, *next;
+    tn_block *block;
+    tn_function *function;
+    uint64_t order; // Grows along the block.
+
+    const char *text;
+    const char *origin; // Where `text` is not in the input: the place that it derives from.
+    uint32_t size, lead, trail; // `lead` and `trail` are the blanks and comments around the text.
+    tn_span name;
+    tn_span detail; // A count operation's amount, or an aggregate's field.
+
+    tn_use *operands, *labels; // Labels are successors, or the blocks that a phi's inputs leave.
+    tn_value *results;
+    tn_region *regions;
+    uint32_t operand_count, operand_capacity, label_count, result_count;
+
+    const tn_role *role;
+    tn_function *callee;
+    uint32_t amount;
+    uint32_t index; // Its place in the flow graph that was built last.
+    uint8_t kind, effects;
+    uint16_t flags;
+};
+
+// Comments and line breaks that outlive the operation they stood beside.
+typedef struct tn_orphan {
+    struct tn_orphan *next;
+    tn_text text;
+} tn_orphan;
+
+struct tn_block {
+    tn_value label;
+    tn_block *next;
+    tn_region *region;
+    tn_op *first, *last;
+    tn_value *arguments;
+    uint32_t argument_count;
+    bool displaced;
+    tn_text header;
+    tn_orphan *orphans;
+};
+
+struct tn_region {
+    tn_op *owner;
+    tn_region *next;
+    tn_block *first;
+    tn_span hole; // Its blocks, in the owner's text.
+    bool ordered; // Definitions dominate their uses. Not known for an unknown owner.
+};
+
+typedef enum tn_body_state {
+    TN_BODY_NONE, // A declaration.
+    TN_BODY_UNREAD,
+    TN_BODY_READ,
+    TN_BODY_DROPPED, // Only `pieces` is left.
+} tn_body_state;
+
+// A function, or the outline of a module, in which an operation stands for each function.
+struct tn_function {
+    tn_module *module;
+    tn_text name, text;
+    const tn_map *symbols; // The functions that it can name.
+    const tn_role *role;   // What a model says a call of it does.
+    tn_summary summary;
+    uint32_t index; // In the module's `bodies`.
+    uint8_t state;
+    bool is_outline;
+    bool trusted; // This body is the one that runs.
+    bool changed, renamed;
+    bool rigid;        // Operations may be erased, but none may be inserted.
+    const char *doubt; // Why no pass may touch it, if so,
+    const char *doubt_at; // and where.
+
+    tn_arena *arena, own_arena;
+    tn_op *root; // Spans `text`, and has the body as its region.
+    uint32_t value_count, next_name;
+    tn_map constants;
+    tn_texts pieces;
+};
+
+typedef TN_VEC(tn_function *) tn_functions;
+typedef TN_VEC(tn_op *) tn_ops;
+
+// Where a failed call of the public API leaves its diagnostic.
+typedef struct tn_reporter {
+    tn_error error;
+    tn_diagnostic diagnostic;
+} tn_reporter;
+
+struct tn_module {
+    const tn_format *format;
+    const tn_models *models;
+    tn_reporter *reporter;
+    const char *file, *newline;
+    tn_text text;
+    bool split;
+    tn_arena arena;
+    tn_functions outlines; // One after the other, they are the whole text.
+    tn_functions bodies;   // The functions with a body, then the outlines.
+    void *format_data;
+    struct tn_results *results;
+};
+
+// Publishes the reporter's error, if `status` is one, and returns `status`.
+tn_status tn_report(tn_reporter *reporter, tn_status status, const char *file, tn_text text);
+
+static inline tn_status tn_module_report(tn_module *module, tn_status status) {
+    return tn_report(module->reporter, status, module->file, module->text);
+}
+
+// ---- Functions
+
+tn_status tn_function_new(tn_module *module, tn_text name, tn_function **out);
+
+// Reads the body into `arena`, or into the function's own if that is NULL.
+tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scratch,
+                           tn_error *error);
+tn_status tn_function_check(tn_function *function, tn_arena *scratch, tn_error *error);
+
+// Keeps the first reason given for leaving `function` alone.
+void tn_function_doubt(tn_function *function, const char *at, const char *reason);
+
+// The least N for which no name `tnN` or beyond occurs in `text`.
+uint32_t tn_first_free_name(tn_text text);
+tn_status tn_function_fresh_name(tn_function *function, tn_text *out);
+tn_status tn_function_constant(tn_function *function, tn_text spelling, tn_value **out);
+
+// ---- Building, for the readers
+
+// Makes a detached operation whose uses have no values yet.
+tn_status tn_op_new(tn_function *function, uint32_t operands, uint32_t labels, uint32_t results,
+                    tn_op **out);
+tn_status tn_block_new(tn_function *function, tn_block **out);
+tn_status tn_block_make_arguments(tn_function *function, tn_block *block, uint32_t count);
+void tn_block_append(tn_block *block, tn_op *op);
+
+static inline void tn_use_link(tn_use *use, tn_value *value) {
+    use->value = value;
+    use->next = value->uses;
+    use->link = &value->uses;
+    if (use->next)
+        use->next->link = &use->next;
+    value->uses = use;
+}
+
+void tn_use_unlink(tn_use *use);
+
+// ---- Editing
+
+void tn_value_rename(tn_function *function, tn_value *value, tn_text name);
+
+// Gives fresh names to the values that are spelled in their definitions.
+tn_status tn_values_rename(tn_function *function, tn_value *values, uint32_t count);
+
+// Erases an operation whose results have no uses. Unlike tn_op_erase it does not look.
+tn_status tn_op_remove(tn_op *op);
+
+bool tn_edge_can_split(const tn_op *op, size_t successor);
+
+// ---- Reading
+
+static inline tn_text tn_op_span(const tn_op *op, tn_span span) {
+    return (tn_text){op->text + span.offset, span.size};
+}
+
+static inline tn_span tn_span_of(const char *base, tn_text part) {
+    return (tn_span){(uint32_t)(part.data - base), (uint32_t)part.size};
+}
+
+static inline tn_value *tn_op_input(const tn_op *op, uint32_t index) {
+    return op->operands[index].value;
+}
+
+static inline bool tn_op_is_count(const tn_op *op) {
+    return op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE;
+}
+
+// A place in the input for messages about `op`, which may be new.
+const char *tn_op_position(const tn_op *op);
+
+// The next operation of a walk that skips the regions of `op` and stays inside `within`.
+tn_op *tn_walk_past(const tn_op *op, const tn_op *within);
+
+// The next operation of a walk through `within` and its regions.
+tn_op *tn_walk_within(const tn_op *op, const tn_op *within);
+
+#endif

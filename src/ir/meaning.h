@@ -1,0 +1,64 @@
+// The vocabulary in which models and readers tell the passes what an operation does.
+#ifndef TN_IR_MEANING_H
+#define TN_IR_MEANING_H
+
+#include "support/base.h"
+
+typedef enum tn_kind {
+    TN_KIND_UNKNOWN, // May do anything, and run its regions any number of times, also later.
+    TN_KIND_PLAIN,   // Described in full by its effects and its operands' modes.
+    TN_KIND_CALL,    // The same, narrowed by the callee's summary. Operand i is parameter i.
+    TN_KIND_FUNCTION, // Stands for a function in the outline of a module.
+
+    TN_KIND_RETAIN,  // Adds `amount` references to operand 0. A result is that operand again.
+    TN_KIND_RELEASE, // Gives up `amount` references to operand 0.
+    TN_KIND_ACQUIRE, // A retain that must stay where it is.
+
+    TN_KIND_PHI,     // Operand i arrives from the block of label i.
+    TN_KIND_SELECT,  // Operand 1 if operand 0 is true, else operand 2.
+    TN_KIND_INSERT,  // Operand 0 with operand 1 as the field that `detail` names.
+    TN_KIND_EXTRACT, // The field of operand 0 that `detail` names.
+    TN_KIND_EQUAL,   // Compares operands 0 and 1.
+    TN_KIND_UNEQUAL,
+
+    TN_KIND_BRANCH,      // Its last operands are its successors' arguments, in order.
+    TN_KIND_RETURN,      // Leaves the function.
+    TN_KIND_UNREACHABLE, // Is never reached.
+    TN_KIND_SAVE,        // From here to the suspend, the coroutine may be running elsewhere.
+    TN_KIND_SUSPEND,     // Goes on at successor `amount`; the other edges carry no counts.
+
+    TN_KIND_CHOICE, // Runs one of its regions, or none if it has no results.
+    TN_KIND_FOR,    // Runs its region any number of times, carrying one value for each result.
+    TN_KIND_WHILE,  // Runs its first region, then either ends or runs its second and repeats.
+    TN_KIND_YIELD,  // Ends a region of those three. Its last operands are passed on.
+} tn_kind;
+
+// What an operation may do to objects that it need not name.
+enum {
+    TN_EFFECT_USE = 1,     // Reads or writes an object, which must therefore be alive.
+    TN_EFFECT_RELEASE = 2, // Gives up a reference, or waits for a thread that does.
+    TN_EFFECT_UNWIND = 4,  // Leaves the function by an edge that the IR does not show.
+    TN_EFFECT_OPAQUE = 8,  // Moves references around in code that nothing describes.
+    TN_EFFECT_OBSERVE = 16, // Reads the count of an object that this function names.
+    TN_EFFECTS_UNKNOWN = TN_EFFECT_USE | TN_EFFECT_RELEASE | TN_EFFECT_OPAQUE,
+};
+
+// What an operation does with an operand, from least to most.
+typedef enum tn_mode {
+    TN_MODE_DEBUG,      // Nothing: it only describes the value to a debugger.
+    TN_MODE_FORWARD,    // Nothing but pass it to a result or block argument, or compare it.
+    TN_MODE_BORROW,     // Uses the object while it runs.
+    TN_MODE_CONSUME,    // Takes over one reference.
+    TN_MODE_ARGUMENT,   // Passes it to a callee, under the runtime's calling convention.
+    TN_MODE_MAY_CONSUME, // Either borrows it or takes over one reference.
+    TN_MODE_CAPTURE,    // May keep it, and any number of references with it.
+} tn_mode;
+
+// What a call of a function does, as far as is known.
+typedef struct tn_summary {
+    uint8_t effects;
+    uint32_t parameter_count; // Those that `modes` covers.
+    uint8_t *modes;
+} tn_summary;
+
+#endif
