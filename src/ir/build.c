@@ -14,6 +14,22 @@ tn_status tn_op_build(tn_function *function, const char *text, tn_value *const *
     return tn_report(module->reporter, status, "<operation>", copy);
 }
 
+tn_status tn_op_adopt(tn_op *op, tn_status status, tn_op **out) {
+    if (status != TN_OK) {
+        if (op)
+            TN_TRY(tn_op_remove(op));
+        return status;
+    }
+    op->flags |= TN_OP_DISPLACED | TN_OP_DIRTY;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        op->operands[i].changed |= op->operands[i].value->kind != TN_VALUE_CONSTANT ||
+                                   op->text[op->operands[i].hole.offset] == '%';
+    for (uint32_t i = 0; i < op->label_count; i++)
+        op->labels[i].changed = true;
+    *out = op;
+    return tn_values_rename(op->function, op->results, op->result_count);
+}
+
 // ---- Cloning
 
 static tn_status clone_values(tn_function *function, tn_value *from, tn_value *to, uint32_t count) {

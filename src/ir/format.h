@@ -5,7 +5,7 @@
 #include "ir/ir.h"
 
 struct tn_format {
-    const char *name;
+    tn_format_id id;
     const char *comment;     // Starts a comment that runs to the end of the line.
     const char *label_sigil; // Stands before a block's name where it is used.
     bool escapes_quotes;     // In a string, a backslash can stand before a quote.
@@ -17,6 +17,8 @@ struct tn_format {
     // See tn_op_build. `text` lives as long as the function's IR.
     tn_status (*read_op)(tn_function *function, tn_text text, tn_value *const *values, size_t count,
                          tn_error *error, tn_op **out);
+    // The name, without quotes, that follows the `@` at `at`.
+    tn_text (*read_symbol)(const char *at, const char *end);
 
     // Whether a block may be put on this edge of a branch or of a call that can unwind.
     bool (*can_split)(const tn_op *op, size_t successor);
@@ -27,8 +29,9 @@ struct tn_format {
     // Makes a branch that passes the `count` values at `arguments` to `target`.
     tn_status (*make_branch)(tn_function *function, tn_block *target, tn_value *arguments,
                              uint32_t count, tn_op **out);
-    // Makes an operation that retains or releases as `like` does, by one, the operand of `sample`.
-    tn_status (*make_count)(tn_op *like, const tn_op *sample, tn_op **out);
+    // Makes an operation that retains or releases `value` as `like` does its operand, which has
+    // the same type. Optional where a copy of `like` will do.
+    tn_status (*make_count)(tn_op *like, tn_value *value, tn_op **out);
 
     // Brings a changed function in line with the format's rules before it is written. Optional.
     tn_status (*finish)(tn_function *function);

@@ -27,6 +27,34 @@ tn_status tn_function_new(tn_module *module, tn_text name, tn_function **out) {
     return TN_OK;
 }
 
+tn_status tn_module_add_body(tn_module *module, tn_function *function) {
+    function->state = TN_BODY_UNREAD;
+    function->index = module->bodies.count;
+    TN_PUSH(&module->arena, module->bodies, function);
+    return TN_OK;
+}
+
+tn_status tn_outline_new(tn_module *module, tn_text text, tn_function **out) {
+    TN_TRY(tn_function_new(module, tn_text_of(""), out));
+    tn_function *outline = *out;
+    tn_region *region;
+    TN_PUSH(&module->arena, module->outlines, outline);
+    outline->text = text;
+    outline->is_outline = true;
+    outline->state = TN_BODY_READ;
+    outline->arena = &outline->own_arena;
+    TN_TRY(tn_op_new(outline, 0, 0, 0, &outline->root));
+    TN_NEW(outline->arena, region, 1);
+    TN_TRY(tn_block_new(outline, &region->first));
+    region->first->region = region;
+    region->first->header = (tn_text){text.data, 0};
+    region->owner = outline->root;
+    outline->root->regions = region;
+    outline->root->text = text.data;
+    outline->root->size = (uint32_t)text.size;
+    return TN_OK;
+}
+
 tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scratch,
                            tn_error *error) {
     if (function->state == TN_BODY_READ)

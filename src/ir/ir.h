@@ -28,7 +28,7 @@ struct tn_use {
     tn_use *next, **link; // `link` is the pointer that points here.
     tn_op *owner;
     tn_span hole; // The value as it is spelled, with its sigil.
-    uint8_t mode;
+    uint8_t mode; // A tn_mode; for a successor, TN_EDGE_ flags.
     bool is_label, changed;
 };
 
@@ -46,6 +46,8 @@ enum {
     TN_VALUE_NUMBERED = 8,  // Its name is its place in the function.
     TN_VALUE_NULL = 16,     // No object: count operations do nothing with it.
     TN_VALUE_GROUPED = 32,  // Shares its name with its neighbours, as `%name#member`.
+    TN_VALUE_HELD = 64,     // A parameter that the caller keeps alive throughout the call.
+    TN_VALUE_LENT = 128,    // A parameter whose reference may be the caller's.
 };
 
 struct tn_value {
@@ -58,6 +60,7 @@ struct tn_value {
     tn_span site;       // The name in its definition; empty if it is not spelled there.
     tn_value *copy;     // Only set while it is being cloned.
     uint32_t id;        // Dense within the function, for side tables.
+    uint32_t index;     // Its place in the flow graph that was built last.
     uint32_t member;
     uint8_t kind, flags;
     uint8_t owned; // The references that it is known to come with.
@@ -70,7 +73,7 @@ enum {
     TN_OP_FORWARDS = 8,  // Result 0 is the same object as operand 0.
     TN_OP_PRECISE = 16,  // A release that the object must live to see.
     TN_OP_FAILS = 32,    // Reports a failure, after which the function does not clean up.
-    TN_OP_LENDABLE = 64, // A count operation on a type that calls may borrow or consume.
+    TN_OP_PART = 64,     // Result 0 lives at least as long as operand 0.
     TN_OP_GENERIC = 128, // Spelled in the format's generic form.
 };
 
@@ -103,6 +106,7 @@ struct tn_op {
 typedef struct tn_orphan {
     struct tn_orphan *next;
     tn_text text;
+    const char *at; // Orders it among the operations of its block.
 } tn_orphan;
 
 struct tn_block {
@@ -188,6 +192,10 @@ static inline tn_status tn_module_report(tn_module *module, tn_status status) {
 // ---- Functions
 
 tn_status tn_function_new(tn_module *module, tn_text name, tn_function **out);
+tn_status tn_module_add_body(tn_module *module, tn_function *function);
+
+// Makes an outline of `text` whose root has one empty block.
+tn_status tn_outline_new(tn_module *module, tn_text text, tn_function **out);
 
 // Reads the body into `arena`, or into the function's own if that is NULL.
 tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scratch,
@@ -210,6 +218,9 @@ tn_status tn_op_new(tn_function *function, uint32_t operands, uint32_t labels, u
 tn_status tn_block_new(tn_function *function, tn_block **out);
 tn_status tn_block_make_arguments(tn_function *function, tn_block *block, uint32_t count);
 void tn_block_append(tn_block *block, tn_op *op);
+
+// Finishes what a format read for tn_op_build, which ended with `status`. `op` may be NULL.
+tn_status tn_op_adopt(tn_op *op, tn_status status, tn_op **out);
 
 static inline void tn_use_link(tn_use *use, tn_value *value) {
     use->value = value;
@@ -250,6 +261,10 @@ static inline tn_value *tn_op_input(const tn_op *op, uint32_t index) {
 
 static inline bool tn_op_is_count(const tn_op *op) {
     return op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE;
+}
+
+static inline bool tn_kind_is_structured(unsigned kind) {
+    return kind >= TN_KIND_CHOICE && kind <= TN_KIND_WHILE;
 }
 
 // A place in the input for messages about `op`, which may be new.

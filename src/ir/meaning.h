@@ -54,6 +54,14 @@ typedef enum tn_mode {
     TN_MODE_CAPTURE,    // May keep it, and any number of references with it.
 } tn_mode;
 
+// What is known on the edge to a successor.
+enum {
+    TN_EDGE_IF_TRUE = 1,  // Operand 0 is true,
+    TN_EDGE_IF_FALSE = 2, // is false,
+    TN_EDGE_IF_EMPTY = 4, // or holds no object.
+    TN_EDGE_FORWARDS = 8, // The successor's one argument is the same object as operand 0.
+};
+
 // What a call of a function does, as far as is known.
 typedef struct tn_summary {
     uint8_t effects;

@@ -56,7 +56,7 @@ tn_status tn_op_new(tn_function *function, uint32_t operands, uint32_t labels, u
     op->effects = TN_EFFECTS_UNKNOWN;
     for (size_t i = 0; i < uses; i++) {
         op->operands[i].owner = op;
-        op->operands[i].mode = TN_MODE_CAPTURE;
+        op->operands[i].mode = i < operands ? TN_MODE_CAPTURE : 0;
         op->operands[i].is_label = i >= operands;
     }
     for (uint32_t i = 0; i < results; i++) {
@@ -135,7 +135,7 @@ static tn_status orphan(const tn_op *op, tn_text text) {
         return TN_OK;
     tn_orphan *kept;
     TN_NEW(op->function->arena, kept, 1);
-    *kept = (tn_orphan){op->block->orphans, text};
+    *kept = (tn_orphan){op->block->orphans, text, tn_op_position(op) + (text.data > op->text)};
     op->block->orphans = kept;
     return TN_OK;
 }

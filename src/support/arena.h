@@ -87,12 +87,21 @@ void *tn_vec_grow(tn_arena *arena, const void *items, uint32_t *capacity, size_t
         (vec).count++;                                                                             \
     } while (0)
 
+// Gives an empty vector room for `room` items, or returns from the calling function.
+#define TN_RESERVE(arena, vec, room)                                                               \
+    do {                                                                                           \
+        (vec).items = tn_arena_take(arena, sizeof *(vec).items * (size_t)(room));                  \
+        if (!(vec).items)                                                                          \
+            return TN_ERROR_MEMORY;                                                                \
+        (vec).capacity = (uint32_t)(room);                                                         \
+    } while (0)
+
 #define TN_LAST(vec) ((vec).items[(vec).count - 1])
 #define TN_POP(vec) ((vec).items[--(vec).count])
 
 // Points `item` at each element of `vec`, which must not grow meanwhile.
 #define TN_EACH(item, vec)                                                                         \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count;     \
+    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
          item++)
 
 typedef TN_VEC(uint32_t) tn_indices;

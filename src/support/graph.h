@@ -15,6 +15,16 @@ typedef struct tn_graph {
     uint32_t *first, *targets;
 } tn_graph;
 
+// Loops over the targets of one node.
+#define TN_ROW(item, graph, row)                                                                   \
+    for (const uint32_t *item = (graph).targets + (graph).first[row],                              \
+                        *item##_end = (graph).targets + (graph).first[(row) + 1];                  \
+         item < item##_end; item++)
+
+static inline uint32_t tn_row_size(const tn_graph *graph, uint32_t row) {
+    return graph->first[row + 1] - graph->first[row];
+}
+
 // Each node's targets keep the order of `arcs`. Also serves to sort items (`to`) into buckets.
 tn_status tn_graph_build(tn_arena *arena, uint32_t count, const tn_arcs *arcs, tn_graph *out);
 tn_status tn_graph_reverse(tn_arena *arena, const tn_graph *graph, tn_graph *out);

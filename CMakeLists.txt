@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.21)
+project(tenure VERSION 0.1.0 LANGUAGES C DESCRIPTION "Optimises object lifetimes in SSA IR")
+
+option(TENURE_TESTS "Build the tests and examples" OFF)
+option(TENURE_WERROR "Make warnings errors" OFF)
+set(TENURE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes
+                    -Wmissing-prototypes -Wno-missing-field-initializers
+                    $<$<BOOL:${TENURE_WERROR}>:-Werror>)
+if(TENURE_SANITIZE)
+  add_compile_definitions(TN_EXACT_ARENAS)
+  add_compile_options(-fsanitize=${TENURE_SANITIZE} -fno-sanitize-recover=all -g -UNDEBUG)
+  add_link_options(-fsanitize=${TENURE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+
+file(GLOB models CONFIGURE_DEPENDS models/*.yaml)
+set(embedded ${PROJECT_BINARY_DIR}/generated/built_in_models.inc)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} "-DMODELS=${models}" -DOUTPUT=${embedded} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${models} cmake/embed.cmake
+  VERBATIM)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM sources ${command_sources})
+add_library(tenure_objects OBJECT ${sources} ${embedded})
+set_target_properties(tenure_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(tenure_objects PRIVATE -fno-semantic-interposition)
+target_include_directories(tenure_objects PRIVATE include src ${PROJECT_BINARY_DIR}/generated
+                                                  ${XXHASH_INCLUDE_DIRS} ${YAML_INCLUDE_DIRS})
+
+foreach(kind static shared)
+  string(TOUPPER ${kind} keyword)
+  add_library(tenure_${kind} ${keyword} $<TARGET_OBJECTS:tenure_objects>)
+  set_target_properties(tenure_${kind} PROPERTIES OUTPUT_NAME tenure)
+  target_include_directories(tenure_${kind} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(tenure_${kind} PRIVATE PkgConfig::YAML Threads::Threads)
+endforeach()
+
+add_executable(tenure ${command_sources})
+target_include_directories(tenure PRIVATE src)
+target_link_libraries(tenure PRIVATE tenure_static)
+
+if(TENURE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,137 @@
+#include "analysis/summary.h"
+#include "ir/format.h"
+
+// ---- The call graph
+
+// The format's own lexer reads the name, so no callee that the reader will find is missed.
+static tn_status add_callees(const tn_function *function, tn_arena *arena, uint32_t *named_by,
+                             tn_arcs *arcs) {
+    const char *at = function->text.data, *end = tn_text_end(function->text);
+    while ((at = memchr(at, '@', (size_t)(end - at)))) {
+        tn_text name = function->module->format->read_symbol(at++, end);
+        const tn_function *callee = tn_map_get(function->symbols, name);
+        if (!callee || !callee->trusted || name.data == function->name.data ||
+            named_by[callee->index] == function->index)
+            continue;
+        named_by[callee->index] = function->index;
+        TN_PUSH(arena, *arcs, (tn_arc){function->index, callee->index});
+    }
+    return TN_OK;
+}
+
+tn_status tn_call_graph(const tn_module *module, tn_arena *arena, tn_graph *out) {
+    tn_arcs arcs = {0};
+    uint32_t *named_by;
+    TN_NEW_NONE(arena, named_by, module->bodies.count);
+    TN_EACH (function, module->bodies)
+        if (!(*function)->is_outline)
+            TN_TRY(add_callees(*function, arena, named_by, &arcs));
+    return tn_graph_build(arena, module->bodies.count, &arcs, out);
+}
+
+// ---- Effects
+
+static unsigned effects_of(const tn_function *function, bool hopeful) {
+    unsigned effects = function->doubt ? TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND : 0;
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
+        if (op->kind == TN_KIND_RELEASE)
+            effects |= hopeful ? 0 : TN_EFFECT_RELEASE | TN_EFFECT_USE;
+        else
+            effects |= tn_op_effects(op);
+        for (uint32_t i = 0; !(effects & TN_EFFECT_USE) && i < op->operand_count; i++)
+            effects |= op->operands[i].mode == TN_MODE_BORROW ? TN_EFFECT_USE : 0;
+    }
+    return effects;
+}
+
+// ---- Parameters
+
+// Whether `op` runs exactly once in every call of its function that returns.
+static tn_status runs_once(tn_flow *flow, const tn_op *op, bool *out) {
+    if (!flow->ops)
+        TN_TRY(tn_flow_build(op->function, op->function->root->regions, flow->arena, flow));
+    *out = false;
+    if (flow->doubt || flow->suspends || !tn_flow_has(flow, op) ||
+        op->function->summary.effects & TN_EFFECT_UNWIND)
+        return TN_OK;
+    TN_TRY(tn_flow_post_dominators(flow));
+    TN_TRY(tn_flow_cycles(flow));
+    uint32_t node = flow->node_at[op->index];
+    *out = flow->cycle[node] == TN_NONE && tn_dominates(&flow->post_dominators, node, 0);
+    return TN_OK;
+}
+
+// Finds whether anything but the one operation at `*taker` does more than borrow the parameter.
+static tn_status examine(const tn_value *parameter, tn_arena *scratch, const tn_op **taker,
+                         bool *captured) {
+    TN_VEC(const tn_value *) work = {0};
+    TN_PUSH(scratch, work, parameter);
+    while (work.count && !*captured) {
+        const tn_value *value = TN_POP(work);
+        *captured = value->flags & TN_VALUE_PINNED;
+        for (const tn_use *use = value->uses; use && !*captured; use = use->next) {
+            const tn_op *op = use->owner;
+            tn_mode mode = tn_operand_mode(op, (uint32_t)tn_use_index(use));
+            if (op->flags & TN_OP_FORWARDS && use == op->operands)
+                TN_PUSH(scratch, work, op->results);
+            if (mode == TN_MODE_FORWARD)
+                *captured = op->kind != TN_KIND_PLAIN && op->kind != TN_KIND_CALL &&
+                            op->kind != TN_KIND_EQUAL && op->kind != TN_KIND_UNEQUAL;
+            else if (!*taker && ((mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN) ||
+                                 (op->kind == TN_KIND_RELEASE && op->amount == 1)))
+                *taker = op;
+            else
+                *captured = mode > TN_MODE_BORROW;
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena *scratch,
+                              bool *changed) {
+    const tn_block *entry = function->root->regions->first;
+    tn_flow flow = {.arena = scratch};
+    for (uint32_t i = 0; i < function->summary.parameter_count; i++) {
+        const tn_op *taker = NULL;
+        bool captured = function->doubt != NULL, once = false;
+        TN_TRY(examine(&entry->arguments[i], scratch, &taker, &captured));
+        if (taker && !captured && !is_recursive)
+            TN_TRY(runs_once(&flow, taker, &once));
+        uint8_t mode = once ? TN_MODE_CONSUME : captured || taker ? TN_MODE_CAPTURE : TN_MODE_BORROW;
+        *changed |= mode != function->summary.modes[i];
+        function->summary.modes[i] = mode;
+    }
+    return TN_OK;
+}
+
+tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool hopeful, tn_arena *keep,
+                       tn_arena *scratch) {
+    enum { MOST_ROUNDS = 8 };
+    unsigned effects = 0;
+    TN_EACH (member, *group) {
+        tn_summary *summary = &(*member)->summary;
+        summary->effects = 0;
+        summary->parameter_count = (*member)->root->regions->first->argument_count;
+        TN_NEW(keep, summary->modes, summary->parameter_count);
+        memset(summary->modes, TN_MODE_BORROW, summary->parameter_count);
+    }
+    TN_EACH (member, *group)
+        effects |= effects_of(*member, hopeful);
+    TN_EACH (member, *group)
+        (*member)->summary.effects = (uint8_t)effects;
+
+    bool changed = true;
+    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
+        changed = false;
+        TN_EACH (member, *group) {
+            tn_arena_mark mark = tn_arena_save(scratch);
+            TN_TRY(update_modes(*member, is_recursive, scratch, &changed));
+            tn_arena_rewind(scratch, mark);
+        }
+        changed &= is_recursive;
+    }
+    TN_EACH (member, *group)
+        if (changed)
+            memset((*member)->summary.modes, TN_MODE_CAPTURE, (*member)->summary.parameter_count);
+    return TN_OK;
+}

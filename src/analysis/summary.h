@@ -1,0 +1,36 @@
+// What calls do, by the bodies of the functions that they call.
+#ifndef TN_ANALYSIS_SUMMARY_H
+#define TN_ANALYSIS_SUMMARY_H
+
+#include "analysis/flow.h"
+
+// A graph from each of the module's bodies to those that its text names.
+tn_status tn_call_graph(const tn_module *module, tn_arena *arena, tn_graph *out);
+
+static inline const tn_summary *tn_op_summary(const tn_op *op) {
+    return op->kind == TN_KIND_CALL && op->callee && op->callee->trusted ? &op->callee->summary
+                                                                         : NULL;
+}
+
+static inline unsigned tn_op_effects(const tn_op *op) {
+    const tn_summary *summary = tn_op_summary(op);
+    return summary ? (op->effects | TN_EFFECT_OBSERVE) & summary->effects : op->effects;
+}
+
+static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {
+    tn_mode mode = op->operands[index].mode;
+    const tn_summary *summary = tn_op_summary(op);
+    if (!summary || index >= summary->parameter_count ||
+        (mode != TN_MODE_ARGUMENT && mode != TN_MODE_MAY_CONSUME))
+        return mode;
+    return mode == TN_MODE_MAY_CONSUME && summary->modes[index] == TN_MODE_CAPTURE
+               ? mode
+               : summary->modes[index];
+}
+
+// Summarises functions whose callees are either among them or summarised. Effects are shared by
+// all of them. With `hopeful`, their own releases are taken to be gone. `keep` holds the result.
+tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool hopeful, tn_arena *keep,
+                       tn_arena *scratch);
+
+#endif

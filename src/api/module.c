@@ -1,0 +1,112 @@
+// Modules: reading, running passes and writing.
+#include "api/context.h"
+#include "format/formats.h"
+#include "format/writer.h"
+#include "pass/pass.h"
+
+#include <stdlib.h>
+
+static tn_status read_outline(tn_module *module, const tn_input *input, tn_arena *scratch) {
+    tn_error *error = &module->reporter->error;
+    tn_text file;
+    TN_TRY(tn_arena_copy(&module->arena, tn_text_of(module->file), &file));
+    TN_NEW(&module->arena, module->results, 1);
+    if (module->text.size > TN_MAX_INPUT)
+        return TN_FAIL(error, TN_ERROR_SYNTAX, NULL, "the input is larger than 2 GiB");
+    const char *newline = memchr(module->text.data, '\n', module->text.size);
+    module->newline = newline && newline > module->text.data && newline[-1] == '\r' ? "\r\n" : "\n";
+    TN_TRY(tn_choose_format(input->format, file, module->text, error, &module->format));
+    TN_TRY(module->format->read_outline(module, scratch, error));
+    TN_EACH (outline, module->outlines) {
+        (*outline)->index = module->bodies.count;
+        TN_PUSH(&module->arena, module->bodies, *outline);
+    }
+    module->file = file.data;
+    return TN_OK;
+}
+
+tn_status tn_module_parse(tn_context *context, const tn_input *input, tn_module **out) {
+    tn_text text = {input->size ? input->text : "", input->size};
+    const char *file = input->file ? input->file : "<input>";
+    tn_module *module = malloc(sizeof *module);
+    tn_arena scratch = {0};
+    tn_status status = TN_ERROR_MEMORY;
+    if (module) {
+        *module = (tn_module){.models = &context->models,
+                              .reporter = &context->reporter,
+                              .file = file,
+                              .text = text,
+                              .split = input->split};
+        status = read_outline(module, input, &scratch);
+    }
+    tn_arena_free(&scratch);
+    *out = status == TN_OK ? module : NULL;
+    if (status != TN_OK)
+        tn_module_free(module);
+    return tn_report(&context->reporter, status, file, text);
+}
+
+void tn_module_free(tn_module *module) {
+    if (!module)
+        return;
+    TN_EACH (function, module->bodies)
+        tn_arena_free(&(*function)->own_arena);
+    TN_EACH (outline, module->outlines)
+        tn_arena_free(&(*outline)->own_arena);
+    if (module->results)
+        TN_EACH (arena, module->results->arenas)
+            tn_arena_free(*arena);
+    tn_arena_free(&module->arena);
+    free(module);
+}
+
+tn_status tn_module_run(tn_module *module, const tn_options *options) {
+    return tn_module_report(module, tn_pipeline_run(module, options, &module->reporter->error));
+}
+
+static tn_status write_all(tn_module *module, unsigned flags, tn_sink *sink, void *user,
+                           tn_arena *arena) {
+    tn_error *error = &module->reporter->error;
+    tn_texts pieces = {0};
+    if (flags & TN_WRITE_STRIP_COMMENTS && flags & TN_WRITE_DIFF)
+        return TN_FAIL(error, TN_ERROR_REFUSED, NULL, "a diff cannot leave out comments");
+    TN_EACH (outline, module->outlines)
+        TN_TRY(tn_render(*outline, arena, &pieces, error));
+    if (flags & TN_WRITE_STRIP_COMMENTS)
+        TN_TRY(tn_strip_comments(module, arena, &pieces));
+    if (flags & TN_WRITE_DIFF)
+        TN_TRY(tn_diff(module, arena, &pieces));
+    TN_EACH (piece, pieces)
+        if (piece->size && !sink(user, piece->data, piece->size))
+            return TN_FAIL(error, TN_ERROR_OUTPUT, NULL, "the output was refused");
+    return TN_OK;
+}
+
+tn_status tn_module_write(tn_module *module, unsigned flags, tn_sink *sink, void *user) {
+    tn_arena arena = {0};
+    tn_status status = write_all(module, flags, sink, user, &arena);
+    tn_arena_free(&arena);
+    return tn_module_report(module, status);
+}
+
+size_t tn_module_remark_count(const tn_module *module) { return module->results->remarks.count; }
+
+tn_remark tn_module_remark(const tn_module *module, size_t index) {
+    return index < module->results->remarks.count ? module->results->remarks.items[index]
+                                                  : (tn_remark){0};
+}
+
+tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
+    static const char *const names[TN_COUNTERS] = {
+        [TN_RETAINS_ERASED] = "retains-erased",
+        [TN_RELEASES_ERASED] = "releases-erased",
+        [TN_RETAINS_INSERTED] = "retains-inserted",
+        [TN_RELEASES_INSERTED] = "releases-inserted",
+        [TN_COUNTS_KEPT] = "counts-kept",
+        [TN_FUNCTIONS_READ] = "functions-read",
+        [TN_FUNCTIONS_CHANGED] = "functions-changed",
+        [TN_FUNCTIONS_SKIPPED] = "functions-skipped",
+    };
+    return index < TN_COUNTERS ? (tn_statistic){names[index], module->results->counters[index]}
+                               : (tn_statistic){0};
+}

@@ -1,0 +1,63 @@
+// The parts of the command, which uses the public API alone.
+#ifndef TN_CLI_CLI_H
+#define TN_CLI_CLI_H
+
+#include <signal.h>
+#include <stdio.h>
+#include <tenure/tenure.h>
+
+// ---- options.c
+
+enum { MOST_MODELS = 256 };
+
+typedef enum action { OPTIMISE, SHOW_HELP, SHOW_VERSION, LIST_PASSES, LIST_MODELS } action;
+
+typedef struct settings {
+    action action;
+    const char *input, *output; // NULL for the standard streams.
+    const char *models[MOST_MODELS];
+    size_t model_count;
+    tn_format_id format;
+    tn_options run;
+    unsigned write_flags;
+    bool split, stats;
+} settings;
+
+// These and all other functions here that return false have said why on standard error.
+bool read_settings(int count, char **arguments, settings *out);
+void show_help(void);
+
+// ---- files.c
+
+typedef struct source {
+    const char *name;
+    char *text;
+    size_t size;
+    bool is_mapped;
+} source;
+
+bool open_source(const char *path, source *out);
+void close_source(source *file);
+
+// A regular file is written beside its final name, and takes that name only when it is whole.
+typedef struct target {
+    const char *name;
+    FILE *stream;
+    char *path, *temporary;
+    sigset_t signals; // Those that were blocked before.
+    char buffer[1 << 16];
+} target;
+
+bool open_target(const char *path, target *out);
+bool write_target(void *file, const char *data, size_t size);
+// Completes the file, or with `keep` false leaves whatever had its name untouched.
+bool close_target(target *file, bool keep);
+
+// ---- report.c
+
+__attribute__((format(printf, 1, 2))) bool complain(const char *format, ...);
+bool report_error(const tn_context *context);
+void report_remarks(const tn_module *module);
+void report_statistics(const tn_module *module);
+
+#endif

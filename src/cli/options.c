@@ -1,0 +1,179 @@
+// The command line.
+#include "cli/cli.h"
+
+#include <getopt.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FORMAT = 256,
+    PASSES,
+    MODEL,
+    STATS,
+    REMARKS,
+    DIFF,
+    SPLIT,
+    STRIP,
+    PASS_LIST,
+    MODEL_LIST,
+    VERSION,
+    PRESET_REFCOUNT,
+};
+
+static const struct option flags[] = {
+    {"format", required_argument, NULL, FORMAT},
+    {"passes", required_argument, NULL, PASSES},
+    {"model", required_argument, NULL, MODEL},
+    {"stats", no_argument, NULL, STATS},
+    {"remarks", optional_argument, NULL, REMARKS},
+    {"diff", no_argument, NULL, DIFF},
+    {"split-input-file", no_argument, NULL, SPLIT},
+    {"strip-comments", no_argument, NULL, STRIP},
+    {"list-passes", no_argument, NULL, PASS_LIST},
+    {"list-models", no_argument, NULL, MODEL_LIST},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, VERSION},
+    {"async-runtime-ref-counting-opt", no_argument, NULL, PRESET_REFCOUNT},
+    {0},
+};
+
+void show_help(void) {
+    fputs("Usage: tenure [options] [FILE]\n"
+          "Optimises object lifetimes in FILE, or in standard input, and writes the rest back\n"
+          "byte for byte.\n"
+          "\n"
+          "  -o FILE                write to FILE, which a failed run leaves as it was\n"
+          "  --format=FORMAT        mlir (default: by the suffix, or else by the first lines)\n"
+          "  --passes=A,B           run these passes (default: refcount)\n"
+          "  --model=FILE           also read this YAML model of a runtime; may be repeated\n"
+          "  -j N                   use N threads (default: one for each processor)\n"
+          "  --diff                 write what changed, as a unified diff\n"
+          "  --stats                count what was done, on standard error\n"
+          "  --remarks[=KIND]       say what went (passed) and why the rest stays (missed)\n"
+          "  --split-input-file     read each part between '// -----' lines on its own\n"
+          "  --strip-comments       leave comments out\n"
+          "  --list-passes          list the passes\n"
+          "  --list-models          list the models\n"
+          "  -S                     no effect: the output is always text\n"
+          "  -h, --help, --version\n"
+          "\n"
+          "In place of another compiler's pass (these imply --strip-comments):\n"
+          "  --async-runtime-ref-counting-opt\n"
+          "\n"
+          "Flags take one dash or two. Example: tenure calls.mlir --diff --remarks=missed\n",
+          stdout);
+}
+
+// The number of characters to change, add or remove to turn `word` into `name`.
+static size_t distance(const char *word, size_t length, const char *name) {
+    size_t row[64], size = strlen(name);
+    for (size_t j = 0; j <= size; j++)
+        row[j] = j;
+    for (size_t i = 0; i < length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= size; j++) {
+            size_t changed = diagonal + (word[i] != name[j - 1]);
+            size_t shifted = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
+            diagonal = row[j];
+            row[j] = changed < shifted ? changed : shifted;
+        }
+    }
+    return row[size];
+}
+
+static bool reject_flag(const char *argument) {
+    const char *word = argument + strspn(argument, "-"), *nearest = NULL;
+    size_t length = strcspn(word, "="), least = length / 3 + 2;
+    for (const struct option *flag = flags; flag->name; flag++) {
+        size_t found = distance(word, length, flag->name);
+        nearest = found < least ? flag->name : nearest;
+        least = found < least ? found : least;
+    }
+    if (least == 0)
+        return complain("--%s takes no value", nearest);
+    if (nearest)
+        return complain("unknown flag '%s'; did you mean '--%s'?", argument, nearest);
+    return complain("unknown flag '%s'; 'tenure --help' lists them", argument);
+}
+
+static bool read_format(const char *name, settings *out) {
+    static const char *const names[] = {[TN_FORMAT_MLIR] = "mlir"};
+    for (size_t i = TN_FORMAT_MLIR; i < sizeof names / sizeof *names; i++) {
+        out->format = (tn_format_id)i;
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return complain("unknown format '%s'; expected mlir", name);
+}
+
+static bool read_remarks(const char *kind, settings *out) {
+    out->run.remarks = (!kind || strcmp(kind, "passed") == 0 ? TN_REMARK_PASSED : 0) |
+                       (!kind || strcmp(kind, "missed") == 0 ? TN_REMARK_MISSED : 0);
+    return out->run.remarks || complain("--remarks takes 'passed' or 'missed', not '%s'", kind);
+}
+
+static bool read_jobs(const char *number, settings *out) {
+    char *end;
+    long jobs = strtol(number, &end, 10);
+    out->run.jobs = (unsigned)jobs;
+    return (!*end && jobs >= 1 && jobs <= 65536) ||
+           complain("-j takes a number of threads, not '%s'", number);
+}
+
+static bool read_flag(int flag, const char *argument, settings *out) {
+    switch (flag) {
+    case 'o': out->output = strcmp(optarg, "-") == 0 ? NULL : optarg; break;
+    case 'j': return read_jobs(optarg, out);
+    case 'S': break;
+    case 'h': out->action = SHOW_HELP; break;
+    case VERSION: out->action = SHOW_VERSION; break;
+    case PASS_LIST: out->action = LIST_PASSES; break;
+    case MODEL_LIST: out->action = LIST_MODELS; break;
+    case FORMAT: return read_format(optarg, out);
+    case PASSES: out->run.passes = optarg; break;
+    case MODEL:
+        if (out->model_count == MOST_MODELS)
+            return complain("more than %d models", MOST_MODELS);
+        out->models[out->model_count++] = optarg;
+        break;
+    case STATS: out->stats = true; break;
+    case REMARKS: return read_remarks(optarg, out);
+    case DIFF: out->write_flags |= TN_WRITE_DIFF; break;
+    case SPLIT: out->split = true; break;
+    case STRIP: out->write_flags |= TN_WRITE_STRIP_COMMENTS; break;
+    case PRESET_REFCOUNT:
+        out->run.passes = "refcount";
+        out->write_flags |= TN_WRITE_STRIP_COMMENTS;
+        break;
+    case ':': return complain("%s needs a value", argument);
+    default: return reject_flag(argument);
+    }
+    return true;
+}
+
+static bool read_file_name(const char *name, bool *has_input, settings *out) {
+    if (*has_input)
+        return complain("more than one input file: '%s'", name);
+    *has_input = true;
+    out->input = strcmp(name, "-") == 0 ? NULL : name;
+    return true;
+}
+
+bool read_settings(int count, char **arguments, settings *out) {
+    cpu_set_t processors;
+    CPU_ZERO(&processors);
+    sched_getaffinity(0, sizeof processors, &processors);
+    *out = (settings){.run = {.jobs = (unsigned)CPU_COUNT(&processors), .final = true}};
+    bool has_input = false;
+    for (int flag, at = optind; (flag = getopt_long_only(count, arguments, "-:o:j:Sh", flags, NULL)) != -1;
+         at = optind)
+        if (!(flag == 1 ? read_file_name(optarg, &has_input, out) : read_flag(flag, arguments[at], out)))
+            return false;
+    for (; optind < count; optind++)
+        if (!read_file_name(arguments[optind], &has_input, out))
+            return false;
+    if (out->write_flags & TN_WRITE_DIFF)
+        out->write_flags = TN_WRITE_DIFF;
+    return true;
+}

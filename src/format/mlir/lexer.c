@@ -1,0 +1,123 @@
+#include "format/mlir/lexer.h"
+#include "support/scan.h"
+
+enum { LETTER = 1, DIGIT = 2, DOT = 4, DOLLAR = 8, DASH = 16 };
+enum { IN_WORD = LETTER | DIGIT | DOT | DOLLAR, IN_NAME = IN_WORD | DASH };
+
+// Bytes beyond ASCII count as letters, so that they stay in one piece.
+static const uint8_t classes[256] = {
+    ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER, ['_'] = LETTER, [0x80 ... 0xff] = LETTER,
+    ['0' ... '9'] = DIGIT,  ['.'] = DOT,            ['$'] = DOLLAR, ['-'] = DASH,
+};
+
+static const char *past(const char *at, const char *end, unsigned wanted) {
+    while (at < end && classes[(uint8_t)*at] & wanted)
+        at++;
+    return at;
+}
+
+// `at` follows the opening quote. Returns NULL if the line ends first.
+static const char *past_string(const char *at, const char *end) {
+    while ((at = tn_scan_for(at, end, "\"\\\n\n")) < end && *at == '\\' && at + 1 < end)
+        at += 2;
+    return at < end && *at == '"' ? at + 1 : NULL;
+}
+
+// A dialect's type or attribute may hold anything between its angle brackets.
+static const char *past_body(const char *at, const char *end) {
+    for (size_t angles = 0, brackets = 0; at && at < end;) {
+        char c = *at++;
+        if (c == '"')
+            at = past_string(at, end);
+        else if (c == '-' && at < end && *at == '>')
+            at++;
+        else if (c == '(' || c == '[' || c == '{')
+            brackets++;
+        else if ((c == ')' || c == ']' || c == '}') && brackets-- == 0)
+            return NULL;
+        else if (c == '<' && !brackets)
+            angles++;
+        else if (c == '>' && !brackets && --angles == 0)
+            return at;
+    }
+    return NULL;
+}
+
+static const char *past_name(const char *at, const char *end) {
+    return past(at, end, at < end && tn_is_digit(*at) ? DIGIT : IN_NAME);
+}
+
+static const char *past_token(const char *at, const char *end, uint8_t *kind) {
+    char c = *at++, next = at < end ? *at : '\0';
+    if (classes[(uint8_t)c] & LETTER) {
+        at = past(at, end, IN_WORD & ~DOT);
+        *kind = at < end && *at == '.' ? TN_MLIR_DOTTED : TN_MLIR_WORD;
+        return past(at, end, IN_WORD);
+    }
+    switch (c) {
+    case '%':
+    case '^':
+        if (!(classes[(uint8_t)next] & IN_NAME))
+            break;
+        *kind = c == '%' ? TN_MLIR_VALUE : TN_MLIR_LABEL;
+        return past_name(at, end);
+    case '@':
+        *kind = TN_MLIR_SYMBOL;
+        return next == '"' ? past_string(at + 1, end) : past(at, end, IN_WORD);
+    case '#':
+    case '!':
+        *kind = c == '#' ? TN_MLIR_ATTRIBUTE : TN_MLIR_TYPE;
+        at = past_name(at, end);
+        return at < end && *at == '<' ? past_body(at, end) : at;
+    case '"': *kind = TN_MLIR_STRING; return past_string(at, end);
+    case '0' ... '9': *kind = TN_MLIR_NUMBER; return past(at, end, LETTER | DIGIT | DOT);
+    case '-':
+        if (next != '>')
+            break;
+        *kind = TN_MLIR_ARROW;
+        return at + 1;
+    case '{':
+        if (!tn_text_starts(tn_text_between(at, end), "-#"))
+            break;
+        *kind = TN_MLIR_RESOURCES;
+        at = tn_text_find(tn_text_between(at, end), "#-}");
+        return at ? at + 3 : NULL;
+    default: break;
+    }
+    *kind = (uint8_t)c;
+    return c > ' ' && c != 0x7f ? at : NULL;
+}
+
+tn_mlir_token tn_mlir_lex(const char *at, const char *end) {
+    bool starts_line = false;
+    for (; at < end; at++) {
+        if (*at == '/' && at + 1 < end && at[1] == '/')
+            at = tn_scan_line(at, end) - 1;
+        else if (*at == '\n')
+            starts_line = true;
+        else if (!tn_is_blank(*at))
+            break;
+    }
+    tn_mlir_token token = {.start = at, .starts_line = starts_line};
+    if (at == end)
+        return token;
+    const char *stop = past_token(at, end, &token.kind);
+    token.kind = stop ? token.kind : TN_MLIR_BROKEN;
+    token.size = stop ? (uint32_t)(stop - at) : 1;
+    return token;
+}
+
+const char *tn_mlir_skim(const char *at, const char *end) {
+    for (size_t depth = 1; at && (at = tn_scan_for(at, end, "{}\"/")) < end;) {
+        char c = *at++;
+        if (c == '{')
+            depth++;
+        else if (c == '}' && --depth == 0)
+            return at - 1;
+        else if (c == '"')
+            at = past_string(at, end);
+        else if (c == '/' && at < end && *at == '/')
+            at = tn_scan_line(at, end);
+    }
+    return NULL;
+}

@@ -1,0 +1,201 @@
+// Reads from an operation's tokens what its role needs: an amount, a callee, types.
+#include "format/mlir/parser.h"
+
+#include <stdlib.h>
+
+static const tn_mlir_table *table_of(const tn_function *function) {
+    return (const tn_mlir_table *)function->symbols;
+}
+
+static bool is_key(tn_mlir_token token, tn_text key) {
+    return (token.kind == TN_MLIR_WORD || token.kind == TN_MLIR_STRING) &&
+           tn_text_equal(tn_text_unquote(tn_mlir_text(token)), key);
+}
+
+// The first token of the value of attribute `key`, or NULL.
+static const tn_mlir_token *find_attribute(tn_mlir_tokens tokens, tn_text key) {
+    for (const tn_mlir_token *token = tokens.first; token + 2 < tokens.end; token++)
+        if (token->depth == 1 && token[1].kind == '=' && is_key(*token, key))
+            return token + 2;
+    return NULL;
+}
+
+static const tn_mlir_token *find_kind(tn_mlir_tokens tokens, uint8_t kind, uint32_t deepest) {
+    for (const tn_mlir_token *token = tokens.first; token < tokens.end; token++)
+        if (token->kind == kind && token->depth <= deepest)
+            return token;
+    return NULL;
+}
+
+// ---- Types
+
+tn_text tn_mlir_take_type(const tn_mlir_token **at, const tn_mlir_token *end) {
+    const tn_mlir_token *first = *at, *token = first;
+    for (uint32_t angles = 0; token < end && token->depth >= first->depth; token++) {
+        if (token->depth > first->depth)
+            continue;
+        if (!angles && (token->kind == ',' || token->kind == '{' || tn_mlir_is(*token, "loc")))
+            break;
+        angles += (uint32_t)(token->kind == '<') - (angles && token->kind == '>');
+    }
+    *at = token;
+    return token == first ? (tn_text){0} : tn_text_between(first->start, tn_mlir_end(token[-1]));
+}
+
+static tn_text resolve(const tn_map *aliases, tn_text type) {
+    const tn_text *meaning;
+    for (int step = 0; step < 16 && type.size && (meaning = tn_map_get(aliases, type)); step++)
+        type = *meaning;
+    return type;
+}
+
+tn_mode tn_mlir_type_mode(const tn_mlir_parser *p, tn_text type) {
+    type = resolve(p->aliases ? p->aliases : table_of(p->function)->aliases, type);
+    const tn_role *role = tn_roles_find(&p->vocabulary->types, type);
+    return role ? role->modes[0] : TN_MODE_ARGUMENT;
+}
+
+// Reads a list of types, which stands in parentheses if `enclosed`, and steps past it. Gives each
+// of `count` operands or results what its type says. False unless there are just that many.
+static bool read_types(const tn_mlir_parser *p, const tn_mlir_token **at, const tn_mlir_token *end,
+                       bool enclosed, tn_use *operands, tn_value *results, uint32_t count) {
+    if (enclosed && (*at == end || (*at)++->kind != '('))
+        return false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i > 0 && (*at == end || (*at)++->kind != ','))
+            return false;
+        tn_text type = tn_mlir_take_type(at, end);
+        tn_mode mode = tn_mlir_type_mode(p, type);
+        if (operands)
+            operands[i].mode = (uint8_t)mode;
+        else if (mode == TN_MODE_CONSUME || mode == TN_MODE_MAY_CONSUME)
+            results[i].owned = 1;
+    }
+    return !enclosed || (*at < end && (*at)++->kind == ')');
+}
+
+// The token after the colon that starts the operation's types.
+static const tn_mlir_token *find_signature(tn_mlir_tokens tokens) {
+    for (const tn_mlir_token *token = tokens.end; token-- > tokens.first;)
+        if (token->kind == ':' && token->depth == 0)
+            return token + 1;
+    return tokens.end;
+}
+
+// ---- Roles
+
+static bool read_return(const tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens) {
+    const tn_mlir_token *at = find_signature(tokens);
+    if (!read_types(p, &at, tokens.end, op->flags & TN_OP_GENERIC, op->operands, NULL,
+                    op->operand_count))
+        return false;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        uint8_t *mode = &op->operands[i].mode;
+        *mode = *mode == TN_MODE_MAY_CONSUME ? TN_MODE_CONSUME
+                : *mode == TN_MODE_ARGUMENT  ? TN_MODE_CAPTURE
+                                             : *mode;
+    }
+    return true;
+}
+
+static bool read_call(const tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens) {
+    const tn_mlir_token *symbol = op->flags & TN_OP_GENERIC
+                                      ? find_attribute(tokens, tn_text_of("callee"))
+                                      : find_kind(tokens, TN_MLIR_SYMBOL, 0);
+    const tn_role *described = NULL;
+    if (symbol && symbol->kind == TN_MLIR_SYMBOL && symbol + 1 < tokens.end && symbol[1].kind != ':') {
+        tn_text name = tn_mlir_symbol_name(*symbol);
+        op->callee = p->aliases ? NULL : tn_map_get(p->function->symbols, name);
+        described = tn_roles_find(&p->vocabulary->functions, name);
+    }
+    if (described && !described->amount.size && !op->label_count &&
+        tn_role_apply(described, op, op->operand_count))
+        return true;
+
+    // The custom form of an indirect call leaves out the type of its first operand.
+    uint32_t untyped = !symbol && !(op->flags & TN_OP_GENERIC) && op->operand_count;
+    const tn_mlir_token *at = find_signature(tokens);
+    if (!read_types(p, &at, tokens.end, true, op->operands + untyped, NULL,
+                    op->operand_count - untyped) ||
+        at == tokens.end || at++->kind != TN_MLIR_ARROW || at == tokens.end)
+        return false;
+    return read_types(p, &at, tokens.end, at->kind == '(', NULL, op->results, op->result_count);
+}
+
+// Accepts `name %x {amount = N : type} : types`, the same in generic form, and nothing more.
+static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
+    const tn_mlir_token *at = tokens.first + 1, *end = find_signature(tokens) - 1;
+    if (end < at || end->kind != ':' || end + 1 == tokens.end)
+        return false;
+    const char *operand_end = op->text + op->operands[0].hole.offset + op->operands[0].hole.size;
+    bool generic = op->flags & TN_OP_GENERIC;
+    if (at[generic].kind != TN_MLIR_VALUE)
+        return false;
+    while (at->start < operand_end)
+        at++;
+    at += generic;
+    if (!role->amount.size)
+        return at == end;
+    if (generic && at->kind == '<' && end[-1].kind == '>') {
+        at++;
+        end--;
+    }
+    bool typed = end - at == 7 && at[4].kind == ':' && at[5].kind == TN_MLIR_WORD;
+    if ((end - at != 5 && !typed) || at[0].kind != '{' || !is_key(at[1], role->amount) ||
+        at[2].kind != '=' || at[3].kind != TN_MLIR_NUMBER)
+        return false;
+    // A `:` or `}` follows, so the conversion stops inside the text.
+    char *stop;
+    unsigned long amount = strtoul(at[3].start, &stop, at[3].start[1] == 'x' ? 16 : 10);
+    op->amount = (uint32_t)amount;
+    op->detail = tn_span_of(op->text, tn_mlir_text(at[3]));
+    return stop == tn_mlir_end(at[3]) && amount >= 1 && amount <= TN_MAX_AMOUNT;
+}
+
+void tn_mlir_interpret(const tn_mlir_parser *p, tn_op *op, const tn_role *role,
+                       tn_mlir_tokens tokens) {
+    if (!tn_role_apply(role, op, op->operand_count))
+        return;
+    bool matches = true;
+    if (op->kind == TN_KIND_CALL)
+        matches = read_call(p, op, tokens);
+    else if (op->kind == TN_KIND_RETURN)
+        matches = read_return(p, op, tokens);
+    else if (tn_op_is_count(op))
+        matches = op->operand_count == 1 && read_count(op, role, tokens);
+    if (!matches)
+        tn_role_forget(op);
+}
+
+// ---- Functions
+
+tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens, bool has_body) {
+    tn_module *module = p->function->module;
+    bool generic = op->flags & TN_OP_GENERIC;
+    const tn_mlir_token *symbol = generic ? find_attribute(tokens, tn_text_of("sym_name"))
+                                          : find_kind(tokens, TN_MLIR_SYMBOL, 0);
+    if (!symbol || op->result_count)
+        return TN_MLIR_FAIL(p, op->text, "a function needs a name, and has no results");
+    tn_mlir_table **table = &p->scope->table;
+    if (!*table) {
+        TN_NEW(&module->arena, *table, 1);
+        (*table)->aliases = p->aliases;
+    }
+    tn_text name = tn_mlir_symbol_name(*symbol);
+    tn_function *function;
+    TN_TRY(tn_function_new(module, name, &function));
+    function->text = tn_op_text(op);
+    function->symbols = &(*table)->functions;
+    function->trusted = has_body;
+    for (const tn_mlir_token *token = tokens.first; token < tokens.end; token++)
+        function->trusted &= !tn_text_find(tn_mlir_text(*token), "linkage");
+    op->kind = TN_KIND_FUNCTION;
+    op->callee = function;
+
+    void **slot;
+    TN_TRY(tn_map_slot(&(*table)->functions, &module->arena, name, &slot));
+    if (*slot)
+        function->trusted = false;
+    *slot = function;
+    return has_body ? tn_module_add_body(module, function) : TN_OK;
+}

@@ -1,0 +1,245 @@
+// Turns IR back into text: each operation's own text, with its holes filled anew where they changed.
+#include "format/writer.h"
+#include "support/scan.h"
+
+#include <stdlib.h>
+
+typedef struct writer {
+    tn_function *function;
+    tn_arena *arena;
+    tn_texts *pieces;
+    tn_error *error;
+    bool copies; // What is written has moved, so it must not pass for the input in a diff.
+} writer;
+
+// A stretch of an operation's or a header's text, and what stands there now.
+typedef struct hole {
+    tn_span span;
+    const tn_use *use;
+    const tn_value *defined;
+    const tn_region *region;
+} hole;
+typedef TN_VEC(hole) holes;
+
+uint32_t tn_trail_size(const char *at, const char *end, const char *comment) {
+    const char *stop = at;
+    while (stop < end && tn_is_blank(*stop))
+        stop++;
+    if (stop < end && *stop == *comment && tn_text_starts(tn_text_between(stop, end), comment))
+        stop = tn_scan_line(stop, end);
+    return stop == end ? (uint32_t)(stop - at) : *stop == '\n' ? (uint32_t)(stop + 1 - at) : 0;
+}
+
+static tn_status put(writer *w, tn_text text) {
+    if (text.size == 0)
+        return TN_OK;
+    if (w->copies)
+        TN_TRY(tn_arena_copy(w->arena, text, &text));
+    if (w->pieces->count && tn_text_end(TN_LAST(*w->pieces)) == text.data &&
+        tn_text_holds(w->function->module->text, text.data))
+        TN_LAST(*w->pieces).size += text.size;
+    else
+        TN_PUSH(w->arena, *w->pieces, text);
+    return TN_OK;
+}
+
+static tn_status start_line(writer *w) {
+    bool at_start = !w->pieces->count || tn_text_ends(TN_LAST(*w->pieces), "\n");
+    return at_start ? TN_OK : put(w, tn_text_of(w->function->module->newline));
+}
+
+static tn_status put_use(writer *w, const tn_use *use) {
+    const tn_value *value = use->value;
+    if (!value)
+        return TN_FAIL(w->error, TN_ERROR_INVALID, tn_op_position(use->owner),
+                       "an operand has no value");
+    if (value->kind != TN_VALUE_CONSTANT) {
+        const char *sigil = w->function->module->format->label_sigil;
+        TN_TRY(put(w, tn_text_of(value->kind == TN_VALUE_LABEL ? sigil : "%")));
+    }
+    tn_text name = value->name;
+    if (value->flags & TN_VALUE_GROUPED)
+        TN_TRY(tn_arena_print(w->arena, &name, "%.*s#%u", TN_SHOW(value->name), value->member));
+    else if (tn_text_holds(w->function->module->text, name.data))
+        TN_TRY(tn_arena_copy(w->arena, name, &name));
+    return put(w, name);
+}
+
+static tn_status add_uses(writer *w, holes *list, const tn_use *uses, uint32_t count) {
+    for (const tn_use *use = uses; count-- > 0; use++)
+        if (use->hole.size && (use->changed || !use->value || use->value->flags & TN_VALUE_RENAMED))
+            TN_PUSH(w->arena, *list, (hole){use->hole, .use = use});
+    return TN_OK;
+}
+
+static tn_status add_names(writer *w, holes *list, const tn_value *values, uint32_t count,
+                           uint8_t in_header) {
+    for (const tn_value *value = values; count-- > 0; value++)
+        if (value->site.size && value->flags & TN_VALUE_RENAMED &&
+            (value->flags & TN_VALUE_IN_HEADER) == in_header)
+            TN_PUSH(w->arena, *list, (hole){value->site, .defined = value});
+    return TN_OK;
+}
+
+static int by_offset(const void *a, const void *b) {
+    uint32_t x = ((const hole *)a)->span.offset, y = ((const hole *)b)->span.offset;
+    return (x > y) - (x < y);
+}
+
+static tn_status put_block(writer *w, const tn_block *block);
+
+static tn_status fill(writer *w, tn_text text, holes *list) {
+    const char *at = text.data;
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof *list->items, by_offset);
+    TN_EACH (h, *list) {
+        TN_TRY(put(w, tn_text_between(at, text.data + h->span.offset)));
+        at = text.data + h->span.offset + h->span.size;
+        if (h->use)
+            TN_TRY(put_use(w, h->use));
+        else if (h->defined)
+            TN_TRY(put(w, h->defined->name));
+        else
+            for (const tn_block *block = h->region->first; block; block = block->next)
+                TN_TRY(put_block(w, block));
+    }
+    return put(w, tn_text_between(at, tn_text_end(text)));
+}
+
+static tn_status put_op(writer *w, const tn_op *op) {
+    if (op->kind == TN_KIND_FUNCTION)
+        return tn_render(op->callee, w->arena, w->pieces, w->error);
+    if (!op->regions && !(op->flags & TN_OP_DIRTY) && !w->function->renamed)
+        return put(w, tn_op_text(op));
+    hole few[8];
+    holes list = {few, 0, TN_COUNT(few)};
+    TN_TRY(add_uses(w, &list, op->operands, op->operand_count));
+    TN_TRY(add_uses(w, &list, op->labels, op->label_count));
+    TN_TRY(add_names(w, &list, op->results, op->result_count, 0));
+    for (const tn_region *region = op->regions; region; region = region->next) {
+        TN_PUSH(w->arena, list, (hole){region->hole, .region = region});
+        if (region->first)
+            TN_TRY(add_names(w, &list, region->first->arguments, region->first->argument_count,
+                             TN_VALUE_IN_HEADER));
+    }
+    return fill(w, tn_op_text(op), &list);
+}
+
+// The blanks that start the line at `at` in the input.
+static tn_text indent_at(const tn_module *module, const char *at) {
+    if (!tn_text_holds(module->text, at))
+        return tn_text_of("  ");
+    const char *first = tn_skip_bom(module->text), *start = at;
+    // Far into a line, the search would make writing quadratic.
+    while (start > first && start[-1] != '\n' && at - start < 1024)
+        start--;
+    const char *end = start;
+    while (end < at && (*end == ' ' || *end == '\t'))
+        end++;
+    return tn_text_between(start, end);
+}
+
+static tn_status put_displaced(writer *w, const tn_op *op, const tn_op *neighbour) {
+    const tn_module *module = w->function->module;
+    bool copied = w->copies;
+    w->copies = true;
+    TN_TRY(start_line(w));
+    TN_TRY(put(w, indent_at(module, tn_op_position(neighbour ? neighbour : op))));
+    TN_TRY(put_op(w, op));
+    w->copies = copied;
+    return put(w, tn_text_of(module->newline));
+}
+
+static int by_place(const void *a, const void *b) {
+    const char *x = ((const tn_orphan *)a)->at, *y = ((const tn_orphan *)b)->at;
+    return (x > y) - (x < y);
+}
+
+static tn_status put_header(writer *w, const tn_block *block) {
+    hole few[8];
+    holes list = {few, 0, TN_COUNT(few)};
+    if (block->displaced)
+        TN_TRY(start_line(w));
+    if (w->function->renamed) {
+        TN_TRY(add_names(w, &list, &block->label, 1, 0));
+        TN_TRY(add_names(w, &list, block->arguments, block->argument_count, 0));
+    }
+    return fill(w, block->header, &list);
+}
+
+static tn_status put_block(writer *w, const tn_block *block) {
+    TN_VEC(tn_orphan) orphans = {0};
+    for (const tn_orphan *orphan = block->orphans; orphan; orphan = orphan->next)
+        TN_PUSH(w->arena, orphans, *orphan);
+    if (orphans.count > 1)
+        qsort(orphans.items, orphans.count, sizeof *orphans.items, by_place);
+
+    TN_TRY(put_header(w, block));
+    const tn_op *neighbour = block->first;
+    while (neighbour && neighbour->flags & TN_OP_DISPLACED)
+        neighbour = neighbour->next;
+    uint32_t written = 0;
+    for (const tn_op *op = block->first; op; op = op->next) {
+        if (op->flags & TN_OP_DISPLACED) {
+            TN_TRY(put_displaced(w, op, neighbour));
+            continue;
+        }
+        neighbour = op;
+        for (; written < orphans.count && orphans.items[written].at < tn_op_position(op); written++)
+            TN_TRY(put(w, orphans.items[written].text));
+        TN_TRY(put(w, (tn_text){op->text - op->lead, op->lead}));
+        TN_TRY(put_op(w, op));
+        TN_TRY(put(w, (tn_text){op->text + op->size, op->trail}));
+    }
+    for (; written < orphans.count; written++)
+        TN_TRY(put(w, orphans.items[written].text));
+    return TN_OK;
+}
+
+tn_status tn_render(tn_function *function, tn_arena *arena, tn_texts *pieces, tn_error *error) {
+    writer w = {function, arena, pieces, error, false};
+    if (function->state == TN_BODY_DROPPED && function->changed) {
+        TN_EACH (piece, function->pieces)
+            TN_TRY(put(&w, *piece));
+        return TN_OK;
+    }
+    if (!function->changed && !function->is_outline)
+        return put(&w, function->text);
+    if (function->changed && function->module->format->finish)
+        TN_TRY(function->module->format->finish(function));
+    return put_op(&w, function->root);
+}
+
+tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out) {
+    size_t size = 0;
+    TN_EACH (piece, *pieces)
+        size += piece->size;
+    char *joined = tn_arena_take(arena, size + 1);
+    if (!joined)
+        return TN_ERROR_MEMORY;
+    *out = (tn_text){joined, size};
+    TN_EACH (piece, *pieces)
+        joined = mempcpy(joined, piece->data, piece->size);
+    return TN_OK;
+}
+
+tn_status tn_render_and_drop(tn_function *function, tn_arena *keep, tn_arena *scratch,
+                             tn_error *error) {
+    tn_texts pieces = {0}, *kept = &function->pieces;
+    if (function->changed) {
+        TN_TRY(tn_render(function, scratch, &pieces, error));
+        TN_NEW(keep, kept->items, pieces.count);
+    }
+    for (uint32_t i = 0; i < pieces.count;) {
+        tn_texts made = {pieces.items + i, 0, 0};
+        for (; i < pieces.count && !tn_text_holds(function->module->text, pieces.items[i].data); i++)
+            made.count++;
+        if (made.count)
+            TN_TRY(tn_join(keep, &made, &kept->items[kept->count++]));
+        else
+            kept->items[kept->count++] = pieces.items[i++];
+    }
+    function->state = TN_BODY_DROPPED;
+    function->root = NULL;
+    return TN_OK;
+}

@@ -1,0 +1,25 @@
+// The writer that all formats share.
+#ifndef TN_FORMAT_WRITER_H
+#define TN_FORMAT_WRITER_H
+
+#include "ir/format.h"
+
+// Appends the text of `function` to `pieces`, which grows in `arena`. A piece is part of the
+// input wherever the text was not edited.
+tn_status tn_render(tn_function *function, tn_arena *arena, tn_texts *pieces, tn_error *error);
+
+// Renders `function` into memory from `keep`, so that its IR can go.
+tn_status tn_render_and_drop(tn_function *function, tn_arena *keep, tn_arena *scratch,
+                             tn_error *error);
+
+// These replace the `pieces` of a whole module.
+tn_status tn_strip_comments(const tn_module *module, tn_arena *arena, tn_texts *pieces);
+tn_status tn_diff(const tn_module *module, tn_arena *arena, tn_texts *pieces);
+
+// Joins `pieces` into one text.
+tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out);
+
+// The blanks and comment from `at` to the end of its line, or nothing if code follows there.
+uint32_t tn_trail_size(const char *at, const char *end, const char *comment);
+
+#endif

@@ -1,0 +1,77 @@
+// Models: what a runtime's operations and functions do, as data.
+#ifndef TN_MODEL_MODEL_H
+#define TN_MODEL_MODEL_H
+
+#include "ir/ir.h"
+
+enum { TN_FORMAT_COUNT = TN_FORMAT_LLVM + 1 };
+
+typedef enum tn_arguments {
+    TN_ARGUMENTS_UNKNOWN,
+    TN_ARGUMENTS_HELD,  // The caller keeps them alive, and a callee takes no reference.
+    TN_ARGUMENTS_OWNED, // Each comes with one reference.
+} tn_arguments;
+
+// What a runtime promises about its counts. All zeros promises nothing.
+typedef struct tn_counting {
+    uint8_t arguments;
+    bool transfers_known;   // Each reference comes and goes under its own name, at a modelled op.
+    bool stays_with_names;  // No reference leaves a value's name and comes back to it unseen.
+    bool finalizers_hidden; // The program cannot tell when an object dies, nor read its count.
+    bool failures_leak;     // A function that fails does not release what it holds.
+} tn_counting;
+
+struct tn_role {
+    tn_text name;
+    const tn_counting *counting; // Of its model.
+    uint8_t kind, effects;
+    uint8_t owned;
+    uint16_t flags;
+    uint32_t mode_count; // The last mode also holds for all further operands.
+    uint8_t *modes;
+    tn_text amount;    // The attribute, or the number of the operand, that says how many.
+    tn_text imprecise; // The metadata without which a release is precise.
+    uint32_t resume;   // The successor at which a suspend goes on.
+};
+
+// Roles by name. A name that ends in `*` stands for all that start like it.
+typedef struct tn_roles {
+    tn_map exact;
+    TN_VEC(const tn_role *) patterns;
+} tn_roles;
+
+typedef struct tn_vocabulary {
+    tn_roles operations, functions;
+    tn_roles types;           // The first mode is what a call does with a value of the type.
+    tn_texts failure_outputs; // Parameters through which a function reports that it failed.
+} tn_vocabulary;
+
+struct tn_models {
+    tn_arena arena;
+    tn_vocabulary of[TN_FORMAT_COUNT];
+    TN_VEC(tn_description) list;
+};
+
+// Adds the YAML in `text`, all of it or none.
+tn_status tn_models_add(tn_models *models, tn_text text, tn_error *error);
+tn_status tn_models_add_built_in(tn_models *models, tn_error *error);
+
+tn_status tn_roles_add(tn_roles *roles, tn_arena *arena, const tn_role *role);
+
+// Returns NULL if no model knows `name`.
+const tn_role *tn_roles_find(const tn_roles *roles, tn_text name);
+
+// Gives `op` the meaning of `role`, unless its operands, results, successors or regions do not
+// fit. The first `arguments` operands are the role's; later ones keep their modes.
+bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments);
+
+// The yield that ends `region`, or NULL.
+tn_op *tn_region_yield(const tn_region *region);
+
+// Whether the regions of `op` take and yield as many values as a `kind` of operation needs.
+bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind);
+
+// Makes `op` one that may do anything.
+void tn_role_forget(tn_op *op);
+
+#endif

@@ -1,0 +1,109 @@
+// Finding roles, and giving them to operations.
+#include "model/model.h"
+
+tn_status tn_roles_add(tn_roles *roles, tn_arena *arena, const tn_role *role) {
+    if (!tn_text_ends(role->name, "*"))
+        return tn_map_put(&roles->exact, arena, role->name, (void *)role);
+    TN_PUSH(arena, roles->patterns, role);
+    return TN_OK;
+}
+
+const tn_role *tn_roles_find(const tn_roles *roles, tn_text name) {
+    const tn_role *best = tn_map_get(&roles->exact, name);
+    if (best)
+        return best;
+    TN_EACH (pattern, roles->patterns) {
+        tn_text prefix = {(*pattern)->name.data, (*pattern)->name.size - 1};
+        if (name.size >= prefix.size && (!best || prefix.size + 1 >= best->name.size) &&
+            tn_text_equal(prefix, (tn_text){name.data, prefix.size}))
+            best = *pattern;
+    }
+    return best;
+}
+
+static uint32_t region_count(const tn_op *op) {
+    uint32_t count = 0;
+    for (const tn_region *region = op->regions; region; region = region->next)
+        count++;
+    return count;
+}
+
+tn_op *tn_region_yield(const tn_region *region) {
+    tn_op *last = region->first ? region->first->last : NULL;
+    return last && last->kind == TN_KIND_YIELD ? last : NULL;
+}
+
+// `extra` operands of the yield, and any first arguments, may serve the operation itself.
+static bool passes(const tn_region *region, uint32_t takes, uint32_t yields, uint32_t extra) {
+    const tn_op *yield = tn_region_yield(region);
+    return region->first && !region->first->next && region->first->argument_count >= takes &&
+           (yield ? yield->operand_count : 0) == yields + extra;
+}
+
+bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind) {
+    uint32_t regions = region_count(op), results = op->result_count;
+    const tn_region *first = op->regions;
+    if (op->label_count || !regions)
+        return false;
+    if (kind == TN_KIND_FOR)
+        return regions == 1 && op->operand_count >= results && passes(first, results, results, 0);
+    if (kind == TN_KIND_WHILE)
+        return regions == 2 && passes(first, op->operand_count, results, 1) &&
+               passes(first->next, results, op->operand_count, 0);
+    for (const tn_region *region = first; region; region = region->next)
+        if ((region->first || results) && !passes(region, 0, results, 0))
+            return false;
+    return true;
+}
+
+static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
+    uint32_t regions = region_count(op);
+    bool is_flat = !regions && !op->label_count;
+    if (role->flags & (TN_OP_FORWARDS | TN_OP_PART) && (!arguments || op->result_count != 1))
+        return false;
+    switch ((tn_kind)role->kind) {
+    case TN_KIND_RETAIN:
+    case TN_KIND_RELEASE:
+    case TN_KIND_ACQUIRE:
+        return is_flat && arguments == 1U + (tn_text_number(role->amount) != TN_NONE) &&
+               op->result_count <= (role->kind != TN_KIND_RELEASE);
+    case TN_KIND_SELECT: return is_flat && arguments == 3 && op->result_count == 1;
+    case TN_KIND_BRANCH: return !regions && op->label_count && !op->result_count;
+    case TN_KIND_SUSPEND: return !regions && role->resume < op->label_count;
+    case TN_KIND_CHOICE:
+    case TN_KIND_FOR:
+    case TN_KIND_WHILE: return tn_op_is_shaped_like(op, role->kind);
+    case TN_KIND_FUNCTION: return false; // Only an outline has these.
+    case TN_KIND_CALL:
+    case TN_KIND_PLAIN: return !regions && (!op->label_count || op->kind == TN_KIND_CALL);
+    default: return is_flat;
+    }
+}
+
+bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
+    if (!fits(role, op, arguments))
+        return false;
+    op->role = role;
+    op->kind = role->kind;
+    op->effects = role->effects;
+    op->flags |= role->flags;
+    op->amount = role->kind == TN_KIND_SUSPEND ? role->resume : 1;
+    for (uint32_t i = 0; i < arguments; i++)
+        op->operands[i].mode = role->modes[TN_MIN(i, role->mode_count - 1)];
+    for (uint32_t i = 0; i < op->result_count; i++)
+        op->results[i].owned = role->owned;
+    if (op->result_count && (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_ACQUIRE))
+        op->flags |= TN_OP_FORWARDS;
+    return true;
+}
+
+void tn_role_forget(tn_op *op) {
+    op->role = NULL;
+    op->kind = TN_KIND_UNKNOWN;
+    op->effects = TN_EFFECTS_UNKNOWN;
+    op->flags &= (uint16_t)~(TN_OP_FORWARDS | TN_OP_PART | TN_OP_PRECISE);
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        op->operands[i].mode = TN_MODE_CAPTURE;
+    for (uint32_t i = 0; i < op->result_count; i++)
+        op->results[i].owned = 0;
+}

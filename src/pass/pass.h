@@ -1,0 +1,64 @@
+// What a pass is given, and the passes.
+#ifndef TN_PASS_PASS_H
+#define TN_PASS_PASS_H
+
+#include "analysis/summary.h"
+
+typedef enum tn_counter {
+    TN_RETAINS_ERASED,
+    TN_RELEASES_ERASED,
+    TN_RETAINS_INSERTED,
+    TN_RELEASES_INSERTED,
+    TN_COUNTS_KEPT,
+    TN_FUNCTIONS_READ,
+    TN_FUNCTIONS_CHANGED,
+    TN_FUNCTIONS_SKIPPED,
+    TN_COUNTERS,
+} tn_counter;
+
+// A remark before its places are looked up.
+typedef struct tn_note {
+    tn_remark_kind kind;
+    const char *pass, *message;
+    const tn_function *function;
+    const char *at, *cause;
+    uint32_t serial; // Orders the notes of one function that have the same place.
+} tn_note;
+typedef TN_VEC(tn_note) tn_notes;
+
+// One for each thread.
+typedef struct tn_pass {
+    const char *name;
+    tn_function *function;
+    tn_arena scratch; // Rewound after each pass on each function.
+    tn_arena *keep;   // Lives as long as the module.
+    tn_error error;
+    unsigned wanted_remarks;
+    tn_notes notes;
+    uint64_t counters[TN_COUNTERS];
+    uint32_t next_name; // For `rename`, which runs on one thread.
+} tn_pass;
+
+// `message` must live as long as the module. Places are in the input; `cause` may be NULL.
+tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, const char *cause,
+                         const char *message);
+
+tn_status tn_run_verify(tn_pass *pass);
+tn_status tn_run_rename(tn_pass *pass);
+tn_status tn_run_refcount(tn_pass *pass);
+
+// Finds, without editing, whether `refcount` would leave a release in the function.
+tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out);
+
+// ---- The pipeline
+
+// What the runs on a module have left behind.
+typedef struct tn_results {
+    uint64_t counters[TN_COUNTERS];
+    TN_VEC(tn_remark) remarks;
+    TN_VEC(tn_arena *) arenas; // To free with the module.
+} tn_results;
+
+tn_status tn_pipeline_run(tn_module *module, const tn_options *options, tn_error *error);
+
+#endif

@@ -1,0 +1,291 @@
+// Runs passes on all functions, callees first, on as many threads as asked.
+//
+// Threads take the components of the call graph in one fixed order, and wait for those that theirs
+// calls. So every summary is final when it is read, and the result does not depend on the threads.
+#include "format/writer.h"
+#include "pass/pass.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { MOST_PASSES = 64, MOST_JOBS = 256, BYTES_PER_JOB = 1 << 16 };
+
+typedef struct pass_entry {
+    tn_description description;
+    tn_status (*run)(tn_pass *pass);
+} pass_entry;
+
+static const char default_passes[] = "refcount";
+static const pass_entry passes[] = {
+    {{"refcount", "cancel, move and merge retains and releases"}, tn_run_refcount},
+    {{"verify", "read and check everything, and change nothing"}, tn_run_verify},
+    {{"rename", "give every value a name of its own, %tnN"}, tn_run_rename},
+};
+
+typedef struct pipeline {
+    tn_module *module;
+    const tn_options *options;
+    const pass_entry *chosen[MOST_PASSES];
+    size_t chosen_count;
+    tn_graph calls, components;
+    uint32_t *component_of; // By function.
+    bool *is_called;
+
+    pthread_mutex_t lock;
+    pthread_cond_t progress;
+    bool *is_done;    // By function.
+    uint32_t taken;   // Components that have been handed out.
+    uint32_t failed;  // The first component that has failed, or TN_NONE,
+    tn_status status; // and how.
+    tn_error *error;
+} pipeline;
+
+typedef struct worker {
+    pipeline *pipeline;
+    pthread_t thread;
+    tn_pass pass;
+    tn_arena ir; // In a final run, holds the IR of one component after the other.
+} worker;
+
+const tn_description *tn_pass_description(size_t index) {
+    return index < TN_COUNT(passes) ? &passes[index].description : NULL;
+}
+
+tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, const char *cause,
+                         const char *message) {
+    if (pass->wanted_remarks & kind)
+        TN_PUSH(pass->keep, pass->notes,
+                (tn_note){kind, pass->name, message, pass->function, at, cause, pass->notes.count});
+    return TN_OK;
+}
+
+static tn_status choose_passes(pipeline *p, const char *list) {
+    for (const char *at = list; *at;) {
+        tn_text name = {at, strcspn(at, ",")};
+        at += name.size + (at[name.size] == ',');
+        const pass_entry *entry = passes;
+        while (entry < passes + TN_COUNT(passes) && !tn_text_is(name, entry->description.name))
+            entry++;
+        if (entry == passes + TN_COUNT(passes))
+            return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "there is no pass '%.*s'",
+                           TN_SHOW(name));
+        if (p->chosen_count == MOST_PASSES)
+            return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "more than %d passes", MOST_PASSES);
+        p->chosen[p->chosen_count++] = entry;
+    }
+    return TN_OK;
+}
+
+static bool has_pass(const pipeline *p, tn_status (*run)(tn_pass *)) {
+    for (size_t i = 0; i < p->chosen_count; i++)
+        if (p->chosen[i]->run == run)
+            return true;
+    return false;
+}
+
+// ---- One component
+
+static tn_status run_pass(tn_pass *pass, const pass_entry *entry, tn_function *function) {
+    pass->name = entry->description.name;
+    pass->function = function;
+    if (function->doubt && entry->run != tn_run_verify && entry->run != tn_run_rename) {
+        tn_text message;
+        TN_TRY(tn_arena_print(pass->keep, &message, "function left alone: %s", function->doubt));
+        return tn_pass_remark(pass, TN_REMARK_MISSED, function->doubt_at, NULL, message.data);
+    }
+    tn_arena_mark mark = tn_arena_save(&pass->scratch);
+    TN_TRY(entry->run(pass));
+    tn_arena_rewind(&pass->scratch, mark);
+    return TN_OK;
+}
+
+// Functions that call each other release nothing if, supposing so, all of their releases go.
+static tn_status summarise_hopefully(tn_pass *pass, const tn_functions *group) {
+    TN_TRY(tn_summarise(group, true, true, pass->keep, &pass->scratch));
+    bool leaves = group->items[0]->summary.effects & TN_EFFECT_RELEASE;
+    for (uint32_t i = 0; i < group->count && !leaves; i++) {
+        tn_arena_mark mark = tn_arena_save(&pass->scratch);
+        pass->function = group->items[i];
+        TN_TRY(tn_refcount_leaves_release(pass, &leaves));
+        tn_arena_rewind(&pass->scratch, mark);
+    }
+    return leaves ? tn_summarise(group, true, false, pass->keep, &pass->scratch) : TN_OK;
+}
+
+static tn_status run_group(worker *w, const tn_functions *group, bool is_recursive) {
+    const pipeline *p = w->pipeline;
+    tn_pass *pass = &w->pass;
+    TN_EACH (member, *group)
+        TN_TRY(tn_function_read(*member, p->options->final ? &w->ir : NULL, &pass->scratch,
+                                &pass->error));
+    for (size_t i = 0; i < p->chosen_count; i++) {
+        if (is_recursive && p->chosen[i]->run == tn_run_refcount)
+            TN_TRY(summarise_hopefully(pass, group));
+        else if (is_recursive)
+            TN_TRY(tn_summarise(group, true, false, pass->keep, &pass->scratch));
+        TN_EACH (member, *group)
+            TN_TRY(run_pass(pass, p->chosen[i], *member));
+    }
+    if (p->is_called[group->items[0]->index])
+        TN_TRY(tn_summarise(group, is_recursive, false, pass->keep, &pass->scratch));
+    TN_EACH (member, *group) {
+        tn_function *function = *member;
+        pass->counters[TN_FUNCTIONS_READ] += !function->is_outline;
+        pass->counters[TN_FUNCTIONS_CHANGED] += !function->is_outline && function->changed;
+        pass->counters[TN_FUNCTIONS_SKIPPED] += function->doubt != NULL;
+        if (p->options->final && !function->is_outline)
+            TN_TRY(tn_render_and_drop(function, pass->keep, &pass->scratch, &pass->error));
+    }
+    return TN_OK;
+}
+
+static tn_status run_component(worker *w, uint32_t component) {
+    const pipeline *p = w->pipeline;
+    tn_functions group = {0};
+    bool is_recursive = tn_row_size(&p->components, component) > 1;
+    tn_arena_rewind(&w->pass.scratch, (tn_arena_mark){0});
+    tn_arena_rewind(&w->ir, (tn_arena_mark){0});
+    TN_ROW (member, p->components, component) {
+        TN_PUSH(&w->pass.scratch, group, p->module->bodies.items[*member]);
+        TN_ROW (callee, p->calls, *member)
+            is_recursive |= *callee == *member;
+    }
+    return run_group(w, &group, is_recursive);
+}
+
+// ---- Threads
+
+// Called with the lock held.
+static void wait_for_callees(pipeline *p, uint32_t component) {
+    TN_ROW (member, p->components, component)
+        TN_ROW (callee, p->calls, *member)
+            while (!p->is_done[*callee] && p->component_of[*callee] != component && p->failed > component)
+                pthread_cond_wait(&p->progress, &p->lock);
+}
+
+static void *work(void *argument) {
+    worker *w = argument;
+    pipeline *p = w->pipeline;
+    pthread_mutex_lock(&p->lock);
+    while (p->taken < p->components.count && p->failed == TN_NONE) {
+        uint32_t component = p->taken++;
+        wait_for_callees(p, component);
+        if (p->failed < component)
+            break;
+        pthread_mutex_unlock(&p->lock);
+        tn_status status = run_component(w, component);
+        pthread_mutex_lock(&p->lock);
+        if (status != TN_OK && component < p->failed) {
+            p->failed = component;
+            p->status = status;
+            *p->error = w->pass.error;
+        }
+        TN_ROW (member, p->components, component)
+            p->is_done[*member] = true;
+        pthread_cond_broadcast(&p->progress);
+    }
+    pthread_mutex_unlock(&p->lock);
+    return NULL;
+}
+
+// ---- Results
+
+static int by_place(const void *first, const void *second) {
+    const tn_note *a = first, *b = second;
+    if (a->at != b->at)
+        return a->at < b->at ? -1 : 1;
+    if (a->function != b->function)
+        return a->function->index < b->function->index ? -1 : 1;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static int by_cause(const void *first, const void *second) {
+    const char *a = (*(tn_note *const *)first)->cause, *b = (*(tn_note *const *)second)->cause;
+    return (a > b) - (a < b);
+}
+
+// Places are looked up in the order of the text, which takes one pass over it.
+static tn_status collect(tn_module *module, const worker *workers, size_t count, tn_arena *arena) {
+    tn_results *results = module->results;
+    tn_notes notes = {0};
+    TN_VEC(tn_note *) caused = {0};
+    for (const worker *w = workers; w < workers + count; w++) {
+        for (int i = 0; i < TN_COUNTERS; i++)
+            results->counters[i] += w->pass.counters[i];
+        TN_EACH (note, w->pass.notes)
+            TN_PUSH(arena, notes, *note);
+    }
+    results->remarks.count = 0;
+    if (notes.count)
+        qsort(notes.items, notes.count, sizeof *notes.items, by_place);
+    tn_locator locator = tn_locator_of(module->file, module->text);
+    TN_EACH (note, notes) {
+        TN_PUSH(&module->arena, results->remarks,
+                (tn_remark){note->kind, note->pass, note->function->name,
+                            tn_locate(&locator, note->at), note->message, {0}});
+        if (note->cause)
+            TN_PUSH(arena, caused, note);
+    }
+    if (caused.count)
+        qsort((void *)caused.items, caused.count, sizeof *caused.items, by_cause);
+    TN_EACH (note, caused)
+        results->remarks.items[*note - notes.items].cause = tn_locate(&locator, (*note)->cause);
+    return TN_OK;
+}
+
+static tn_status run_workers(pipeline *p, tn_arena *arena) {
+    tn_module *module = p->module;
+    bool renames = has_pass(p, tn_run_rename);
+    size_t jobs = TN_MIN(p->options->jobs, TN_MIN(module->text.size / BYTES_PER_JOB, MOST_JOBS));
+    jobs = renames || jobs == 0 ? 1 : jobs;
+    worker *workers;
+    TN_NEW(arena, workers, jobs);
+    for (worker *w = workers; w < workers + jobs; w++) {
+        w->pipeline = p;
+        w->pass.wanted_remarks = p->options->remarks;
+        w->pass.next_name = renames ? tn_first_free_name(module->text) : 0;
+        TN_NEW(&module->arena, w->pass.keep, 1);
+        TN_PUSH(&module->arena, module->results->arenas, w->pass.keep);
+    }
+    size_t started = 1;
+    while (started < jobs && !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
+        started++;
+    work(workers);
+    for (worker *w = workers; w < workers + started; w++) {
+        if (w > workers)
+            pthread_join(w->thread, NULL);
+        tn_arena_free(&w->pass.scratch);
+        tn_arena_free(&w->ir);
+    }
+    TN_TRY(p->status);
+    return collect(module, workers, started, arena);
+}
+
+static tn_status run(pipeline *p, tn_arena *arena) {
+    uint32_t count = p->module->bodies.count;
+    TN_TRY(choose_passes(p, p->options->passes ? p->options->passes : default_passes));
+    TN_TRY(tn_call_graph(p->module, arena, &p->calls));
+    TN_TRY(tn_graph_components(arena, &p->calls, &p->components));
+    TN_NEW(arena, p->is_called, count);
+    TN_NEW(arena, p->is_done, count);
+    TN_NEW(arena, p->component_of, count);
+    for (uint32_t i = 0; i < p->calls.first[count]; i++)
+        p->is_called[p->calls.targets[i]] = true;
+    for (uint32_t component = 0; component < p->components.count; component++)
+        TN_ROW (member, p->components, component)
+            p->component_of[*member] = component;
+    return run_workers(p, arena);
+}
+
+tn_status tn_pipeline_run(tn_module *module, const tn_options *options, tn_error *error) {
+    pipeline p = {.module = module,
+                  .options = options,
+                  .lock = PTHREAD_MUTEX_INITIALIZER,
+                  .progress = PTHREAD_COND_INITIALIZER,
+                  .failed = TN_NONE,
+                  .error = error};
+    tn_arena arena = {0};
+    tn_status status = run(&p, &arena);
+    tn_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,87 @@
+// Makes the IR what the plan says.
+#include "ir/format.h"
+#include "pass/refcount/strand.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static tn_status set_amount(tn_op *op, int32_t delta) {
+    char digits[16];
+    op->amount = (uint32_t)abs(delta);
+    snprintf(digits, sizeof digits, "%u", op->amount);
+    return tn_op_replace_text(op, op->detail.offset, op->detail.size, digits);
+}
+
+static tn_status make_count(tn_op *like, tn_value *value, tn_op **out) {
+    const tn_format *format = like->function->module->format;
+    if (format->make_count)
+        return format->make_count(like, value, out);
+    TN_TRY(tn_op_clone(like, out));
+    tn_use_set((*out)->operands, value);
+    return TN_OK;
+}
+
+static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
+    const tn_root *root = &plan->roots.items[step->root];
+    const tn_edge *edge = &plan->flow.edges.items[step->edge];
+    tn_op *like = step->delta > 0 ? root->retain : root->release, *op;
+    if (!place->block)
+        TN_TRY(tn_flow_place(&plan->flow, edge, place));
+    for (int32_t left = abs(step->delta); left > 0; left -= (int32_t)op->amount) {
+        TN_TRY(make_count(like, plan->flow.values.items[root->value].value, &op));
+        if (left > 1 && op->detail.size)
+            TN_TRY(set_amount(op, TN_MIN(left, TN_MAX_AMOUNT)));
+        op->origin = tn_op_position(place->before ? place->before : like);
+        TN_TRY(tn_op_move(op, place->block, place->before));
+        plan->pass->counters[step->delta > 0 ? TN_RETAINS_INSERTED : TN_RELEASES_INSERTED]++;
+        TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, op->origin, NULL,
+                              step->delta > 0 ? "retain moved here: only this path needs it"
+                                              : "release moved here: this path has no retain to cancel"));
+    }
+    return TN_OK;
+}
+
+static tn_status erase(tn_plan *plan, tn_op *op, const char *message) {
+    plan->pass->counters[op->kind == TN_KIND_RETAIN ? TN_RETAINS_ERASED : TN_RELEASES_ERASED]++;
+    TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL, message));
+    if (op->result_count)
+        tn_value_replace_uses(op->results, tn_op_input(op, 0));
+    return tn_op_remove(op);
+}
+
+// On an edge, retains come before releases: one root's retain may rely on another's reference.
+static tn_status insert_all(tn_plan *plan) {
+    tn_place *places = NULL;
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        TN_EACH (step, plan->steps) {
+            if (step->kind != TN_STEP_EDGE || step->delta * sign <= 0)
+                continue;
+            if (!places)
+                TN_NEW(plan->arena, places, plan->flow.edges.count);
+            TN_TRY(insert(plan, step, &places[step->edge]));
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_carry_out(tn_plan *plan) {
+    TN_TRY(insert_all(plan));
+    TN_EACH (op, plan->on_null)
+        TN_TRY(erase(plan, *op, "count of null erased"));
+    TN_EACH (step, plan->steps) {
+        tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->slot] : NULL;
+        if (!op)
+            continue;
+        if (step->delta == 0) {
+            TN_TRY(erase(plan, op, op->kind == TN_KIND_RETAIN ? "retain erased" : "release erased"));
+            continue;
+        }
+        plan->pass->counters[TN_COUNTS_KEPT]++;
+        if ((uint32_t)abs(step->delta) != op->amount) {
+            TN_TRY(set_amount(op, step->delta));
+            TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL,
+                                  "amount changed to stand for its neighbours too"));
+        }
+    }
+    return TN_OK;
+}

@@ -1,0 +1,214 @@
+// What each operation means to the counted values: marks for all of them, events for those it names.
+#include "pass/refcount/strand.h"
+
+// ---- Marks
+
+void tn_mark(tn_plan *plan, uint32_t slot, unsigned marks) {
+    for (uint32_t at = plan->flow.slot_count + slot; at > 0; at /= 2)
+        plan->marks[at] |= (uint8_t)marks;
+}
+
+unsigned tn_marks_between(const tn_plan *plan, uint32_t first, uint32_t end) {
+    unsigned marks = 0;
+    first += plan->flow.slot_count;
+    end += plan->flow.slot_count;
+    for (; first < end; first = (first + 1) / 2, end /= 2)
+        marks |= plan->marks[first] | plan->marks[end - 1];
+    return marks;
+}
+
+void tn_refresh_gaps(tn_plan *plan) {
+    TN_EACH (step, plan->steps)
+        if (step->kind == TN_STEP_GAP)
+            step->marks =
+                (uint8_t)tn_marks_between(plan, step->slot, plan->points.items[step->to].slot);
+}
+
+static bool is_ours(const tn_plan *plan, const tn_op *op) {
+    return op->role && op->role->counting == plan->counting;
+}
+
+static unsigned marks_of(const tn_plan *plan, const tn_op *op) {
+    if (op->kind == TN_KIND_RELEASE && is_ours(plan, op))
+        return TN_MARK_RELEASE;
+    unsigned effects = tn_op_effects(op), most = TN_MODE_DEBUG;
+    bool borrows = false;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        unsigned mode = op->operands[i].mode;
+        borrows |= mode >= TN_MODE_BORROW && mode != TN_MODE_CAPTURE;
+        most = TN_MAX(most, mode == TN_MODE_ARGUMENT ? TN_MODE_CAPTURE : mode);
+    }
+    bool uses = effects & TN_EFFECT_USE || borrows;
+    unsigned marks = effects || borrows ? TN_MARK_TOUCH : 0;
+    // Where transfers are known, a callee or a retain touches only what it is visibly given.
+    if (plan->counting->transfers_known)
+        uses = effects & TN_EFFECT_USE && !(op->kind == TN_KIND_RETAIN && is_ours(plan, op)) &&
+               (op->kind != TN_KIND_CALL || most == TN_MODE_CAPTURE);
+    return marks | (uses ? TN_MARK_USE : 0) | (effects & TN_EFFECT_RELEASE ? TN_MARK_BARRIER : 0) |
+           (effects & TN_EFFECT_OPAQUE ? TN_MARK_OPAQUE : 0) |
+           (effects & TN_EFFECT_OBSERVE ? TN_MARK_OBSERVE : 0) |
+           (effects & TN_EFFECT_UNWIND ? TN_MARK_UNWIND : 0);
+}
+
+// A node is doomed if all paths from it fail or crash, and calm if nothing on them may release.
+static tn_status find_doom(tn_plan *plan) {
+    const tn_flow *flow = &plan->flow;
+    TN_NEW(plan->arena, plan->doom, flow->nodes.count);
+    for (uint32_t index = flow->nodes.count; index-- > 0;) {
+        const tn_node *node = &flow->nodes.items[index];
+        const tn_op *last = tn_flow_last(flow, index);
+        bool crashes = last && last->kind == TN_KIND_UNREACHABLE;
+        unsigned doom = tn_row_size(&flow->out, index) || crashes ? TN_DOOMED | TN_CALM : TN_CALM;
+        TN_ROW (e, flow->out, index)
+            doom &= plan->doom[flow->edges.items[*e].to];
+        for (uint32_t s = node->first + 1; plan->counting->failures_leak && s < node->end; s++)
+            doom |= flow->ops[s]->flags & TN_OP_FAILS ? TN_DOOMED : 0;
+        if (doom & TN_CALM &&
+            tn_marks_between(plan, node->first, node->end) &
+                (TN_MARK_BARRIER | TN_MARK_RELEASE | TN_MARK_OBSERVE))
+            doom &= ~(unsigned)TN_CALM;
+        plan->doom[index] = (uint8_t)doom;
+    }
+    return TN_OK;
+}
+
+// ---- Events
+
+typedef struct finder {
+    tn_plan *plan;
+    TN_VEC(tn_event) events;
+    tn_arcs owners;   // From a value to its events.
+    uint32_t *parent; // By value: a forest whose trees are the webs.
+    bool *is_counted; // By value, for the top of a tree.
+} finder;
+
+static uint32_t top_of(uint32_t *parent, uint32_t value) {
+    while (parent[value] != value)
+        value = parent[value] = parent[parent[value]];
+    return value;
+}
+
+static bool is_null(const tn_plan *plan, uint32_t value) {
+    return plan->flow.values.items[value].value->flags & TN_VALUE_NULL;
+}
+
+static tn_status add_event(finder *f, uint32_t value, tn_event event) {
+    tn_plan *plan = f->plan;
+    uint32_t root = plan->identity.root[value];
+    if (is_null(plan, root)) {
+        if (event.kind == TN_STEP_COUNT)
+            TN_PUSH(plan->arena, plan->on_null, plan->flow.ops[event.slot]);
+        return TN_OK;
+    }
+    if (event.kind == TN_STEP_COUNT ||
+        (plan->counting->transfers_known && event.kind != TN_STEP_CAPTURE))
+        f->is_counted[top_of(f->parent, root)] = true;
+    TN_PUSH(plan->arena, f->owners, (tn_arc){root, f->events.count});
+    TN_PUSH(plan->arena, f->events, event);
+    return TN_OK;
+}
+
+static tn_status add_operands(finder *f, const tn_op *op) {
+    const tn_plan *plan = f->plan;
+    uint32_t slot = op->index;
+    if (op->kind >= TN_KIND_RETAIN && op->kind <= TN_KIND_ACQUIRE && is_ours(plan, op)) {
+        int32_t delta = op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
+        uint8_t kind = op->kind == TN_KIND_ACQUIRE ? TN_STEP_GAIN : TN_STEP_COUNT;
+        return add_event(f, tn_op_input(op, 0)->index, (tn_event){slot, delta, kind});
+    }
+    bool leaves = op->kind == TN_KIND_YIELD && op->block->region == plan->flow.region;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        tn_event event = {slot, 0, TN_STEP_CAPTURE};
+        switch (leaves ? TN_MODE_CAPTURE : tn_operand_mode(op, i)) {
+        case TN_MODE_DEBUG:
+        case TN_MODE_FORWARD: continue;
+        case TN_MODE_BORROW: event.kind = TN_STEP_GAP; break;
+        case TN_MODE_CONSUME: event = (tn_event){slot, -1, TN_STEP_TAKE}; break;
+        case TN_MODE_MAY_CONSUME: event = (tn_event){slot, -1, TN_STEP_MAY_TAKE}; break;
+        case TN_MODE_ARGUMENT:
+            if (plan->counting->arguments == TN_ARGUMENTS_HELD)
+                event.kind = TN_STEP_GAP;
+            break;
+        case TN_MODE_CAPTURE: break;
+        }
+        TN_TRY(add_event(f, tn_op_input(op, i)->index, event));
+    }
+    return TN_OK;
+}
+
+static void join_webs(finder *f) {
+    const tn_plan *plan = f->plan;
+    const uint32_t *root = plan->identity.root;
+    for (uint32_t value = 0; value < plan->flow.values.count; value++)
+        f->parent[value] = value;
+    TN_EACH (edge, plan->flow.edges) {
+        for (const tn_transfer *t = edge->transfers; t && t < edge->transfers + edge->transfer_count; t++) {
+            if (t->from == TN_NONE || root[t->to] != t->to || is_null(plan, root[t->from]))
+                continue;
+            uint32_t a = top_of(f->parent, root[t->from]), b = top_of(f->parent, t->to);
+            f->parent[TN_MAX(a, b)] = TN_MIN(a, b);
+        }
+    }
+}
+
+// Lists the counted roots web by web, each web's in the order of their births.
+static tn_status list_roots(finder *f) {
+    tn_plan *plan = f->plan;
+    const tn_flow *flow = &plan->flow;
+    tn_arcs by_slot = {0}, by_web = {0};
+    tn_graph born, members;
+    uint32_t *web_of, webs = 0;
+    TN_NEW_NONE(plan->arena, web_of, flow->values.count);
+    TN_NEW_NONE(plan->arena, plan->root_of, flow->values.count);
+    for (uint32_t value = 0; value < flow->values.count; value++)
+        if (plan->identity.root[value] == value && f->is_counted[top_of(f->parent, value)])
+            TN_PUSH(plan->arena, by_slot, (tn_arc){flow->values.items[value].slot, value});
+    TN_TRY(tn_graph_build(plan->arena, flow->slot_count, &by_slot, &born));
+    for (uint32_t i = 0; i < by_slot.count; i++) {
+        uint32_t *web = &web_of[top_of(f->parent, born.targets[i])];
+        *web = *web == TN_NONE ? webs++ : *web;
+        TN_PUSH(plan->arena, by_web, (tn_arc){*web, born.targets[i]});
+    }
+    TN_TRY(tn_graph_build(plan->arena, webs, &by_web, &members));
+    TN_NEW(plan->arena, plan->roots.items, by_web.count);
+    TN_NEW(plan->arena, plan->webs.items, webs);
+    for (uint32_t web = 0; web < webs; web++) {
+        plan->webs.items[plan->webs.count++] =
+            (tn_web){.first_root = members.first[web], .end_root = members.first[web + 1]};
+        TN_ROW (value, members, web) {
+            plan->root_of[*value] = plan->roots.count;
+            plan->roots.items[plan->roots.count++] = (tn_root){.value = *value, .web = web};
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_find_events(tn_plan *plan) {
+    const tn_flow *flow = &plan->flow;
+    finder f = {.plan = plan};
+    TN_NEW(plan->arena, plan->marks, 2 * (size_t)flow->slot_count);
+    TN_NEW(plan->arena, f.parent, flow->values.count);
+    TN_NEW(plan->arena, f.is_counted, flow->values.count);
+    join_webs(&f);
+    for (uint32_t slot = 0, inner = 0; slot < flow->slot_count; slot++) {
+        if (!flow->ops[slot])
+            continue;
+        plan->marks[flow->slot_count + slot] = (uint8_t)marks_of(plan, flow->ops[slot]);
+        TN_TRY(add_operands(&f, flow->ops[slot]));
+        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == slot; inner++)
+            TN_TRY(add_event(&f, flow->inner_uses.items[inner].to,
+                             (tn_event){slot, 0, TN_STEP_CAPTURE}));
+    }
+    for (size_t at = flow->slot_count; at-- > 1;)
+        plan->marks[at] = plan->marks[2 * at] | plan->marks[2 * at + 1];
+    TN_TRY(find_doom(plan));
+    TN_TRY(list_roots(&f));
+
+    uint32_t kept = 0;
+    TN_EACH (arc, f.owners)
+        if (plan->root_of[arc->from] != TN_NONE)
+            f.owners.items[kept++] = (tn_arc){plan->root_of[arc->from], arc->to};
+    f.owners.count = kept;
+    plan->events = f.events.items;
+    return tn_graph_build(plan->arena, plan->roots.count, &f.owners, &plan->events_of);
+}

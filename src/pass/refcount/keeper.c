@@ -1,0 +1,172 @@
+// Finds where something other than a root's own references keeps its object alive: the caller, or
+// the values that a phi chooses among, or the object that it is an immutable part of.
+#include "pass/refcount/strand.h"
+
+enum { MOST_KEEPERS = 4, MOST_VISITS = 24, DEEPEST_CHAIN = 3 };
+
+// The root lives while all of these do. Each is born before it on every path, so the root never
+// stands for an earlier instance of one.
+typedef struct keepers {
+    uint32_t values[MOST_KEEPERS];
+    uint32_t count;
+    bool are_known, exist;
+} keepers;
+
+typedef struct finder {
+    tn_plan *plan;
+    tn_graph sources; // From each root that is a phi or a part, to the roots that it is made of.
+    keepers *keepers; // By value.
+} finder;
+
+static tn_status find_sources(finder *f) {
+    const tn_plan *plan = f->plan;
+    const tn_flow *flow = &plan->flow;
+    tn_arcs arcs = {0};
+    for (uint32_t v = 0; v < flow->values.count; v++) {
+        const tn_flow_value *value = &flow->values.items[v];
+        const tn_op *op = flow->ops[value->slot];
+        uint32_t before = arcs.count;
+        if (plan->identity.root[v] != v)
+            continue;
+        if (op && op->flags & TN_OP_PART)
+            TN_PUSH(plan->arena, arcs, (tn_arc){v, plan->identity.root[tn_op_input(op, 0)->index]});
+        if (value->phi == TN_NONE)
+            continue;
+        TN_ROW (e, flow->in, flow->node_at[value->slot]) {
+            uint32_t from = flow->edges.items[*e].transfers[value->phi].from;
+            if (from == TN_NONE) {
+                arcs.count = before;
+                break;
+            }
+            TN_PUSH(plan->arena, arcs, (tn_arc){v, plan->identity.root[from]});
+        }
+    }
+    return tn_graph_build(plan->arena, flow->values.count, &arcs, &f->sources);
+}
+
+// What is made only of held values is held.
+static tn_status spread_held(finder *f) {
+    tn_plan *plan = f->plan;
+    tn_graph dependants;
+    tn_indices loose = {0};
+    bool any = false;
+    for (uint32_t v = 0; v < plan->flow.values.count; v++)
+        any |= plan->is_held[v];
+    if (!any)
+        return TN_OK;
+    TN_TRY(tn_graph_reverse(plan->arena, &f->sources, &dependants));
+    for (uint32_t v = 0; v < plan->flow.values.count; v++) {
+        plan->is_held[v] |= tn_row_size(&f->sources, v) > 0;
+        if (!plan->is_held[v] && tn_row_size(&dependants, v))
+            TN_PUSH(plan->arena, loose, v);
+    }
+    while (loose.count) {
+        uint32_t source = TN_POP(loose);
+        TN_ROW (v, dependants, source) {
+            if (plan->is_held[*v])
+                TN_PUSH(plan->arena, loose, *v);
+            plan->is_held[*v] = false;
+        }
+    }
+    return TN_OK;
+}
+
+static bool is_born_before(const tn_flow *flow, uint32_t a, uint32_t b) {
+    return flow->values.items[a].slot < flow->values.items[b].slot &&
+           tn_dominates(&flow->dominators, tn_flow_home(flow, a), tn_flow_home(flow, b));
+}
+
+static bool add_once(uint32_t *list, uint32_t *count, uint32_t capacity, uint32_t value) {
+    for (uint32_t i = 0; i < *count; i++)
+        if (list[i] == value)
+            return true;
+    if (*count == capacity)
+        return false;
+    list[(*count)++] = value;
+    return true;
+}
+
+static const keepers *keepers_of(finder *f, uint32_t value) {
+    keepers *found = &f->keepers[value];
+    uint32_t visited[MOST_VISITS] = {value}, count = 1;
+    if (found->are_known)
+        return found;
+    found->are_known = true;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t inputs = tn_row_size(&f->sources, visited[i]);
+        if (inputs == 0 || inputs > 4 * MOST_VISITS)
+            return found;
+        TN_ROW (source, f->sources, visited[i]) {
+            if (f->plan->is_held[*source])
+                continue;
+            if (!(is_born_before(&f->plan->flow, *source, value)
+                      ? add_once(found->values, &found->count, MOST_KEEPERS, *source)
+                      : add_once(visited, &count, MOST_VISITS, *source)))
+                return found;
+        }
+    }
+    found->exist = true;
+    return found;
+}
+
+// Whether `value` has a reference of its own while the slots from `first` up to `end` run.
+static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, uint32_t end) {
+    enum { MOST_POINTS = 64 };
+    if (plan->root_of[value] == TN_NONE)
+        return false;
+    const tn_root *root = &plan->roots.items[plan->root_of[value]];
+    const tn_point *points = plan->points.items;
+    uint32_t low = root->first_point, high = root->end_point;
+    if (low == high || points[high - 1].slot < end)
+        return false;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        *(points[middle].slot <= first ? &low : &high) = middle;
+    }
+    const tn_node *node = &plan->flow.nodes.items[plan->flow.node_at[first - 1]];
+    if (points[low].slot > first || points[low].slot <= node->first)
+        return false;
+    for (uint32_t p = low; p < low + MOST_POINTS; p++) {
+        if (tn_level(plan, &points[p]) == 0 || points[p].slot > node->end)
+            return false;
+        if (points[p].slot >= end)
+            return true;
+    }
+    return false;
+}
+
+static bool is_kept(finder *f, uint32_t value, uint32_t first, uint32_t end, int depth) {
+    const keepers *found = keepers_of(f, value);
+    for (uint32_t i = 0; found->exist && i < found->count; i++)
+        if (!has_reference(f->plan, found->values[i], first, end) &&
+            (depth == DEEPEST_CHAIN || !is_kept(f, found->values[i], first, end, depth + 1)))
+            return false;
+    return found->exist;
+}
+
+tn_status tn_find_keepers(tn_plan *plan) {
+    finder f = {.plan = plan};
+    TN_TRY(find_sources(&f));
+    TN_TRY(spread_held(&f));
+    TN_EACH (root, plan->roots) {
+        tn_point *points = plan->points.items;
+        bool is_held = plan->is_held[root->value];
+        for (uint32_t p = root->first_point; is_held && p < root->end_point; p++)
+            points[p].is_kept = true;
+        if (is_held || !tn_row_size(&f.sources, root->value))
+            continue;
+        if (!f.keepers)
+            TN_NEW(plan->arena, f.keepers, plan->flow.values.count);
+        TN_TRY(tn_flow_dominators(&plan->flow));
+        if (!keepers_of(&f, root->value)->exist)
+            continue;
+        // All the steps from a point are one gap, or else take no time.
+        for (uint32_t s = root->first_step; s < root->end_step; s++) {
+            const tn_step *step = &plan->steps.items[s];
+            tn_point *from = &points[step->from];
+            uint32_t end = step->kind == TN_STEP_GAP ? points[step->to].slot : from->slot;
+            from->is_kept = tn_level(plan, from) > 0 && is_kept(&f, root->value, from->slot, end, 1);
+        }
+    }
+    return TN_OK;
+}

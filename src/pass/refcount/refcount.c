@@ -1,0 +1,116 @@
+// The refcount pass: cancels, moves and merges retains and releases.
+//
+// Why it is sound. Every edit leaves a root with a deficit at some points: so many references fewer
+// than the input had there. The deficit is zero where the root is born and where it was last
+// needed, so each path keeps its net effect and unbalanced functions are no problem. An object
+// only dies where something releases. So a deficit is safe if, at each such place, the root
+// certainly has more references than it lacks, or as many while something else keeps the object
+// alive. No reference is counted for two roots, so this holds even if several are one object. Where
+// finalizers cannot be observed, it is also safe for the object to die early, once past its last
+// use. No count is ever higher than it was, except where the object is shown to live on (fold.c).
+//
+// An operation is only inserted on a path on which another was erased, so no path runs more.
+//
+// What it costs. Time and memory are linear in the sum of the roots' live ranges, which strand.c
+// caps at a multiple of the function's size. Every fixed point has a budget too, past which the
+// operations stay.
+#include "pass/refcount/strand.h"
+
+static tn_status make_plan(tn_plan *plan) {
+    TN_TRY(tn_identity_find(&plan->flow, &plan->identity));
+    TN_TRY(tn_find_events(plan));
+    TN_TRY(tn_build_strands(plan));
+    TN_TRY(tn_fill_ledgers(plan));
+    TN_TRY(tn_find_keepers(plan));
+    TN_TRY(tn_solve_round(plan, TN_ROUND_NESTED));
+    if (plan->counting->transfers_known)
+        tn_mark_debts(plan);
+    else
+        TN_TRY(tn_solve_round(plan, TN_ROUND_QUIET));
+    TN_TRY(tn_solve_round(plan, TN_ROUND_HOIST));
+    tn_fold(plan);
+    return TN_OK;
+}
+
+// A region with a flow graph of its own, and a runtime whose counts it has.
+typedef struct task {
+    tn_region *region;
+    const tn_counting *counting;
+} task;
+typedef TN_VEC(task) tasks;
+
+// `region` is part of the graph of `top`, whose tasks so far are `own`.
+static tn_status find_tasks(tn_arena *arena, tn_region *top, const tn_region *region, tasks *own,
+                            tasks *all) {
+    for (const tn_block *block = region->first; block; block = block->next) {
+        for (const tn_op *op = block->first; op; op = op->next) {
+            bool is_new = tn_op_is_count(op);
+            TN_EACH (known, *own)
+                is_new = is_new && known->counting != op->role->counting;
+            if (is_new) {
+                TN_PUSH(arena, *own, (task){top, op->role->counting});
+                TN_PUSH(arena, *all, TN_LAST(*own));
+            }
+            for (tn_region *inner = op->regions; inner; inner = inner->next)
+                TN_TRY(tn_kind_is_structured(op->kind)
+                           ? find_tasks(arena, top, inner, own, all)
+                           : find_tasks(arena, inner, inner, &(tasks){0}, all));
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status start_plan(tn_pass *pass, task work, tn_plan *plan) {
+    *plan = (tn_plan){.pass = pass, .arena = &pass->scratch, .counting = work.counting};
+    TN_TRY(tn_flow_build(pass->function, work.region, plan->arena, &plan->flow));
+    // Nothing says which operations, or how many blocks, an unknown region may hold.
+    plan->flow.is_rigid |= work.region->owner != pass->function->root;
+    return plan->flow.doubt ? TN_OK : make_plan(plan);
+}
+
+tn_status tn_run_refcount(tn_pass *pass) {
+    tn_region *body = pass->function->root->regions;
+    tasks all = {0};
+    TN_TRY(find_tasks(&pass->scratch, body, body, &(tasks){0}, &all));
+    TN_EACH (work, all) {
+        tn_arena_mark mark = tn_arena_save(&pass->scratch);
+        tn_plan plan;
+        TN_TRY(start_plan(pass, *work, &plan));
+        if (plan.flow.doubt) {
+            TN_TRY(tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(plan.flow.doubt), NULL,
+                                  "region left alone: its flow of control is unclear here"));
+        } else {
+            if (pass->wanted_remarks & TN_REMARK_MISSED)
+                TN_TRY(tn_explain_kept(&plan));
+            TN_TRY(tn_carry_out(&plan));
+        }
+        tn_arena_rewind(&pass->scratch, mark);
+    }
+    return TN_OK;
+}
+
+tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out) {
+    tn_region *body = pass->function->root->regions;
+    tasks all = {0};
+    tn_plan plan;
+    TN_TRY(find_tasks(&pass->scratch, body, body, &(tasks){0}, &all));
+    *out = all.count > 0;
+    if (all.count != 1 || all.items[0].region != body)
+        return TN_OK;
+    TN_TRY(start_plan(pass, all.items[0], &plan));
+    if (plan.flow.doubt)
+        return TN_OK;
+    int64_t left = 0;
+    for (const tn_op *op = pass->function->root; op; op = tn_walk_next(op))
+        left += op->kind == TN_KIND_RELEASE;
+    TN_EACH (op, plan.on_null)
+        left -= (*op)->kind == TN_KIND_RELEASE;
+    TN_EACH (step, plan.steps) {
+        if (step->kind == TN_STEP_COUNT && plan.flow.ops[step->slot]->kind == TN_KIND_RELEASE)
+            left -= step->delta == 0;
+        else if (step->kind == TN_STEP_EDGE)
+            left += step->delta < 0;
+    }
+    *out = left > 0;
+    return TN_OK;
+}
