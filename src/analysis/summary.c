@@ -46,10 +46,14 @@ static unsigned effects_of(const tn_function *function, bool hopeful) {
 
 // ---- Parameters
 
+static tn_status need_flow(tn_flow *flow) {
+    tn_function *function = flow->function;
+    return flow->region ? TN_OK : tn_flow_build(function, function->root->regions, flow->arena, flow);
+}
+
 // Whether `op` runs exactly once in every call of its function that returns.
 static tn_status runs_once(tn_flow *flow, const tn_op *op, bool *out) {
-    if (!flow->ops)
-        TN_TRY(tn_flow_build(op->function, op->function->root->regions, flow->arena, flow));
+    TN_TRY(need_flow(flow));
     *out = false;
     if (flow->doubt || flow->suspends || !tn_flow_has(flow, op) ||
         op->function->summary.effects & TN_EFFECT_UNWIND)
@@ -87,17 +91,55 @@ static tn_status examine(const tn_value *parameter, tn_arena *scratch, const tn_
     return TN_OK;
 }
 
+static bool is_only_counted_and_lent(const tn_value *parameter) {
+    for (const tn_use *use = parameter->uses; use; use = use->next)
+        if (!tn_op_is_count(use->owner) && use->mode != TN_MODE_BORROW &&
+            use->mode != TN_MODE_MAY_CONSUME && use->mode != TN_MODE_DEBUG)
+            return false;
+    return !(parameter->flags & TN_VALUE_PINNED);
+}
+
+// A parameter is either lent or given, on all paths alike. It is given if some path releases it
+// before any retain.
+static tn_status is_given(tn_flow *flow, const tn_value *parameter, bool *out) {
+    bool *is_reached;
+    tn_indices work = {0};
+    TN_TRY(need_flow(flow));
+    if (flow->doubt || !is_only_counted_and_lent(parameter))
+        return TN_OK;
+    TN_NEW(flow->arena, is_reached, flow->nodes.count);
+    TN_PUSH(flow->arena, work, 0);
+    while (work.count && !*out) {
+        uint32_t index = TN_POP(work);
+        const tn_op *op = flow->nodes.items[index].start, *stop = flow->nodes.items[index].stop;
+        while (op != stop && !(tn_op_is_count(op) && tn_op_input(op, 0) == parameter))
+            op = op->next;
+        *out = op != stop && op->kind == TN_KIND_RELEASE;
+        TN_ROW (e, flow->out, index) {
+            uint32_t next = flow->edges.items[*e].to;
+            if (op == stop && !is_reached[next]) {
+                is_reached[next] = true;
+                TN_PUSH(flow->arena, work, next);
+            }
+        }
+    }
+    return TN_OK;
+}
+
 static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena *scratch,
                               bool *changed) {
+    enum { MOST_LENT = 32 }; // Each takes a walk through the function.
     const tn_block *entry = function->root->regions->first;
-    tn_flow flow = {.arena = scratch};
+    tn_flow flow = {.function = function, .arena = scratch};
     for (uint32_t i = 0; i < function->summary.parameter_count; i++) {
         const tn_op *taker = NULL;
-        bool captured = function->doubt != NULL, once = false;
+        bool captured = function->doubt != NULL, consumed = false;
         TN_TRY(examine(&entry->arguments[i], scratch, &taker, &captured));
         if (taker && !captured && !is_recursive)
-            TN_TRY(runs_once(&flow, taker, &once));
-        uint8_t mode = once ? TN_MODE_CONSUME : captured || taker ? TN_MODE_CAPTURE : TN_MODE_BORROW;
+            TN_TRY(runs_once(&flow, taker, &consumed));
+        if (!consumed && !function->doubt && i < MOST_LENT && entry->arguments[i].flags & TN_VALUE_LENT)
+            TN_TRY(is_given(&flow, &entry->arguments[i], &consumed));
+        uint8_t mode = consumed ? TN_MODE_CONSUME : captured || taker ? TN_MODE_CAPTURE : TN_MODE_BORROW;
         *changed |= mode != function->summary.modes[i];
         function->summary.modes[i] = mode;
     }

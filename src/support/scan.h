@@ -6,6 +6,12 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+
+// All ones in each byte that lies from `first` to `last`.
+static inline __m128i tn_bytes_between(__m128i bytes, char first, char last) {
+    return _mm_cmplt_epi8(_mm_sub_epi8(bytes, _mm_set1_epi8((char)(first + 128))),
+                          _mm_set1_epi8((char)(last - first - 127)));
+}
 #endif
 
 // The first of the four bytes in `set` at or after `at`, or `end`.

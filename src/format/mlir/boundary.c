@@ -82,8 +82,8 @@ static bool starts_block(const tn_mlir_parser *p, tn_mlir_token label) {
     return token.kind != TN_MLIR_WORD || full_name(token) || label.starts_line;
 }
 
-static bool expects_more(tn_mlir_token token) {
-    switch (token.kind) {
+static bool expects_more(uint8_t kind) {
+    switch (kind) {
     case ',':
     case '=':
     case ':':
@@ -93,11 +93,11 @@ static bool expects_more(tn_mlir_token token) {
     }
 }
 
-bool tn_mlir_at_boundary(const tn_mlir_parser *p, tn_mlir_token previous, bool closed) {
+bool tn_mlir_at_boundary(const tn_mlir_parser *p, uint8_t previous, bool closed) {
     tn_mlir_token token = p->token;
     if (expects_more(previous))
         return false;
-    bool apart = closed || token.starts_line || previous.kind == '}';
+    bool apart = closed || token.starts_line || previous == '}';
     switch (token.kind) {
     case TN_MLIR_VALUE: return starts_results(p, token);
     case TN_MLIR_LABEL: return starts_block(p, token);
@@ -108,7 +108,7 @@ bool tn_mlir_at_boundary(const tn_mlir_parser *p, tn_mlir_token previous, bool c
             return true;
         // In an unknown region any word may name an operation. Only a modelled one must not
         // swallow it; to an unknown one it adds nothing.
-        return closed && token.starts_line && !p->scope->is_modelled && previous.kind != '}' &&
+        return closed && token.starts_line && !p->scope->is_modelled && previous != '}' &&
                !tn_mlir_is(token, "loc");
     case TN_MLIR_ATTRIBUTE:
     case TN_MLIR_TYPE: return p->aliases && !p->scope->outer && after(p, token).kind == '=';
@@ -124,13 +124,15 @@ bool tn_mlir_at_region(const tn_mlir_parser *p, const tn_role *role, tn_mlir_tok
     bool has_regions = role && (role->kind == TN_KIND_FUNCTION ||
                                 tn_kind_is_structured(role->kind));
     bool expected = has_regions && depth == 0 && previous.kind != '}';
+    // Taking an empty dictionary, or one unit attribute, for a region does no harm here.
+    bool possible = !role && depth == 0;
     tn_mlir_token first = after(p, p->token);
     switch (first.kind) {
     case TN_MLIR_LABEL: return true;
     case TN_MLIR_VALUE: return expected || starts_results(p, first);
     case TN_MLIR_STRING: return is_generic_name(p, first);
     case TN_MLIR_END:
-    case '}': return expected;
+    case '}': return expected || possible;
     case TN_MLIR_WORD:
     case TN_MLIR_DOTTED: break;
     default: return false;
@@ -139,6 +141,6 @@ bool tn_mlir_at_region(const tn_mlir_parser *p, const tn_role *role, tn_mlir_tok
     if (second.kind == '=' || second.kind == ',')
         return false;
     if (second.kind == '}' || (second.kind == ':' && first.kind == TN_MLIR_WORD))
-        return expected;
+        return expected || (possible && first.kind == TN_MLIR_DOTTED);
     return true;
 }

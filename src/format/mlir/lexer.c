@@ -1,13 +1,15 @@
 #include "format/mlir/lexer.h"
 #include "support/scan.h"
 
-enum { LETTER = 1, DIGIT = 2, DOT = 4, DOLLAR = 8, DASH = 16 };
+enum { LETTER = 1, DIGIT = 2, DOT = 4, DOLLAR = 8, DASH = 16, GAP = 32, LONE = 64 };
 enum { IN_WORD = LETTER | DIGIT | DOT | DOLLAR, IN_NAME = IN_WORD | DASH };
 
 // Bytes beyond ASCII count as letters, so that they stay in one piece.
 static const uint8_t classes[256] = {
     ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER, ['_'] = LETTER, [0x80 ... 0xff] = LETTER,
     ['0' ... '9'] = DIGIT,  ['.'] = DOT,            ['$'] = DOLLAR, ['-'] = DASH,
+    [' '] = GAP, ['\t'] = GAP, ['\r'] = GAP, ['\n'] = GAP, ['/'] = GAP,
+    ['('] = LONE, [')'] = LONE, ['}'] = LONE, [','] = LONE, [':'] = LONE, ['='] = LONE,
 };
 
 static const char *past(const char *at, const char *end, unsigned wanted) {
@@ -43,16 +45,38 @@ static const char *past_body(const char *at, const char *end) {
     return NULL;
 }
 
-static const char *past_name(const char *at, const char *end) {
-    return past(at, end, at < end && tn_is_digit(*at) ? DIGIT : IN_NAME);
+// Most of the text is such words, so 16 bytes are looked at in one go.
+static inline const char *past_word(const char *at, const char *end, bool *has_dot) {
+#ifdef __SSE2__
+    for (unsigned length = 16; length == 16 && end - at >= 16; at += length) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+        __m128i letters = tn_bytes_between(_mm_or_si128(bytes, _mm_set1_epi8(0x20)), 'a', 'z');
+        __m128i dots = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('.'));
+        __m128i others = _mm_or_si128(tn_bytes_between(bytes, '0', '9'),
+                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('_')));
+        __m128i all = _mm_or_si128(_mm_or_si128(letters, dots), others);
+        length = (unsigned)__builtin_ctz(~(unsigned)_mm_movemask_epi8(all));
+        *has_dot |= (_mm_movemask_epi8(dots) & ((1 << length) - 1)) != 0;
+    }
+#endif
+    for (; at < end && classes[(uint8_t)*at] & IN_WORD; at++)
+        *has_dot |= *at == '.';
+    return at;
 }
 
-static const char *past_token(const char *at, const char *end, uint8_t *kind) {
+static inline const char *past_name(const char *at, const char *end) {
+    if (at < end && tn_is_digit(*at))
+        return past(at, end, DIGIT);
+    return past(past_word(at, end, &(bool){false}), end, IN_NAME);
+}
+
+static inline const char *past_token(const char *at, const char *end, uint8_t *kind) {
     char c = *at++, next = at < end ? *at : '\0';
     if (classes[(uint8_t)c] & LETTER) {
-        at = past(at, end, IN_WORD & ~DOT);
-        *kind = at < end && *at == '.' ? TN_MLIR_DOTTED : TN_MLIR_WORD;
-        return past(at, end, IN_WORD);
+        bool has_dot = false;
+        at = past_word(at, end, &has_dot);
+        *kind = has_dot ? TN_MLIR_DOTTED : TN_MLIR_WORD;
+        return at;
     }
     switch (c) {
     case '%':
@@ -90,21 +114,21 @@ static const char *past_token(const char *at, const char *end, uint8_t *kind) {
 
 tn_mlir_token tn_mlir_lex(const char *at, const char *end) {
     bool starts_line = false;
-    for (; at < end; at++) {
-        if (*at == '/' && at + 1 < end && at[1] == '/')
-            at = tn_scan_line(at, end) - 1;
-        else if (*at == '\n')
-            starts_line = true;
-        else if (!tn_is_blank(*at))
+    at += at < end && *at == ' ';
+    for (; at < end && classes[(uint8_t)*at] & GAP; at++) {
+        if (*at == '/' && (at + 1 == end || at[1] != '/'))
             break;
+        if (*at == '/')
+            at = tn_scan_line(at, end) - 1;
+        starts_line |= *at == '\n';
     }
-    tn_mlir_token token = {.start = at, .starts_line = starts_line};
     if (at == end)
-        return token;
-    const char *stop = past_token(at, end, &token.kind);
-    token.kind = stop ? token.kind : TN_MLIR_BROKEN;
-    token.size = stop ? (uint32_t)(stop - at) : 1;
-    return token;
+        return (tn_mlir_token){at, 0, 0, TN_MLIR_END, starts_line};
+    uint8_t kind = (uint8_t)*at;
+    const char *stop = classes[kind] & LONE ? at + 1 : past_token(at, end, &kind);
+    if (!stop)
+        return (tn_mlir_token){at, 1, 0, TN_MLIR_BROKEN, starts_line};
+    return (tn_mlir_token){at, (uint32_t)(stop - at), 0, kind, starts_line};
 }
 
 const char *tn_mlir_skim(const char *at, const char *end) {

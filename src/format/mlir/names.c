@@ -119,8 +119,14 @@ tn_status tn_mlir_define(tn_mlir_parser *p, tn_text spelling, tn_value *values, 
         return TN_OK;
     }
     for (; name->pending && name->pending->name.data >= scope->start;
-         name->pending = name->pending->next)
-        TN_TRY(link_member(p, name->pending->use, binding, name->pending->member));
+         name->pending = name->pending->next) {
+        const pending *early = name->pending;
+        TN_TRY(link_member(p, early->use, binding, early->member));
+        if (!early->must_bind && scope->is_modelled && early->name.data >= scope->block_start) {
+            pin(values, count);
+            tn_function_doubt(p->function, early->name.data, "nothing visibly defines this name");
+        }
+    }
     for (; name->guesses && name->guesses->value->name.data >= scope->start;
          name->guesses = name->guesses->next) {
         if (!scope->is_modelled || name->guesses->value->name.data < scope->block_start) {

@@ -30,14 +30,15 @@ void tn_mlir_parser_init(tn_mlir_parser *p, tn_function *function, tn_text text,
                           .placed = start};
 }
 
-static void advance(tn_mlir_parser *p) {
+static inline void advance(tn_mlir_parser *p) {
     p->consumed = tn_mlir_end(p->token);
     p->token = tn_mlir_lex(p->consumed, p->end);
 }
 
-static tn_status keep(tn_mlir_parser *p, uint32_t depth) {
-    p->token.depth = (uint16_t)depth;
-    TN_PUSH(p->scratch, p->tokens, p->token);
+// Copies field by field: reading the whole token just after its parts were stored would stall.
+static inline tn_status keep(tn_mlir_parser *p, uint32_t depth) {
+    TN_PUSH(p->scratch, p->tokens,
+            (tn_mlir_token){p->token.start, p->token.size, (uint16_t)depth, p->token.kind});
     advance(p);
     return TN_OK;
 }
@@ -392,7 +393,8 @@ static tn_status check_end(tn_mlir_parser *p, const draft *d) {
     uint8_t last = TN_LAST(p->tokens).kind;
     if (last == ',' || last == '=' || last == ':' || last == TN_MLIR_ARROW)
         return unexpected(p, "the rest of the operation");
-    if (d->is_generic && !d->is_complete)
+    // A custom form may go on with a quoted name, which then seems to start a generic operation.
+    if (d->is_generic && !d->is_complete && (d->role || p->token.kind == TN_MLIR_END))
         return unexpected(p, "':' and the operation's function type");
     return TN_OK;
 }
@@ -406,11 +408,10 @@ tn_status tn_mlir_parse_op(tn_mlir_parser *p, tn_op **out) {
         TN_TRY(parse_results(p, &d));
     TN_TRY(parse_name(p, &d));
     for (uint8_t kind; (kind = p->token.kind) != '}' && kind != TN_MLIR_END;) {
-        tn_mlir_token previous = TN_LAST(p->tokens);
         if (kind == TN_MLIR_BROKEN || kind == ')' || kind == ']')
             return unexpected(p, "an operation");
         if (kind <= TN_MLIR_RESOURCES &&
-            tn_mlir_at_boundary(p, previous, d.is_generic ? d.is_complete : d.role != NULL))
+            tn_mlir_at_boundary(p, TN_LAST(p->tokens).kind, d.is_generic ? d.is_complete : d.role != NULL))
             break;
         d.is_complete |= kind == TN_MLIR_ARROW;
         TN_TRY(kind == '(' || kind == '[' || kind == '{' ? parse_group(p, &d) : keep(p, 0));

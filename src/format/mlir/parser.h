@@ -83,7 +83,7 @@ tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *entry);
 const tn_role *tn_mlir_find_role(const tn_mlir_parser *p, tn_mlir_token name);
 // Whether the next token starts an operation or a block. `closed` says that the operation before
 // it is modelled or complete, so that it does not swallow the rest of its line.
-bool tn_mlir_at_boundary(const tn_mlir_parser *p, tn_mlir_token previous, bool closed);
+bool tn_mlir_at_boundary(const tn_mlir_parser *p, uint8_t previous, bool closed);
 // Whether the next token, a `{`, opens a region of an operation in custom form.
 bool tn_mlir_at_region(const tn_mlir_parser *p, const tn_role *role, tn_mlir_token previous,
                        uint32_t depth);
