@@ -19,13 +19,13 @@ operations:
   async.runtime.add_ref: {role: retain, amount: count}
   async.runtime.drop_ref: {role: release, amount: count}
 
-  # One reference is the holder's, and one goes when the result is set.
-  async.runtime.create: {effects: [], result-owns: 2}
+  # It starts at two. One is the holder's; the other goes when any function sets the result.
+  async.runtime.create: {effects: [], result-owns: 1, result-is: reserved}
   async.runtime.create_group: {effects: [], operands: ignore, result-owns: 1}
 
   # These wait for other threads or run waiting coroutines, which may release anything.
-  async.runtime.set_available: {effects: [release], operands: consume}
-  async.runtime.set_error: {effects: [release], operands: consume}
+  async.runtime.set_available: {effects: [release], operands: redeem}
+  async.runtime.set_error: {effects: [release], operands: redeem}
   async.runtime.await: {effects: [release], operands: borrow}
   async.runtime.await_and_resume: {effects: [release], operands: [borrow, ignore]}
   async.runtime.resume: {effects: [release], operands: ignore}

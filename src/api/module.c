@@ -72,6 +72,11 @@ static tn_status write_all(tn_module *module, unsigned flags, tn_sink *sink, voi
         return TN_FAIL(error, TN_ERROR_REFUSED, NULL, "a diff cannot leave out comments");
     TN_EACH (outline, module->outlines)
         TN_TRY(tn_render(*outline, arena, &pieces, error));
+    bool changed = false;
+    TN_EACH (function, module->bodies)
+        changed |= (*function)->changed;
+    if (changed && module->format->finish_module)
+        TN_TRY(module->format->finish_module(module, arena, &pieces));
     if (flags & TN_WRITE_STRIP_COMMENTS)
         TN_TRY(tn_strip_comments(module, arena, &pieces));
     if (flags & TN_WRITE_DIFF)

@@ -98,7 +98,7 @@ static bool reject_flag(const char *argument) {
 }
 
 static bool read_format(const char *name, settings *out) {
-    static const char *const names[] = {[TN_FORMAT_MLIR] = "mlir"};
+    static const char *const names[] = {[TN_FORMAT_MLIR] = "mlir", [TN_FORMAT_LLVM] = "llvm"};
     for (size_t i = TN_FORMAT_MLIR; i < sizeof names / sizeof *names; i++) {
         out->format = (tn_format_id)i;
         if (strcmp(name, names[i]) == 0)

@@ -30,7 +30,10 @@ tn_status tn_strip_comments(const tn_module *module, tn_arena *arena, tn_texts *
         while (cut > line && tn_is_blank(cut[-1]))
             cut--;
         TN_PUSH(arena, *pieces, tn_text_between(kept, cut));
-        kept = cut == line ? next : stop - (stop[-1] == '\r');
+        const char *comment_end = tn_scan_comment(find_comment(module->format, cut, stop), stop);
+        if (comment_end + 1 < stop)
+            next = comment_end + 1;
+        kept = cut == line ? next : comment_end;
     }
     TN_PUSH(arena, *pieces, tn_text_between(kept, end));
     return TN_OK;

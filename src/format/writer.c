@@ -21,15 +21,6 @@ typedef struct hole {
 } hole;
 typedef TN_VEC(hole) holes;
 
-uint32_t tn_trail_size(const char *at, const char *end, const char *comment) {
-    const char *stop = at;
-    while (stop < end && tn_is_blank(*stop))
-        stop++;
-    if (stop < end && *stop == *comment && tn_text_starts(tn_text_between(stop, end), comment))
-        stop = tn_scan_line(stop, end);
-    return stop == end ? (uint32_t)(stop - at) : *stop == '\n' ? (uint32_t)(stop + 1 - at) : 0;
-}
-
 static tn_status put(writer *w, tn_text text) {
     if (text.size == 0)
         return TN_OK;

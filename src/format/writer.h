@@ -19,7 +19,4 @@ tn_status tn_diff(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 // Joins `pieces` into one text.
 tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out);
 
-// The blanks and comment from `at` to the end of its line, or nothing if code follows there.
-uint32_t tn_trail_size(const char *at, const char *end, const char *comment);
-
 #endif

@@ -48,6 +48,7 @@ static void clone_uses(const tn_use *from, tn_use *to, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         to[i].hole = from[i].hole;
         to[i].mode = from[i].mode;
+        to[i].access = from[i].access;
         to[i].changed = from[i].changed;
         if (from[i].value)
             tn_use_link(&to[i], from[i].value);
@@ -229,7 +230,9 @@ tn_status tn_op_append_operand(tn_op *op, tn_value *value, size_t offset, const 
         op->kind = TN_KIND_UNKNOWN;
         op->effects |= TN_EFFECTS_UNKNOWN;
     }
-    for (uint32_t i = 0; i < op->operand_count; i++)
+    for (uint32_t i = 0; i < op->operand_count; i++) {
         op->operands[i].mode = TN_MODE_CAPTURE;
+        op->operands[i].access = TN_ACCESS_ANY;
+    }
     return TN_OK;
 }

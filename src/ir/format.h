@@ -35,6 +35,8 @@ struct tn_format {
 
     // Brings a changed function in line with the format's rules before it is written. Optional.
     tn_status (*finish)(tn_function *function);
+    // The same for the text of a module in which anything changed. Optional.
+    tn_status (*finish_module)(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 };
 
 #endif

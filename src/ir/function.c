@@ -34,25 +34,41 @@ tn_status tn_module_add_body(tn_module *module, tn_function *function) {
     return TN_OK;
 }
 
+tn_status tn_function_make_root(tn_function *function) {
+    tn_region *region;
+    TN_TRY(tn_op_new(function, 0, 0, 0, &function->root));
+    TN_NEW(function->arena, region, 1);
+    TN_TRY(tn_block_new(function, &region->first));
+    region->first->region = region;
+    region->first->header = (tn_text){function->text.data, 0};
+    region->owner = function->root;
+    function->root->regions = region;
+    tn_op_set_text(function->root, function->text, function->text);
+    return TN_OK;
+}
+
 tn_status tn_outline_new(tn_module *module, tn_text text, tn_function **out) {
     TN_TRY(tn_function_new(module, tn_text_of(""), out));
     tn_function *outline = *out;
-    tn_region *region;
     TN_PUSH(&module->arena, module->outlines, outline);
     outline->text = text;
     outline->is_outline = true;
     outline->state = TN_BODY_READ;
     outline->arena = &outline->own_arena;
-    TN_TRY(tn_op_new(outline, 0, 0, 0, &outline->root));
-    TN_NEW(outline->arena, region, 1);
-    TN_TRY(tn_block_new(outline, &region->first));
-    region->first->region = region;
-    region->first->header = (tn_text){text.data, 0};
-    region->owner = outline->root;
-    outline->root->regions = region;
-    outline->root->text = text.data;
-    outline->root->size = (uint32_t)text.size;
-    return TN_OK;
+    return tn_function_make_root(outline);
+}
+
+tn_status tn_outline_add(tn_function *outline, tn_function *function) {
+    tn_region *region = outline->root->regions;
+    tn_op *op;
+    TN_TRY(tn_op_new(outline, 0, 0, 0, &op));
+    op->kind = TN_KIND_FUNCTION;
+    op->callee = function;
+    tn_op_set_text(op, function->text,
+                   tn_text_between(outline->text.data + region->hole.size, tn_text_end(function->text)));
+    region->hole.size += op->lead + op->size;
+    tn_block_append(region->first, op);
+    return tn_module_add_body(outline->module, function);
 }
 
 tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scratch,

@@ -29,6 +29,7 @@ struct tn_use {
     tn_op *owner;
     tn_span hole; // The value as it is spelled, with its sigil.
     uint8_t mode; // A tn_mode; for a successor, TN_EDGE_ flags.
+    uint8_t access;
     bool is_label, changed;
 };
 
@@ -75,6 +76,11 @@ enum {
     TN_OP_FAILS = 32,    // Reports a failure, after which the function does not clean up.
     TN_OP_PART = 64,     // Result 0 lives at least as long as operand 0.
     TN_OP_GENERIC = 128, // Spelled in the format's generic form.
+    TN_OP_ON_HEAP = 256, // Its result is new storage, and it does nothing else that matters.
+    TN_OP_ON_STACK = 512,
+    TN_OP_CHEAP = 1024, // A copy gives the same result anywhere, on any thread.
+    TN_OP_COSTLY = 2048,
+    TN_OP_RESERVES = 4096, // Its result has one more reference, for whoever redeems it.
 };
 
 struct tn_op {
@@ -143,11 +149,13 @@ struct tn_function {
     const tn_map *symbols; // The functions that it can name.
     const tn_role *role;   // What a model says a call of it does.
     tn_summary summary;
+    void *format_data;
     uint32_t index; // In the module's `bodies`.
     uint8_t state;
     bool is_outline;
     bool trusted; // This body is the one that runs.
     bool changed, renamed;
+    bool keeps_names;  // Text outside it depends on its numbering.
     bool rigid;        // Operations may be erased, but none may be inserted.
     const char *doubt; // Why no pass may touch it, if so,
     const char *doubt_at; // and where.
@@ -194,8 +202,12 @@ static inline tn_status tn_module_report(tn_module *module, tn_status status) {
 tn_status tn_function_new(tn_module *module, tn_text name, tn_function **out);
 tn_status tn_module_add_body(tn_module *module, tn_function *function);
 
-// Makes an outline of `text` whose root has one empty block.
+// Makes a root that spans the function's text, and has one empty block.
+tn_status tn_function_make_root(tn_function *function);
+
 tn_status tn_outline_new(tn_module *module, tn_text text, tn_function **out);
+// Adds a function with a body, whose text follows that of all earlier ones.
+tn_status tn_outline_add(tn_function *outline, tn_function *function);
 
 // Reads the body into `arena`, or into the function's own if that is NULL.
 tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scratch,
@@ -217,6 +229,13 @@ tn_status tn_op_new(tn_function *function, uint32_t operands, uint32_t labels, u
                     tn_op **out);
 tn_status tn_block_new(tn_function *function, tn_block **out);
 tn_status tn_block_make_arguments(tn_function *function, tn_block *block, uint32_t count);
+// `line` is `text` with the blanks and comments around it.
+static inline void tn_op_set_text(tn_op *op, tn_text text, tn_text line) {
+    op->text = text.data;
+    op->size = (uint32_t)text.size;
+    op->lead = (uint32_t)(text.data - line.data);
+    op->trail = (uint32_t)(tn_text_end(line) - tn_text_end(text));
+}
 void tn_block_append(tn_block *block, tn_op *op);
 
 // Finishes what a format read for tn_op_build, which ended with `status`. `op` may be NULL.

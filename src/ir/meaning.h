@@ -49,10 +49,27 @@ typedef enum tn_mode {
     TN_MODE_FORWARD,    // Nothing but pass it to a result or block argument, or compare it.
     TN_MODE_BORROW,     // Uses the object while it runs.
     TN_MODE_CONSUME,    // Takes over one reference.
+    TN_MODE_REDEEM,     // The same; the reserved one, if the value's maker reserves one.
     TN_MODE_ARGUMENT,   // Passes it to a callee, under the runtime's calling convention.
     TN_MODE_MAY_CONSUME, // Either borrows it or takes over one reference.
     TN_MODE_CAPTURE,    // May keep it, and any number of references with it.
 } tn_mode;
+
+// What an operation does with the storage that an operand points to.
+typedef enum tn_access {
+    TN_ACCESS_ANY,    // Whatever it likes, also later.
+    TN_ACCESS_TOUCH,  // Reads or writes it while it runs.
+    TN_ACCESS_VIEW,   // Nothing. Its results point into the same storage.
+    TN_ACCESS_READ,   // Its result is what the storage holds.
+    TN_ACCESS_SOURCE, // Copies what it holds to the storage that it writes.
+    TN_ACCESS_STORED, // The operand itself is what it writes.
+    // An operation with one of the following does nothing else that matters.
+    TN_ACCESS_WRITE,
+    TN_ACCESS_DEEP, // Writes it, and writes, allocates or frees what it points to in turn.
+    TN_ACCESS_FREE,
+    TN_ACCESS_BEGIN, // From here on it is in use,
+    TN_ACCESS_END,   // and from here on it is not.
+} tn_access;
 
 // What is known on the edge to a successor.
 enum {

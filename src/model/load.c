@@ -31,7 +31,12 @@ typedef struct word {
 } word;
 
 static const word formats[] = {{"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {0}};
-static const word booleans[] = {{"true", 1}, {"false", 0}, {0}};
+static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"reserved", TN_OP_RESERVES}, {0}};
+static const word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
+static const word costs[] = {{"cheap", TN_OP_CHEAP}, {"costly", TN_OP_COSTLY}, {0}};
+static const word accesses[] = {{"none", TN_ACCESS_ANY}, {"touch", TN_ACCESS_TOUCH}, {"view", TN_ACCESS_VIEW}, {"read", TN_ACCESS_READ},
+    {"source", TN_ACCESS_SOURCE}, {"stored", TN_ACCESS_STORED}, {"write", TN_ACCESS_WRITE}, {"deep-write", TN_ACCESS_DEEP},
+    {"free", TN_ACCESS_FREE}, {"begin", TN_ACCESS_BEGIN}, {"end", TN_ACCESS_END}, {0}};
 static const word effects[] = {{"use", TN_EFFECT_USE},
                                {"release", TN_EFFECT_RELEASE},
                                {"unwind", TN_EFFECT_UNWIND},
@@ -40,7 +45,7 @@ static const word effects[] = {{"use", TN_EFFECT_USE},
                                {0}};
 static const word modes[] = {{"ignore", TN_MODE_FORWARD},  {"borrow", TN_MODE_BORROW},
                              {"consume", TN_MODE_CONSUME}, {"may-consume", TN_MODE_MAY_CONSUME},
-                             {"capture", TN_MODE_CAPTURE}, {0}};
+                             {"redeem", TN_MODE_REDEEM}, {"capture", TN_MODE_CAPTURE}, {0}};
 
 // What a role means where its entry says no more.
 static const struct preset {
@@ -166,21 +171,21 @@ static tn_status read_preset(loader *l, const yaml_node_t *node, tn_role *role) 
     role->kind = presets[index].kind;
     role->effects = presets[index].effects;
     role->flags = presets[index].flags;
-    role->mode_count = 1;
-    TN_NEW(l->arena, role->modes, 1);
-    role->modes[0] = presets[index].mode;
+    role->modes.count = 1;
+    TN_NEW(l->arena, role->modes.items, 1);
+    role->modes.items[0] = presets[index].mode;
     return TN_OK;
 }
 
-static tn_status read_modes(loader *l, const yaml_node_t *node, tn_role *role) {
-    role->mode_count = (uint32_t)item_count(node);
-    if (role->mode_count == 0)
-        return REJECT(l, node, "expected at least one mode");
-    TN_NEW(l->arena, role->modes, role->mode_count);
-    for (uint32_t i = 0; i < role->mode_count; i++) {
-        int mode = 0;
-        TN_TRY(read_word(l, item(l, node, i), "mode", modes, &mode));
-        role->modes[i] = (uint8_t)mode;
+static tn_status read_choices(loader *l, const yaml_node_t *node, const word *words, tn_choices *out) {
+    out->count = (uint32_t)item_count(node);
+    if (out->count == 0)
+        return REJECT(l, node, "expected at least one word");
+    TN_NEW(l->arena, out->items, out->count);
+    for (uint32_t i = 0; i < out->count; i++) {
+        int choice = 0;
+        TN_TRY(read_word(l, item(l, node, i), "value", words, &choice));
+        out->items[i] = (uint8_t)choice;
     }
     return TN_OK;
 }
@@ -196,39 +201,41 @@ static tn_status read_effects(loader *l, const yaml_node_t *node, tn_role *role)
 }
 
 static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
-    enum { ROLE, EFFECTS, OPERANDS, OWNED, FORWARDS, AMOUNT, IMPRECISE, RESUME, KEYS };
-    static const word keys[] = {{"role", ROLE},           {"effects", EFFECTS},
-                                {"operands", OPERANDS},   {"result-owns", OWNED},
-                                {"returns-operand", FORWARDS}, {"amount", AMOUNT},
-                                {"imprecise", IMPRECISE}, {"resume", RESUME},
-                                {0}};
+    enum { ROLE, EFFECTS, OPERANDS, STORAGE, OWNED, RESULT, ALLOCATES, RECOMPUTE, AMOUNT, IMPRECISE, RESUME, KEYS };
+    static const word keys[] = {{"role", ROLE}, {"effects", EFFECTS}, {"operands", OPERANDS},
+                                {"storage", STORAGE}, {"result-owns", OWNED}, {"result-is", RESULT},
+                                {"allocates", ALLOCATES}, {"recompute", RECOMPUTE}, {"amount", AMOUNT},
+                                {"imprecise", IMPRECISE}, {"resume", RESUME}, {0}};
+    static const word *const flag_words[KEYS] = {[RESULT] = results, [ALLOCATES] = places, [RECOMPUTE] = costs};
     if (node->type == YAML_SCALAR_NODE)
         return read_preset(l, node, role);
     yaml_node_t *field[KEYS] = {0};
     TN_TRY(read_fields(l, node, keys, field));
     TN_TRY(read_preset(l, field[ROLE], role));
-    bool counts = role->kind == TN_KIND_RETAIN || role->kind == TN_KIND_RELEASE;
-    bool describable = role->kind == TN_KIND_PLAIN || role->kind == TN_KIND_CALL;
-    const bool applies[KEYS] = {
-        [ROLE] = true,          [EFFECTS] = describable,
-        [OWNED] = describable,  [OPERANDS] = role->kind == TN_KIND_PLAIN,
-        [AMOUNT] = counts,      [FORWARDS] = role->kind == TN_KIND_PLAIN,
+    bool is_plain = role->kind == TN_KIND_PLAIN;
+    const bool also_applies[KEYS] = {
+        [ROLE] = true,
+        [RECOMPUTE] = role->kind == TN_KIND_SELECT,
+        [AMOUNT] = role->kind == TN_KIND_RETAIN || role->kind == TN_KIND_RELEASE,
         [IMPRECISE] = role->kind == TN_KIND_RELEASE,
         [RESUME] = role->kind == TN_KIND_SUSPEND};
-    for (int key = 0; key < KEYS; key++)
-        if (field[key] && !applies[key])
+    for (int key = 0, flag = 0; key < KEYS; key++) {
+        if (field[key] && !also_applies[key] && !(is_plain && key < AMOUNT))
             return REJECT(l, field[key], "'%s' does not apply to this role", keys[key].name);
-
+        if (field[key] && flag_words[key]) {
+            TN_TRY(read_word(l, field[key], "value", flag_words[key], &flag));
+            role->flags |= (uint16_t)flag;
+        }
+    }
     uint32_t owned = 0;
-    bool forwards = false;
     if (field[EFFECTS])
         TN_TRY(read_effects(l, field[EFFECTS], role));
     if (field[OPERANDS])
-        TN_TRY(read_modes(l, field[OPERANDS], role));
+        TN_TRY(read_choices(l, field[OPERANDS], modes, &role->modes));
+    if (field[STORAGE])
+        TN_TRY(read_choices(l, field[STORAGE], accesses, &role->accesses));
     if (field[OWNED])
         TN_TRY(read_number(l, field[OWNED], UINT8_MAX, &owned));
-    if (field[FORWARDS])
-        TN_TRY(read_flag(l, field[FORWARDS], booleans, &forwards));
     if (field[AMOUNT])
         TN_TRY(read_scalar(l, field[AMOUNT], &role->amount));
     if (field[IMPRECISE])
@@ -236,9 +243,24 @@ static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
     if (field[RESUME])
         TN_TRY(read_number(l, field[RESUME], UINT8_MAX, &role->resume));
     role->owned = (uint8_t)owned;
-    role->flags |= forwards ? TN_OP_FORWARDS : 0;
     if (owned && role->flags & TN_OP_FORWARDS)
         return REJECT(l, field[OWNED], "a result that is its operand owns nothing of its own");
+    return TN_OK;
+}
+
+// A key may hold several names, with blanks between them.
+static tn_status add_names(loader *l, const yaml_node_t *key, entry added, tn_map *seen) {
+    tn_text names;
+    TN_TRY(read_scalar(l, key, &names));
+    for (const char *at = names.data; *(at += strspn(at, " ")); at += added.role.name.size) {
+        void **slot;
+        added.role.name = (tn_text){at, strcspn(at, " ")};
+        TN_TRY(tn_map_slot(seen, l->arena, added.role.name, &slot));
+        if (*slot)
+            return REJECT(l, key, "'%.*s' is given twice", TN_SHOW(added.role.name));
+        *slot = l;
+        TN_PUSH(l->arena, l->entries, added);
+    }
     return TN_OK;
 }
 
@@ -251,26 +273,22 @@ static tn_status read_table(loader *l, const yaml_node_t *node, size_t table) {
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
         tn_role role = {.counting = l->counting};
-        const yaml_node_t *key = node_at(l, pair->key), *value = node_at(l, pair->value);
-        TN_TRY(read_scalar(l, key, &role.name));
-        if (tn_map_get(&seen, role.name))
-            return REJECT(l, key, "this name is given twice");
-        TN_TRY(tn_map_put(&seen, l->arena, role.name, l));
-        TN_TRY(table == offsetof(tn_vocabulary, types) ? read_modes(l, value, &role)
+        const yaml_node_t *value = node_at(l, pair->value);
+        TN_TRY(table == offsetof(tn_vocabulary, types) ? read_choices(l, value, modes, &role.modes)
                                                        : read_role(l, value, &role));
         if (table == offsetof(tn_vocabulary, functions) && role.kind != TN_KIND_PLAIN &&
             (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_ACQUIRE))
             return REJECT(l, value, "only an operation can have this role");
-        TN_PUSH(l->arena, l->entries, (entry){role, table});
+        TN_TRY(add_names(l, node_at(l, pair->key), (entry){role, table}, &seen));
     }
     return TN_OK;
 }
 
 static tn_status read_counting(loader *l, const yaml_node_t *node) {
-    enum { ARGUMENTS, TRANSFERS, REFERENCES, FINALIZERS, FAILURE, KEYS };
+    enum { ARGUMENTS, TRANSFERS, REFERENCES, FINALIZERS, EXCEPTIONS, FAILURE, KEYS };
     static const word keys[] = {{"arguments", ARGUMENTS},    {"transfers", TRANSFERS},
                                 {"references", REFERENCES},  {"finalizers", FINALIZERS},
-                                {"failure-output", FAILURE}, {0}};
+                                {"exceptions", EXCEPTIONS}, {"failure-output", FAILURE}, {0}};
     static const word arguments[] = {{"unknown", TN_ARGUMENTS_UNKNOWN},
                                      {"held", TN_ARGUMENTS_HELD},
                                      {"owned", TN_ARGUMENTS_OWNED},
@@ -278,6 +296,7 @@ static tn_status read_counting(loader *l, const yaml_node_t *node) {
     static const word transfers[] = {{"unknown", 0}, {"known", 1}, {0}};
     static const word references[] = {{"unknown", 0}, {"stay-with-names", 1}, {0}};
     static const word finalizers[] = {{"observable", 0}, {"hidden", 1}, {0}};
+    static const word exceptions[] = {{"possible", 0}, {"none", 1}, {0}};
     yaml_node_t *field[KEYS] = {0};
     tn_counting *counting = l->counting;
     int convention = TN_ARGUMENTS_UNKNOWN;
@@ -291,6 +310,8 @@ static tn_status read_counting(loader *l, const yaml_node_t *node) {
         TN_TRY(read_flag(l, field[REFERENCES], references, &counting->stays_with_names));
     if (field[FINALIZERS])
         TN_TRY(read_flag(l, field[FINALIZERS], finalizers, &counting->finalizers_hidden));
+    if (field[EXCEPTIONS])
+        TN_TRY(read_flag(l, field[EXCEPTIONS], exceptions, &counting->never_unwinds));
     if (field[FAILURE]) {
         tn_text name;
         TN_TRY(read_scalar(l, field[FAILURE], &name));

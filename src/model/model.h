@@ -18,8 +18,15 @@ typedef struct tn_counting {
     bool transfers_known;   // Each reference comes and goes under its own name, at a modelled op.
     bool stays_with_names;  // No reference leaves a value's name and comes back to it unseen.
     bool finalizers_hidden; // The program cannot tell when an object dies, nor read its count.
+    bool never_unwinds;     // No exception passes through a function that counts.
     bool failures_leak;     // A function that fails does not release what it holds.
 } tn_counting;
+
+// One for each operand. The last also holds for all further ones.
+typedef struct tn_choices {
+    uint32_t count;
+    uint8_t *items;
+} tn_choices;
 
 struct tn_role {
     tn_text name;
@@ -27,8 +34,7 @@ struct tn_role {
     uint8_t kind, effects;
     uint8_t owned;
     uint16_t flags;
-    uint32_t mode_count; // The last mode also holds for all further operands.
-    uint8_t *modes;
+    tn_choices modes, accesses;
     tn_text amount;    // The attribute, or the number of the operand, that says how many.
     tn_text imprecise; // The metadata without which a release is precise.
     uint32_t resume;   // The successor at which a suspend goes on.
@@ -73,5 +79,7 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind);
 
 // Makes `op` one that may do anything.
 void tn_role_forget(tn_op *op);
+// Makes it one that must stay, and whose storage must.
+void tn_role_forget_storage(tn_op *op);
 
 #endif

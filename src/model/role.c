@@ -59,6 +59,8 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind) {
 static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     uint32_t regions = region_count(op);
     bool is_flat = !regions && !op->label_count;
+    if (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) && op->result_count != 1)
+        return false;
     if (role->flags & (TN_OP_FORWARDS | TN_OP_PART) && (!arguments || op->result_count != 1))
         return false;
     switch ((tn_kind)role->kind) {
@@ -88,8 +90,11 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     op->effects = role->effects;
     op->flags |= role->flags;
     op->amount = role->kind == TN_KIND_SUSPEND ? role->resume : 1;
-    for (uint32_t i = 0; i < arguments; i++)
-        op->operands[i].mode = role->modes[TN_MIN(i, role->mode_count - 1)];
+    for (uint32_t i = 0; i < arguments; i++) {
+        op->operands[i].mode = role->modes.items[TN_MIN(i, role->modes.count - 1)];
+        if (role->accesses.count)
+            op->operands[i].access = role->accesses.items[TN_MIN(i, role->accesses.count - 1)];
+    }
     for (uint32_t i = 0; i < op->result_count; i++)
         op->results[i].owned = role->owned;
     if (op->result_count && (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_ACQUIRE))
@@ -97,7 +102,15 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     return true;
 }
 
+void tn_role_forget_storage(tn_op *op) {
+    op->flags &= (uint16_t)~(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_CHEAP | TN_OP_COSTLY);
+    op->effects |= TN_EFFECT_USE;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        op->operands[i].access = TN_ACCESS_ANY;
+}
+
 void tn_role_forget(tn_op *op) {
+    tn_role_forget_storage(op);
     op->role = NULL;
     op->kind = TN_KIND_UNKNOWN;
     op->effects = TN_EFFECTS_UNKNOWN;

@@ -9,7 +9,7 @@ tn_status tn_run_verify(tn_pass *pass) {
 tn_status tn_run_rename(tn_pass *pass) {
     tn_function *function = pass->function;
     function->next_name = TN_MAX(function->next_name, pass->next_name);
-    for (tn_op *op = function->root; op; op = tn_walk_next(op)) {
+    for (tn_op *op = function->root; op && !function->keeps_names; op = tn_walk_next(op)) {
         TN_TRY(tn_values_rename(function, op->results, op->result_count));
         for (const tn_region *region = op->regions; region; region = region->next)
             for (tn_block *block = region->first; block; block = block->next)

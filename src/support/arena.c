@@ -92,6 +92,14 @@ tn_status tn_arena_print(tn_arena *arena, tn_text *out, const char *format, ...)
     return TN_OK;
 }
 
+tn_status tn_number_text(tn_arena *arena, uint32_t number, tn_text *out) {
+    char digits[10], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + number % 10);
+    while (number /= 10);
+    return tn_arena_copy(arena, tn_text_between(first, digits + sizeof digits), out);
+}
+
 tn_status tn_arena_copy(tn_arena *arena, tn_text text, tn_text *out) {
     char *copy = tn_arena_take(arena, text.size + 1);
     if (!copy)

@@ -46,6 +46,7 @@ void tn_arena_free(tn_arena *arena);
 
 // Formats into the arena. The text is followed by a NUL.
 tn_status tn_arena_print(tn_arena *arena, tn_text *out, const char *format, ...) TN_PRINTF(3, 4);
+tn_status tn_number_text(tn_arena *arena, uint32_t number, tn_text *out);
 tn_status tn_arena_copy(tn_arena *arena, tn_text text, tn_text *out);
 
 // Points `pointer` at `count` zeroed elements, or returns from the calling function.

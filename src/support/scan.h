@@ -14,20 +14,41 @@ static inline __m128i tn_bytes_between(__m128i bytes, char first, char last) {
 }
 #endif
 
-// The first of the four bytes in `set` at or after `at`, or `end`.
-static inline const char *tn_scan_for(const char *at, const char *end, const char set[static 4]) {
+// The first byte at or after `at` that is in the literal `set`, or `end`.
+static inline __attribute__((always_inline)) const char *tn_scan_for(const char *at, const char *end, const char *set) {
+    size_t size = strlen(set);
 #ifdef __SSE2__
     for (; end - at >= 16; at += 16) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)at), hits = _mm_setzero_si128();
-        for (int i = 0; i < 4; i++)
+        for (size_t i = 0; i < size; i++)
             hits = _mm_or_si128(hits, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(set[i])));
         unsigned mask = (unsigned)_mm_movemask_epi8(hits);
         if (mask)
             return at + __builtin_ctz(mask);
     }
 #endif
-    while (at < end && *at != set[0] && *at != set[1] && *at != set[2] && *at != set[3])
+    while (at < end && !memchr(set, *at, size))
         at++;
+    return at;
+}
+
+// Passes letters, digits, underscores and dots, 16 at a time. It may stop early; the caller goes on.
+static inline const char *tn_scan_word(const char *at, const char *end, bool *has_dot) {
+#ifdef __SSE2__
+    for (unsigned length = 16; length == 16 && end - at >= 16; at += length) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)at);
+        __m128i letters = tn_bytes_between(_mm_or_si128(bytes, _mm_set1_epi8(0x20)), 'a', 'z');
+        __m128i dots = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('.'));
+        __m128i others = _mm_or_si128(tn_bytes_between(bytes, '0', '9'),
+                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('_')));
+        __m128i all = _mm_or_si128(_mm_or_si128(letters, dots), others);
+        length = (unsigned)__builtin_ctz(~(unsigned)_mm_movemask_epi8(all));
+        *has_dot |= (_mm_movemask_epi8(dots) & ((1 << length) - 1)) != 0;
+    }
+#else
+    (void)end;
+    (void)has_dot;
+#endif
     return at;
 }
 
@@ -35,6 +56,11 @@ static inline const char *tn_scan_for(const char *at, const char *end, const cha
 static inline const char *tn_scan_line(const char *at, const char *end) {
     const char *newline = memchr(at, '\n', (size_t)(end - at));
     return newline ? newline : end;
+}
+
+// A comment also ends at a lone carriage return.
+static inline const char *tn_scan_comment(const char *at, const char *end) {
+    return tn_scan_for(at, end, "\r\n");
 }
 
 static inline bool tn_is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }

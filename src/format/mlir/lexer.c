@@ -20,7 +20,7 @@ static const char *past(const char *at, const char *end, unsigned wanted) {
 
 // `at` follows the opening quote. Returns NULL if the line ends first.
 static const char *past_string(const char *at, const char *end) {
-    while ((at = tn_scan_for(at, end, "\"\\\n\n")) < end && *at == '\\' && at + 1 < end)
+    while ((at = tn_scan_for(at, end, "\"\\\n")) < end && *at == '\\' && at + 1 < end)
         at += 2;
     return at < end && *at == '"' ? at + 1 : NULL;
 }
@@ -45,20 +45,8 @@ static const char *past_body(const char *at, const char *end) {
     return NULL;
 }
 
-// Most of the text is such words, so 16 bytes are looked at in one go.
 static inline const char *past_word(const char *at, const char *end, bool *has_dot) {
-#ifdef __SSE2__
-    for (unsigned length = 16; length == 16 && end - at >= 16; at += length) {
-        __m128i bytes = _mm_loadu_si128((const __m128i *)at);
-        __m128i letters = tn_bytes_between(_mm_or_si128(bytes, _mm_set1_epi8(0x20)), 'a', 'z');
-        __m128i dots = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('.'));
-        __m128i others = _mm_or_si128(tn_bytes_between(bytes, '0', '9'),
-                                      _mm_cmpeq_epi8(bytes, _mm_set1_epi8('_')));
-        __m128i all = _mm_or_si128(_mm_or_si128(letters, dots), others);
-        length = (unsigned)__builtin_ctz(~(unsigned)_mm_movemask_epi8(all));
-        *has_dot |= (_mm_movemask_epi8(dots) & ((1 << length) - 1)) != 0;
-    }
-#endif
+    at = tn_scan_word(at, end, has_dot);
     for (; at < end && classes[(uint8_t)*at] & IN_WORD; at++)
         *has_dot |= *at == '.';
     return at;
@@ -119,7 +107,7 @@ tn_mlir_token tn_mlir_lex(const char *at, const char *end) {
         if (*at == '/' && (at + 1 == end || at[1] != '/'))
             break;
         if (*at == '/')
-            at = tn_scan_line(at, end) - 1;
+            at = tn_scan_comment(at, end) - 1;
         starts_line |= *at == '\n';
     }
     if (at == end)
@@ -141,7 +129,7 @@ const char *tn_mlir_skim(const char *at, const char *end) {
         else if (c == '"')
             at = past_string(at, end);
         else if (c == '/' && at < end && *at == '/')
-            at = tn_scan_line(at, end);
+            at = tn_scan_comment(at, end);
     }
     return NULL;
 }

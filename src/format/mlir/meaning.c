@@ -52,7 +52,7 @@ static tn_text resolve(const tn_map *aliases, tn_text type) {
 tn_mode tn_mlir_type_mode(const tn_mlir_parser *p, tn_text type) {
     type = resolve(p->aliases ? p->aliases : table_of(p->function)->aliases, type);
     const tn_role *role = tn_roles_find(&p->vocabulary->types, type);
-    return role ? role->modes[0] : TN_MODE_ARGUMENT;
+    return role ? role->modes.items[0] : TN_MODE_ARGUMENT;
 }
 
 // Reads a list of types, which stands in parentheses if `enclosed`, and steps past it. Gives each

@@ -155,6 +155,26 @@ static tn_status make_branch(tn_function *function, tn_block *target, tn_value *
     return read_op(function, text, values, count + 1, &error, out);
 }
 
+// A name that is used above its definition goes to the next definition of that name, even one in a
+// region between. So a value that an edit has given such a use gets a name of its own.
+static tn_status finish(tn_function *function) {
+    for (const tn_op *op = function->root; op; op = tn_walk_next(op)) {
+        for (uint32_t i = 0; op->flags & TN_OP_DIRTY && i < op->operand_count; i++) {
+            tn_value *value = tn_op_input(op, i);
+            if (op->operands[i].changed && value && value->kind != TN_VALUE_CONSTANT &&
+                tn_text_holds(function->text, value->name.data) && value->name.data > tn_op_position(op)) {
+                uint32_t count = 1;
+                value -= value->member;
+                while (value->flags & TN_VALUE_GROUPED &&
+                       value + count < value->op->results + value->op->result_count && value[count].member)
+                    count++;
+                TN_TRY(tn_values_rename(function, value, count));
+            }
+        }
+    }
+    return TN_OK;
+}
+
 const tn_format tn_mlir_format = {
     .id = TN_FORMAT_MLIR,
     .comment = "//",
@@ -168,4 +188,5 @@ const tn_format tn_mlir_format = {
     .takes_blocks = takes_blocks,
     .make_block = make_block,
     .make_branch = make_branch,
+    .finish = finish,
 };

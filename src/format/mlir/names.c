@@ -86,7 +86,7 @@ static void pin(tn_value *values, uint32_t count) {
 }
 
 // A region that is isolated from above may define an outer name anew. What it has used under that
-// name so far was then a forward reference.
+// name so far was then a forward reference. The outer value can no longer be named everywhere.
 static tn_status shadow(tn_mlir_parser *p, tn_mlir_binding old, tn_mlir_binding new) {
     for (uint32_t i = 0; i < old.count; i++) {
         for (tn_use *use; (use = old.values[i].uses) && use->owner->text >= p->scope->start;) {
@@ -94,8 +94,7 @@ static tn_status shadow(tn_mlir_parser *p, tn_mlir_binding old, tn_mlir_binding 
             TN_TRY(link_member(p, use, new, i));
         }
     }
-    if (old.is_guess && old.scope == p->scope)
-        pin(old.values, old.count);
+    pin(old.values, old.count);
     return TN_OK;
 }
 

@@ -44,26 +44,15 @@ static inline tn_status keep(tn_mlir_parser *p, uint32_t depth) {
 }
 
 static tn_status unexpected(tn_mlir_parser *p, const char *wanted) {
-    tn_mlir_token token = p->token;
-    if (token.kind == TN_MLIR_END)
-        return TN_MLIR_FAIL(p, p->consumed, "expected %s, but the input ends here", wanted);
-    if (token.kind != TN_MLIR_BROKEN)
-        return TN_MLIR_FAIL(p, token.start, "expected %s", wanted);
-    if (*token.start > ' ' && *token.start != 0x7f)
-        return TN_MLIR_FAIL(p, token.start, "this is never closed");
-    return TN_MLIR_FAIL(p, token.start, "byte 0x%02x cannot stand in MLIR text", *token.start);
+    return tn_unexpected(p->error, p->token.kind == TN_MLIR_END ? NULL : p->token.start,
+                         p->consumed, p->token.kind == TN_MLIR_BROKEN, wanted);
 }
 
 static tn_status expect(tn_mlir_parser *p, uint8_t kind, const char *wanted) {
     return p->token.kind == kind ? keep(p, 0) : unexpected(p, wanted);
 }
 
-// Takes the text from `placed` to the end of the line on which the last token stands.
-static tn_text place(tn_mlir_parser *p) {
-    const char *start = p->placed;
-    p->placed = p->consumed + tn_trail_size(p->consumed, p->end, "//");
-    return tn_text_between(start, p->placed);
-}
+static tn_text place(tn_mlir_parser *p) { return tn_take_line(&p->placed, p->consumed, p->end, "//"); }
 
 static void name_value(tn_value *value, tn_mlir_token token, const char *base) {
     value->name = (tn_text){token.start + 1, token.size - 1};
@@ -339,10 +328,7 @@ static tn_status finish_op(tn_mlir_parser *p, const draft *d, tn_op **out) {
     }
     TN_TRY(tn_op_new(p->function, operands, labels, d->results, out));
     tn_op *op = *out;
-    op->text = d->start;
-    op->size = (uint32_t)(p->consumed - d->start);
-    op->lead = (uint32_t)(d->start - p->placed);
-    op->trail = (uint32_t)place(p).size - op->lead - op->size;
+    tn_op_set_text(op, tn_text_between(d->start, p->consumed), place(p));
     op->name = tn_span_of(op->text, tn_text_unquote(tn_mlir_text(*tokens.first)));
     op->flags = d->is_generic ? TN_OP_GENERIC : 0;
     op->regions = d->regions;

@@ -7,8 +7,7 @@
 #define TN_FORMAT_MLIR_PARSER_H
 
 #include "format/mlir/lexer.h"
-#include "format/writer.h"
-#include "model/model.h"
+#include "format/reading.h"
 
 // What the outline learns for the function bodies.
 typedef struct tn_mlir_table {

@@ -31,7 +31,7 @@ static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
         TN_TRY(make_count(like, plan->flow.values.items[root->value].value, &op));
         if (left > 1 && op->detail.size)
             TN_TRY(set_amount(op, TN_MIN(left, TN_MAX_AMOUNT)));
-        op->origin = tn_op_position(place->before ? place->before : like);
+        op->origin = tn_op_position(place->before ? place->before : place->block->region->owner);
         TN_TRY(tn_op_move(op, place->block, place->before));
         plan->pass->counters[step->delta > 0 ? TN_RETAINS_INSERTED : TN_RELEASES_INSERTED]++;
         TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, op->origin, NULL,

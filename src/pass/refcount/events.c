@@ -33,6 +33,8 @@ static unsigned marks_of(const tn_plan *plan, const tn_op *op) {
         return TN_MARK_RELEASE;
     unsigned effects = tn_op_effects(op), most = TN_MODE_DEBUG;
     bool borrows = false;
+    if (plan->counting->never_unwinds)
+        effects &= ~(unsigned)TN_EFFECT_UNWIND;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         unsigned mode = op->operands[i].mode;
         borrows |= mode >= TN_MODE_BORROW && mode != TN_MODE_CAPTURE;
@@ -44,6 +46,9 @@ static unsigned marks_of(const tn_plan *plan, const tn_op *op) {
     if (plan->counting->transfers_known)
         uses = effects & TN_EFFECT_USE && !(op->kind == TN_KIND_RETAIN && is_ours(plan, op)) &&
                (op->kind != TN_KIND_CALL || most == TN_MODE_CAPTURE);
+    // Code that nothing describes may read a count, which then must not be 1 where it was more.
+    if (effects & TN_EFFECT_OPAQUE && !plan->counting->finalizers_hidden)
+        marks |= TN_MARK_BARRIER;
     return marks | (uses ? TN_MARK_USE : 0) | (effects & TN_EFFECT_RELEASE ? TN_MARK_BARRIER : 0) |
            (effects & TN_EFFECT_OPAQUE ? TN_MARK_OPAQUE : 0) |
            (effects & TN_EFFECT_OBSERVE ? TN_MARK_OBSERVE : 0) |
@@ -108,6 +113,11 @@ static tn_status add_event(finder *f, uint32_t value, tn_event event) {
     return TN_OK;
 }
 
+static bool is_reserved(const tn_plan *plan, const tn_value *value) {
+    const tn_op *maker = tn_value_op(plan->flow.values.items[plan->identity.root[value->index]].value);
+    return maker && maker->flags & TN_OP_RESERVES;
+}
+
 static tn_status add_operands(finder *f, const tn_op *op) {
     const tn_plan *plan = f->plan;
     uint32_t slot = op->index;
@@ -124,6 +134,11 @@ static tn_status add_operands(finder *f, const tn_op *op) {
         case TN_MODE_FORWARD: continue;
         case TN_MODE_BORROW: event.kind = TN_STEP_GAP; break;
         case TN_MODE_CONSUME: event = (tn_event){slot, -1, TN_STEP_TAKE}; break;
+        case TN_MODE_REDEEM:
+            if (is_reserved(plan, tn_op_input(op, i)))
+                continue;
+            event = (tn_event){slot, -1, TN_STEP_TAKE};
+            break;
         case TN_MODE_MAY_CONSUME: event = (tn_event){slot, -1, TN_STEP_MAY_TAKE}; break;
         case TN_MODE_ARGUMENT:
             if (plan->counting->arguments == TN_ARGUMENTS_HELD)

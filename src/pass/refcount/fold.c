@@ -34,7 +34,7 @@ static void cancel_around_take(const tn_plan *plan, const tn_root *root, tn_step
     tn_step *before = take, *after = take + 1;
     if (after + 1 >= end || after->kind != TN_STEP_GAP || after->from != take->to || after->is_named ||
         tn_marks_between(plan, take->slot + 1, plan->points.items[after->to].slot) & TN_MARK_TOUCH ||
-        after->marks & (TN_MARK_OBSERVE | TN_MARK_UNWIND) || !plan->counting->finalizers_hidden)
+        after->marks & (TN_MARK_USE | TN_MARK_OBSERVE | TN_MARK_UNWIND) || !plan->counting->finalizers_hidden)
         return;
     after++;
     if (before > first && before[-1].kind == TN_STEP_GAP && before[-1].to == before->from &&

@@ -10,8 +10,11 @@ static int32_t plus(int32_t count, int32_t delta) {
 // Whether the root may lose any number of references at `step`, with nothing to show for it.
 static bool ends_evidence(const tn_plan *plan, const tn_step *step) {
     const tn_counting *counting = plan->counting;
+    // Once others know of the object, any retain may pay for a reference that they give up.
+    unsigned others = TN_MARK_BARRIER | TN_MARK_RELEASE | TN_MARK_OPAQUE;
     if (counting->transfers_known)
-        return step->kind == TN_STEP_CAPTURE || step->marks & TN_MARK_STEAL;
+        return step->kind == TN_STEP_CAPTURE || step->marks & TN_MARK_STEAL ||
+               (plan->points.items[step->from].escape && step->marks & others);
     return !counting->stays_with_names &&
            (step->kind == TN_STEP_CAPTURE || step->marks & TN_MARK_OPAQUE);
 }
@@ -112,6 +115,9 @@ static tn_status fill_acquired(tn_plan *plan, tn_web *web) {
         tn_point *born = &plan->points.items[plan->roots.items[r].first_point];
         born->acquired = born_with(plan, r);
         web->is_exposed |= born->acquired == 0;
+        const tn_value *value = plan->flow.values.items[plan->roots.items[r].value].value;
+        if (plan->counting->transfers_known && !born->is_phi && !value->owned && !is_parameter(plan, value))
+            born->escape = TN_ESCAPED;
     }
     TN_TRY(tn_settle(plan, web, relax_acquired, false, &settled));
     for (tn_point *point = first; point < end; point++) {
@@ -180,6 +186,7 @@ static tn_status find_held_parameters(tn_plan *plan) {
 
 tn_status tn_fill_ledgers(tn_plan *plan) {
     bool is_known = plan->counting->transfers_known;
+    TN_NEW(plan->arena, plan->is_debtor, plan->flow.edges.count);
     TN_EACH (web, plan->webs) {
         if (web->frozen)
             continue;
@@ -207,13 +214,15 @@ void tn_mark_debts(tn_plan *plan) {
             const tn_step *step = &plan->steps.items[s];
             const tn_point *from = &plan->points.items[step->from], *to = &plan->points.items[step->to];
             bool is_gap = step->kind == TN_STEP_GAP;
-            if (is_gap ? !step->is_named || to->acquired > 0 : step->delta <= 0 || from->acquired > 0)
+            if (is_gap ? !step->is_named || to->acquired > 0 : step->delta <= 0 || tn_level(plan, from) > 0)
                 continue;
             any = true;
-            if (!is_gap)
-                tn_mark(plan, step->kind == TN_STEP_EDGE ? from->slot - 1 : step->slot, TN_MARK_USE);
+            if (step->kind == TN_STEP_EDGE)
+                plan->is_debtor[step->edge] = true;
+            else if (!is_gap)
+                tn_mark(plan, step->slot, TN_MARK_USE);
             for (; is_gap && event < end && plan->events[*event].slot < to->slot; event++)
-                if (plan->events[*event].slot >= from->slot)
+                if (plan->events[*event].slot >= from->slot && plan->events[*event].kind == TN_STEP_GAP)
                     tn_mark(plan, plan->events[*event].slot, TN_MARK_USE);
         }
     }

@@ -23,10 +23,9 @@ static tn_status make_plan(tn_plan *plan) {
     TN_TRY(tn_fill_ledgers(plan));
     TN_TRY(tn_find_keepers(plan));
     TN_TRY(tn_solve_round(plan, TN_ROUND_NESTED));
-    if (plan->counting->transfers_known)
-        tn_mark_debts(plan);
-    else
+    if (!plan->counting->transfers_known)
         TN_TRY(tn_solve_round(plan, TN_ROUND_QUIET));
+    tn_mark_debts(plan);
     TN_TRY(tn_solve_round(plan, TN_ROUND_HOIST));
     tn_fold(plan);
     return TN_OK;

@@ -91,7 +91,8 @@ static void set_limits(tn_plan *plan, const tn_web *web) {
         if (step->kind == TN_STEP_GAP)
             tn_lower(&from->deficit, tn_gap_limit(plan, step, round, &blame), 0);
         else if (round == TN_ROUND_HOIST &&
-                 (step->kind == TN_STEP_GAIN || step->kind == TN_STEP_MAY_TAKE))
+                 (step->kind == TN_STEP_GAIN || step->kind == TN_STEP_MAY_TAKE ||
+                  (step->kind == TN_STEP_EDGE && plan->is_debtor[step->edge])))
             tn_lower(&from->deficit, TN_MAX(tn_level(plan, from) - 1, 0), 0);
     }
 }

@@ -104,6 +104,7 @@ typedef struct tn_plan {
     uint8_t *doom;     // By node.
     uint32_t *root_of; // By value: its place in `roots`, if it is a root that is counted.
     bool *is_held;     // By value, if it is a root: it outlives the call.
+    bool *is_debtor;   // By edge: it has a retain of a root that has no reference of its own.
     tn_event *events;
     tn_graph events_of; // From each root.
     tn_ops on_null;     // Count operations that do nothing.
@@ -135,7 +136,7 @@ void tn_refresh_gaps(tn_plan *plan);
 
 tn_status tn_build_strands(tn_plan *plan);
 tn_status tn_fill_ledgers(tn_plan *plan);
-// Marks the slots that use a root while it has no reference of its own.
+// Marks the slots and edges that use a root while it has no reference of its own.
 void tn_mark_debts(tn_plan *plan);
 tn_status tn_find_keepers(tn_plan *plan);
 

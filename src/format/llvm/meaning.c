@@ -1,0 +1,175 @@
+// What an instruction does: by the models, and for a call also by its attributes.
+#include "format/llvm/parser.h"
+
+static bool is_pointer(tn_text type) { return tn_text_starts(type, "ptr") || tn_text_ends(type, "*"); }
+
+static tn_text result_type(const tn_llvm_draft *d) {
+    bool is_vector = tn_text_starts(d->types[0], "<");
+    if (d->opcode->result != TN_LLVM_OTHER_TYPE)
+        return d->types[d->opcode->result - TN_LLVM_FIRST_TYPE];
+    if (d->opcode->syntax == TN_LLVM_BINARY && !is_vector)
+        return tn_text_of("i1");
+    return tn_text_is(d->name, "alloca") ? tn_text_of("ptr") : (tn_text){0};
+}
+
+// ---- Calls
+
+static unsigned effects_of(unsigned promises) {
+    unsigned effects = TN_EFFECTS_UNKNOWN;
+    if (promises & TN_LLVM_NO_ACCESS)
+        effects = 0;
+    else if (promises & TN_LLVM_NO_WRITE || (promises & TN_LLVM_NO_FREE && promises & TN_LLVM_NO_SYNC))
+        effects = TN_EFFECT_USE | TN_EFFECT_OPAQUE;
+    return effects | (promises & TN_LLVM_NO_UNWIND ? 0 : TN_EFFECT_UNWIND);
+}
+
+static bool has_metadata(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_text name) {
+    for (tn_llvm_token token = tn_llvm_lex(d->metadata ? d->metadata : p->consumed, p->consumed);
+         token.kind > TN_LLVM_BROKEN; token = tn_llvm_lex(tn_llvm_end(token), p->consumed))
+        if (token.kind == TN_LLVM_META && tn_text_equal(tn_llvm_name(token), name))
+            return true;
+    return false;
+}
+
+static bool read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
+    const tn_role *role = op->role;
+    if (role->imprecise.size && !has_metadata(p, d, role->imprecise))
+        op->flags |= TN_OP_PRECISE;
+    if (role->amount.size) {
+        op->detail = op->operands[1].hole;
+        op->amount = tn_text_number(tn_op_span(op, op->detail));
+        // The amount is text from now on, which a pass may respell.
+        tn_use_unlink(&op->operands[1]);
+        op->operand_count = 1;
+    }
+    return !op->result_count || tn_text_equal(d->types[0], p->operands.items[0].type);
+}
+
+static bool fits_count(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn_role *role) {
+    if (d->is_tail || !role->amount.size)
+        return !d->is_tail;
+    uint32_t amount = p->operands.count == 2 ? tn_text_number(p->operands.items[1].spelling) : 0;
+    return tn_text_is(role->amount, "1") && amount >= 1 && amount <= TN_MAX_AMOUNT;
+}
+
+static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, unsigned promises) {
+    const tn_role *role = op->callee ? op->callee->role : NULL;
+    if (!role || (d->has_bundle && role->effects))
+        return false;
+    bool counts = role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_ACQUIRE;
+    if ((counts && !fits_count(p, d, role)) || !tn_role_apply(role, op, d->arguments))
+        return false;
+    if (counts && !read_count(p, d, op))
+        tn_role_forget(op);
+    // Only a call that the compiler wrote for `new` or `delete`, say, may be left out.
+    bool is_builtin = !(promises & TN_LLVM_NO_BUILTIN) || promises & TN_LLVM_BUILTIN;
+    if (!is_builtin || op->label_count || d->is_tail)
+        tn_role_forget_storage(op);
+    if (promises & TN_LLVM_NO_UNWIND)
+        op->effects &= (uint8_t)~TN_EFFECT_UNWIND;
+    return true;
+}
+
+static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
+    static const tn_llvm_signature unknown = {0};
+    op->callee = d->callee.data ? tn_map_get(&p->module->functions, d->callee) : NULL;
+    const tn_llvm_signature *signature = op->callee ? op->callee->format_data : &unknown;
+    unsigned promises = d->promises | signature->promises;
+    if (promises & TN_LLVM_RETURNS_TWICE)
+        tn_function_doubt(p->function, op->text, "this call can return twice");
+    if (apply_role(p, d, op, promises))
+        return;
+    // A bundle may make the call do more than its callee does.
+    if (d->has_bundle) {
+        op->callee = NULL;
+        promises &= TN_LLVM_NO_UNWIND;
+    }
+    op->effects = (uint8_t)effects_of(promises);
+    for (uint32_t i = 0; i < d->arguments && i < op->operand_count; i++) {
+        unsigned own = p->operands.items[i].promises | (i < signature->count ? signature->parameters[i] : 0);
+        bool only_reads = (own | promises) & TN_LLVM_NO_WRITE;
+        op->operands[i].mode = own & TN_LLVM_NO_CAPTURE && only_reads ? TN_MODE_BORROW : TN_MODE_ARGUMENT;
+        if (own & TN_LLVM_NO_CAPTURE && !(own & TN_LLVM_SPECIAL_SLOT))
+            op->operands[i].access = TN_ACCESS_TOUCH;
+        if (i == 0 && own & TN_LLVM_RETURNED && op->result_count)
+            op->flags |= TN_OP_FORWARDS;
+    }
+    const tn_role *attached = d->attached.size ? tn_roles_find(&p->vocabulary->functions, d->attached) : NULL;
+    if (attached && attached->kind == TN_KIND_ACQUIRE && op->result_count) {
+        op->results->owned = 1;
+        op->flags &= (uint16_t)~TN_OP_FORWARDS;
+    }
+}
+
+// ---- Other instructions
+
+static bool reports_failure(const tn_llvm_parser *p, const tn_op *store) {
+    const tn_value *place = tn_op_input(store, 1);
+    if (!place || place->kind != TN_VALUE_ARGUMENT || p->operands.items[0].is_null)
+        return false;
+    TN_EACH (name, p->vocabulary->failure_outputs)
+        if (tn_text_equal(*name, place->name))
+            return true;
+    return false;
+}
+
+static bool has_zero_offset(const tn_llvm_parser *p) {
+    for (uint32_t i = 1; i < p->operands.count; i++)
+        if (!tn_text_is(p->operands.items[i].spelling, "0"))
+            return false;
+    return p->operands.count > 0;
+}
+
+// Gives the kinds that no model can, and takes back what the role says of other forms.
+static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
+    uint8_t kind = d->opcode->kind;
+    if (d->is_atomic)
+        op->effects |= TN_EFFECT_RELEASE;
+    if (d->is_atomic || d->is_volatile || d->promises & TN_LLVM_SPECIAL_SLOT)
+        tn_role_forget_storage(op);
+    if (op->kind == TN_KIND_BRANCH && op->label_count == 2 && tn_text_is(d->name, "br")) {
+        op->labels[0].mode = TN_EDGE_IF_TRUE;
+        op->labels[1].mode = TN_EDGE_IF_FALSE;
+    } else if (op->kind == TN_KIND_SELECT && !is_pointer(d->types[1])) {
+        op->kind = TN_KIND_PLAIN;
+    } else if ((kind == TN_KIND_INSERT || kind == TN_KIND_EXTRACT) && d->indices.size &&
+               op->operand_count == 1U + (kind == TN_KIND_INSERT)) {
+        op->kind = kind;
+        op->detail = tn_span_of(op->text, d->indices);
+    } else if (d->opcode->syntax == TN_LLVM_BINARY && d->indices.size && op->operand_count == 2) {
+        op->kind = tn_text_is(d->indices, "eq") ? TN_KIND_EQUAL : TN_KIND_UNEQUAL;
+    } else if (op->operand_count == 2 && op->operands[0].access == TN_ACCESS_STORED) {
+        op->flags |= reports_failure(p, op) ? TN_OP_FAILS : 0;
+    } else if (op->operand_count && op->operands[0].access == TN_ACCESS_VIEW &&
+               is_pointer(d->types[1]) && has_zero_offset(p) && !tn_text_is(d->name, "addrspacecast")) {
+        op->flags |= TN_OP_FORWARDS;
+        op->operands[0].mode = TN_MODE_FORWARD;
+    }
+}
+
+void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
+    const tn_llvm_word *opcode = d->opcode;
+    op->flags |= opcode->traits & TN_LLVM_LEADS ? TN_OP_LEADS : 0;
+    p->function->rigid |= opcode->traits & TN_LLVM_FUNCLET;
+    if (op->result_count)
+        op->results->type = result_type(d);
+    if (opcode->kind == TN_KIND_CALL) {
+        op->kind = TN_KIND_CALL;
+        read_call(p, d, op);
+    } else if (opcode->kind == TN_KIND_PHI || opcode->kind == TN_KIND_PLAIN) {
+        op->kind = opcode->kind;
+        op->effects = 0;
+        for (uint32_t i = 0; i < op->operand_count; i++)
+            op->operands[i].mode = TN_MODE_FORWARD;
+    } else if (opcode->role && tn_role_apply(opcode->role, op, op->operand_count)) {
+        refine(p, d, op);
+    } else {
+        op->effects |= TN_EFFECT_UNWIND;
+    }
+    tn_use *use = op->operands;
+    TN_EACH (operand, p->operands) {
+        if (operand->is_debug && !operand->is_label && use < op->operands + op->operand_count)
+            use->mode = TN_MODE_DEBUG;
+        use += !operand->is_label;
+    }
+}

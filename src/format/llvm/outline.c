@@ -1,0 +1,269 @@
+// Reads what stands outside the functions' bodies. Metadata, which is most of it, is only skimmed.
+#include "format/llvm/parser.h"
+#include "support/scan.h"
+
+typedef struct reader {
+    tn_llvm_parser p;
+    tn_module *module;
+    tn_llvm_module *data;
+    tn_function *outline;
+    tn_functions functions;
+} reader;
+
+static bool starts_line(const tn_llvm_parser *p) {
+    return memchr(p->consumed, '\n', (size_t)(p->token.start - p->consumed));
+}
+
+// Whether the next token starts a definition or a directive of the module.
+static bool at_entity(const tn_llvm_parser *p) {
+    static const char *const words[] = {"define",          "declare",      "attributes",      "module",
+                                        "source_filename", "uselistorder", "uselistorder_bb", "deplibs"};
+    switch (p->token.kind) {
+    case TN_LLVM_END:
+    case '^': return p->token.kind == TN_LLVM_END || starts_line(p) || p->consumed == p->token.start;
+    case TN_LLVM_LOCAL:
+    case TN_LLVM_GLOBAL:
+    case TN_LLVM_META: return tn_llvm_peek(p).kind == '=';
+    case TN_LLVM_WORD: break;
+    default: return false;
+    }
+    if (*p->token.start == '$' || tn_llvm_is(p->token, "target"))
+        return tn_llvm_peek(p).kind != '(' && tn_llvm_peek(p).kind != ')';
+    for (size_t i = 0; i < TN_COUNT(words); i++)
+        if (tn_llvm_is(p->token, words[i]))
+            return true;
+    return false;
+}
+
+static tn_status skip_one(tn_llvm_parser *p) {
+    uint32_t kind = p->token.kind;
+    if (kind == '(' || kind == '[' || kind == '{' || kind == '<')
+        return tn_llvm_skip_group(p);
+    if (kind == TN_LLVM_BROKEN || kind == ')' || kind == ']' || kind == '}' || kind == '>')
+        return tn_llvm_unexpected(p, "a definition or a declaration");
+    tn_llvm_advance(p);
+    return TN_OK;
+}
+
+static tn_status skip_rest(tn_llvm_parser *p) {
+    while (!at_entity(p))
+        TN_TRY(skip_one(p));
+    return p->consumed[-1] == '=' || p->consumed[-1] == ',' ? tn_llvm_unexpected(p, "more") : TN_OK;
+}
+
+// ---- Functions
+
+static tn_status parse_parameters(tn_llvm_parser *p) {
+    p->operands.count = 0;
+    TN_TRY(tn_llvm_expect(p, '(', "'(' and the parameters"));
+    while (p->token.kind != ')' && !tn_llvm_is(p->token, "...")) {
+        tn_llvm_operand parameter = {0};
+        unsigned promises = 0;
+        TN_TRY(tn_llvm_parse_type(p, &parameter.type));
+        TN_TRY(tn_llvm_parse_attributes(p, false, &promises));
+        parameter.promises = (uint16_t)promises;
+        if (p->token.kind == TN_LLVM_LOCAL)
+            TN_TRY(tn_llvm_parse_value(p, &parameter));
+        TN_PUSH(p->scratch, p->operands, parameter);
+        if (p->token.kind != ')')
+            TN_TRY(tn_llvm_expect(p, ',', "',' or ')'"));
+    }
+    if (p->token.kind != ')')
+        tn_llvm_advance(p);
+    return tn_llvm_expect(p, ')', "')'");
+}
+
+tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises) {
+    while (p->token.kind != TN_LLVM_GLOBAL && p->token.kind != TN_LLVM_END)
+        TN_TRY(skip_one(p));
+    *name = p->token;
+    TN_TRY(tn_llvm_expect(p, TN_LLVM_GLOBAL, "the function's name"));
+    TN_TRY(parse_parameters(p));
+    while (p->token.kind != '{' && !at_entity(p)) {
+        tn_llvm_token token = p->token;
+        if (tn_llvm_is(token, "prefix") || tn_llvm_is(token, "prologue") || tn_llvm_is(token, "personality")) {
+            tn_llvm_advance(p);
+            TN_TRY(tn_llvm_parse_type(p, &(tn_text){0}));
+            TN_TRY(tn_llvm_parse_value(p, &(tn_llvm_operand){0}));
+        } else if (token.kind == TN_LLVM_WORD || token.kind == TN_LLVM_HASH || token.kind == TN_LLVM_STRING) {
+            TN_TRY(tn_llvm_parse_attribute(p, promises));
+        } else {
+            TN_TRY(skip_one(p));
+            if (token.kind == TN_LLVM_META && token.size == 1)
+                TN_TRY(skip_one(p));
+        }
+    }
+    return TN_OK;
+}
+
+// Another body may take the place of one with such a linkage, when it is linked or loaded.
+static bool is_replaceable(const tn_llvm_parser *p, const tn_function *function) {
+    tn_llvm_token linkage = tn_llvm_lex(function->text.data + strlen("define"), p->end);
+    return tn_text_starts(tn_llvm_text(linkage), "linkonce") || tn_text_starts(tn_llvm_text(linkage), "weak") ||
+           tn_llvm_is(linkage, "available_externally");
+}
+
+static bool is_local(const tn_function *function) {
+    tn_text header = tn_text_between(function->text.data, function->name.data);
+    return tn_text_find(header, "internal ") || tn_text_find(header, "private ") ||
+           tn_text_find(header, "dso_local ") || tn_text_find(header, "hidden ");
+}
+
+static tn_status read_function(reader *r) {
+    tn_llvm_parser *p = &r->p;
+    const char *start = p->token.start;
+    bool has_body = tn_llvm_is(p->token, "define");
+    tn_llvm_token name;
+    tn_function *function;
+    TN_TRY(tn_llvm_parse_header(p, &name, &(unsigned){0}));
+    if (has_body) {
+        const char *close = p->token.kind == '{' ? tn_llvm_skim(p->token.start + 1, p->end) : NULL;
+        if (!close)
+            return p->token.kind == '{' ? TN_LLVM_FAIL(p, p->token.start, "this body is never closed")
+                                        : tn_llvm_unexpected(p, "'{' and the body");
+        tn_llvm_seek(p, close + 1);
+    }
+    void **slot;
+    TN_TRY(tn_function_new(r->module, tn_llvm_name(name), &function));
+    TN_TRY(tn_map_slot(&r->data->functions, &r->module->arena, function->name, &slot));
+    TN_PUSH(p->scratch, r->functions, function);
+    function->text = tn_text_between(start, p->consumed);
+    function->symbols = &r->data->functions;
+    function->role = tn_roles_find(&p->vocabulary->functions, function->name);
+    function->trusted = has_body && !*slot && !is_replaceable(p, function);
+    *slot = function;
+    return has_body ? tn_outline_add(r->outline, function) : TN_OK;
+}
+
+// Attribute groups stand at the end, so the headers are read a second time.
+static tn_status read_signature(reader *r, tn_function *function) {
+    tn_llvm_parser *p = &r->p;
+    tn_llvm_signature *signature;
+    tn_llvm_token name;
+    TN_NEW(&r->module->arena, signature, 1);
+    tn_llvm_seek(p, function->text.data);
+    TN_TRY(tn_llvm_parse_header(p, &name, &signature->promises));
+    TN_NEW(&r->module->arena, signature->parameters, p->operands.count);
+    TN_EACH (parameter, p->operands)
+        signature->parameters[signature->count++] = parameter->promises;
+    function->format_data = signature;
+    if (function->state == TN_BODY_UNREAD && function->role && function->role->kind != TN_KIND_PLAIN)
+        tn_function_doubt(function, function->text.data, "it implements the runtime's counting");
+    return TN_OK;
+}
+
+// ---- Other entities
+
+static tn_status read_group(reader *r) {
+    tn_llvm_parser *p = &r->p;
+    uint32_t *promises;
+    TN_NEW(&r->module->arena, promises, 1);
+    tn_llvm_advance(p);
+    TN_TRY(tn_map_put(&r->data->groups, &r->module->arena, tn_llvm_text(p->token), promises));
+    TN_TRY(tn_llvm_expect(p, TN_LLVM_HASH, "the number of the group"));
+    TN_TRY(tn_llvm_expect(p, '=', "'='"));
+    TN_TRY(tn_llvm_expect(p, '{', "'{'"));
+    while (p->token.kind == TN_LLVM_WORD || p->token.kind == TN_LLVM_STRING)
+        TN_TRY(tn_llvm_parse_attribute(p, promises));
+    return tn_llvm_expect(p, '}', "an attribute or '}'");
+}
+
+static tn_status read_type(reader *r) {
+    tn_llvm_parser *p = &r->p;
+    tn_text name = tn_llvm_name(p->token), *body;
+    TN_NEW(&r->module->arena, body, 1);
+    tn_llvm_advance(p);
+    tn_llvm_advance(p);
+    if (!tn_llvm_is(p->token, "type"))
+        return tn_llvm_unexpected(p, "'type'");
+    tn_llvm_advance(p);
+    const char *start = p->token.start;
+    TN_TRY(skip_rest(p));
+    *body = tn_text_between(TN_MIN(start, p->consumed), p->consumed);
+    return tn_map_put(&r->data->types, &r->module->arena, name, body);
+}
+
+static tn_status read_global(reader *r) {
+    tn_llvm_parser *p = &r->p;
+    tn_text name = tn_llvm_text(p->token);
+    bool may_differ = false;
+    tn_llvm_advance(p);
+    for (tn_llvm_advance(p); p->token.kind == TN_LLVM_WORD && !at_entity(p); tn_llvm_advance(p)) {
+        may_differ |= tn_llvm_is(p->token, "thread_local") || tn_llvm_is(p->token, "extern_weak");
+        if (tn_llvm_is(p->token, "constant") && !may_differ)
+            TN_TRY(tn_map_put(&r->data->constants, &r->module->arena, name, r->data));
+    }
+    return skip_rest(p);
+}
+
+// A line of metadata that ends in a bracket, before another such line, needs no closer look.
+static tn_status skip_metadata(reader *r) {
+    tn_llvm_parser *p = &r->p;
+    const char *line = p->token.start;
+    for (const char *end; (end = tn_scan_line(line, p->end)) + 2 < p->end && end[1] == '!' &&
+                          tn_is_digit(end[2]);
+         line = end + 1) {
+        char last = end[end[-1] == '\r' ? -2 : -1];
+        if (last != ')' && last != '}')
+            break;
+    }
+    tn_llvm_seek(p, line);
+    r->data->has_interposition |= tn_text_find(tn_text_between(p->placed, tn_scan_line(line, p->end)), "\"SemanticInterposition\"") != NULL;
+    tn_llvm_advance(p);
+    return skip_rest(p);
+}
+
+static tn_status read_entity(reader *r) {
+    tn_llvm_parser *p = &r->p;
+    tn_llvm_token first = p->token;
+    p->placed = first.start;
+    if (!at_entity(p) && first.kind != '^')
+        return tn_llvm_unexpected(p, "a definition or a declaration");
+    if (tn_llvm_is(first, "define") || tn_llvm_is(first, "declare"))
+        return read_function(r);
+    if (tn_llvm_is(first, "attributes"))
+        return read_group(r);
+    if (first.kind == TN_LLVM_META)
+        return skip_metadata(r);
+    if (first.kind == TN_LLVM_LOCAL || first.kind == TN_LLVM_GLOBAL)
+        return first.kind == TN_LLVM_LOCAL ? read_type(r) : read_global(r);
+    tn_llvm_advance(p);
+    if (tn_llvm_is(p->token, "datalayout"))
+        r->data->layout = tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end)));
+    return skip_rest(p);
+}
+
+// Numbers change when an instruction goes, and the address may be taken anywhere in the module.
+static void find_block_addresses(reader *r) {
+    const char *at = r->module->text.data, *end = r->p.end;
+    while ((at = tn_text_find(tn_text_between(at, end), "blockaddress"))) {
+        tn_llvm_token tokens[5] = {tn_llvm_lex(at++, end)};
+        for (size_t i = 1; i < TN_COUNT(tokens); i++)
+            tokens[i] = tn_llvm_lex(tn_llvm_end(tokens[i - 1]), end);
+        if (tokens[2].kind != TN_LLVM_GLOBAL || tokens[4].kind != TN_LLVM_LOCAL ||
+            tn_text_number(tn_llvm_name(tokens[4])) == TN_NONE)
+            continue;
+        tn_function *function = tn_map_get(&r->data->functions, tn_llvm_name(tokens[2]));
+        if (function) {
+            tn_function_doubt(function, tokens[0].start, "the address of a numbered block is taken");
+            function->keeps_names = true;
+        }
+    }
+}
+
+tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *error) {
+    reader r = {.module = module};
+    TN_NEW(&module->arena, r.data, 1);
+    module->format_data = r.data;
+    TN_TRY(tn_llvm_add_words(&r.data->words, &module->arena, &module->models->of[TN_FORMAT_LLVM]));
+    TN_TRY(tn_outline_new(module, module->text, &r.outline));
+    tn_llvm_parser_init(&r.p, module, module->text, scratch, error);
+    while (r.p.token.kind != TN_LLVM_END)
+        TN_TRY(read_entity(&r));
+    TN_EACH (function, r.functions) {
+        TN_TRY(read_signature(&r, *function));
+        (*function)->trusted &= !r.data->has_interposition || is_local(*function);
+    }
+    find_block_addresses(&r);
+    return TN_OK;
+}

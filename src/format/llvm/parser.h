@@ -1,0 +1,161 @@
+// The LLVM reader's state, and what its parts offer each other.
+#ifndef TN_FORMAT_LLVM_PARSER_H
+#define TN_FORMAT_LLVM_PARSER_H
+
+#include "format/llvm/lexer.h"
+#include "format/reading.h"
+
+// What attributes promise, of a function or of a parameter.
+enum {
+    TN_LLVM_NO_ACCESS = 1,
+    TN_LLVM_NO_WRITE = 2,
+    TN_LLVM_NO_UNWIND = 4,
+    TN_LLVM_NO_FREE = 8,
+    TN_LLVM_NO_SYNC = 16,
+    TN_LLVM_NO_CAPTURE = 32,
+    TN_LLVM_RETURNED = 64,
+    TN_LLVM_RETURNS_TWICE = 128,
+    TN_LLVM_NO_OPTIMISE = 256,
+    TN_LLVM_COROUTINE = 512,
+    TN_LLVM_NO_BUILTIN = 1024,
+    TN_LLVM_BUILTIN = 2048,
+    TN_LLVM_SPECIAL_SLOT = 4096, // The argument must be an allocation of its own.
+    TN_LLVM_STRICT = 8192,       // Floating-point operations depend on the environment.
+};
+
+// How the text after an opcode is read.
+typedef enum tn_llvm_syntax {
+    TN_LLVM_NO_OPCODE,
+    TN_LLVM_TYPED,       // Types, each with a value.
+    TN_LLVM_BINARY,      // One type, and two values.
+    TN_LLVM_TYPE_FIRST,  // A type without a value, then as TN_LLVM_TYPED.
+    TN_LLVM_TYPE_SECOND, // A type with a value, then one without.
+    TN_LLVM_PHI,
+    TN_LLVM_CALL,
+    TN_LLVM_TAIL, // A word that stands before `call`.
+} tn_llvm_syntax;
+
+// Where an instruction's result gets its type from.
+typedef enum tn_llvm_result {
+    TN_LLVM_NO_RESULT,
+    TN_LLVM_FIRST_TYPE,
+    TN_LLVM_SECOND_TYPE,
+    TN_LLVM_OTHER_TYPE,
+} tn_llvm_result;
+
+enum { TN_LLVM_ENDS_BLOCK = 1, TN_LLVM_LEADS = 2, TN_LLVM_FUNCLET = 4 };
+
+typedef enum tn_llvm_word_class {
+    TN_LLVM_PLAIN_WORD,
+    TN_LLVM_TYPE_WORD,
+    TN_LLVM_LITERAL,    // A constant of one word.
+    TN_LLVM_NULL,       // The same, which is no object.
+    TN_LLVM_EXPRESSION, // Starts a longer constant.
+} tn_llvm_word_class;
+
+typedef struct tn_llvm_word {
+    const char *spelling;
+    uint8_t word_class, syntax, result, traits, kind;
+    uint16_t promises;
+    const tn_role *role;
+} tn_llvm_word;
+
+// A module's `format_data`.
+typedef struct tn_llvm_module {
+    tn_map words, functions;
+    tn_map groups;    // From `#N` to its promises, as a uint32_t.
+    tn_map types;     // From a name to the tn_text of its definition.
+    tn_map constants; // Has the names of the globals that never change.
+    tn_text layout;
+    bool has_interposition; // A function that other libraries can see may be replaced.
+} tn_llvm_module;
+
+// A function's `format_data`.
+typedef struct tn_llvm_signature {
+    unsigned promises;
+    uint32_t count;
+    uint16_t *parameters; // Their promises.
+} tn_llvm_signature;
+
+// An operand or a successor whose instruction has not been made yet.
+typedef struct tn_llvm_operand {
+    tn_text spelling, type;
+    uint16_t promises;
+    bool is_label, is_debug, is_null;
+} tn_llvm_operand;
+
+// An instruction that has been read but not yet made.
+typedef struct tn_llvm_draft {
+    const tn_llvm_word *opcode;
+    tn_text name, types[2], callee, attached;
+    tn_text indices; // Of a field. For a comparison: `eq` or `ne`, if it is one of them.
+    uint32_t type_count, arguments;
+    unsigned promises;
+    bool is_atomic, is_volatile, has_bundle;
+    bool is_tail; // The return must follow it.
+    const char *metadata; // Where the attachments start.
+} tn_llvm_draft;
+
+typedef struct tn_llvm_name tn_llvm_name_entry;
+
+typedef struct tn_llvm_parser {
+    tn_function *function;
+    const tn_llvm_module *module;
+    const tn_vocabulary *vocabulary;
+    tn_arena *scratch;
+    tn_error *error;
+
+    tn_llvm_token token;        // The next one,
+    const tn_llvm_word *word;   // and what it is if it is a word. Never NULL.
+    const char *consumed, *end; // The end of the token before it, and of the text.
+    const char *placed;         // Text before this belongs to an operation or a header.
+    TN_VEC(tn_llvm_operand) operands;
+
+    tn_map names;
+    TN_VEC(tn_llvm_name_entry *) numbers, forward;
+    uint32_t next_number;
+
+    tn_value *const *given; // Set for tn_op_build: what the names 0, 1, ... stand for.
+    size_t given_count;
+} tn_llvm_parser;
+
+#define TN_LLVM_FAIL(p, at, ...) TN_FAIL((p)->error, TN_ERROR_SYNTAX, at, __VA_ARGS__)
+
+// ---- syntax.c: words, types, constants and attributes
+
+tn_status tn_llvm_add_words(tn_map *words, tn_arena *arena, const tn_vocabulary *vocabulary);
+void tn_llvm_parser_init(tn_llvm_parser *p, const tn_module *module, tn_text text,
+                         tn_arena *scratch, tn_error *error);
+void tn_llvm_seek(tn_llvm_parser *p, const char *at);
+static inline void tn_llvm_advance(tn_llvm_parser *p) { tn_llvm_seek(p, tn_llvm_end(p->token)); }
+static inline tn_llvm_token tn_llvm_peek(const tn_llvm_parser *p) {
+    return tn_llvm_lex(tn_llvm_end(p->token), p->end);
+}
+tn_status tn_llvm_unexpected(tn_llvm_parser *p, const char *wanted);
+tn_status tn_llvm_expect(tn_llvm_parser *p, uint32_t kind, const char *wanted);
+// Passes an opening bracket and all up to the one that closes it.
+tn_status tn_llvm_skip_group(tn_llvm_parser *p);
+bool tn_llvm_at_type(const tn_llvm_parser *p);
+// For a function type, gives what it returns.
+tn_status tn_llvm_parse_type(tn_llvm_parser *p, tn_text *out);
+tn_status tn_llvm_parse_value(tn_llvm_parser *p, tn_llvm_operand *out);
+// Passes a word or a group of attributes, and adds what it promises.
+tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises);
+// Passes attributes up to a type, or up to a value or the end of a parameter.
+tn_status tn_llvm_parse_attributes(tn_llvm_parser *p, bool before_type, unsigned *promises);
+
+// ---- outline.c
+
+tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *error);
+// Reads from `define` or `declare` up to the body or the end. Leaves the parameters as operands.
+tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises);
+
+// ---- instruction.c, body.c, meaning.c
+
+// Reads from the opcode on. Leaves the operands in the parser.
+tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *draft);
+tn_status tn_llvm_parse_op(tn_llvm_parser *p, tn_op **out, bool *ends_block);
+tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *error);
+void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *draft, tn_op *op);
+
+#endif

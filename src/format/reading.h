@@ -1,0 +1,15 @@
+// What the readers share.
+#ifndef TN_FORMAT_READING_H
+#define TN_FORMAT_READING_H
+
+#include "format/writer.h"
+#include "model/model.h"
+
+// Takes the text from `*placed` to `at`, and on to the end of that line unless code follows there.
+tn_text tn_take_line(const char **placed, const char *at, const char *end, const char *comment);
+
+// Fails because of the token at `at`, or if that is NULL because the text ends after `consumed`.
+tn_status tn_unexpected(tn_error *error, const char *at, const char *consumed, bool is_broken,
+                        const char *wanted);
+
+#endif
