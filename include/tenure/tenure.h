@@ -81,6 +81,7 @@ typedef enum tn_format_id {
     TN_FORMAT_AUTO = 0, ///< By the file's suffix, or else by its first words.
     TN_FORMAT_MLIR,
     TN_FORMAT_LLVM,
+    TN_FORMAT_SIL,
 } tn_format_id;
 
 typedef struct tn_input {

@@ -41,7 +41,7 @@ static void visit_op(const tn_flow *flow, tn_identity *identity, const tn_op *op
     if (source && source->index < flow->values.count &&
         flow->values.items[source->index].value == source)
         merge(identity, op->results->index, source->index,
-              op->kind == TN_KIND_PLAIN || op->kind == TN_KIND_CALL);
+              op->flags & TN_OP_FORWARDS && op->kind != TN_KIND_RETAIN && op->kind != TN_KIND_ACQUIRE);
 }
 
 // Returns whether the phi's root changed. Inputs that have no root yet are hoped to agree.

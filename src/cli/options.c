@@ -19,6 +19,8 @@ enum {
     MODEL_LIST,
     VERSION,
     PRESET_REFCOUNT,
+    PRESET_GUARANTEED,
+    PRESET_KERNELS,
 };
 
 static const struct option flags[] = {
@@ -35,6 +37,8 @@ static const struct option flags[] = {
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
     {"async-runtime-ref-counting-opt", no_argument, NULL, PRESET_REFCOUNT},
+    {"unsafe-guaranteed-peephole", no_argument, NULL, PRESET_GUARANTEED},
+    {"acc-erase-unused-kernel-allocations", no_argument, NULL, PRESET_KERNELS},
     {0},
 };
 
@@ -44,8 +48,8 @@ void show_help(void) {
           "byte for byte.\n"
           "\n"
           "  -o FILE                write to FILE, which a failed run leaves as it was\n"
-          "  --format=FORMAT        mlir (default: by the suffix, or else by the first lines)\n"
-          "  --passes=A,B           run these passes (default: refcount)\n"
+          "  --format=FORMAT        mlir, llvm or sil (default: by the suffix or the first lines)\n"
+          "  --passes=A,B           run these passes (default: guaranteed,refcount,dead-alloc,frame)\n"
           "  --model=FILE           also read this YAML model of a runtime; may be repeated\n"
           "  -j N                   use N threads (default: one for each processor)\n"
           "  --diff                 write what changed, as a unified diff\n"
@@ -59,7 +63,9 @@ void show_help(void) {
           "  -h, --help, --version\n"
           "\n"
           "In place of another compiler's pass (these imply --strip-comments):\n"
-          "  --async-runtime-ref-counting-opt\n"
+          "  --async-runtime-ref-counting-opt        --passes=refcount\n"
+          "  --unsafe-guaranteed-peephole            --passes=guaranteed\n"
+          "  --acc-erase-unused-kernel-allocations   --passes=kernel-alloc\n"
           "\n"
           "Flags take one dash or two. Example: tenure calls.mlir --diff --remarks=missed\n",
           stdout);
@@ -98,13 +104,13 @@ static bool reject_flag(const char *argument) {
 }
 
 static bool read_format(const char *name, settings *out) {
-    static const char *const names[] = {[TN_FORMAT_MLIR] = "mlir", [TN_FORMAT_LLVM] = "llvm"};
+    static const char *const names[] = {[TN_FORMAT_MLIR] = "mlir", [TN_FORMAT_LLVM] = "llvm", [TN_FORMAT_SIL] = "sil"};
     for (size_t i = TN_FORMAT_MLIR; i < sizeof names / sizeof *names; i++) {
         out->format = (tn_format_id)i;
         if (strcmp(name, names[i]) == 0)
             return true;
     }
-    return complain("unknown format '%s'; expected mlir", name);
+    return complain("unknown format '%s'; expected mlir, llvm or sil", name);
 }
 
 static bool read_remarks(const char *kind, settings *out) {
@@ -143,7 +149,9 @@ static bool read_flag(int flag, const char *argument, settings *out) {
     case SPLIT: out->split = true; break;
     case STRIP: out->write_flags |= TN_WRITE_STRIP_COMMENTS; break;
     case PRESET_REFCOUNT:
-        out->run.passes = "refcount";
+    case PRESET_GUARANTEED:
+    case PRESET_KERNELS:
+        out->run.passes = flag == PRESET_REFCOUNT ? "refcount" : flag == PRESET_GUARANTEED ? "guaranteed" : "kernel-alloc";
         out->write_flags |= TN_WRITE_STRIP_COMMENTS;
         break;
     case ':': return complain("%s needs a value", argument);

@@ -4,7 +4,7 @@
 
 #include "ir/format.h"
 
-extern const tn_format tn_mlir_format, tn_llvm_format;
+extern const tn_format tn_mlir_format, tn_llvm_format, tn_sil_format;
 
 // Gives the format `wanted`, or else the one that the file's name or its first lines suggest.
 // Refuses binary files.

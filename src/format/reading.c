@@ -22,3 +22,39 @@ tn_status tn_unexpected(tn_error *error, const char *at, const char *consumed, b
         return TN_FAIL(error, TN_ERROR_SYNTAX, at, "this is never closed");
     return TN_FAIL(error, TN_ERROR_SYNTAX, at, "byte 0x%02x cannot stand in text", *at);
 }
+
+const char *tn_past_string(const char *at, const char *end) {
+    while ((at = tn_scan_for(at, end, "\"\\\n")) < end && *at == '\\' && at + 1 < end)
+        at += 2;
+    return at < end && *at == '"' ? at + 1 : NULL;
+}
+
+const char *tn_past_comment(const char *at, const char *end, bool blocks) {
+    if (tn_text_starts(tn_text_between(at, end), "//"))
+        return tn_scan_comment(at, end);
+    for (size_t depth = 0; blocks && at < end; at++) {
+        tn_text rest = tn_text_between(at, end);
+        int change = tn_text_starts(rest, "/*") - tn_text_starts(rest, "*/");
+        at += change != 0;
+        if ((depth += change) == 0)
+            return at + (change != 0);
+    }
+    return blocks ? NULL : at;
+}
+
+const char *tn_skim_braces(const char *at, const char *end, bool blocks) {
+    for (size_t depth = 1; at && (at = tn_scan_for(at, end, "{}\"/")) < end;) {
+        char c = *at++;
+        if (c == '{') {
+            depth++;
+        } else if (c == '}' && --depth == 0) {
+            return at - 1;
+        } else if (c == '"') {
+            at = tn_past_string(at, end);
+        } else if (c == '/') {
+            const char *after = tn_past_comment(at - 1, end, blocks);
+            at = after == at - 1 ? at : after;
+        }
+    }
+    return NULL;
+}

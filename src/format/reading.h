@@ -12,4 +12,15 @@ tn_text tn_take_line(const char **placed, const char *at, const char *end, const
 tn_status tn_unexpected(tn_error *error, const char *at, const char *consumed, bool is_broken,
                         const char *wanted);
 
+// ---- For formats with C's strings and comments. Each gives NULL for what never ends.
+
+// `at` follows the opening quote.
+const char *tn_past_string(const char *at, const char *end);
+
+// Gives `at` if no comment starts there. `blocks` allows `/* */`, which nests.
+const char *tn_past_comment(const char *at, const char *end, bool blocks);
+
+// The `}` that closes the `{` before `at`.
+const char *tn_skim_braces(const char *at, const char *end, bool blocks);
+
 #endif

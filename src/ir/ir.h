@@ -80,6 +80,7 @@ enum {
     TN_OP_ON_STACK = 512,
     TN_OP_CHEAP = 1024, // A copy gives the same result anywhere, on any thread.
     TN_OP_COSTLY = 2048,
+    TN_OP_STAYS = 8192, // Something depends on it without naming its results.
     TN_OP_RESERVES = 4096, // Its result has one more reference, for whoever redeems it.
 };
 
@@ -155,6 +156,9 @@ struct tn_function {
     bool is_outline;
     bool trusted; // This body is the one that runs.
     bool changed, renamed;
+    uint32_t kinds;    // A bit for each kind of operation that a model has given it,
+    uint16_t op_flags; // and the flags of all those.
+    bool has_chosen_names; // A format that numbers all values does not.
     bool keeps_names;  // Text outside it depends on its numbering.
     bool rigid;        // Operations may be erased, but none may be inserted.
     const char *doubt; // Why no pass may touch it, if so,
@@ -261,6 +265,9 @@ tn_status tn_values_rename(tn_function *function, tn_value *values, uint32_t cou
 
 // Erases an operation whose results have no uses. Unlike tn_op_erase it does not look.
 tn_status tn_op_remove(tn_op *op);
+
+// Erases the operations that describe `value` to a debugger.
+tn_status tn_erase_debug_uses(tn_value *value);
 
 bool tn_edge_can_split(const tn_op *op, size_t successor);
 

@@ -13,6 +13,8 @@ typedef enum tn_kind {
     TN_KIND_RETAIN,  // Adds `amount` references to operand 0. A result is that operand again.
     TN_KIND_RELEASE, // Gives up `amount` references to operand 0.
     TN_KIND_ACQUIRE, // A retain that must stay where it is.
+    TN_KIND_PROMISE, // Operand 0 lives until the end. Gives a pair: that object, and a token.
+    TN_KIND_PROMISE_END, // Takes the token.
 
     TN_KIND_PHI,     // Operand i arrives from the block of label i.
     TN_KIND_SELECT,  // Operand 1 if operand 0 is true, else operand 2.

@@ -29,7 +29,7 @@ bool tn_op_is_before(tn_op *a, tn_op *b) { return a->order < b->order; }
 bool tn_op_is_pure(const tn_op *op) {
     bool computes =
         op->kind == TN_KIND_PLAIN || (op->kind >= TN_KIND_PHI && op->kind <= TN_KIND_UNEQUAL);
-    return computes && !op->effects && op->result_count > 0 && !tn_op_successor_count(op) &&
+    return computes && !op->effects && op->result_count > 0 && !tn_op_successor_count(op) && !(op->flags & TN_OP_STAYS) &&
            (op->kind == TN_KIND_PHI || !(op->flags & TN_OP_LEADS));
 }
 
@@ -192,6 +192,17 @@ tn_status tn_op_remove(tn_op *op) {
             tn_use_unlink(&inner->operands[i]);
         for (uint32_t i = 0; i < inner->label_count; i++)
             tn_use_unlink(&inner->labels[i]);
+    }
+    return TN_OK;
+}
+
+tn_status tn_erase_debug_uses(tn_value *value) {
+    for (tn_use **link = &value->uses; *link;) {
+        // The operation may take several uses with it, but none that has been passed.
+        if ((*link)->mode == TN_MODE_DEBUG && !(*link)->owner->result_count)
+            TN_TRY(tn_op_remove((*link)->owner));
+        else
+            link = &(*link)->next;
     }
     return TN_OK;
 }

@@ -30,7 +30,7 @@ typedef struct word {
     int value;
 } word;
 
-static const word formats[] = {{"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {0}};
+static const word formats[] = {{"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {"sil", TN_FORMAT_SIL}, {0}};
 static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"reserved", TN_OP_RESERVES}, {0}};
 static const word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
 static const word costs[] = {{"cheap", TN_OP_CHEAP}, {"costly", TN_OP_COSTLY}, {0}};
@@ -60,6 +60,8 @@ static const struct preset {
     {"retain", TN_KIND_RETAIN, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
     {"release", TN_KIND_RELEASE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
     {"acquire", TN_KIND_ACQUIRE, TN_EFFECT_USE, TN_MODE_CAPTURE, TN_OP_LEADS},
+    {"promise", TN_KIND_PROMISE, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
+    {"promise-end", TN_KIND_PROMISE_END, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
     {"function", TN_KIND_FUNCTION, 0, TN_MODE_CAPTURE, 0},
     {"call", TN_KIND_CALL, TN_EFFECTS_UNKNOWN, TN_MODE_ARGUMENT, 0},
     {"select", TN_KIND_SELECT, 0, TN_MODE_FORWARD, 0},
@@ -277,7 +279,7 @@ static tn_status read_table(loader *l, const yaml_node_t *node, size_t table) {
         TN_TRY(table == offsetof(tn_vocabulary, types) ? read_choices(l, value, modes, &role.modes)
                                                        : read_role(l, value, &role));
         if (table == offsetof(tn_vocabulary, functions) && role.kind != TN_KIND_PLAIN &&
-            (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_ACQUIRE))
+            (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_PROMISE_END))
             return REJECT(l, value, "only an operation can have this role");
         TN_TRY(add_names(l, node_at(l, pair->key), (entry){role, table}, &seen));
     }

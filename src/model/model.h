@@ -4,7 +4,7 @@
 
 #include "ir/ir.h"
 
-enum { TN_FORMAT_COUNT = TN_FORMAT_LLVM + 1 };
+enum { TN_FORMAT_COUNT = TN_FORMAT_SIL + 1 };
 
 typedef enum tn_arguments {
     TN_ARGUMENTS_UNKNOWN,

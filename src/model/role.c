@@ -69,6 +69,8 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     case TN_KIND_ACQUIRE:
         return is_flat && arguments == 1U + (tn_text_number(role->amount) != TN_NONE) &&
                op->result_count <= (role->kind != TN_KIND_RELEASE);
+    case TN_KIND_PROMISE: return is_flat && arguments == 1 && op->result_count == 1;
+    case TN_KIND_PROMISE_END: return is_flat && arguments == 1 && op->result_count <= 1;
     case TN_KIND_SELECT: return is_flat && arguments == 3 && op->result_count == 1;
     case TN_KIND_BRANCH: return !regions && op->label_count && !op->result_count;
     case TN_KIND_SUSPEND: return !regions && role->resume < op->label_count;
@@ -86,6 +88,8 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     if (!fits(role, op, arguments))
         return false;
     op->role = role;
+    op->function->kinds |= 1U << role->kind;
+    op->function->op_flags |= role->flags;
     op->kind = role->kind;
     op->effects = role->effects;
     op->flags |= role->flags;

@@ -10,6 +10,7 @@ typedef enum tn_counter {
     TN_RETAINS_INSERTED,
     TN_RELEASES_INSERTED,
     TN_COUNTS_KEPT,
+    TN_SCOPES_ERASED,
     TN_FUNCTIONS_READ,
     TN_FUNCTIONS_CHANGED,
     TN_FUNCTIONS_SKIPPED,
@@ -45,6 +46,7 @@ tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, con
 
 tn_status tn_run_verify(tn_pass *pass);
 tn_status tn_run_rename(tn_pass *pass);
+tn_status tn_run_guaranteed(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 
 // Finds, without editing, whether `refcount` would leave a release in the function.

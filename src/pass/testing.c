@@ -8,6 +8,7 @@ tn_status tn_run_verify(tn_pass *pass) {
 // Sound because a name is free where no text in the module has it. A pinned value keeps its own.
 tn_status tn_run_rename(tn_pass *pass) {
     tn_function *function = pass->function;
+    function->has_chosen_names = true;
     function->next_name = TN_MAX(function->next_name, pass->next_name);
     for (tn_op *op = function->root; op && !function->keeps_names; op = tn_walk_next(op)) {
         TN_TRY(tn_values_rename(function, op->results, op->result_count));

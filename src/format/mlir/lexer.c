@@ -1,4 +1,5 @@
 #include "format/mlir/lexer.h"
+#include "format/reading.h"
 #include "support/scan.h"
 
 enum { LETTER = 1, DIGIT = 2, DOT = 4, DOLLAR = 8, DASH = 16, GAP = 32, LONE = 64 };
@@ -18,19 +19,12 @@ static const char *past(const char *at, const char *end, unsigned wanted) {
     return at;
 }
 
-// `at` follows the opening quote. Returns NULL if the line ends first.
-static const char *past_string(const char *at, const char *end) {
-    while ((at = tn_scan_for(at, end, "\"\\\n")) < end && *at == '\\' && at + 1 < end)
-        at += 2;
-    return at < end && *at == '"' ? at + 1 : NULL;
-}
-
 // A dialect's type or attribute may hold anything between its angle brackets.
 static const char *past_body(const char *at, const char *end) {
     for (size_t angles = 0, brackets = 0; at && at < end;) {
         char c = *at++;
         if (c == '"')
-            at = past_string(at, end);
+            at = tn_past_string(at, end);
         else if (c == '-' && at < end && *at == '>')
             at++;
         else if (c == '(' || c == '[' || c == '{')
@@ -75,13 +69,13 @@ static inline const char *past_token(const char *at, const char *end, uint8_t *k
         return past_name(at, end);
     case '@':
         *kind = TN_MLIR_SYMBOL;
-        return next == '"' ? past_string(at + 1, end) : past(at, end, IN_WORD);
+        return next == '"' ? tn_past_string(at + 1, end) : past(at, end, IN_WORD);
     case '#':
     case '!':
         *kind = c == '#' ? TN_MLIR_ATTRIBUTE : TN_MLIR_TYPE;
         at = past_name(at, end);
         return at < end && *at == '<' ? past_body(at, end) : at;
-    case '"': *kind = TN_MLIR_STRING; return past_string(at, end);
+    case '"': *kind = TN_MLIR_STRING; return tn_past_string(at, end);
     case '0' ... '9': *kind = TN_MLIR_NUMBER; return past(at, end, LETTER | DIGIT | DOT);
     case '-':
         if (next != '>')
@@ -117,19 +111,4 @@ tn_mlir_token tn_mlir_lex(const char *at, const char *end) {
     if (!stop)
         return (tn_mlir_token){at, 1, 0, TN_MLIR_BROKEN, starts_line};
     return (tn_mlir_token){at, (uint32_t)(stop - at), 0, kind, starts_line};
-}
-
-const char *tn_mlir_skim(const char *at, const char *end) {
-    for (size_t depth = 1; at && (at = tn_scan_for(at, end, "{}\"/")) < end;) {
-        char c = *at++;
-        if (c == '{')
-            depth++;
-        else if (c == '}' && --depth == 0)
-            return at - 1;
-        else if (c == '"')
-            at = past_string(at, end);
-        else if (c == '/' && at < end && *at == '/')
-            at = tn_scan_comment(at, end);
-    }
-    return NULL;
 }

@@ -48,7 +48,4 @@ static inline tn_text tn_mlir_symbol_name(tn_mlir_token token) {
 // The first token at or after `at`.
 tn_mlir_token tn_mlir_lex(const char *at, const char *end);
 
-// The `}` that closes the `{` before `at`, or NULL.
-const char *tn_mlir_skim(const char *at, const char *end);
-
 #endif

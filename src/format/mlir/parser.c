@@ -212,7 +212,7 @@ static tn_status parse_region(tn_mlir_parser *p, draft *d) {
 }
 
 static tn_status skim_region(tn_mlir_parser *p, draft *d) {
-    const char *open = p->token.start, *close = tn_mlir_skim(open + 1, p->end);
+    const char *open = p->token.start, *close = tn_skim_braces(open + 1, p->end, false);
     if (!close)
         return TN_MLIR_FAIL(p, open, "this region is never closed");
     TN_TRY(keep(p, d->depth));

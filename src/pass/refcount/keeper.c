@@ -2,7 +2,7 @@
 // the values that a phi chooses among, or the object that it is an immutable part of.
 #include "pass/refcount/strand.h"
 
-enum { MOST_KEEPERS = 4, MOST_VISITS = 24, DEEPEST_CHAIN = 3 };
+enum { MOST_KEEPERS = 4, MOST_VISITS = 24, MOST_QUESTIONS = 12 };
 
 // The root lives while all of these do. Each is born before it on every path, so the root never
 // stands for an earlier instance of one.
@@ -135,11 +135,11 @@ static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, u
     return false;
 }
 
-static bool is_kept(finder *f, uint32_t value, uint32_t first, uint32_t end, int depth) {
+static bool is_kept(finder *f, uint32_t value, uint32_t first, uint32_t end, int *questions) {
     const keepers *found = keepers_of(f, value);
     for (uint32_t i = 0; found->exist && i < found->count; i++)
         if (!has_reference(f->plan, found->values[i], first, end) &&
-            (depth == DEEPEST_CHAIN || !is_kept(f, found->values[i], first, end, depth + 1)))
+            (--*questions == 0 || !is_kept(f, found->values[i], first, end, questions)))
             return false;
     return found->exist;
 }
@@ -165,7 +165,7 @@ tn_status tn_find_keepers(tn_plan *plan) {
             const tn_step *step = &plan->steps.items[s];
             tn_point *from = &points[step->from];
             uint32_t end = step->kind == TN_STEP_GAP ? points[step->to].slot : from->slot;
-            from->is_kept = tn_level(plan, from) > 0 && is_kept(&f, root->value, from->slot, end, 1);
+            from->is_kept = tn_level(plan, from) > 0 && is_kept(&f, root->value, from->slot, end, &(int){MOST_QUESTIONS});
         }
     }
     return TN_OK;

@@ -1,0 +1,111 @@
+"""Optimises object lifetimes in the text of MLIR, LLVM IR and Swift SIL."""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from . import _native
+from ._native import library as _library
+
+__all__ = ["Error", "Remark", "optimize", "remarks"]
+__version__ = "0.1.0"
+
+
+class Error(ValueError):
+    """The IR or a model is malformed, or there is no such pass. Line 0 means no place."""
+
+    def __init__(self, message: str, line: int = 0, column: int = 0) -> None:
+        super().__init__(message)
+        self.line, self.column = line, column
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What a pass did to the operation `text` on `line`, or why it did not."""
+
+    passed: bool
+    function: str
+    line: int
+    text: str
+    message: str
+    cause_line: int
+    cause: str
+
+    def __str__(self) -> str:
+        cause = f"\n    at line {self.cause_line}: {self.cause}" if self.cause_line else ""
+        return f"line {self.line}: {self.text}\n    {self.message}{cause}"
+
+
+def _check(context: int, status: int) -> None:
+    if status == _native.ERROR_MEMORY:
+        raise MemoryError
+    if status:
+        error = _library.tn_context_error(context).contents
+        place = error.location
+        prefix = f"{place.file.decode()}:{place.line}:{place.column}: " if place.line else ""
+        raise Error(prefix + error.message.decode(errors="replace"), place.line, place.column)
+
+
+@contextmanager
+def _run(
+    text: str, format: str | None, passes: str | None, models: Sequence[str], wanted: int
+) -> Iterator[tuple[int, ctypes.c_void_p]]:
+    if format not in _native.FORMATS:
+        raise Error(f"unknown format {format!r}; expected 'mlir', 'llvm' or 'sil'")
+    if isinstance(models, str):
+        raise TypeError("models is a list of YAML texts")
+    data = text.encode(errors="surrogateescape")
+    context, module = _library.tn_context_new(), ctypes.c_void_p()
+    if not context:
+        raise MemoryError
+    try:
+        for model in (model.encode() for model in models):
+            _check(context, _library.tn_context_add_model(context, b"<model>", model, len(model)))
+        source = _native.Input(b"<text>", data, len(data), _native.FORMATS[format])
+        _check(context, _library.tn_module_parse(context, source, ctypes.byref(module)))
+        options = _native.Options(None if passes is None else passes.encode(), 1, wanted, True)
+        _check(context, _library.tn_module_run(module, options))
+        yield context, module
+    finally:
+        _library.tn_module_free(module)
+        _library.tn_context_free(context)
+
+
+def optimize(
+    text: str, *, format: str | None = None, passes: str | None = None, models: Sequence[str] = ()
+) -> str:
+    """Returns `text` after the default passes, or after `passes`, which commas separate.
+
+    `format` is "mlir", "llvm" or "sil", and by default told from the text. `models` are YAML texts.
+    """
+    pieces: list[bytes] = []
+
+    def take(_: int, data: int, size: int) -> bool:
+        pieces.append(ctypes.string_at(data, size))
+        return True
+
+    with _run(text, format, passes, models, 0) as (context, module):
+        _check(context, _library.tn_module_write(module, 0, _native.Sink(take), None))
+    return b"".join(pieces).decode(errors="surrogateescape")
+
+
+def remarks(
+    text: str, *, format: str | None = None, passes: str | None = None, models: Sequence[str] = ()
+) -> list[Remark]:
+    """Says what `optimize` does with the same arguments, and why it leaves the rest."""
+    wanted = _native.REMARK_PASSED | _native.REMARK_MISSED
+    with _run(text, format, passes, models, wanted) as (_, module):
+        count = _library.tn_module_remark_count(module)
+        return [
+            Remark(
+                found.kind == _native.REMARK_PASSED,
+                str(found.function),
+                found.location.line,
+                str(found.location.source_line).strip(),
+                found.message.decode(),
+                found.cause.line,
+                str(found.cause.source_line).strip(),
+            )
+            for found in (_library.tn_module_remark(module, i) for i in range(count))
+        ]
