@@ -50,7 +50,7 @@ operations:
   load: {effects: use, operands: borrow, storage: read}
   store: {effects: use, operands: [capture, borrow], storage: [stored, write]}
   begin_access: {effects: use, result-is: part, storage: view}
-  end_access: {effects: use, storage: write}
+  end_access: {effects: use, storage: end}
   copy_addr cond_fail builtin.int_trap: {effects: use}
   ? fix_lifetime class_method super_method ref_tail_addr value_metatype existential_metatype
     open_existential_addr

@@ -109,6 +109,7 @@ tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
         [TN_RELEASES_INSERTED] = "releases-inserted",
         [TN_COUNTS_KEPT] = "counts-kept",
         [TN_SCOPES_ERASED] = "scopes-erased",
+        [TN_ALLOCATIONS_ERASED] = "allocations-erased",
         [TN_FUNCTIONS_READ] = "functions-read",
         [TN_FUNCTIONS_CHANGED] = "functions-changed",
         [TN_FUNCTIONS_SKIPPED] = "functions-skipped",

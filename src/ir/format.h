@@ -9,6 +9,9 @@ struct tn_format {
     const char *comment;     // Starts a comment that runs to the end of the line.
     const char *label_sigil; // Stands before a block's name where it is used.
     bool escapes_quotes;     // In a string, a backslash can stand before a quote.
+    // Constants, where the format has them: false and true, of `truth_type`, and one for a value
+    // that a debugger can no longer be shown.
+    const char *truths[2], *truth_type, *undefined;
 
     // Makes the module's outlines and functions, without reading the bodies.
     tn_status (*read_outline)(tn_module *module, tn_arena *scratch, tn_error *error);

@@ -81,6 +81,7 @@ enum {
     TN_OP_CHEAP = 1024, // A copy gives the same result anywhere, on any thread.
     TN_OP_COSTLY = 2048,
     TN_OP_STAYS = 8192, // Something depends on it without naming its results.
+    TN_OP_GIVES_NULL = 16384,
     TN_OP_RESERVES = 4096, // Its result has one more reference, for whoever redeems it.
 };
 
@@ -159,6 +160,7 @@ struct tn_function {
     uint32_t kinds;    // A bit for each kind of operation that a model has given it,
     uint16_t op_flags; // and the flags of all those.
     bool has_chosen_names; // A format that numbers all values does not.
+    bool is_unoptimised; // Its author wants every variable where a debugger looks for it.
     bool keeps_names;  // Text outside it depends on its numbering.
     bool rigid;        // Operations may be erased, but none may be inserted.
     const char *doubt; // Why no pass may touch it, if so,

@@ -65,7 +65,8 @@ typedef enum tn_access {
     TN_ACCESS_READ,   // Its result is what the storage holds.
     TN_ACCESS_SOURCE, // Copies what it holds to the storage that it writes.
     TN_ACCESS_STORED, // The operand itself is what it writes.
-    // An operation with one of the following does nothing else that matters.
+    // An operation with one of the following matters only if the storage does.
+    TN_ACCESS_NAME, // A view that also names the storage to a debugger.
     TN_ACCESS_WRITE,
     TN_ACCESS_DEEP, // Writes it, and writes, allocates or frees what it points to in turn.
     TN_ACCESS_FREE,

@@ -21,7 +21,7 @@ typedef struct loader {
     tn_counting *counting;
     int format;
     TN_VEC(entry) entries;
-    tn_texts failure_outputs;
+    tn_texts failure_outputs, kernels, *keep_mentions;
 } loader;
 
 // Lists of these end with a NULL name.
@@ -31,10 +31,10 @@ typedef struct word {
 } word;
 
 static const word formats[] = {{"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {"sil", TN_FORMAT_SIL}, {0}};
-static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"reserved", TN_OP_RESERVES}, {0}};
+static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"null", TN_OP_GIVES_NULL}, {"reserved", TN_OP_RESERVES}, {0}};
 static const word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
 static const word costs[] = {{"cheap", TN_OP_CHEAP}, {"costly", TN_OP_COSTLY}, {0}};
-static const word accesses[] = {{"none", TN_ACCESS_ANY}, {"touch", TN_ACCESS_TOUCH}, {"view", TN_ACCESS_VIEW}, {"read", TN_ACCESS_READ},
+static const word accesses[] = {{"none", TN_ACCESS_ANY}, {"touch", TN_ACCESS_TOUCH}, {"view", TN_ACCESS_VIEW}, {"name", TN_ACCESS_NAME}, {"read", TN_ACCESS_READ},
     {"source", TN_ACCESS_SOURCE}, {"stored", TN_ACCESS_STORED}, {"write", TN_ACCESS_WRITE}, {"deep-write", TN_ACCESS_DEEP},
     {"free", TN_ACCESS_FREE}, {"begin", TN_ACCESS_BEGIN}, {"end", TN_ACCESS_END}, {0}};
 static const word effects[] = {{"use", TN_EFFECT_USE},
@@ -161,6 +161,15 @@ static const yaml_node_t *item(loader *l, const yaml_node_t *node, size_t index)
                                             : node;
 }
 
+static tn_status read_texts(loader *l, const yaml_node_t *node, tn_texts *out) {
+    for (size_t i = 0; node && i < item_count(node); i++) {
+        tn_text text;
+        TN_TRY(read_scalar(l, item(l, node, i), &text));
+        TN_PUSH(l->arena, *out, text);
+    }
+    return TN_OK;
+}
+
 // ---- Entries
 
 static tn_status read_preset(loader *l, const yaml_node_t *node, tn_role *role) {
@@ -274,7 +283,7 @@ static tn_status read_table(loader *l, const yaml_node_t *node, size_t table) {
     tn_map seen = {0};
     for (yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          pair < node->data.mapping.pairs.top; pair++) {
-        tn_role role = {.counting = l->counting};
+        tn_role role = {.counting = l->counting, .keep_mentions = l->keep_mentions};
         const yaml_node_t *value = node_at(l, pair->value);
         TN_TRY(table == offsetof(tn_vocabulary, types) ? read_choices(l, value, modes, &role.modes)
                                                        : read_role(l, value, &role));
@@ -314,13 +323,8 @@ static tn_status read_counting(loader *l, const yaml_node_t *node) {
         TN_TRY(read_flag(l, field[FINALIZERS], finalizers, &counting->finalizers_hidden));
     if (field[EXCEPTIONS])
         TN_TRY(read_flag(l, field[EXCEPTIONS], exceptions, &counting->never_unwinds));
-    if (field[FAILURE]) {
-        tn_text name;
-        TN_TRY(read_scalar(l, field[FAILURE], &name));
-        TN_PUSH(l->arena, l->failure_outputs, name);
-        counting->failures_leak = true;
-    }
-    return TN_OK;
+    counting->failures_leak = field[FAILURE] != NULL;
+    return read_texts(l, field[FAILURE], &l->failure_outputs);
 }
 
 // The version comes first: a later format may have keys that this one does not know.
@@ -343,10 +347,10 @@ static tn_status check_version(loader *l, const yaml_node_t *root) {
 }
 
 static tn_status read_model(loader *l) {
-    enum { VERSION, NAME, FORMAT, SUMMARY, COUNTING, TYPES, OPERATIONS, FUNCTIONS, KEYS };
+    enum { VERSION, NAME, FORMAT, SUMMARY, COUNTING, KERNELS, MENTIONS, TYPES, OPERATIONS, FUNCTIONS, KEYS };
     static const word keys[] = {
         {"version", VERSION},   {"name", NAME},   {"format", FORMAT},         {"summary", SUMMARY},
-        {"counting", COUNTING}, {"types", TYPES}, {"operations", OPERATIONS}, {"functions", FUNCTIONS},
+        {"counting", COUNTING}, {"kernels", KERNELS}, {"keep-mentions", MENTIONS}, {"types", TYPES}, {"operations", OPERATIONS}, {"functions", FUNCTIONS},
         {0}};
     const yaml_node_t *root = yaml_document_get_root_node(&l->document);
     if (!root)
@@ -366,6 +370,9 @@ static tn_status read_model(loader *l) {
     TN_NEW(l->arena, l->counting, 1);
     if (field[COUNTING])
         TN_TRY(read_counting(l, field[COUNTING]));
+    TN_NEW(l->arena, l->keep_mentions, 1);
+    TN_TRY(read_texts(l, field[KERNELS], &l->kernels));
+    TN_TRY(read_texts(l, field[MENTIONS], l->keep_mentions));
     TN_TRY(read_table(l, field[TYPES], offsetof(tn_vocabulary, types)));
     TN_TRY(read_table(l, field[OPERATIONS], offsetof(tn_vocabulary, operations)));
     return read_table(l, field[FUNCTIONS], offsetof(tn_vocabulary, functions));
@@ -432,6 +439,8 @@ static tn_status add(tn_models *models, loader *l) {
         TN_TRY(tn_roles_add((tn_roles *)((char *)vocabulary + e->table), l->arena, &e->role));
     TN_EACH (name, l->failure_outputs)
         TN_PUSH(l->arena, vocabulary->failure_outputs, *name);
+    TN_EACH (name, l->kernels)
+        TN_PUSH(l->arena, vocabulary->kernels, *name);
     TN_PUSH(l->arena, models->list, l->description);
     return TN_OK;
 }

@@ -37,6 +37,7 @@ struct tn_role {
     tn_choices modes, accesses;
     tn_text amount;    // The attribute, or the number of the operand, that says how many.
     tn_text imprecise; // The metadata without which a release is precise.
+    const tn_texts *keep_mentions; // Text that, in an operation, takes back what it does to storage.
     uint32_t resume;   // The successor at which a suspend goes on.
 };
 
@@ -50,6 +51,7 @@ typedef struct tn_vocabulary {
     tn_roles operations, functions;
     tn_roles types;           // The first mode is what a call does with a value of the type.
     tn_texts failure_outputs; // Parameters through which a function reports that it failed.
+    tn_texts kernels;         // Operations whose regions run on a device.
 } tn_vocabulary;
 
 struct tn_models {

@@ -84,6 +84,13 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     }
 }
 
+static bool mentions_kept(const tn_role *role, const tn_op *op) {
+    TN_EACH (mention, *role->keep_mentions)
+        if (tn_text_find(tn_op_text(op), mention->data))
+            return true;
+    return false;
+}
+
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     if (!fits(role, op, arguments))
         return false;
@@ -99,10 +106,14 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
         if (role->accesses.count)
             op->operands[i].access = role->accesses.items[TN_MIN(i, role->accesses.count - 1)];
     }
-    for (uint32_t i = 0; i < op->result_count; i++)
+    for (uint32_t i = 0; i < op->result_count; i++) {
         op->results[i].owned = role->owned;
+        op->results[i].flags |= role->flags & TN_OP_GIVES_NULL ? TN_VALUE_NULL : 0;
+    }
     if (op->result_count && (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_ACQUIRE))
         op->flags |= TN_OP_FORWARDS;
+    if ((role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) && mentions_kept(role, op))
+        tn_role_forget_storage(op);
     return true;
 }
 

@@ -11,6 +11,7 @@ typedef enum tn_counter {
     TN_RELEASES_INSERTED,
     TN_COUNTS_KEPT,
     TN_SCOPES_ERASED,
+    TN_ALLOCATIONS_ERASED,
     TN_FUNCTIONS_READ,
     TN_FUNCTIONS_CHANGED,
     TN_FUNCTIONS_SKIPPED,
@@ -48,6 +49,8 @@ tn_status tn_run_verify(tn_pass *pass);
 tn_status tn_run_rename(tn_pass *pass);
 tn_status tn_run_guaranteed(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
+tn_status tn_run_dead_alloc(tn_pass *pass);
+tn_status tn_run_kernel_alloc(tn_pass *pass);
 
 // Finds, without editing, whether `refcount` would leave a release in the function.
 tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out);

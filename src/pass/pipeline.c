@@ -15,10 +15,12 @@ typedef struct pass_entry {
     tn_status (*run)(tn_pass *pass);
 } pass_entry;
 
-static const char default_passes[] = "guaranteed,refcount";
+static const char default_passes[] = "guaranteed,refcount,dead-alloc";
 static const pass_entry passes[] = {
     {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"}, tn_run_guaranteed},
     {{"refcount", "cancel, move and merge retains and releases"}, tn_run_refcount},
+    {{"dead-alloc", "erase storage that nothing reads, and what served only it"}, tn_run_dead_alloc},
+    {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"}, tn_run_kernel_alloc},
     {{"verify", "read and check everything, and change nothing"}, tn_run_verify},
     {{"rename", "give every value a name of its own, %tnN"}, tn_run_rename},
 };

@@ -147,6 +147,7 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_EACH (parameter, p->operands)
         signature->parameters[signature->count++] = parameter->promises;
     function->format_data = signature;
+    function->is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
     if (function->state == TN_BODY_UNREAD && function->role && function->role->kind != TN_KIND_PLAIN)
         tn_function_doubt(function, function->text.data, "it implements the runtime's counting");
     return TN_OK;

@@ -152,6 +152,18 @@ static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
     return stop == tn_mlir_end(at[3]) && amount >= 1 && amount <= TN_MAX_AMOUNT;
 }
 
+// What an alias stands for is not looked at for the mentions that keep storage.
+static bool mentions_alias(const tn_mlir_parser *p, const tn_op *op) {
+    const tn_map *aliases = p->aliases ? p->aliases : table_of(p->function)->aliases;
+    const char *at = op->text, *end = at + op->size;
+    for (; aliases->count && (at = memchr(at, '!', (size_t)(end - at))); at++) {
+        const tn_text *meaning = tn_map_get(aliases, tn_mlir_text(tn_mlir_lex(at, end)));
+        if (meaning)
+            return true;
+    }
+    return false;
+}
+
 void tn_mlir_interpret(const tn_mlir_parser *p, tn_op *op, const tn_role *role,
                        tn_mlir_tokens tokens) {
     if (!tn_role_apply(role, op, op->operand_count))
@@ -165,6 +177,8 @@ void tn_mlir_interpret(const tn_mlir_parser *p, tn_op *op, const tn_role *role,
         matches = op->operand_count == 1 && read_count(op, role, tokens);
     if (!matches)
         tn_role_forget(op);
+    else if (op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) && mentions_alias(p, op))
+        tn_role_forget_storage(op);
 }
 
 // ---- Functions

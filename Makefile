@@ -1,0 +1,63 @@
+# `make` builds, `make run` shows an example and `make test` tests. Each installs what it lacks.
+CMAKE_BUILD = cmake --build $(1) --parallel $$(nproc)
+PYTHON = build/env/bin/python
+
+.PHONY: all run test test-swift test-numba sanitize lint fuzz bench clean
+all:
+	@scripts/install build
+	@cmake -S . -B build --log-level=WARNING
+	@$(call CMAKE_BUILD,build) -- --no-print-directory
+
+run: all
+	build/tenure examples/calls.mlir --diff --stats
+
+test:
+	scripts/install build test python
+	cmake -S . -B build -DTENURE_TESTS=ON
+	$(call CMAKE_BUILD,build)
+	$(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
+	ctest --test-dir build --output-on-failure --parallel $$(nproc) --label-exclude swift
+
+# SWIFTC is the command that runs Swift's compiler, and SWIFT_TMP a folder that it can see.
+test-swift: all
+	scripts/install python
+	$(PYTHON) -m pytest tests/swift
+
+# Numba's own tests of its runtime and containers, with and without tenure.
+test-numba: all
+	scripts/install python
+	$(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
+	$(PYTHON) tests/numba/own_suite.py
+
+sanitize:
+	scripts/install build test python
+	for kinds in address,undefined thread; do \
+	  cmake -S . -B build/$$kinds -DCMAKE_C_COMPILER=clang-22 -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+	    -DTENURE_TESTS=ON -DTENURE_WERROR=ON -DTENURE_SANITIZE=$$kinds && \
+	  $(call CMAKE_BUILD,build/$$kinds) && \
+	  ctest --test-dir build/$$kinds --output-on-failure --parallel $$(nproc) --label-regex $${kinds%,*} \
+	  || exit; done
+
+lint:
+	scripts/install build test lint python
+	cmake -S . -B build/lint -DCMAKE_C_COMPILER=gcc -DTENURE_TESTS=ON -DTENURE_WERROR=ON
+	$(call CMAKE_BUILD,build/lint)
+	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format-22 --dry-run --Werror
+	git ls-files '*.c' | xargs -P $$(nproc) -n 4 clang-tidy-22 --quiet -p build/lint
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+
+# Generated programs, and then libFuzzer for SECONDS on each reader.
+SECONDS = 900
+fuzz: all
+	scripts/install test python
+	TENURE_SEEDS=200 $(PYTHON) -m pytest tests/generated
+	tests/fuzz/run $(SECONDS)
+
+bench: all
+	scripts/install test python
+	$(PYTHON) bench/bench.py
+
+clean:
+	rm -rf build

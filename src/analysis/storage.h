@@ -1,0 +1,38 @@
+// Which pointers may point into the same storage, whatever the order of the operations.
+//
+// Values fall into classes by unification, after Steensgaard (1996). What the storage of a class
+// holds is a class again. All regions of the function count, unknown ones too.
+#ifndef TN_ANALYSIS_STORAGE_H
+#define TN_ANALYSIS_STORAGE_H
+
+#include "ir/ir.h"
+
+typedef struct tn_class {
+    uint32_t parent, content;
+    bool is_foreign; // It may point to storage that this function did not allocate.
+} tn_class;
+
+// The first classes are those of the values, by `id`.
+typedef struct tn_storage {
+    tn_arena *arena;
+    TN_VEC(tn_class) classes;
+    bool *is_null; // By `id`: it points to nothing, and so is in a class of its own.
+} tn_storage;
+
+tn_status tn_storage_find(const tn_function *function, tn_arena *arena, tn_storage *out);
+
+// The number that stands for all of a class.
+uint32_t tn_storage_class(tn_storage *storage, uint32_t member);
+
+// The class of what the storage of `class` holds, or TN_NONE if nothing asks.
+uint32_t tn_storage_content(tn_storage *storage, uint32_t class);
+
+static inline bool tn_op_allocates(const tn_op *op) {
+    return op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK);
+}
+
+static inline bool tn_use_is_view(const tn_use *use) {
+    return use->access == TN_ACCESS_VIEW || use->access == TN_ACCESS_NAME;
+}
+
+#endif

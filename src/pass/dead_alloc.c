@@ -1,0 +1,258 @@
+// The dead-alloc pass: erases storage that nothing reads, and all that served only it.
+//
+// Why it is sound. An operation is needed unless a model says that it only computes, reads,
+// allocates, or writes or frees what it is given. Whatever a needed operation names is needed, and
+// so is the branch or loop around it. A write is needed once any pointer of its target's class is,
+// and from the start if the class may point to foreign storage. So nothing that stays can name, or
+// read through any pointer, what goes. Need only spreads, so storage that only feeds itself or
+// other dead storage is found in the same run.
+//
+// What it costs. Near-linear in the function's operands; nothing if it allocates nothing.
+#include "analysis/storage.h"
+#include "ir/format.h"
+#include "pass/pass.h"
+
+typedef enum fate { UNNEEDED, NEEDED, ERASED } fate;
+
+typedef struct sweep {
+    tn_pass *pass;
+    tn_arena *arena;
+    bool in_kernels; // Only storage in kernels goes, and only if it is merely viewed and freed.
+    tn_storage storage;
+    tn_ops ops;          // An operation's `index` is its place here.
+    uint8_t *fates;      // By operation.
+    const tn_op **cause; // By operation: the use that makes it needed.
+    bool *is_read;       // By class.
+    tn_graph tied;       // From each class to the operations that are needed if it is.
+    tn_ops work;
+} sweep;
+
+static uint32_t class_of(sweep *s, const tn_value *value) {
+    return tn_storage_class(&s->storage, value->id);
+}
+
+static bool is_null(const sweep *s, const tn_value *value) {
+    return s->storage.is_null[value->id] || value->flags & TN_VALUE_NULL;
+}
+
+static tn_op *parent_of(const tn_op *op) { return tn_region_owner(op->block->region); }
+
+// The allocation that `op` compares with null. If that goes, it is taken to have succeeded.
+static const tn_op *tested_allocation(const sweep *s, const tn_op *op) {
+    if ((op->kind != TN_KIND_EQUAL && op->kind != TN_KIND_UNEQUAL) || !op->function->module->format->truths[0] ||
+        !tn_text_is(op->results->type, op->function->module->format->truth_type))
+        return NULL;
+    for (uint32_t i = 0; i < 2 && !s->in_kernels; i++) {
+        const tn_op *maker = tn_value_op(tn_op_input(op, i));
+        if (maker && maker->flags & TN_OP_ON_HEAP && tn_op_input(op, 1 - i)->flags & TN_VALUE_NULL)
+            return maker;
+    }
+    return NULL;
+}
+
+// ---- What is needed
+
+static tn_status need(sweep *s, tn_op *op, const tn_op *cause) {
+    if (op && s->fates[op->index] == UNNEEDED) {
+        s->fates[op->index] = NEEDED;
+        s->cause[op->index] = cause;
+        TN_PUSH(s->arena, s->work, op);
+    }
+    return TN_OK;
+}
+
+static tn_status need_value(sweep *s, const tn_value *value, const tn_op *cause) {
+    TN_TRY(need(s, tn_value_op(value), cause));
+    for (uint32_t class = class_of(s, value); class != TN_NONE && !s->is_read[class];
+         class = tn_storage_content(&s->storage, class)) {
+        s->is_read[class] = true;
+        TN_ROW (index, s->tied, class)
+            TN_TRY(need(s, s->ops.items[*index], cause));
+    }
+    return TN_OK;
+}
+
+static tn_status spread_need(sweep *s) {
+    while (s->work.count) {
+        tn_op *op = TN_POP(s->work);
+        TN_TRY(need(s, parent_of(op), op));
+        for (const tn_region *region = op->regions; region; region = region->next)
+            TN_TRY(need(s, tn_region_yield(region), op));
+        for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
+            bool passes_blame = (tn_use_is_view(use) || use->access >= TN_ACCESS_WRITE) && s->cause[op->index];
+            if (use->mode != TN_MODE_DEBUG && !tested_allocation(s, op))
+                TN_TRY(need_value(s, use->value, passes_blame ? s->cause[op->index] : op));
+        }
+    }
+    return TN_OK;
+}
+
+static bool is_in_kernel(const tn_op *op) {
+    const tn_module *module = op->function->module;
+    while ((op = parent_of(op)))
+        TN_EACH (name, module->models->of[module->format->id].kernels)
+            if (tn_text_equal(*name, tn_op_name(op)))
+                return true;
+    return false;
+}
+
+static bool is_debug(const tn_op *op) {
+    bool describes = false;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        describes |= op->operands[i].mode == TN_MODE_DEBUG;
+    return describes && op->kind == TN_KIND_PLAIN && !op->effects && !op->result_count;
+}
+
+// Whether `op` may go if nothing needs its results, or the storage that it writes.
+static bool may_go(const sweep *s, const tn_op *op) {
+    unsigned accesses = 0;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        accesses |= 1U << op->operands[i].access;
+    for (uint32_t i = 0; i < op->result_count; i++)
+        if (op->results[i].flags & TN_VALUE_PINNED)
+            return false;
+    if (op->flags & TN_OP_STAYS || (op->kind != TN_KIND_PHI && op->label_count))
+        return false;
+    if (s->in_kernels)
+        return tn_op_allocates(op) ? is_in_kernel(op)
+                                   : accesses & (1U << TN_ACCESS_VIEW | 1U << TN_ACCESS_NAME | 1U << TN_ACCESS_FREE);
+    if (op->kind == TN_KIND_YIELD)
+        return parent_of(op) && tn_kind_is_structured(parent_of(op)->kind);
+    return tn_op_allocates(op) || tn_op_is_pure(op) || tn_op_is_count(op) || op->kind == TN_KIND_CHOICE ||
+           op->kind == TN_KIND_FOR || accesses >= 1U << TN_ACCESS_NAME ||
+           accesses & (1U << TN_ACCESS_VIEW | 1U << TN_ACCESS_READ);
+}
+
+// Ties `op` to the classes that it writes, frees or names, or finds that it is needed anyway.
+static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
+    uint32_t targets = 0, before = ties->count;
+    bool is_needed = !may_go(s, op) && !is_debug(op);
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        const tn_use *use = &op->operands[i];
+        if (use->access < TN_ACCESS_NAME && !tn_op_is_count(op))
+            continue;
+        targets++;
+        if (is_null(s, use->value))
+            continue;
+        uint32_t class = class_of(s, use->value);
+        TN_PUSH(s->arena, *ties, (tn_arc){class, op->index});
+        if (use->access == TN_ACCESS_DEEP)
+            TN_PUSH(s->arena, *ties, (tn_arc){tn_storage_content(&s->storage, class), op->index});
+    }
+    if (tn_op_allocates(op))
+        TN_PUSH(s->arena, *ties, (tn_arc){class_of(s, op->results), op->index});
+    is_needed |= targets && ties->count == before;
+    for (uint32_t i = before; i < ties->count; i++)
+        is_needed |= s->storage.classes.items[ties->items[i].from].is_foreign;
+    return is_needed ? need(s, op, NULL) : TN_OK;
+}
+
+static tn_status find_needed(sweep *s) {
+    tn_arcs ties = {0};
+    TN_TRY(tn_storage_find(s->pass->function, s->arena, &s->storage));
+    for (tn_op *op = s->pass->function->root; (op = tn_walk_next(op));) {
+        op->index = s->ops.count;
+        TN_PUSH(s->arena, s->ops, op);
+    }
+    TN_NEW(s->arena, s->fates, s->ops.count);
+    TN_NEW(s->arena, s->cause, s->ops.count);
+    TN_NEW(s->arena, s->is_read, s->storage.classes.count);
+    TN_EACH (op, s->ops)
+        TN_TRY(tie(s, *op, &ties));
+    TN_TRY(tn_graph_build(s->arena, s->storage.classes.count, &ties, &s->tied));
+    return spread_need(s);
+}
+
+// ---- What goes
+
+static tn_status condemn(sweep *s, tn_op *op) {
+    if (op && s->fates[op->index] == UNNEEDED && !is_debug(op)) {
+        s->fates[op->index] = ERASED;
+        TN_PUSH(s->arena, s->work, op);
+    }
+    return TN_OK;
+}
+
+// Code that was dead all along, and has nothing to do with dead storage, is not ours to touch.
+static tn_status spread_erasure(sweep *s) {
+    while (s->work.count) {
+        tn_op *op = TN_POP(s->work);
+        for (uint32_t i = 0; i < op->result_count; i++)
+            for (const tn_use *use = op->results[i].uses; use; use = use->next)
+                TN_TRY(condemn(s, use->owner));
+        if (s->in_kernels)
+            continue;
+        TN_TRY(condemn(s, parent_of(op)));
+        for (uint32_t i = 0; i < op->operand_count; i++)
+            TN_TRY(condemn(s, tn_value_op(tn_op_input(op, i))));
+        for (tn_op *inner = tn_walk_within(op, op); inner; inner = tn_walk_past(inner, op))
+            TN_TRY(condemn(s, inner));
+    }
+    return TN_OK;
+}
+
+// Only debug operations and tests for null can still use `value`.
+static tn_status let_go(sweep *s, tn_value *value) {
+    tn_function *function = s->pass->function;
+    const tn_format *format = function->module->format;
+    tn_value *constant;
+    for (tn_use *use; (use = value->uses);) {
+        tn_op *user = use->owner;
+        if (s->fates[user->index] == ERASED) {
+            tn_use_unlink(use);
+        } else if (use->mode != TN_MODE_DEBUG) {
+            TN_TRY(tn_function_constant(function, tn_text_of(format->truths[user->kind == TN_KIND_UNEQUAL]), &constant));
+            tn_value_replace_uses(user->results, constant);
+            TN_TRY(tn_op_remove(user));
+        } else if (format->undefined) {
+            TN_TRY(tn_function_constant(function, tn_text_of(format->undefined), &constant));
+            tn_use_set(use, constant);
+        } else {
+            TN_TRY(tn_op_remove(user));
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status report(sweep *s, const tn_op *allocation) {
+    const tn_op *cause = s->cause[allocation->index];
+    const char *at = tn_op_position(allocation);
+    if (s->fates[allocation->index] == UNNEEDED) {
+        s->pass->counters[TN_ALLOCATIONS_ERASED]++;
+        return tn_pass_remark(s->pass, TN_REMARK_PASSED, at, NULL, "allocation erased: nothing reads it");
+    }
+    if (s->in_kernels && !is_in_kernel(allocation))
+        return TN_OK;
+    for (const tn_use *use = allocation->results->uses; use && !cause; use = use->next)
+        cause = s->fates[use->owner->index] == NEEDED ? use->owner : NULL;
+    return tn_pass_remark(s->pass, TN_REMARK_MISSED, at, cause ? tn_op_position(cause) : NULL,
+                          s->cause[allocation->index] ? "allocation kept: it is used"
+                                                      : "allocation kept: it is mixed with other storage");
+}
+
+static tn_status run(tn_pass *pass, bool in_kernels) {
+    sweep s = {.pass = pass, .arena = &pass->scratch, .in_kernels = in_kernels};
+    if (!(pass->function->op_flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) || pass->function->is_unoptimised)
+        return TN_OK;
+    TN_TRY(find_needed(&s));
+    TN_EACH (op, s.ops)
+        if (tn_op_allocates(*op))
+            TN_TRY(report(&s, *op));
+    TN_EACH (op, s.ops)
+        if (tn_op_allocates(*op))
+            TN_TRY(condemn(&s, *op));
+    TN_TRY(spread_erasure(&s));
+    // Users come after what they use, but for phis.
+    for (uint32_t index = s.ops.count; index-- > 0;) {
+        tn_op *op = s.ops.items[index];
+        if (s.fates[index] != ERASED)
+            continue;
+        for (uint32_t i = 0; i < op->result_count; i++)
+            TN_TRY(let_go(&s, &op->results[i]));
+        TN_TRY(tn_op_remove(op));
+    }
+    return TN_OK;
+}
+
+tn_status tn_run_dead_alloc(tn_pass *pass) { return run(pass, false); }
+tn_status tn_run_kernel_alloc(tn_pass *pass) { return run(pass, true); }
