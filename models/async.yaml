@@ -38,8 +38,8 @@ operations:
   async.runtime.num_worker_threads: pure
 
   async.coro.id: {effects: []}
-  async.coro.begin: {effects: []}
+  async.coro.begin: {role: frame-begin, effects: []}
   async.coro.free: {effects: []}
-  async.coro.end: {effects: []}
+  async.coro.end: {role: frame-end, effects: []}
   async.coro.save: save
   async.coro.suspend: {role: suspend, resume: 1}

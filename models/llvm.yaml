@@ -9,24 +9,25 @@ operations:
   ret: return
   unreachable: unreachable
   landingpad: {effects: []}
-  select: {role: select, recompute: cheap}
+  select: {role: select, recompute: always}
 
   alloca: {role: pure, allocates: stack}
   load: {effects: use, operands: borrow, storage: read}
   store: {effects: use, operands: [capture, borrow], storage: [stored, write]}
-  getelementptr: {role: pure, operands: [borrow, ignore], storage: [view, none], recompute: cheap}
-  bitcast: {role: pure, storage: view, recompute: cheap}
-  addrspacecast: {role: pure, storage: view}
-  icmp: {role: pure, operands: ignore, recompute: cheap}
+  getelementptr: {role: pure, operands: [borrow, ignore], storage: [view, none], recompute: always}
+  bitcast: {role: pure, storage: view, recompute: always}
+  addrspacecast: {role: pure, storage: view, recompute: always}
+  icmp: {role: pure, operands: ignore, recompute: always}
   freeze: pure # Each copy may choose another value.
   insertvalue: pure
   insertelement: pure
   shufflevector: pure
   extractelement: pure
-  ? extractvalue fcmp fneg add sub mul shl lshr ashr and or xor fadd fsub fmul trunc zext sext
+  extractvalue fneg: {role: pure, recompute: cheap}
+  ? fcmp add sub mul shl lshr ashr and or xor fadd fsub fmul trunc zext sext
     fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr
-  : {role: pure, recompute: cheap}
-  udiv sdiv urem srem fdiv frem: {role: pure, recompute: costly}
+  : {role: pure, recompute: always}
+  udiv sdiv urem srem fdiv frem: {role: pure, recompute: always-costly}
 
 functions:
   llvm.dbg.*: debug
@@ -41,6 +42,16 @@ functions:
   : {role: pure, recompute: cheap}
   llvm.sqrt.* llvm.floor.* llvm.ceil.* llvm.trunc.* llvm.fma.*: {role: pure, recompute: costly}
   llvm.fmuladd.*: pure # Two copies may round differently.
+
+  llvm.invariant.start.* llvm.localescape llvm.gcroot llvm.stackprotector: {storage: pin}
+
+  llvm.coro.begin llvm.coro.begin.custom.abi: frame-begin
+  llvm.coro.end llvm.coro.end.async: {role: frame-end, effects: unknown}
+  llvm.coro.save: {role: save, effects: unknown}
+  llvm.coro.suspend: {role: suspend, effects: unknown, result-is: dispatch}
+  llvm.coro.suspend.retcon* llvm.coro.suspend.async*: {role: suspend, effects: unknown}
+  llvm.coro.promise: {role: pure, recompute: always}
+  llvm.coro.id* llvm.coro.subfn.addr llvm.coro.resume llvm.coro.destroy: {storage: pin}
 
   malloc calloc: {effects: use, operands: ignore, allocates: heap}
   free: {effects: [use, release], storage: free}

@@ -18,7 +18,6 @@ extern "C" {
 typedef struct tn_function tn_function;
 typedef struct tn_region tn_region;
 typedef struct tn_block tn_block;
-typedef struct tn_op tn_op;
 typedef struct tn_value tn_value;
 typedef struct tn_use tn_use;
 

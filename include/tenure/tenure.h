@@ -20,6 +20,7 @@ extern "C" {
 
 typedef struct tn_context tn_context; ///< Models, and the last error.
 typedef struct tn_module tn_module;   ///< One input; owns all of its IR.
+typedef struct tn_op tn_op;           ///< See <tenure/ir.h>.
 
 typedef enum tn_status {
     TN_OK = 0,
@@ -110,6 +111,10 @@ typedef struct tn_options {
     /// Promises that the module will only be written from now on. Each function's IR is then
     /// dropped as soon as it is done, which is faster and takes far less memory.
     bool final;
+    /// Says, in place of the models, whether a copy of `op` may run after a suspend, perhaps on
+    /// another thread and stack. Called from any of the threads, with `user`. May be NULL.
+    bool (*recomputable)(const tn_op *op, void *user);
+    void *user;
 } tn_options;
 
 /// Runs passes. After a failure other than TN_ERROR_REFUSED the module can only be freed.
@@ -129,6 +134,13 @@ TN_API TN_NODISCARD tn_status tn_module_write(tn_module *module, unsigned flags,
 
 // ---- What the passes did
 
+/// What debug information in the input says. Empty texts and line 0 mean that it says nothing.
+typedef struct tn_source {
+    tn_text name; ///< Of a variable.
+    tn_text file; ///< As the input spells it, without quotes.
+    uint32_t line, column;
+} tn_source;
+
 typedef struct tn_remark {
     tn_remark_kind kind;
     const char *pass;
@@ -136,6 +148,7 @@ typedef struct tn_remark {
     tn_location location;
     const char *message;
     tn_location cause; ///< What the message refers to, if anything.
+    tn_source source;  ///< Of `location`.
 } tn_remark;
 
 /// The number of remarks that the last run recorded.
@@ -143,6 +156,22 @@ TN_API size_t tn_module_remark_count(const tn_module *module);
 
 /// Remark number `index`, in the order of the input. Its strings live as long as the module.
 TN_API tn_remark tn_module_remark(const tn_module *module, size_t index);
+
+/// One thing in a coroutine's frame. All sizes are estimates of what the compiler will do.
+typedef struct tn_frame_row {
+    tn_text function;
+    uint64_t frame_bytes, shrunk_bytes; ///< The whole frame: as it is, and after the `frame` pass.
+    uint64_t bytes;
+    tn_text name;       ///< The value's name in the IR; empty for what every frame has.
+    bool is_allocation; ///< A stack allocation, rather than a value.
+    bool is_shared;     ///< It uses the bytes of a larger one.
+    tn_location location, suspend, use; ///< Where it is made, and what keeps it in the frame.
+    tn_source source, suspend_source, use_source;
+} tn_frame_row;
+
+/// Row number `index` that the last run's `frame-view` pass recorded, or NULL past the last. Rows
+/// come by coroutine, in the order of the input, and within one the largest come first.
+TN_API const tn_frame_row *tn_module_frame_row(const tn_module *module, size_t index);
 
 typedef struct tn_statistic {
     const char *name; ///< NULL past the last.

@@ -138,18 +138,30 @@ static bool ends_block(const tn_op *op) {
            op->kind == TN_KIND_UNREACHABLE;
 }
 
+static bool parts_before(const tn_op *op) {
+    return op->kind == TN_KIND_SAVE || op->kind == TN_KIND_SUSPEND || op->kind == TN_KIND_FRAME_END ||
+           (op->previous && (op->previous->kind == TN_KIND_SUSPEND || op->previous->kind == TN_KIND_FRAME_BEGIN));
+}
+
 // Adds the nodes of a block, from its first one at `*node`, and leaves its last one there.
 static tn_status add_run(tn_flow *flow, uint32_t *node) {
     tn_block *block = flow->nodes.items[*node].block;
+    flow->nodes.items[*node].opens_block = true;
     for (tn_op *op = block->first; op; op = op->next) {
         bool is_structured = tn_kind_is_structured(op->kind);
         if ((op->next && ends_block(op)) || (is_structured && !tn_op_is_shaped_like(op, op->kind))) {
             flow->doubt = op;
             return TN_OK;
         }
-        if (!is_structured && op->kind != TN_KIND_SELECT)
-            continue;
         uint32_t before = *node;
+        if (flow->is_for_frame && parts_before(op)) {
+            flow->nodes.items[before].stop = op;
+            TN_TRY(add_node(flow, block, op, node));
+            TN_TRY(add_edge(flow, before, *node, 0));
+            before = *node;
+        }
+        if (!is_structured && (op->kind != TN_KIND_SELECT || flow->is_for_frame))
+            continue;
         tn_op *stop = flow->nodes.items[before].stop = is_structured ? op->next : op;
         TN_TRY(add_node(flow, block, stop, node));
         TN_TRY(op->kind == TN_KIND_SELECT   ? add_selects(flow, op, before, *node, &op)
@@ -361,7 +373,7 @@ static tn_status fill_node(tn_flow *flow, uint32_t index) {
             flow->values.items[edge->transfers[i].to].phi = i;
         }
     }
-    if (node->block && node->start == node->block->first)
+    if (node->opens_block)
         TN_TRY(born_at(flow, node->block->arguments, node->block->argument_count, slot));
     bool is_saved = false;
     flow->node_at[slot] = index;
@@ -391,10 +403,11 @@ static tn_status mark_aside(tn_flow *flow) {
     return TN_OK;
 }
 
-tn_status tn_flow_build(tn_function *function, tn_region *region, tn_arena *arena, tn_flow *flow) {
-    *flow = (tn_flow){
-        .function = function, .region = region, .arena = arena, .is_rigid = function->rigid};
-    if (region->owner == function->root)
+static tn_status build(tn_flow *flow) {
+    tn_arena *arena = flow->arena;
+    const tn_function *function = flow->function;
+    flow->is_rigid = function->rigid;
+    if (flow->region->owner == function->root)
         TN_RESERVE(arena, flow->values, function->value_count);
     TN_TRY(add_blocks(flow));
     if (flow->doubt)
@@ -411,6 +424,16 @@ tn_status tn_flow_build(tn_function *function, tn_region *region, tn_arena *aren
     for (uint32_t node = 0; node < flow->nodes.count; node++)
         TN_TRY(fill_node(flow, node));
     return flow->suspends ? mark_aside(flow) : TN_OK;
+}
+
+tn_status tn_flow_build(tn_function *function, tn_region *region, tn_arena *arena, tn_flow *flow) {
+    *flow = (tn_flow){.function = function, .region = region, .arena = arena};
+    return build(flow);
+}
+
+tn_status tn_flow_build_for_frame(tn_function *function, tn_arena *arena, tn_flow *flow) {
+    *flow = (tn_flow){.function = function, .region = function->root->regions, .arena = arena, .is_for_frame = true};
+    return build(flow);
 }
 
 // ---- Dominators and cycles

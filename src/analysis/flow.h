@@ -13,6 +13,7 @@ typedef struct tn_node {
     uint32_t first, end; // Its slots. The first holds no operation: the node's phis are born there.
     tn_block *block;     // NULL for the head of a structured loop.
     tn_op *start, *stop; // Its operations in `block`; `stop` is the one after them.
+    bool opens_block;
     bool is_aside;       // It can run after the coroutine has suspended or been destroyed.
 } tn_node;
 
@@ -53,7 +54,7 @@ typedef struct tn_flow {
 
     TN_VEC(tn_flow_value) values; // A value's `index` is its number here.
     tn_arcs inner_uses;           // From the slot of an unknown operation to what its regions use.
-    bool suspends;
+    bool suspends, is_for_frame;
     bool is_rigid; // Nothing may be inserted.
 
     tn_dominators dominators, post_dominators; // See tn_flow_dominators.
@@ -62,6 +63,10 @@ typedef struct tn_flow {
 
 // Valid until the function is edited or another flow graph is built for it.
 tn_status tn_flow_build(tn_function *function, tn_region *region, tn_arena *arena, tn_flow *flow);
+
+// The same for a coroutine's body, with selects as plain operations. Nodes also end before each save,
+// suspend and end of the frame, and after each suspend and beginning of the frame.
+tn_status tn_flow_build_for_frame(tn_function *function, tn_arena *arena, tn_flow *flow);
 
 static inline bool tn_flow_has(const tn_flow *flow, const tn_op *op) {
     return op->index < flow->slot_count && flow->ops[op->index] == op;

@@ -10,7 +10,7 @@ static tn_status add_callees(const tn_function *function, tn_arena *arena, uint3
     while ((at = memchr(at, '@', (size_t)(end - at)))) {
         tn_text name = function->module->format->read_symbol(at++, end);
         const tn_function *callee = tn_map_get(function->symbols, name);
-        if (!callee || !callee->trusted || name.data == function->name.data ||
+        if (!callee || callee->state == TN_BODY_NONE || name.data == function->name.data ||
             named_by[callee->index] == function->index)
             continue;
         named_by[callee->index] = function->index;

@@ -101,6 +101,10 @@ tn_remark tn_module_remark(const tn_module *module, size_t index) {
                                                   : (tn_remark){0};
 }
 
+const tn_frame_row *tn_module_frame_row(const tn_module *module, size_t index) {
+    return index < module->results->rows.count ? &module->results->rows.items[index] : NULL;
+}
+
 tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
     static const char *const names[TN_COUNTERS] = {
         [TN_RETAINS_ERASED] = "retains-erased",
@@ -110,6 +114,8 @@ tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
         [TN_COUNTS_KEPT] = "counts-kept",
         [TN_SCOPES_ERASED] = "scopes-erased",
         [TN_ALLOCATIONS_ERASED] = "allocations-erased",
+        [TN_VALUES_RECOMPUTED] = "values-recomputed",
+        [TN_FRAME_BYTES_SAVED] = "frame-bytes-saved-estimate",
         [TN_FUNCTIONS_READ] = "functions-read",
         [TN_FUNCTIONS_CHANGED] = "functions-changed",
         [TN_FUNCTIONS_SKIPPED] = "functions-skipped",

@@ -23,6 +23,29 @@ tn_status tn_unexpected(tn_error *error, const char *at, const char *consumed, b
     return TN_FAIL(error, TN_ERROR_SYNTAX, at, "byte 0x%02x cannot stand in text", *at);
 }
 
+tn_text tn_line_from(const char *at, const char *end) {
+    enum { LONGEST_LINE = 1 << 14 };
+    return tn_text_between(at, tn_scan_line(at, at + TN_MIN(end - at, LONGEST_LINE)));
+}
+
+static uint32_t take_number(const char **at, const char *end) {
+    const char *digits = *at += *at < end && **at == ':';
+    while (*at < end && tn_is_digit(**at))
+        ++*at;
+    uint32_t number = tn_text_number(tn_text_between(digits, *at));
+    return number == TN_NONE ? 0 : number;
+}
+
+bool tn_read_place(tn_text text, tn_source *out) {
+    const char *at = text.data, *end = tn_text_end(text);
+    for (const char *quote; !out->line && (quote = memchr(at, '"', (size_t)(end - at))) && (at = tn_past_string(quote + 1, end));) {
+        out->file = tn_text_between(quote + 1, at - 1);
+        out->line = take_number(&at, end);
+        out->column = take_number(&at, end);
+    }
+    return out->line;
+}
+
 const char *tn_past_string(const char *at, const char *end) {
     while ((at = tn_scan_for(at, end, "\"\\\n")) < end && *at == '\\' && at + 1 < end)
         at += 2;

@@ -12,6 +12,12 @@ tn_text tn_take_line(const char **placed, const char *at, const char *end, const
 tn_status tn_unexpected(tn_error *error, const char *at, const char *consumed, bool is_broken,
                         const char *wanted);
 
+// The rest of the line from `at`, or the start of a very long one.
+tn_text tn_line_from(const char *at, const char *end);
+
+// Reads the first `"file":line:column` in `text`.
+bool tn_read_place(tn_text text, tn_source *out);
+
 // ---- For formats with C's strings and comments. Each gives NULL for what never ends.
 
 // `at` follows the opening quote.

@@ -81,8 +81,7 @@ static tn_status put_block(writer *w, const tn_block *block);
 
 static tn_status fill(writer *w, tn_text text, holes *list) {
     const char *at = text.data;
-    if (list->count > 1)
-        qsort(list->items, list->count, sizeof *list->items, by_offset);
+    TN_SORT(*list, by_offset);
     TN_EACH (h, *list) {
         TN_TRY(put(w, tn_text_between(at, text.data + h->span.offset)));
         at = text.data + h->span.offset + h->span.size;
@@ -162,8 +161,7 @@ static tn_status put_block(writer *w, const tn_block *block) {
     TN_VEC(tn_orphan) orphans = {0};
     for (const tn_orphan *orphan = block->orphans; orphan; orphan = orphan->next)
         TN_PUSH(w->arena, orphans, *orphan);
-    if (orphans.count > 1)
-        qsort(orphans.items, orphans.count, sizeof *orphans.items, by_place);
+    TN_SORT(orphans, by_place);
 
     TN_TRY(put_header(w, block));
     const tn_op *neighbour = block->first;

@@ -4,6 +4,25 @@
 
 #include "ir/ir.h"
 
+// In bytes. The alignment is 0 if the size is not known.
+typedef struct tn_measure {
+    uint32_t size, align;
+} tn_measure;
+
+// What a format's coroutine frames are like.
+typedef struct tn_frame_syntax {
+    uint32_t header;     // The bytes that the splitter always needs, without its resume index.
+    uint32_t most_align; // What a frame is aligned to anyway.
+    // The rest is optional, all together. Each pattern is for printf and then for `read_op`.
+    tn_measure (*measure_storage)(const tn_op *allocation);
+    bool (*takes_buffer)(const tn_op *begin);
+    const char *buffer;       // Size, alignment.
+    const char *address;      // Offset into name 0.
+    const char *load, *store; // Type, alignment. A store is of name 0 to name 1.
+    const char *barrier;      // Lets name 0 escape, and keeps all accesses on their side.
+    const char *off_frame;    // Follows an allocation that must stay out of the frame.
+} tn_frame_syntax;
+
 struct tn_format {
     tn_format_id id;
     const char *comment;     // Starts a comment that runs to the end of the line.
@@ -35,6 +54,13 @@ struct tn_format {
     // Makes an operation that retains or releases `value` as `like` does its operand, which has
     // the same type. Optional where a copy of `like` will do.
     tn_status (*make_count)(tn_op *like, tn_value *value, tn_op **out);
+
+    // For formats with coroutines.
+    const tn_frame_syntax *frame;
+    tn_measure (*measure)(const tn_function *function, const tn_value *value);
+
+    // Fills in what the operation whose text starts at `at` says of its source. On one thread only.
+    tn_status (*find_source)(tn_module *module, const char *at, tn_source *out);
 
     // Brings a changed function in line with the format's rules before it is written. Optional.
     tn_status (*finish)(tn_function *function);

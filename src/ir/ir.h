@@ -68,21 +68,27 @@ struct tn_value {
 };
 
 enum {
-    TN_OP_DIRTY = 1,     // A hole needs filling anew.
-    TN_OP_DISPLACED = 2, // New or moved, so it is written on a line of its own.
-    TN_OP_LEADS = 4,     // Nothing may be inserted before it.
-    TN_OP_FORWARDS = 8,  // Result 0 is the same object as operand 0.
-    TN_OP_PRECISE = 16,  // A release that the object must live to see.
-    TN_OP_FAILS = 32,    // Reports a failure, after which the function does not clean up.
-    TN_OP_PART = 64,     // Result 0 lives at least as long as operand 0.
-    TN_OP_GENERIC = 128, // Spelled in the format's generic form.
-    TN_OP_ON_HEAP = 256, // Its result is new storage, and it does nothing else that matters.
-    TN_OP_ON_STACK = 512,
-    TN_OP_CHEAP = 1024, // A copy gives the same result anywhere, on any thread.
-    TN_OP_COSTLY = 2048,
-    TN_OP_STAYS = 8192, // Something depends on it without naming its results.
-    TN_OP_GIVES_NULL = 16384,
-    TN_OP_RESERVES = 4096, // Its result has one more reference, for whoever redeems it.
+    TN_OP_DIRTY = 1 << 0,     // A hole needs filling anew.
+    TN_OP_DISPLACED = 1 << 1, // New or moved, so it is written on a line of its own.
+    TN_OP_GENERIC = 1 << 2,   // Spelled in the format's generic form.
+    TN_OP_LEADS = 1 << 3,     // Nothing may be inserted before it.
+    TN_OP_STAYS = 1 << 4,     // Something depends on it without naming its results.
+
+    TN_OP_FORWARDS = 1 << 5, // Result 0 is the same object as operand 0.
+    TN_OP_PART = 1 << 6,     // Result 0 lives at least as long as operand 0.
+    TN_OP_RESERVES = 1 << 7, // Its result has one more reference, for whoever redeems it.
+    TN_OP_GIVES_NULL = 1 << 8,
+    TN_OP_PRECISE = 1 << 9, // A release that the object must live to see.
+    TN_OP_FAILS = 1 << 10,  // Reports a failure, after which the function does not clean up.
+
+    TN_OP_ON_HEAP = 1 << 11, // Its result is new storage, and it does nothing else that matters.
+    TN_OP_ON_STACK = 1 << 12,
+    TN_OP_OFF_FRAME = 1 << 13, // It is marked to stay out of a coroutine's frame.
+
+    TN_OP_CHEAP = 1 << 14, // A copy gives the same result anywhere, on any thread,
+    TN_OP_COSTLY = 1 << 15,
+    TN_OP_REDONE = 1 << 16,     // and the coroutine splitter makes such copies of its own accord.
+    TN_OP_DISPATCHES = 1 << 17, // A suspend whose result says whether the coroutine goes on.
 };
 
 struct tn_op {
@@ -107,7 +113,7 @@ struct tn_op {
     uint32_t amount;
     uint32_t index; // Its place in the flow graph that was built last.
     uint8_t kind, effects;
-    uint16_t flags;
+    uint32_t flags;
 };
 
 // Comments and line breaks that outlive the operation they stood beside.
@@ -158,7 +164,7 @@ struct tn_function {
     bool trusted; // This body is the one that runs.
     bool changed, renamed;
     uint32_t kinds;    // A bit for each kind of operation that a model has given it,
-    uint16_t op_flags; // and the flags of all those.
+    uint32_t op_flags; // and the flags of all those.
     bool has_chosen_names; // A format that numbers all values does not.
     bool is_unoptimised; // Its author wants every variable where a debugger looks for it.
     bool keeps_names;  // Text outside it depends on its numbering.

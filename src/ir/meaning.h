@@ -16,6 +16,11 @@ typedef enum tn_kind {
     TN_KIND_PROMISE, // Operand 0 lives until the end. Gives a pair: that object, and a token.
     TN_KIND_PROMISE_END, // Takes the token.
 
+    TN_KIND_FRAME_BEGIN, // Gives a coroutine's handle. From here on it has a frame.
+    TN_KIND_FRAME_END,
+    TN_KIND_SAVE,    // From here to the suspend, the coroutine may be running elsewhere.
+    TN_KIND_SUSPEND, // With successors, goes on at number `amount`; the others carry no counts.
+
     TN_KIND_PHI,     // Operand i arrives from the block of label i.
     TN_KIND_SELECT,  // Operand 1 if operand 0 is true, else operand 2.
     TN_KIND_INSERT,  // Operand 0 with operand 1 as the field that `detail` names.
@@ -26,8 +31,6 @@ typedef enum tn_kind {
     TN_KIND_BRANCH,      // Its last operands are its successors' arguments, in order.
     TN_KIND_RETURN,      // Leaves the function.
     TN_KIND_UNREACHABLE, // Is never reached.
-    TN_KIND_SAVE,        // From here to the suspend, the coroutine may be running elsewhere.
-    TN_KIND_SUSPEND,     // Goes on at successor `amount`; the other edges carry no counts.
 
     TN_KIND_CHOICE, // Runs one of its regions, or none if it has no results.
     TN_KIND_FOR,    // Runs its region any number of times, carrying one value for each result.
@@ -60,6 +63,7 @@ typedef enum tn_mode {
 // What an operation does with the storage that an operand points to.
 typedef enum tn_access {
     TN_ACCESS_ANY,    // Whatever it likes, also later.
+    TN_ACCESS_PIN,    // The same, and the compiler must go on seeing where the pointer comes from.
     TN_ACCESS_TOUCH,  // Reads or writes it while it runs.
     TN_ACCESS_VIEW,   // Nothing. Its results point into the same storage.
     TN_ACCESS_READ,   // Its result is what the storage holds.

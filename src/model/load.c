@@ -31,10 +31,10 @@ typedef struct word {
 } word;
 
 static const word formats[] = {{"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {"sil", TN_FORMAT_SIL}, {0}};
-static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"null", TN_OP_GIVES_NULL}, {"reserved", TN_OP_RESERVES}, {0}};
+static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"dispatch", TN_OP_DISPATCHES}, {"null", TN_OP_GIVES_NULL}, {"reserved", TN_OP_RESERVES}, {0}};
 static const word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
-static const word costs[] = {{"cheap", TN_OP_CHEAP}, {"costly", TN_OP_COSTLY}, {0}};
-static const word accesses[] = {{"none", TN_ACCESS_ANY}, {"touch", TN_ACCESS_TOUCH}, {"view", TN_ACCESS_VIEW}, {"name", TN_ACCESS_NAME}, {"read", TN_ACCESS_READ},
+static const word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE}, {"always-costly", TN_OP_COSTLY | TN_OP_REDONE}, {"cheap", TN_OP_CHEAP}, {"costly", TN_OP_COSTLY}, {0}};
+static const word accesses[] = {{"none", TN_ACCESS_ANY}, {"pin", TN_ACCESS_PIN}, {"touch", TN_ACCESS_TOUCH}, {"view", TN_ACCESS_VIEW}, {"name", TN_ACCESS_NAME}, {"read", TN_ACCESS_READ},
     {"source", TN_ACCESS_SOURCE}, {"stored", TN_ACCESS_STORED}, {"write", TN_ACCESS_WRITE}, {"deep-write", TN_ACCESS_DEEP},
     {"free", TN_ACCESS_FREE}, {"begin", TN_ACCESS_BEGIN}, {"end", TN_ACCESS_END}, {0}};
 static const word effects[] = {{"use", TN_EFFECT_USE},
@@ -51,7 +51,7 @@ static const word modes[] = {{"ignore", TN_MODE_FORWARD},  {"borrow", TN_MODE_BO
 static const struct preset {
     const char *name;
     uint8_t kind, effects, mode;
-    uint16_t flags;
+    uint32_t flags;
 } presets[] = {
     {"plain", TN_KIND_PLAIN, TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND, TN_MODE_CAPTURE, 0},
     {"pure", TN_KIND_PLAIN, 0, TN_MODE_CAPTURE, 0},
@@ -68,6 +68,8 @@ static const struct preset {
     {"branch", TN_KIND_BRANCH, 0, TN_MODE_FORWARD, 0},
     {"return", TN_KIND_RETURN, 0, TN_MODE_CAPTURE, 0},
     {"unreachable", TN_KIND_UNREACHABLE, 0, TN_MODE_CAPTURE, 0},
+    {"frame-begin", TN_KIND_FRAME_BEGIN, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
+    {"frame-end", TN_KIND_FRAME_END, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
     {"save", TN_KIND_SAVE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
     {"suspend", TN_KIND_SUSPEND, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
     {"choice", TN_KIND_CHOICE, 0, TN_MODE_FORWARD, 0},
@@ -229,13 +231,15 @@ static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
         [RECOMPUTE] = role->kind == TN_KIND_SELECT,
         [AMOUNT] = role->kind == TN_KIND_RETAIN || role->kind == TN_KIND_RELEASE,
         [IMPRECISE] = role->kind == TN_KIND_RELEASE,
+        [EFFECTS] = role->kind >= TN_KIND_FRAME_BEGIN && role->kind <= TN_KIND_SUSPEND,
+        [RESULT] = role->kind == TN_KIND_SUSPEND,
         [RESUME] = role->kind == TN_KIND_SUSPEND};
     for (int key = 0, flag = 0; key < KEYS; key++) {
         if (field[key] && !also_applies[key] && !(is_plain && key < AMOUNT))
             return REJECT(l, field[key], "'%s' does not apply to this role", keys[key].name);
         if (field[key] && flag_words[key]) {
             TN_TRY(read_word(l, field[key], "value", flag_words[key], &flag));
-            role->flags |= (uint16_t)flag;
+            role->flags |= (uint32_t)flag;
         }
     }
     uint32_t owned = 0;
@@ -288,7 +292,7 @@ static tn_status read_table(loader *l, const yaml_node_t *node, size_t table) {
         TN_TRY(table == offsetof(tn_vocabulary, types) ? read_choices(l, value, modes, &role.modes)
                                                        : read_role(l, value, &role));
         if (table == offsetof(tn_vocabulary, functions) && role.kind != TN_KIND_PLAIN &&
-            (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_PROMISE_END))
+            (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_SUSPEND))
             return REJECT(l, value, "only an operation can have this role");
         TN_TRY(add_names(l, node_at(l, pair->key), (entry){role, table}, &seen));
     }

@@ -33,7 +33,7 @@ struct tn_role {
     const tn_counting *counting; // Of its model.
     uint8_t kind, effects;
     uint8_t owned;
-    uint16_t flags;
+    uint32_t flags;
     tn_choices modes, accesses;
     tn_text amount;    // The attribute, or the number of the operand, that says how many.
     tn_text imprecise; // The metadata without which a release is precise.

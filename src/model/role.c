@@ -73,7 +73,8 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     case TN_KIND_PROMISE_END: return is_flat && arguments == 1 && op->result_count <= 1;
     case TN_KIND_SELECT: return is_flat && arguments == 3 && op->result_count == 1;
     case TN_KIND_BRANCH: return !regions && op->label_count && !op->result_count;
-    case TN_KIND_SUSPEND: return !regions && role->resume < op->label_count;
+    case TN_KIND_SUSPEND: return !regions && (!op->label_count || (op->kind != TN_KIND_CALL && role->resume < op->label_count));
+    case TN_KIND_FRAME_BEGIN: return is_flat && op->result_count == 1;
     case TN_KIND_CHOICE:
     case TN_KIND_FOR:
     case TN_KIND_WHILE: return tn_op_is_shaped_like(op, role->kind);
@@ -118,7 +119,7 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
 }
 
 void tn_role_forget_storage(tn_op *op) {
-    op->flags &= (uint16_t)~(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_CHEAP | TN_OP_COSTLY);
+    op->flags &= ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_CHEAP | TN_OP_COSTLY | TN_OP_REDONE);
     op->effects |= TN_EFFECT_USE;
     for (uint32_t i = 0; i < op->operand_count; i++)
         op->operands[i].access = TN_ACCESS_ANY;
@@ -129,7 +130,7 @@ void tn_role_forget(tn_op *op) {
     op->role = NULL;
     op->kind = TN_KIND_UNKNOWN;
     op->effects = TN_EFFECTS_UNKNOWN;
-    op->flags &= (uint16_t)~(TN_OP_FORWARDS | TN_OP_PART | TN_OP_PRECISE);
+    op->flags &= ~(uint32_t)(TN_OP_FORWARDS | TN_OP_PART | TN_OP_PRECISE);
     for (uint32_t i = 0; i < op->operand_count; i++)
         op->operands[i].mode = TN_MODE_CAPTURE;
     for (uint32_t i = 0; i < op->result_count; i++)

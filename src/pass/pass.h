@@ -12,6 +12,8 @@ typedef enum tn_counter {
     TN_COUNTS_KEPT,
     TN_SCOPES_ERASED,
     TN_ALLOCATIONS_ERASED,
+    TN_VALUES_RECOMPUTED,
+    TN_FRAME_BYTES_SAVED,
     TN_FUNCTIONS_READ,
     TN_FUNCTIONS_CHANGED,
     TN_FUNCTIONS_SKIPPED,
@@ -28,6 +30,16 @@ typedef struct tn_note {
 } tn_note;
 typedef TN_VEC(tn_note) tn_notes;
 
+// The same for a tn_frame_row. `variable` is an operation that names it to a debugger.
+typedef struct tn_frame_note {
+    const tn_function *function;
+    uint64_t frame_bytes, shrunk_bytes, bytes;
+    tn_text name;
+    bool is_allocation, is_shared;
+    const char *at, *variable, *suspend, *use;
+} tn_frame_note;
+typedef TN_VEC(tn_frame_note) tn_frame_notes;
+
 // One for each thread.
 typedef struct tn_pass {
     const char *name;
@@ -35,8 +47,9 @@ typedef struct tn_pass {
     tn_arena scratch; // Rewound after each pass on each function.
     tn_arena *keep;   // Lives as long as the module.
     tn_error error;
-    unsigned wanted_remarks;
+    const tn_options *options;
     tn_notes notes;
+    tn_frame_notes frame_notes;
     uint64_t counters[TN_COUNTERS];
     uint32_t next_name; // For `rename`, which runs on one thread.
 } tn_pass;
@@ -51,6 +64,9 @@ tn_status tn_run_guaranteed(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
 tn_status tn_run_kernel_alloc(tn_pass *pass);
+tn_status tn_run_remat(tn_pass *pass);
+tn_status tn_run_frame(tn_pass *pass);
+tn_status tn_run_frame_view(tn_pass *pass);
 
 // Finds, without editing, whether `refcount` would leave a release in the function.
 tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out);
@@ -61,8 +77,12 @@ tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out);
 typedef struct tn_results {
     uint64_t counters[TN_COUNTERS];
     TN_VEC(tn_remark) remarks;
+    TN_VEC(tn_frame_row) rows;
     TN_VEC(tn_arena *) arenas; // To free with the module.
 } tn_results;
+
+// Adds up what `count` threads have recorded, in an order that does not depend on them.
+tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count, tn_arena *scratch);
 
 tn_status tn_pipeline_run(tn_module *module, const tn_options *options, tn_error *error);
 

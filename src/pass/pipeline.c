@@ -15,12 +15,15 @@ typedef struct pass_entry {
     tn_status (*run)(tn_pass *pass);
 } pass_entry;
 
-static const char default_passes[] = "guaranteed,refcount,dead-alloc";
+static const char default_passes[] = "guaranteed,refcount,dead-alloc,frame";
 static const pass_entry passes[] = {
     {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"}, tn_run_guaranteed},
     {{"refcount", "cancel, move and merge retains and releases"}, tn_run_refcount},
     {{"dead-alloc", "erase storage that nothing reads, and what served only it"}, tn_run_dead_alloc},
     {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"}, tn_run_kernel_alloc},
+    {{"remat", "recompute values after a suspend where that saves bytes"}, tn_run_remat},
+    {{"frame", "remat, keep stack slots off coroutine frames, and share the rest"}, tn_run_frame},
+    {{"frame-view", "record what is in each frame, for `tenure frames`"}, tn_run_frame_view},
     {{"verify", "read and check everything, and change nothing"}, tn_run_verify},
     {{"rename", "give every value a name of its own, %tnN"}, tn_run_rename},
 };
@@ -52,14 +55,6 @@ typedef struct worker {
 
 const tn_description *tn_pass_description(size_t index) {
     return index < TN_COUNT(passes) ? &passes[index].description : NULL;
-}
-
-tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, const char *cause,
-                         const char *message) {
-    if (pass->wanted_remarks & kind)
-        TN_PUSH(pass->keep, pass->notes,
-                (tn_note){kind, pass->name, message, pass->function, at, cause, pass->notes.count});
-    return TN_OK;
 }
 
 static tn_status choose_passes(pipeline *p, const char *list) {
@@ -118,9 +113,13 @@ static tn_status summarise_hopefully(tn_pass *pass, const tn_functions *group) {
 static tn_status run_group(worker *w, const tn_functions *group, bool is_recursive) {
     const pipeline *p = w->pipeline;
     tn_pass *pass = &w->pass;
-    TN_EACH (member, *group)
+    TN_EACH (member, *group) {
+        // The passes rely on sound IR, which a caller's own edits need not have left.
+        if ((*member)->state == TN_BODY_READ && (*member)->changed)
+            TN_TRY(tn_function_check(*member, &pass->scratch, &pass->error));
         TN_TRY(tn_function_read(*member, p->options->final ? &w->ir : NULL, &pass->scratch,
                                 &pass->error));
+    }
     for (size_t i = 0; i < p->chosen_count; i++) {
         if (is_recursive && p->chosen[i]->run == tn_run_refcount)
             TN_TRY(summarise_hopefully(pass, group));
@@ -191,61 +190,19 @@ static void *work(void *argument) {
     return NULL;
 }
 
-// ---- Results
-
-static int by_place(const void *first, const void *second) {
-    const tn_note *a = first, *b = second;
-    if (a->at != b->at)
-        return a->at < b->at ? -1 : 1;
-    if (a->function != b->function)
-        return a->function->index < b->function->index ? -1 : 1;
-    return (a->serial > b->serial) - (a->serial < b->serial);
-}
-
-static int by_cause(const void *first, const void *second) {
-    const char *a = (*(tn_note *const *)first)->cause, *b = (*(tn_note *const *)second)->cause;
-    return (a > b) - (a < b);
-}
-
-// Places are looked up in the order of the text, which takes one pass over it.
-static tn_status collect(tn_module *module, const worker *workers, size_t count, tn_arena *arena) {
-    tn_results *results = module->results;
-    tn_notes notes = {0};
-    TN_VEC(tn_note *) caused = {0};
-    for (const worker *w = workers; w < workers + count; w++) {
-        for (int i = 0; i < TN_COUNTERS; i++)
-            results->counters[i] += w->pass.counters[i];
-        TN_EACH (note, w->pass.notes)
-            TN_PUSH(arena, notes, *note);
-    }
-    results->remarks.count = 0;
-    if (notes.count)
-        qsort(notes.items, notes.count, sizeof *notes.items, by_place);
-    tn_locator locator = tn_locator_of(module->file, module->text);
-    TN_EACH (note, notes) {
-        TN_PUSH(&module->arena, results->remarks,
-                (tn_remark){note->kind, note->pass, note->function->name,
-                            tn_locate(&locator, note->at), note->message, {0}});
-        if (note->cause)
-            TN_PUSH(arena, caused, note);
-    }
-    if (caused.count)
-        qsort((void *)caused.items, caused.count, sizeof *caused.items, by_cause);
-    TN_EACH (note, caused)
-        results->remarks.items[*note - notes.items].cause = tn_locate(&locator, (*note)->cause);
-    return TN_OK;
-}
-
 static tn_status run_workers(pipeline *p, tn_arena *arena) {
     tn_module *module = p->module;
     bool renames = has_pass(p, tn_run_rename);
     size_t jobs = TN_MIN(p->options->jobs, TN_MIN(module->text.size / BYTES_PER_JOB, MOST_JOBS));
     jobs = renames || jobs == 0 ? 1 : jobs;
     worker *workers;
+    tn_pass **states;
     TN_NEW(arena, workers, jobs);
+    TN_NEW(arena, states, jobs);
     for (worker *w = workers; w < workers + jobs; w++) {
         w->pipeline = p;
-        w->pass.wanted_remarks = p->options->remarks;
+        w->pass.options = p->options;
+        states[w - workers] = &w->pass;
         w->pass.next_name = renames ? tn_first_free_name(module->text) : 0;
         TN_NEW(&module->arena, w->pass.keep, 1);
         TN_PUSH(&module->arena, module->results->arenas, w->pass.keep);
@@ -261,7 +218,7 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
         tn_arena_free(&w->ir);
     }
     TN_TRY(p->status);
-    return collect(module, workers, started, arena);
+    return tn_collect_results(module, states, started, arena);
 }
 
 static tn_status run(pipeline *p, tn_arena *arena) {

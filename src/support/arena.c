@@ -77,19 +77,25 @@ void tn_arena_free(tn_arena *arena) {
     *arena = (tn_arena){0};
 }
 
-tn_status tn_arena_print(tn_arena *arena, tn_text *out, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
+tn_status tn_arena_print_list(tn_arena *arena, tn_text *out, const char *format, va_list arguments) {
+    va_list again;
+    va_copy(again, arguments);
+    int size = vsnprintf(NULL, 0, format, again);
+    va_end(again);
     char *text = size < 0 ? NULL : tn_arena_take(arena, (size_t)size + 1);
     if (!text)
         return TN_ERROR_MEMORY;
-    va_start(arguments, format);
     vsnprintf(text, (size_t)size + 1, format, arguments);
-    va_end(arguments);
     *out = (tn_text){text, (size_t)size};
     return TN_OK;
+}
+
+tn_status tn_arena_print(tn_arena *arena, tn_text *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    tn_status status = tn_arena_print_list(arena, out, format, arguments);
+    va_end(arguments);
+    return status;
 }
 
 tn_status tn_number_text(tn_arena *arena, uint32_t number, tn_text *out) {

@@ -4,6 +4,9 @@
 
 #include "support/base.h"
 
+#include <stdarg.h>
+#include <stdlib.h>
+
 typedef struct tn_chunk tn_chunk;
 
 // All zeros is an empty arena.
@@ -46,6 +49,7 @@ void tn_arena_free(tn_arena *arena);
 
 // Formats into the arena. The text is followed by a NUL.
 tn_status tn_arena_print(tn_arena *arena, tn_text *out, const char *format, ...) TN_PRINTF(3, 4);
+tn_status tn_arena_print_list(tn_arena *arena, tn_text *out, const char *format, va_list arguments) TN_PRINTF(3, 0);
 tn_status tn_number_text(tn_arena *arena, uint32_t number, tn_text *out);
 tn_status tn_arena_copy(tn_arena *arena, tn_text text, tn_text *out);
 
@@ -96,6 +100,8 @@ void *tn_vec_grow(tn_arena *arena, const void *items, uint32_t *capacity, size_t
             return TN_ERROR_MEMORY;                                                                \
         (vec).capacity = (uint32_t)(room);                                                         \
     } while (0)
+
+#define TN_SORT(vec, compare) ((vec).count > 1 ? qsort((void *)(vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
 
 #define TN_LAST(vec) ((vec).items[(vec).count - 1])
 #define TN_POP(vec) ((vec).items[--(vec).count])

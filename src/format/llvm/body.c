@@ -204,7 +204,9 @@ static tn_status define_parameters(tn_llvm_parser *p, tn_block *entry_block) {
     tn_value *argument = entry_block->arguments;
     TN_EACH (parameter, p->operands) {
         tn_text name = parameter->spelling;
-        argument->type = parameter->type;
+        // No pass may treat such a parameter as the plain pointer that its type says.
+        if (!(parameter->promises & (TN_LLVM_BY_VALUE | TN_LLVM_SPECIAL_SLOT)))
+            argument->type = parameter->type;
         argument->flags = TN_VALUE_IN_HEADER;
         TN_TRY(define(p, argument++, name.size ? (tn_text){name.data + 1, name.size - 1} : name,
                       p->function->text.data));

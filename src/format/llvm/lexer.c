@@ -44,9 +44,9 @@ tn_llvm_token tn_llvm_lex(const char *at, const char *end) {
         return (tn_llvm_token){at, 0, TN_LLVM_END};
     uint32_t c = (uint8_t)*at, kind = c;
     const char *stop = at + 1;
-    if (classes[c] & IN_NAME || c == '"') {
+    if (classes[c] & IN_NAME || c == '"' || c == '+') {
         stop = c == '"' ? past_string(stop, end) : past_name(stop, end);
-        kind = c == '"' ? TN_LLVM_STRING : classes[c] & DIGIT || c == '-' ? TN_LLVM_NUMBER : TN_LLVM_WORD;
+        kind = c == '"' ? TN_LLVM_STRING : classes[c] & DIGIT || c == '-' || c == '+' ? TN_LLVM_NUMBER : TN_LLVM_WORD;
         if (kind == TN_LLVM_NUMBER && stop < end && *stop == '+' && (stop[-1] | 0x20) == 'e')
             stop = past_name(stop + 1, end);
         if (stop && stop < end && *stop == ':') {

@@ -78,6 +78,30 @@ static tn_status make_count(tn_op *like, tn_value *value, tn_op **out) {
     }
 }
 
+// ---- Coroutine frames
+
+// The patterns need opaque pointers, and a suspend that is not marked as blind to the stack.
+static bool takes_buffer(const tn_op *begin) {
+    const tn_llvm_module *module = begin->function->module->format_data;
+    for (const tn_op *op = begin->function->root; op; op = tn_walk_next(op))
+        if (op->kind == TN_KIND_SUSPEND && tn_text_find((tn_text){op->text, op->name.offset}, " tail "))
+            return false;
+    return tn_text_is(begin->results->type, "ptr") && !tn_text_find(module->layout, "-A");
+}
+
+static const tn_frame_syntax frame = {
+    .header = 16,
+    .most_align = 16,
+    .measure_storage = tn_llvm_measure_storage,
+    .takes_buffer = takes_buffer,
+    .buffer = "%%b = alloca [%u x i8], align %u",
+    .address = "%%a = getelementptr inbounds i8, ptr %%0, i64 %u",
+    .load = "%%v = load %.*s, ptr %%0, align %u",
+    .store = "store %.*s %%0, ptr %%1, align %u",
+    .barrier = "call void asm sideeffect \"\", \"X,~{memory}\"(ptr %%0) nounwind",
+    .off_frame = ", !coro.outside.frame !{}",
+};
+
 // ---- Writing
 
 static tn_status renumber(tn_function *function, tn_value *values, uint32_t count, uint32_t *next) {
@@ -126,25 +150,23 @@ static tn_status finish(tn_function *function) {
     return TN_OK;
 }
 
-// The directive that starts its line first in `text`, with that line's ending. Empty if none does.
+// The first directive in `text`, with its line if it has one to itself. Empty if there is none.
 static tn_text find_use_order(tn_text text) {
     const char *end = tn_text_end(text);
-    for (const char *at = text.data; (at = tn_text_find(tn_text_between(at, end), "uselistorder")); at++) {
-        const char *line = at;
-        while (line > text.data && tn_is_blank(line[-1]))
-            line--;
-        tn_llvm_token token = tn_llvm_lex(at, end);
-        if ((line > text.data && line[-1] != '\n') || token.kind != TN_LLVM_WORD)
-            continue;
-        // The order is the first group of braces that starts with a number.
-        for (bool is_order = false; token.kind > TN_LLVM_BROKEN && !(is_order && token.kind == '}');) {
-            tn_llvm_token next = tn_llvm_lex(tn_llvm_end(token), end);
-            is_order |= token.kind == '{' && next.kind == TN_LLVM_NUMBER;
-            token = next;
-        }
-        return tn_take_line(&line, tn_llvm_end(token), end, ";");
+    tn_llvm_token token = tn_llvm_lex(text.data, end);
+    while (token.kind != TN_LLVM_END && !tn_llvm_is(token, "uselistorder") && !tn_llvm_is(token, "uselistorder_bb"))
+        token = tn_llvm_lex(tn_llvm_end(token), end);
+    const char *start = token.start;
+    while (token.size && start > text.data && tn_is_blank(start[-1]))
+        start--;
+    // The order is the first group of braces that starts with a number.
+    for (bool is_order = false; token.kind != TN_LLVM_END && !(is_order && token.kind == '}');) {
+        tn_llvm_token next = tn_llvm_lex(tn_llvm_end(token), end);
+        is_order |= token.kind == '{' && next.kind == TN_LLVM_NUMBER;
+        token = next;
     }
-    return (tn_text){end, 0};
+    bool has_line = start == text.data || start[-1] == '\n';
+    return has_line ? tn_take_line(&start, tn_llvm_end(token), end, ";") : tn_text_between(start, tn_llvm_end(token));
 }
 
 // An order of uses must list them all, and an edit in one function changes the uses of globals.
@@ -179,6 +201,9 @@ const tn_format tn_llvm_format = {
     .make_block = make_block,
     .make_branch = make_branch,
     .make_count = make_count,
+    .frame = &frame,
+    .measure = tn_llvm_measure,
+    .find_source = tn_llvm_find_source,
     .finish = finish,
     .finish_module = finish_module,
 };

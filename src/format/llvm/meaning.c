@@ -3,13 +3,36 @@
 
 static bool is_pointer(tn_text type) { return tn_text_starts(type, "ptr") || tn_text_ends(type, "*"); }
 
-static tn_text result_type(const tn_llvm_draft *d) {
+static tn_text result_type(const tn_llvm_parser *p, const tn_llvm_draft *d) {
     bool is_vector = tn_text_starts(d->types[0], "<");
+    // One vector among the indices makes an address a vector.
+    for (uint32_t i = 1; d->opcode->syntax == TN_LLVM_TYPE_FIRST && i < p->operands.count; i++)
+        if (tn_text_starts(p->operands.items[i].type, "<"))
+            return (tn_text){0};
+    if (d->opcode->kind == TN_KIND_EXTRACT && d->indices.size && d->type_count)
+        return tn_llvm_field_type(p->module, d->types[0], d->indices);
     if (d->opcode->result != TN_LLVM_OTHER_TYPE)
         return d->types[d->opcode->result - TN_LLVM_FIRST_TYPE];
     if (d->opcode->syntax == TN_LLVM_BINARY && !is_vector)
         return tn_text_of("i1");
     return tn_text_is(d->name, "alloca") ? tn_text_of("ptr") : (tn_text){0};
+}
+
+// What `pointer` is a view of, as far as that has been read.
+static const tn_value *base_of(const tn_value *pointer) {
+    enum { LONGEST_PATH = 16 };
+    for (int step = 0; pointer && step < LONGEST_PATH; step++) {
+        const tn_op *op = tn_value_op(pointer);
+        if (!op || !op->operand_count || op->operands->access != TN_ACCESS_VIEW)
+            return pointer;
+        pointer = tn_op_input(op, 0);
+    }
+    return NULL;
+}
+
+static bool is_stack_address(const tn_value *pointer) {
+    const tn_value *base = base_of(pointer);
+    return base && tn_value_op(base) && base->op->flags & TN_OP_ON_STACK;
 }
 
 // ---- Calls
@@ -53,7 +76,8 @@ static bool fits_count(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn
 }
 
 static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, unsigned promises) {
-    const tn_role *role = op->callee ? op->callee->role : NULL;
+    // An intrinsic need not be declared.
+    const tn_role *role = op->callee ? op->callee->role : d->callee.size ? tn_roles_find(&p->vocabulary->functions, d->callee) : NULL;
     if (!role || (d->has_bundle && role->effects))
         return false;
     bool counts = role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_ACQUIRE;
@@ -89,15 +113,18 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         unsigned own = p->operands.items[i].promises | (i < signature->count ? signature->parameters[i] : 0);
         bool only_reads = (own | promises) & TN_LLVM_NO_WRITE;
         op->operands[i].mode = own & TN_LLVM_NO_CAPTURE && only_reads ? TN_MODE_BORROW : TN_MODE_ARGUMENT;
-        if (own & TN_LLVM_NO_CAPTURE && !(own & TN_LLVM_SPECIAL_SLOT))
+        if (own & TN_LLVM_NO_CAPTURE)
             op->operands[i].access = TN_ACCESS_TOUCH;
-        if (i == 0 && own & TN_LLVM_RETURNED && op->result_count)
+        // Once a coroutine's first part is inlined, its result and its arguments may dissolve.
+        if (own & TN_LLVM_SPECIAL_SLOT || (signature->promises & TN_LLVM_COROUTINE && is_stack_address(tn_op_input(op, i))))
+            op->operands[i].access = TN_ACCESS_PIN;
+        if (i == 0 && own & TN_LLVM_RETURNED && promises & TN_LLVM_NO_WRITE && op->result_count)
             op->flags |= TN_OP_FORWARDS;
     }
     const tn_role *attached = d->attached.size ? tn_roles_find(&p->vocabulary->functions, d->attached) : NULL;
     if (attached && attached->kind == TN_KIND_ACQUIRE && op->result_count) {
         op->results->owned = 1;
-        op->flags &= (uint16_t)~TN_OP_FORWARDS;
+        op->flags &= ~(uint32_t)TN_OP_FORWARDS;
     }
 }
 
@@ -127,11 +154,18 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->effects |= TN_EFFECT_RELEASE;
     if (d->is_atomic || d->is_volatile || d->promises & TN_LLVM_SPECIAL_SLOT)
         tn_role_forget_storage(op);
-    if (op->kind == TN_KIND_BRANCH && op->label_count == 2 && tn_text_is(d->name, "br")) {
+    if (op->flags & TN_OP_ON_STACK && has_metadata(p, d, tn_text_of("coro.outside.frame")))
+        op->flags |= TN_OP_OFF_FRAME;
+    if (op->operand_count == 1 && op->operands->access == TN_ACCESS_READ) {
+        const tn_value *base = base_of(tn_op_input(op, 0));
+        if (base && base->kind == TN_VALUE_CONSTANT && tn_map_get(&p->module->constants, base->name))
+            op->flags |= TN_OP_CHEAP;
+    } else if (op->kind == TN_KIND_BRANCH && op->label_count == 2 && tn_text_is(d->name, "br")) {
         op->labels[0].mode = TN_EDGE_IF_TRUE;
         op->labels[1].mode = TN_EDGE_IF_FALSE;
     } else if (op->kind == TN_KIND_SELECT && !is_pointer(d->types[1])) {
         op->kind = TN_KIND_PLAIN;
+        op->operands[1].mode = op->operands[2].mode = TN_MODE_CAPTURE;
     } else if ((kind == TN_KIND_INSERT || kind == TN_KIND_EXTRACT) && d->indices.size &&
                op->operand_count == 1U + (kind == TN_KIND_INSERT)) {
         op->kind = kind;
@@ -152,7 +186,7 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     op->flags |= opcode->traits & TN_LLVM_LEADS ? TN_OP_LEADS : 0;
     p->function->rigid |= opcode->traits & TN_LLVM_FUNCLET;
     if (op->result_count)
-        op->results->type = result_type(d);
+        op->results->type = result_type(p, d);
     if (opcode->kind == TN_KIND_CALL) {
         op->kind = TN_KIND_CALL;
         read_call(p, d, op);

@@ -245,10 +245,14 @@ static void find_block_addresses(reader *r) {
             tn_text_number(tn_llvm_name(tokens[4])) == TN_NONE)
             continue;
         tn_function *function = tn_map_get(&r->data->functions, tn_llvm_name(tokens[2]));
-        if (function) {
-            tn_function_doubt(function, tokens[0].start, "the address of a numbered block is taken");
-            function->keeps_names = true;
+        // With escapes, a name can be spelled in more ways than are looked up. Then it may be any.
+        for (uint32_t i = 0; i < (function ? 1 : r->functions.count); i++) {
+            tn_function *pinned = function ? function : r->functions.items[i];
+            tn_function_doubt(pinned, tokens[0].start, "the address of a numbered block is taken");
+            pinned->keeps_names = true;
         }
+        if (!function)
+            return;
     }
 }
 

@@ -20,7 +20,7 @@ enum {
     TN_LLVM_NO_BUILTIN = 1024,
     TN_LLVM_BUILTIN = 2048,
     TN_LLVM_SPECIAL_SLOT = 4096, // The argument must be an allocation of its own.
-    TN_LLVM_STRICT = 8192,       // Floating-point operations depend on the environment.
+    TN_LLVM_BY_VALUE = 8192,     // The callee's copy of what it points to ends with the first call.
 };
 
 // How the text after an opcode is read.
@@ -66,6 +66,8 @@ typedef struct tn_llvm_module {
     tn_map groups;    // From `#N` to its promises, as a uint32_t.
     tn_map types;     // From a name to the tn_text of its definition.
     tn_map constants; // Has the names of the globals that never change.
+    tn_map nodes;     // From `!N` to its definition. Filled when it is first needed.
+    bool has_nodes;
     tn_text layout;
     bool has_interposition; // A function that other libraries can see may be replaced.
 } tn_llvm_module;
@@ -157,5 +159,13 @@ tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *draft);
 tn_status tn_llvm_parse_op(tn_llvm_parser *p, tn_op **out, bool *ends_block);
 tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *error);
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *draft, tn_op *op);
+
+// ---- layout.c, source.c
+
+tn_measure tn_llvm_measure(const tn_function *function, const tn_value *value);
+tn_measure tn_llvm_measure_storage(const tn_op *op);
+// Empty if `type` has no field at `indices`.
+tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_text indices);
+tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out);
 
 #endif

@@ -60,7 +60,7 @@ static const tn_llvm_word words[] = {
     PROMISE("optnone", TN_LLVM_NO_OPTIMISE), PROMISE("presplitcoroutine", TN_LLVM_COROUTINE),
     PROMISE("nobuiltin", TN_LLVM_NO_BUILTIN), PROMISE("builtin", TN_LLVM_BUILTIN),
     PROMISE("swifterror", TN_LLVM_SPECIAL_SLOT), PROMISE("inalloca", TN_LLVM_SPECIAL_SLOT),
-    PROMISE("strictfp", TN_LLVM_STRICT),
+    PROMISE("byval", TN_LLVM_BY_VALUE), PROMISE("preallocated", TN_LLVM_SPECIAL_SLOT),
 };
 
 tn_status tn_llvm_add_words(tn_map *map, tn_arena *arena, const tn_vocabulary *vocabulary) {

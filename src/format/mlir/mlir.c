@@ -161,7 +161,7 @@ static tn_status finish(tn_function *function) {
     for (const tn_op *op = function->root; op; op = tn_walk_next(op)) {
         for (uint32_t i = 0; op->flags & TN_OP_DIRTY && i < op->operand_count; i++) {
             tn_value *value = tn_op_input(op, i);
-            if (op->operands[i].changed && value && value->kind != TN_VALUE_CONSTANT &&
+            if (op->operands[i].changed && value && value->kind != TN_VALUE_CONSTANT && !(value->flags & TN_VALUE_IN_HEADER) &&
                 tn_text_holds(function->text, value->name.data) && value->name.data > tn_op_position(op)) {
                 uint32_t count = 1;
                 value -= value->member;
@@ -174,6 +174,46 @@ static tn_status finish(tn_function *function) {
     }
     return TN_OK;
 }
+
+// Only a weight for choosing what to recompute, so a guess will do: the last type that is spelled.
+static tn_measure measure(const tn_function *function, const tn_value *value) {
+    (void)function;
+    const tn_op *op = tn_value_op(value);
+    tn_text text = op ? tn_op_text(op) : value->type;
+    uint32_t bits = 64;
+    if (!text.size || (op && op->regions))
+        return (tn_measure){8, 8};
+    for (tn_mlir_token token = tn_mlir_lex(text.data, tn_text_end(text)); token.kind > TN_MLIR_BROKEN && !tn_mlir_is(token, "loc");
+         token = tn_mlir_lex(tn_mlir_end(token), tn_text_end(text)))
+        if (token.kind == TN_MLIR_WORD || token.kind == TN_MLIR_TYPE)
+            bits = *token.start == 'i' || *token.start == 'f' ? tn_text_number((tn_text){token.start + 1, token.size - 1}) : 64;
+    uint32_t size = op && tn_text_find(tn_op_name(op), ".cmp") ? 1 : bits > 64 ? 8 : (bits + 7) / 8;
+    return (tn_measure){size, TN_MAX(size, 1)};
+}
+
+// A location that is an alias is defined at the top level, mostly after its uses.
+static tn_status find_source(tn_module *module, const char *at, tn_source *out) {
+    const char *end = tn_text_end(module->text);
+    tn_map *aliases = module->format_data;
+    if (!aliases) {
+        TN_NEW(&module->arena, aliases, 1);
+        module->format_data = aliases;
+        for (const char *line = module->text.data; line < end; line = tn_scan_line(line, end) + 1)
+            if (*line == '#')
+                TN_TRY(tn_map_put(aliases, &module->arena, tn_mlir_text(tn_mlir_lex(line, end)), (void *)line));
+    }
+    for (int step = 0; at && step < 8; step++) {
+        tn_text line = tn_line_from(at, end);
+        const char *location = tn_text_find(line, " loc(");
+        if (!location || tn_read_place(tn_text_between(location, tn_text_end(line)), out))
+            break;
+        const char *alias = tn_text_find(tn_text_between(location, tn_text_end(line)), "#");
+        at = alias ? tn_map_get(aliases, tn_mlir_text(tn_mlir_lex(alias, end))) : NULL;
+    }
+    return TN_OK;
+}
+
+static const tn_frame_syntax frame = {.header = 16};
 
 const tn_format tn_mlir_format = {
     .id = TN_FORMAT_MLIR,
@@ -188,5 +228,8 @@ const tn_format tn_mlir_format = {
     .takes_blocks = takes_blocks,
     .make_block = make_block,
     .make_branch = make_branch,
+    .frame = &frame,
+    .measure = measure,
+    .find_source = find_source,
     .finish = finish,
 };

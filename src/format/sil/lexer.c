@@ -2,7 +2,7 @@
 #include "support/scan.h"
 
 static bool is_letter(char c) {
-    return (unsigned)((c | 0x20) - 'a') < 26 || tn_is_digit(c) || c == '_' || (uint8_t)c >= 0x80;
+    return (unsigned)((c | 0x20) - 'a') < 26 || tn_is_digit(c) || c == '_' || c == '`' || (uint8_t)c >= 0x80;
 }
 
 static const char *past_word(const char *at, const char *end, bool is_symbol) {

@@ -145,7 +145,7 @@ static void forward(tn_op *op, uint32_t operand) {
         tn_use_link(chosen, values[0]);
     }
     op->operands->mode = TN_MODE_FORWARD;
-    op->flags = (uint16_t)((op->flags & ~TN_OP_PART) | TN_OP_FORWARDS);
+    op->flags = (op->flags & ~(uint32_t)TN_OP_PART) | TN_OP_FORWARDS;
 }
 
 // The first type among the tokens that is no operand's.

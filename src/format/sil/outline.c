@@ -17,6 +17,18 @@ static tn_status skim(tn_sil_lexer *l) {
     return TN_OK;
 }
 
+// Notes the names between the angle brackets that open at `token`, if any do.
+static tn_status note_parameters(reader *r, tn_sil_token token) {
+    for (bool is_open = token.kind == '<'; is_open && token.kind > TN_SIL_BROKEN;) {
+        uint8_t before = token.kind;
+        token = tn_sil_lex(tn_sil_end(token), r->l.end);
+        if (token.kind == TN_SIL_WORD && (before == '<' || before == ',' || before == TN_SIL_WORD))
+            TN_TRY(tn_map_put(&r->data->shadowed, &r->module->arena, tn_sil_text(token), r->data));
+        is_open = token.kind != '{' && token.kind != '(' && !token.starts_line && !tn_sil_is(token, "where");
+    }
+    return TN_OK;
+}
+
 // Whether no other module can bring its own copy of the function.
 static bool is_the_only_body(tn_sil_token linkage) {
     return linkage.kind != TN_SIL_WORD || tn_sil_is(linkage, "hidden") || tn_sil_is(linkage, "private") ||
@@ -35,6 +47,9 @@ static tn_status read_function(reader *r) {
         return TN_FAIL(l->error, TN_ERROR_SYNTAX, first->start, "a function needs '@name : $Type'");
     if (l->token.kind != '{' || l->token.starts_line)
         return TN_OK;
+    for (const tn_sil_token *token = name; token < end && token->kind != TN_SIL_ARROW; token++)
+        if (token->depth == 0)
+            TN_TRY(note_parameters(r, *token));
     TN_TRY(skim(l));
     tn_function *function;
     void **slot;
@@ -79,7 +94,7 @@ static tn_status read_member(reader *r, tn_sil_declaration *declaration) {
         tn_sil_token token = l->token;
         declaration->is_plain &= !declares_type(token) && !tn_sil_is(token, "deinit");
         is_stored |= tn_sil_is(token, "@_hasStorage") || tn_sil_is(token, "@sil_stored");
-        is_static |= tn_sil_is(token, "static");
+        is_static |= !name.size && tn_sil_is(token, "static");
         if (token.kind <= TN_SIL_BROKEN || token.kind == '{' || token.kind == '}')
             break;
         tn_sil_seek(l, tn_sil_end(token));
@@ -107,6 +122,7 @@ static tn_status read_type(reader *r) {
     declaration->is_plain = declaration->is_struct || tn_sil_is(keyword, "enum");
     tn_sil_seek(l, tn_sil_end(keyword));
     TN_TRY(tn_map_put(&r->data->declarations, &r->module->arena, tn_sil_text(l->token), declaration));
+    TN_TRY(note_parameters(r, tn_sil_lex(tn_sil_end(l->token), l->end)));
     for (; l->token.kind != '{' && !l->token.starts_line; tn_sil_seek(l, tn_sil_end(l->token)))
         declaration->is_plain &= l->token.kind != '~';
     if (l->token.kind != '{') {
@@ -119,10 +135,19 @@ static tn_status read_type(reader *r) {
     return TN_OK;
 }
 
+// Notes the types that are declared inside the braces of a Swift declaration.
+static tn_status note_nested_types(reader *r, tn_text text) {
+    const char *open = memchr(text.data, '{', text.size), *end = tn_text_end(text);
+    for (tn_sil_token token = tn_sil_lex(open ? open : end, end), next; token.kind > TN_SIL_BROKEN; token = next) {
+        next = tn_sil_lex(tn_sil_end(token), end);
+        if (declares_type(token) || tn_sil_is(token, "associatedtype"))
+            TN_TRY(tn_map_put(&r->data->shadowed, &r->module->arena, tn_sil_text(next), r->data));
+    }
+    return TN_OK;
+}
+
 static tn_status read_declaration(reader *r) {
     tn_sil_lexer *l = &r->l;
-    if (tn_sil_is(l->token, "sil"))
-        return read_function(r);
     if (l->token.kind == TN_SIL_VALUE)
         return tn_sil_unexpected(l, "a declaration");
     // Attributes and modifiers may stand before the keyword.
@@ -144,7 +169,11 @@ tn_status tn_sil_read_outline(tn_module *module, tn_arena *scratch, tn_error *er
     module->format_data = r.data;
     TN_TRY(tn_outline_new(module, module->text, &r.outline));
     tn_sil_lexer_init(&r.l, module->text, scratch, error);
-    while (r.l.token.kind != TN_SIL_END)
-        TN_TRY(read_declaration(&r));
+    while (r.l.token.kind != TN_SIL_END) {
+        tn_sil_token first = r.l.token;
+        TN_TRY(tn_sil_is(first, "sil") ? read_function(&r) : read_declaration(&r));
+        if (!tn_text_starts(tn_sil_text(first), "sil"))
+            TN_TRY(note_nested_types(&r, tn_text_between(first.start, r.l.consumed)));
+    }
     return TN_OK;
 }

@@ -49,6 +49,7 @@ typedef struct tn_sil_declaration {
 // A module's `format_data`.
 typedef struct tn_sil_module {
     tn_map functions, declarations;
+    tn_map shadowed; // Names that somewhere stand for a generic parameter or a nested type.
 } tn_sil_module;
 
 static inline tn_text tn_sil_text(tn_sil_token token) { return (tn_text){token.start, token.size}; }

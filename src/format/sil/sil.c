@@ -147,6 +147,14 @@ static tn_status finish(tn_function *function) {
     return TN_OK;
 }
 
+static tn_status find_source(tn_module *module, const char *at, tn_source *out) {
+    tn_text line = tn_line_from(at, tn_text_end(module->text));
+    const char *location = tn_text_find(line, ", loc ");
+    if (location)
+        tn_read_place(tn_text_between(location, tn_text_end(line)), out);
+    return TN_OK;
+}
+
 const tn_format tn_sil_format = {
     .id = TN_FORMAT_SIL,
     .comment = "//",
@@ -158,5 +166,6 @@ const tn_format tn_sil_format = {
     .read_symbol = read_symbol,
     .can_split = can_split,
     .takes_blocks = takes_blocks,
+    .find_source = find_source,
     .finish = finish,
 };

@@ -60,7 +60,8 @@ static bool is_trivial(question *q, tn_text type) {
     static const char *const names[] = {"Int",    "Int8",   "Int16",  "Int32", "Int64", "UInt",
                                         "UInt8",  "UInt16", "UInt32", "UInt64", "Float", "Double",
                                         "Bool",   "Builtin.Word", "Builtin.RawPointer"};
-    if (q->budget-- <= 0)
+    tn_sil_token name = tn_sil_lex(type.data, tn_text_end(type));
+    if (q->budget-- <= 0 || tn_map_get(&q->module->shadowed, tn_sil_text(name)))
         return false;
     if (tn_text_starts(type, "(") || tn_sil_declaration_of(q->module, type))
         return count_counted(q, type, &(uint32_t){0}) == 0;

@@ -15,6 +15,9 @@ static bool ends_evidence(const tn_plan *plan, const tn_step *step) {
     if (counting->transfers_known)
         return step->kind == TN_STEP_CAPTURE || step->marks & TN_MARK_STEAL ||
                (plan->points.items[step->from].escape && step->marks & others);
+    // A callee that is seen to do more than borrow is not taken on the model's word.
+    if (step->kind == TN_STEP_CAPTURE && tn_op_summary(plan->flow.ops[step->slot]))
+        return true;
     return !counting->stays_with_names &&
            (step->kind == TN_STEP_CAPTURE || step->marks & TN_MARK_OPAQUE);
 }

@@ -81,7 +81,7 @@ tn_status tn_run_refcount(tn_pass *pass) {
             TN_TRY(tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(plan.flow.doubt), NULL,
                                   "region left alone: its flow of control is unclear here"));
         } else {
-            if (pass->wanted_remarks & TN_REMARK_MISSED)
+            if (pass->options->remarks & TN_REMARK_MISSED)
                 TN_TRY(tn_explain_kept(&plan));
             TN_TRY(tn_carry_out(&plan));
         }

@@ -18,8 +18,11 @@ static int32_t forgiven(const tn_plan *plan, const tn_step *step) {
         return TN_MANY;
     if (!step->is_doomed || from->escape || step->to != web_of(plan, step)->first_point)
         return 0;
-    bool stays_alive = plan->is_held[plan->roots.items[step->root].value] ||
-                       plan->doom[plan->flow.edges.items[step->edge].to] & TN_CALM;
+    // Unless failures are promised to leak, a release there may be of this object by another name.
+    bool is_calm = plan->doom[plan->flow.edges.items[step->edge].to] & TN_CALM;
+    if (!is_calm && !plan->counting->failures_leak)
+        return 0;
+    bool stays_alive = is_calm || plan->is_held[plan->roots.items[step->root].value];
     return TN_MAX(tn_level(plan, from) + stays_alive - 1, 0);
 }
 

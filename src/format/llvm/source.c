@@ -1,0 +1,57 @@
+// Finds in the debug metadata what an instruction stands for in the source.
+#include "format/llvm/parser.h"
+#include "support/scan.h"
+
+static tn_status index_nodes(tn_module *module, tn_llvm_module *data) {
+    const char *at = module->text.data, *end = tn_text_end(module->text);
+    data->has_nodes = true;
+    while ((at = tn_text_find(tn_text_between(at, end), "\n!")))
+        if (++at + 1 < end && tn_is_digit(at[1]))
+            TN_TRY(tn_map_put(&data->nodes, &module->arena, tn_llvm_text(tn_llvm_lex(at, end)), (void *)at));
+    return TN_OK;
+}
+
+// The line that defines the node `name`, or nothing.
+static tn_text node_of(const tn_module *module, tn_llvm_token name) {
+    const tn_llvm_module *data = module->format_data;
+    const char *line = name.kind == TN_LLVM_META ? tn_map_get(&data->nodes, tn_llvm_text(name)) : NULL;
+    return line ? tn_text_between(line, tn_scan_line(line, tn_text_end(module->text))) : tn_text_of("");
+}
+
+// The token after `key` in `text`.
+static tn_llvm_token field_of(tn_text text, const char *key) {
+    const char *end = tn_text_end(text);
+    tn_llvm_token token = tn_llvm_lex(text.data, end);
+    while (token.kind > TN_LLVM_BROKEN && !tn_text_is(tn_llvm_text(token), key))
+        token = tn_llvm_lex(tn_llvm_end(token), end);
+    return tn_llvm_lex(tn_llvm_end(token), end);
+}
+
+static uint32_t number_of(tn_text node, const char *key) {
+    uint32_t number = tn_text_number(tn_llvm_text(field_of(node, key)));
+    return number == TN_NONE ? 0 : number;
+}
+
+tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out) {
+    tn_llvm_module *data = module->format_data;
+    const char *end = tn_text_end(module->text);
+    tn_text line = tn_line_from(at, end);
+    if (!data->has_nodes)
+        TN_TRY(index_nodes(module, data));
+    if (tn_text_find(line, "invoke ") && tn_text_end(line) < end)
+        line = tn_text_between(at, tn_text_end(tn_line_from(tn_text_end(line) + 1, end)));
+    tn_text node = node_of(module, field_of(line, "!dbg"));
+    for (tn_llvm_token token = tn_llvm_lex(at, tn_text_end(line)); token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), tn_text_end(line))) {
+        if (tn_text_find(node_of(module, token), "= !DILocalVariable(")) {
+            node = node_of(module, token);
+            out->name = tn_text_unquote(tn_llvm_text(field_of(node, "name:")));
+        }
+    }
+    out->line = number_of(node, "line:");
+    out->column = number_of(node, "column:");
+    if (!field_of(node, "file:").size)
+        node = node_of(module, field_of(node, "scope:"));
+    out->file = tn_text_unquote(tn_llvm_text(field_of(node_of(module, field_of(node, "file:")), "filename:")));
+    return TN_OK;
+}

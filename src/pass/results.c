@@ -1,0 +1,102 @@
+// What the passes record, and how it is put in order and given lines and columns.
+#include "ir/format.h"
+#include "pass/pass.h"
+
+#include <stdlib.h>
+
+tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, const char *cause,
+                         const char *message) {
+    if (pass->options->remarks & kind)
+        TN_PUSH(pass->keep, pass->notes,
+                (tn_note){kind, pass->name, message, pass->function, at, cause, pass->notes.count});
+    return TN_OK;
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+// A place whose line is wanted.
+typedef struct query {
+    const char *at;
+    tn_location *location;
+} query;
+typedef TN_VEC(query) queries;
+
+static int notes_in_order(const void *first, const void *second) {
+    const tn_note *a = first, *b = second;
+    return a->at != b->at               ? COMPARE(a->at, b->at)
+           : a->function != b->function ? COMPARE(a->function->index, b->function->index)
+                                        : COMPARE(a->serial, b->serial);
+}
+
+static int rows_in_order(const void *first, const void *second) {
+    const tn_frame_note *a = first, *b = second;
+    return a->function != b->function ? COMPARE(a->function->index, b->function->index)
+           : a->bytes != b->bytes     ? COMPARE(b->bytes, a->bytes)
+           : a->at != b->at           ? COMPARE(a->at, b->at)
+                                      : strcmp(a->name.size ? a->name.data : "", b->name.size ? b->name.data : "");
+}
+
+static int queries_in_order(const void *a, const void *b) {
+    return COMPARE(((const query *)a)->at, ((const query *)b)->at);
+}
+
+static tn_status ask(tn_module *module, tn_arena *scratch, queries *list, query asked, tn_source *source) {
+    if (!tn_text_holds(module->text, asked.at))
+        return TN_OK;
+    if (asked.location)
+        TN_PUSH(scratch, *list, asked);
+    return source ? module->format->find_source(module, asked.at, source) : TN_OK;
+}
+
+static tn_status make_remarks(tn_module *module, tn_notes *notes, tn_arena *scratch, queries *list) {
+    tn_results *results = module->results;
+    TN_SORT(*notes, notes_in_order);
+    TN_NEW(&module->arena, results->remarks.items, notes->count);
+    results->remarks.count = 0;
+    TN_EACH (note, *notes) {
+        tn_remark *remark = &results->remarks.items[results->remarks.count++];
+        *remark = (tn_remark){note->kind, note->pass, note->function->name, {module->file}, note->message};
+        TN_TRY(ask(module, scratch, list, (query){note->at, &remark->location}, &remark->source));
+        TN_TRY(ask(module, scratch, list, (query){note->cause, &remark->cause}, NULL));
+    }
+    return TN_OK;
+}
+
+static tn_status make_rows(tn_module *module, tn_frame_notes *notes, tn_arena *scratch, queries *list) {
+    tn_results *results = module->results;
+    TN_SORT(*notes, rows_in_order);
+    TN_NEW(&module->arena, results->rows.items, notes->count);
+    results->rows.count = 0;
+    TN_EACH (note, *notes) {
+        tn_frame_row *row = &results->rows.items[results->rows.count++];
+        *row = (tn_frame_row){note->function->name, note->frame_bytes, note->shrunk_bytes, note->bytes,
+                              note->name, note->is_allocation, note->is_shared};
+        TN_TRY(ask(module, scratch, list, (query){note->at, &row->location}, &row->source));
+        TN_TRY(ask(module, scratch, list, (query){note->variable, NULL}, &row->source));
+        TN_TRY(ask(module, scratch, list, (query){note->suspend, &row->suspend}, &row->suspend_source));
+        TN_TRY(ask(module, scratch, list, (query){note->use, &row->use}, &row->use_source));
+    }
+    return TN_OK;
+}
+
+tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count, tn_arena *scratch) {
+    tn_notes notes = {0};
+    tn_frame_notes frame_notes = {0};
+    queries list = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (int counter = 0; counter < TN_COUNTERS; counter++)
+            module->results->counters[counter] += passes[i]->counters[counter];
+        TN_EACH (note, passes[i]->notes)
+            TN_PUSH(scratch, notes, *note);
+        TN_EACH (note, passes[i]->frame_notes)
+            TN_PUSH(scratch, frame_notes, *note);
+    }
+    TN_TRY(make_remarks(module, &notes, scratch, &list));
+    TN_TRY(make_rows(module, &frame_notes, scratch, &list));
+    // In the order of the text, all places take one pass over it.
+    tn_locator locator = tn_locator_of(module->file, module->text);
+    TN_SORT(list, queries_in_order);
+    TN_EACH (asked, list)
+        *asked->location = tn_locate(&locator, asked->at);
+    return TN_OK;
+}
