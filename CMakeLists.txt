@@ -54,6 +54,7 @@ endforeach()
 add_executable(tenure ${command_sources})
 target_include_directories(tenure PRIVATE src)
 target_link_libraries(tenure PRIVATE tenure_static)
+add_custom_command(TARGET tenure POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink tenure tenure-cc)
 
 if(TENURE_TESTS)
   enable_testing()

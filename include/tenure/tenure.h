@@ -103,6 +103,9 @@ TN_API void tn_module_free(tn_module *module);
 
 typedef enum tn_remark_kind { TN_REMARK_PASSED = 1, TN_REMARK_MISSED = 2 } tn_remark_kind;
 
+/// Takes the next `size` bytes of output, and returns false to stop with TN_ERROR_OUTPUT.
+typedef bool tn_sink(void *user, const char *data, size_t size);
+
 /// All zeros means the default passes, on one thread, without remarks.
 typedef struct tn_options {
     const char *passes; ///< Names separated by commas.
@@ -115,13 +118,21 @@ typedef struct tn_options {
     /// another thread and stack. Called from any of the threads, with `user`. May be NULL.
     bool (*recomputable)(const tn_op *op, void *user);
     void *user;
+    /// Checks each pass. A function that the checker cannot decide is left as it was, with a
+    /// warning among the findings; a violation fails the run with TN_ERROR_INVALID.
+    bool check;
+    bool time_passes; ///< See tn_module_time.
+    /// With `bisects`, only the first `bisect_limit` runs of a pass on a function take place.
+    bool bisects;
+    uint64_t bisect_limit;
+    /// Gets, with `user`, a line for each run that `bisects` allows or skips, and with `prints` each
+    /// function after each pass. Either of the two makes the run use one thread. May be NULL.
+    tn_sink *log;
+    bool prints;
 } tn_options;
 
 /// Runs passes. After a failure other than TN_ERROR_REFUSED the module can only be freed.
 TN_API TN_NODISCARD tn_status tn_module_run(tn_module *module, const tn_options *options);
-
-/// Takes the next `size` bytes of output, and returns false to stop with TN_ERROR_OUTPUT.
-typedef bool tn_sink(void *user, const char *data, size_t size);
 
 enum {
     TN_WRITE_STRIP_COMMENTS = 1,
@@ -180,6 +191,29 @@ typedef struct tn_statistic {
 
 /// Counter number `index`, summed over all runs.
 TN_API tn_statistic tn_module_statistic(const tn_module *module, size_t index);
+
+/// The nanoseconds that all threads together spent on step `index`: reading, writing, or a pass.
+TN_API tn_statistic tn_module_time(const tn_module *module, size_t index);
+
+// ---- Checking
+
+typedef enum tn_verdict { TN_VERDICT_RIGHT, TN_VERDICT_UNDECIDED, TN_VERDICT_WRONG } tn_verdict;
+typedef enum tn_severity { TN_SEVERITY_NOTE, TN_SEVERITY_WARNING, TN_SEVERITY_ERROR } tn_severity;
+
+/// The notes after an error or a warning are the path to it, step by step.
+typedef struct tn_finding {
+    tn_severity severity;
+    tn_location location;
+    const char *message;
+} tn_finding;
+
+/// With `before`, of the same context, proves that `module` is a rewrite of its counts that adds no
+/// fault. With NULL, looks for definite lifetime errors in `module`. Refused after a final run.
+TN_API TN_NODISCARD tn_status tn_module_check(tn_module *before, tn_module *module, tn_verdict *verdict);
+
+/// Finding number `index` of the last check or checked run, or NULL past the last. It lives as long
+/// as both modules.
+TN_API const tn_finding *tn_module_finding(const tn_module *module, size_t index);
 
 #ifdef __cplusplus
 }

@@ -40,7 +40,19 @@ class Options(c.Structure):
         ("jobs", c.c_uint),
         ("remarks", c.c_uint),
         ("final", c.c_bool),
+        ("recomputable", c.c_void_p),
+        ("user", c.c_void_p),
+        ("check", c.c_bool),
+        ("time_passes", c.c_bool),
+        ("bisects", c.c_bool),
+        ("bisect_limit", c.c_uint64),
+        ("log", c.c_void_p),
+        ("prints", c.c_bool),
     ]
+
+
+class Source(c.Structure):
+    _fields_ = [("name", Text), ("file", Text), ("line", c.c_uint32), ("column", c.c_uint32)]
 
 
 class Remark(c.Structure):
@@ -51,6 +63,7 @@ class Remark(c.Structure):
         ("location", Location),
         ("message", c.c_char_p),
         ("cause", Location),
+        ("source", Source),
     ]
 
 

@@ -1,4 +1,5 @@
 // Modules: reading, running passes and writing.
+#include "api/checking.h"
 #include "api/context.h"
 #include "format/formats.h"
 #include "format/writer.h"
@@ -61,7 +62,11 @@ void tn_module_free(tn_module *module) {
 }
 
 tn_status tn_module_run(tn_module *module, const tn_options *options) {
-    return tn_module_report(module, tn_pipeline_run(module, options, &module->reporter->error));
+    tn_validator validator;
+    tn_status status = options->check ? tn_make_validator(module, &module->arena, &validator) : TN_OK;
+    if (status == TN_OK)
+        status = tn_pipeline_run(module, options, options->check ? &validator : NULL, &module->reporter->error);
+    return tn_module_report(module, status);
 }
 
 static tn_status write_all(tn_module *module, unsigned flags, tn_sink *sink, void *user,
@@ -122,4 +127,8 @@ tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
     };
     return index < TN_COUNTERS ? (tn_statistic){names[index], module->results->counters[index]}
                                : (tn_statistic){0};
+}
+
+tn_statistic tn_module_time(const tn_module *module, size_t index) {
+    return tn_step_name(index) ? (tn_statistic){tn_step_name(index), module->results->times[index]} : (tn_statistic){0};
 }

@@ -10,17 +10,19 @@
 
 enum { MOST_MODELS = 256 };
 
-typedef enum action { OPTIMISE, SHOW_HELP, SHOW_VERSION, LIST_PASSES, LIST_MODELS } action;
+typedef enum action { OPTIMISE, SHOW_FRAMES, CHECK, SHOW_HELP, SHOW_VERSION, LIST_PASSES, LIST_MODELS } action;
 
 typedef struct settings {
     action action;
-    const char *input, *output; // NULL for the standard streams.
+    const char *inputs[2], *output; // NULL for the standard streams.
+    size_t input_count;
+    const char *remarks_output;
     const char *models[MOST_MODELS];
     size_t model_count;
     tn_format_id format;
     tn_options run;
     unsigned write_flags;
-    bool split, stats;
+    bool split, stats, json;
 } settings;
 
 // These and all other functions here that return false have said why on standard error.
@@ -58,6 +60,22 @@ bool close_target(target *file, bool keep);
 __attribute__((format(printf, 1, 2))) bool complain(const char *format, ...);
 bool report_error(const tn_context *context);
 void report_remarks(const tn_module *module);
-void report_statistics(const tn_module *module);
+void report_findings(const tn_module *module);
+void report_statistics(const tn_module *module, bool as_json);
+void report_times(const tn_module *module);
+bool write_log(void *unused, const char *data, size_t size);
+// Writes the remarks as LLVM's tools read them.
+void put_remarks(FILE *out, const tn_module *module);
+// Writes `text` as a string that JSON and YAML both read.
+void put_quoted(FILE *out, tn_text text);
+
+// ---- frames.c
+
+void show_frames(FILE *out, const tn_module *module, bool as_json);
+
+// ---- launcher.c
+
+// `words` are a compiler and its arguments. Returns an exit status, if it returns.
+int launch_compiler(int count, char **words);
 
 #endif

@@ -126,7 +126,8 @@ bool write_target(void *file, const char *data, size_t size) {
 }
 
 bool close_target(target *file, bool keep) {
-    bool is_whole = file->stream && fclose(file->stream) == 0;
+    bool is_whole = file->stream && !ferror(file->stream);
+    is_whole &= file->stream && fclose(file->stream) == 0;
     if (keep && (!is_whole || (file->temporary && rename(file->temporary, file->path) != 0)))
         keep = complain("cannot write '%s': %s", file->name, strerror(errno));
     if (file->temporary) {

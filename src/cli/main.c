@@ -2,6 +2,9 @@
 #include "cli/cli.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_UNDECIDED = 2 };
 
 static bool add_models(tn_context *context, const settings *chosen) {
     for (size_t i = 0; i < chosen->model_count; i++) {
@@ -16,38 +19,93 @@ static bool add_models(tn_context *context, const settings *chosen) {
     return true;
 }
 
+// A file and what has been read from it.
+typedef struct document {
+    source file;
+    tn_module *module;
+} document;
+
+static bool open_document(tn_context *context, const char *path, const settings *chosen, document *out) {
+    if (!open_source(path, &out->file))
+        return false;
+    tn_input input = {out->file.name, out->file.text, out->file.size, chosen->format, chosen->split};
+    return tn_module_parse(context, &input, &out->module) == TN_OK || report_error(context);
+}
+
+static void close_document(document *opened) {
+    tn_module_free(opened->module);
+    close_source(&opened->file);
+}
+
 static bool write_module(tn_context *context, tn_module *module, const settings *chosen) {
     target output;
+    tn_status status = TN_OK;
     if (!open_target(chosen->output, &output))
         return false;
-    tn_status status = tn_module_write(module, chosen->write_flags, write_target, &output);
+    if (chosen->action == SHOW_FRAMES)
+        show_frames(output.stream, module, chosen->json);
+    else
+        status = tn_module_write(module, chosen->write_flags, write_target, &output);
     if (status != TN_OK && status != TN_ERROR_OUTPUT)
         report_error(context);
     return close_target(&output, status == TN_OK);
 }
 
-static bool optimise(tn_context *context, const source *file, const settings *chosen) {
-    tn_input input = {file->name, file->text, file->size, chosen->format, chosen->split};
-    tn_module *module;
-    if (tn_module_parse(context, &input, &module) != TN_OK)
-        return report_error(context);
-    tn_status status = tn_module_run(module, &chosen->run);
-    if (status == TN_ERROR_REFUSED)
-        complain("%s; 'tenure --list-passes' lists them", tn_context_error(context)->message);
-    else if (status != TN_OK)
-        report_error(context);
-    bool done = status == TN_OK && write_module(context, module, chosen);
-    if (done)
-        report_remarks(module);
-    if (done && chosen->stats)
-        report_statistics(module);
-    tn_module_free(module);
-    return done;
+static bool write_remarks(const tn_module *module, const char *path) {
+    target output;
+    if (!open_target(path, &output))
+        return false;
+    put_remarks(output.stream, module);
+    return close_target(&output, true);
 }
 
-static bool act(tn_context *context, const settings *chosen) {
+static bool optimise(tn_context *context, tn_module *module, const settings *chosen) {
+    tn_options options = chosen->run;
+    options.remarks |= chosen->remarks_output && !options.remarks ? TN_REMARK_PASSED | TN_REMARK_MISSED : 0;
+    tn_status status = tn_module_run(module, &options);
+    report_findings(module);
+    if (status == TN_ERROR_REFUSED)
+        return complain("%s; 'tenure --list-passes' lists them", tn_context_error(context)->message);
+    if (status != TN_OK)
+        return report_error(context);
+    // The remarks go first: if they cannot be written, the output file is still as it was.
+    if ((chosen->remarks_output && !write_remarks(module, chosen->remarks_output)) || !write_module(context, module, chosen))
+        return false;
+    if (!chosen->remarks_output)
+        report_remarks(module);
+    if (chosen->stats)
+        report_statistics(module, chosen->json);
+    if (options.time_passes)
+        report_times(module);
+    return true;
+}
+
+static int check(tn_context *context, tn_module *before, tn_module *module) {
+    tn_verdict verdict;
+    if (tn_module_check(before, module, &verdict) != TN_OK)
+        return !report_error(context);
+    report_findings(module);
+    return verdict == TN_VERDICT_RIGHT ? EXIT_SUCCESS : verdict == TN_VERDICT_WRONG ? EXIT_FAILURE : EXIT_UNDECIDED;
+}
+
+static int work_on_files(tn_context *context, const settings *chosen) {
+    document first = {0}, second = {0};
+    int status = EXIT_FAILURE;
+    if (!open_document(context, chosen->inputs[0], chosen, &first))
+        status = EXIT_FAILURE;
+    else if (chosen->action != CHECK)
+        status = !optimise(context, first.module, chosen);
+    else if (chosen->input_count < 2)
+        status = check(context, NULL, first.module);
+    else if (open_document(context, chosen->inputs[1], chosen, &second))
+        status = check(context, first.module, second.module);
+    close_document(&second);
+    close_document(&first);
+    return status;
+}
+
+static int act(tn_context *context, const settings *chosen) {
     const tn_description *item;
-    source file;
     switch (chosen->action) {
     case SHOW_HELP: show_help(); break;
     case SHOW_VERSION: puts("tenure " TN_VERSION); break;
@@ -55,25 +113,25 @@ static bool act(tn_context *context, const settings *chosen) {
     case LIST_MODELS:
         for (size_t i = 0; (item = chosen->action == LIST_PASSES ? tn_pass_description(i)
                                                                  : tn_context_model(context, i)); i++)
-            printf("%-12s %s\n", item->name, item->summary);
+            printf("%-14s %s\n", item->name, item->summary);
         break;
-    case OPTIMISE: {
-        bool done = open_source(chosen->input, &file) && optimise(context, &file, chosen);
-        close_source(&file);
-        return done;
+    default: return work_on_files(context, chosen);
     }
-    }
-    return fflush(stdout) == 0 || complain("cannot write to standard output");
+    return !(fflush(stdout) == 0 || complain("cannot write to standard output"));
 }
 
 int main(int count, char **arguments) {
     settings chosen;
     setvbuf(stderr, NULL, _IOLBF, 0);
+    // Under this name the launcher is one word, as ccache wants it.
+    if (count > 0 && strcmp(basename(arguments[0]), "tenure-cc") == 0)
+        return launch_compiler(count - 1, arguments + 1);
+    if (count > 1 && strcmp(arguments[1], "cc") == 0)
+        return launch_compiler(count - 2, arguments + 2);
     if (!read_settings(count, arguments, &chosen))
         return EXIT_FAILURE;
     tn_context *context = tn_context_new();
-    bool done = context ? add_models(context, &chosen) && act(context, &chosen)
-                        : complain("out of memory");
+    int status = !context ? !complain("out of memory") : add_models(context, &chosen) ? act(context, &chosen) : EXIT_FAILURE;
     tn_context_free(context);
-    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status;
 }

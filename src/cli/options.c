@@ -12,6 +12,12 @@ enum {
     MODEL,
     STATS,
     REMARKS,
+    JSON,
+    REMARKS_OUTPUT,
+    CHECK_PASSES,
+    TIME_PASSES,
+    PRINT_ALL,
+    BISECT,
     DIFF,
     SPLIT,
     STRIP,
@@ -27,8 +33,14 @@ static const struct option flags[] = {
     {"format", required_argument, NULL, FORMAT},
     {"passes", required_argument, NULL, PASSES},
     {"model", required_argument, NULL, MODEL},
-    {"stats", no_argument, NULL, STATS},
+    {"stats", optional_argument, NULL, STATS},
     {"remarks", optional_argument, NULL, REMARKS},
+    {"json", no_argument, NULL, JSON},
+    {"remarks-output", required_argument, NULL, REMARKS_OUTPUT},
+    {"check", no_argument, NULL, CHECK_PASSES},
+    {"time-passes", no_argument, NULL, TIME_PASSES},
+    {"print-after-all", no_argument, NULL, PRINT_ALL},
+    {"opt-bisect-limit", required_argument, NULL, BISECT},
     {"diff", no_argument, NULL, DIFF},
     {"split-input-file", no_argument, NULL, SPLIT},
     {"strip-comments", no_argument, NULL, STRIP},
@@ -43,31 +55,41 @@ static const struct option flags[] = {
 };
 
 void show_help(void) {
-    fputs("Usage: tenure [options] [FILE]\n"
-          "Optimises object lifetimes in FILE, or in standard input, and writes the rest back\n"
+    fputs("Usage: tenure [options] [FILE]          optimise FILE, or standard input\n"
+          "       tenure check [BEFORE] FILE       find lifetime errors, or validate a rewrite\n"
+          "       tenure frames [--json] FILE      show what is in each coroutine frame, and why\n"
+          "       tenure cc COMPILER ARGS...       compile C++ with smaller coroutine frames\n"
+          "\n"
+          "Optimises object lifetimes in MLIR, LLVM IR or Swift SIL, and writes the rest back\n"
           "byte for byte.\n"
           "\n"
-          "  -o FILE                write to FILE, which a failed run leaves as it was\n"
-          "  --format=FORMAT        mlir, llvm or sil (default: by the suffix or the first lines)\n"
-          "  --passes=A,B           run these passes (default: guaranteed,refcount,dead-alloc,frame)\n"
-          "  --model=FILE           also read this YAML model of a runtime; may be repeated\n"
-          "  -j N                   use N threads (default: one for each processor)\n"
-          "  --diff                 write what changed, as a unified diff\n"
-          "  --stats                count what was done, on standard error\n"
-          "  --remarks[=KIND]       say what went (passed) and why the rest stays (missed)\n"
-          "  --split-input-file     read each part between '// -----' lines on its own\n"
-          "  --strip-comments       leave comments out\n"
-          "  --list-passes          list the passes\n"
-          "  --list-models          list the models\n"
-          "  -S                     no effect: the output is always text\n"
-          "  -h, --help, --version\n"
+          "  -o FILE                 write to FILE, which a failed run leaves as it was\n"
+          "  --format=FORMAT         mlir, llvm or sil (default: by suffix or first lines)\n"
+          "  --passes=A,B            default: guaranteed,refcount,dead-alloc,frame\n"
+          "  --model=FILE            also read this YAML model of a runtime; may be repeated\n"
+          "  -j N                    use N threads (default: one for each processor)\n"
+          "  --check                 prove each rewrite; write nothing if one is wrong\n"
+          "  --diff                  write what changed, as a unified diff\n"
+          "  --split-input-file      read each part between '// -----' lines on its own\n"
+          "  --strip-comments        leave comments out\n"
+          "  -S                      no effect: the output is always text\n"
+          "\n"
+          "On standard error:\n"
+          "  --stats[=json]          count what was done\n"
+          "  --remarks[=KIND]        say what went (passed) and why the rest stays (missed)\n"
+          "  --remarks-output=FILE   write the remarks to FILE instead, as LLVM's YAML\n"
+          "  --time-passes           time each pass\n"
+          "  --print-after-all       print each function after each pass\n"
+          "  --opt-bisect-limit=N    number the runs of a pass on a function; stop after N\n"
+          "\n"
+          "  --list-passes, --list-models, --help, --version\n"
           "\n"
           "In place of another compiler's pass (these imply --strip-comments):\n"
           "  --async-runtime-ref-counting-opt        --passes=refcount\n"
           "  --unsafe-guaranteed-peephole            --passes=guaranteed\n"
           "  --acc-erase-unused-kernel-allocations   --passes=kernel-alloc\n"
           "\n"
-          "Flags take one dash or two. Example: tenure calls.mlir --diff --remarks=missed\n",
+          "Flags take one dash or two. Exit status: 0 done, 1 error, 2 undecided by check.\n",
           stdout);
 }
 
@@ -127,6 +149,15 @@ static bool read_jobs(const char *number, settings *out) {
            complain("-j takes a number of threads, not '%s'", number);
 }
 
+// As for `opt`, -1 numbers the runs and skips none.
+static bool read_limit(const char *number, settings *out) {
+    char *end;
+    long long limit = strtoll(number, &end, 10);
+    out->run.bisects = true;
+    out->run.bisect_limit = (uint64_t)limit;
+    return (*number && !*end && limit >= -1) || complain("--opt-bisect-limit takes a number, not '%s'", number);
+}
+
 static bool read_flag(int flag, const char *argument, settings *out) {
     switch (flag) {
     case 'o': out->output = strcmp(optarg, "-") == 0 ? NULL : optarg; break;
@@ -143,8 +174,17 @@ static bool read_flag(int flag, const char *argument, settings *out) {
             return complain("more than %d models", MOST_MODELS);
         out->models[out->model_count++] = optarg;
         break;
-    case STATS: out->stats = true; break;
+    case STATS:
+        out->stats = true;
+        out->json |= optarg != NULL;
+        return !optarg || strcmp(optarg, "json") == 0 || complain("--stats takes only 'json', not '%s'", optarg);
+    case REMARKS_OUTPUT: out->remarks_output = optarg; break;
+    case CHECK_PASSES: out->run.check = true; break;
+    case TIME_PASSES: out->run.time_passes = true; break;
+    case PRINT_ALL: out->run.prints = true; break;
+    case BISECT: return read_limit(optarg, out);
     case REMARKS: return read_remarks(optarg, out);
+    case JSON: out->json = true; break;
     case DIFF: out->write_flags |= TN_WRITE_DIFF; break;
     case SPLIT: out->split = true; break;
     case STRIP: out->write_flags |= TN_WRITE_STRIP_COMMENTS; break;
@@ -160,11 +200,10 @@ static bool read_flag(int flag, const char *argument, settings *out) {
     return true;
 }
 
-static bool read_file_name(const char *name, bool *has_input, settings *out) {
-    if (*has_input)
-        return complain("more than one input file: '%s'", name);
-    *has_input = true;
-    out->input = strcmp(name, "-") == 0 ? NULL : name;
+static bool read_file_name(const char *name, settings *out) {
+    if (out->input_count == 1U + (out->action == CHECK))
+        return complain("one input file too many: '%s'", name);
+    out->inputs[out->input_count++] = strcmp(name, "-") == 0 ? NULL : name;
     return true;
 }
 
@@ -172,14 +211,21 @@ bool read_settings(int count, char **arguments, settings *out) {
     cpu_set_t processors;
     CPU_ZERO(&processors);
     sched_getaffinity(0, sizeof processors, &processors);
-    *out = (settings){.run = {.jobs = (unsigned)CPU_COUNT(&processors), .final = true}};
-    bool has_input = false;
+    *out = (settings){.run = {.jobs = (unsigned)CPU_COUNT(&processors), .final = true, .log = write_log}};
+    if (count > 1 && strcmp(arguments[1], "frames") == 0) {
+        out->action = SHOW_FRAMES;
+        out->run.passes = "frame-view";
+        optind++;
+    } else if (count > 1 && strcmp(arguments[1], "check") == 0) {
+        out->action = CHECK;
+        optind++;
+    }
     for (int flag, at = optind; (flag = getopt_long_only(count, arguments, "-:o:j:Sh", flags, NULL)) != -1;
          at = optind)
-        if (!(flag == 1 ? read_file_name(optarg, &has_input, out) : read_flag(flag, arguments[at], out)))
+        if (!(flag == 1 ? read_file_name(optarg, out) : read_flag(flag, arguments[at], out)))
             return false;
     for (; optind < count; optind++)
-        if (!read_file_name(arguments[optind], &has_input, out))
+        if (!read_file_name(arguments[optind], out))
             return false;
     if (out->write_flags & TN_WRITE_DIFF)
         out->write_flags = TN_WRITE_DIFF;

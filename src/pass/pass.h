@@ -20,13 +20,16 @@ typedef enum tn_counter {
     TN_COUNTERS,
 } tn_counter;
 
-// A remark before its places are looked up.
+enum { TN_MOST_STEPS = 16 }; // Reading, writing, and each of the passes.
+
+// A remark or a finding before its places are looked up.
 typedef struct tn_note {
     tn_remark_kind kind;
     const char *pass, *message;
     const tn_function *function;
     const char *at, *cause;
     uint32_t serial; // Orders the notes of one function that have the same place.
+    tn_severity severity; // Of a finding.
 } tn_note;
 typedef TN_VEC(tn_note) tn_notes;
 
@@ -48,9 +51,11 @@ typedef struct tn_pass {
     tn_arena *keep;   // Lives as long as the module.
     tn_error error;
     const tn_options *options;
-    tn_notes notes;
+    tn_notes notes, findings;
     tn_frame_notes frame_notes;
     uint64_t counters[TN_COUNTERS];
+    uint64_t times[TN_MOST_STEPS];
+    bool has_violation;
     uint32_t next_name; // For `rename`, which runs on one thread.
 } tn_pass;
 
@@ -78,12 +83,31 @@ typedef struct tn_results {
     uint64_t counters[TN_COUNTERS];
     TN_VEC(tn_remark) remarks;
     TN_VEC(tn_frame_row) rows;
+    TN_VEC(tn_finding) findings;
+    uint64_t times[TN_MOST_STEPS];
     TN_VEC(tn_arena *) arenas; // To free with the module.
 } tn_results;
 
 // Adds up what `count` threads have recorded, in an order that does not depend on them.
 tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count, tn_arena *scratch);
 
-tn_status tn_pipeline_run(tn_module *module, const tn_options *options, tn_error *error);
+// Gives the findings their places, which are in `module` or in `other`. That may be NULL.
+tn_status tn_collect_findings(tn_module *module, const tn_module *other, const tn_notes *findings, tn_arena *scratch);
+
+// What there is to check after a pass, beyond the IR's soundness.
+typedef enum tn_evidence { TN_NO_EVIDENCE, TN_EDITS_COUNTS, TN_ERASES_SCOPES, TN_ERASES_STORAGE } tn_evidence;
+
+// Is called around each pass on functions that call each other. It adds to the pass's findings.
+typedef struct tn_validator {
+    void *user;
+    tn_status (*begin)(void *user, tn_pass *pass, const tn_functions *group, void **state);
+    tn_status (*end)(void *user, tn_pass *pass, const tn_functions *group, void *state, tn_evidence evidence, tn_verdict *verdict);
+} tn_validator;
+
+// `validator` may be NULL.
+tn_status tn_pipeline_run(tn_module *module, const tn_options *options, const tn_validator *validator, tn_error *error);
+
+// The name of a step that is timed, or NULL past the last.
+const char *tn_step_name(size_t index);
 
 #endif

@@ -6,21 +6,23 @@
 #include "pass/pass.h"
 
 #include <pthread.h>
-#include <stdlib.h>
+#include <time.h>
 
+enum { READING, WRITING, FIRST_PASS };
 enum { MOST_PASSES = 64, MOST_JOBS = 256, BYTES_PER_JOB = 1 << 16 };
 
 typedef struct pass_entry {
     tn_description description;
     tn_status (*run)(tn_pass *pass);
+    tn_evidence evidence;
 } pass_entry;
 
 static const char default_passes[] = "guaranteed,refcount,dead-alloc,frame";
 static const pass_entry passes[] = {
-    {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"}, tn_run_guaranteed},
-    {{"refcount", "cancel, move and merge retains and releases"}, tn_run_refcount},
-    {{"dead-alloc", "erase storage that nothing reads, and what served only it"}, tn_run_dead_alloc},
-    {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"}, tn_run_kernel_alloc},
+    {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"}, tn_run_guaranteed, TN_ERASES_SCOPES},
+    {{"refcount", "cancel, move and merge retains and releases"}, tn_run_refcount, TN_EDITS_COUNTS},
+    {{"dead-alloc", "erase storage that nothing reads, and what served only it"}, tn_run_dead_alloc, TN_ERASES_STORAGE},
+    {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"}, tn_run_kernel_alloc, TN_ERASES_STORAGE},
     {{"remat", "recompute values after a suspend where that saves bytes"}, tn_run_remat},
     {{"frame", "remat, keep stack slots off coroutine frames, and share the rest"}, tn_run_frame},
     {{"frame-view", "record what is in each frame, for `tenure frames`"}, tn_run_frame_view},
@@ -31,6 +33,8 @@ static const pass_entry passes[] = {
 typedef struct pipeline {
     tn_module *module;
     const tn_options *options;
+    const tn_validator *validator;
+    uint64_t runs; // Of a pass on a group of functions, while they are counted.
     const pass_entry *chosen[MOST_PASSES];
     size_t chosen_count;
     tn_graph calls, components;
@@ -55,6 +59,13 @@ typedef struct worker {
 
 const tn_description *tn_pass_description(size_t index) {
     return index < TN_COUNT(passes) ? &passes[index].description : NULL;
+}
+
+const char *tn_step_name(size_t index) {
+    _Static_assert(FIRST_PASS + TN_COUNT(passes) <= TN_MOST_STEPS, "each pass is timed");
+    if (index < FIRST_PASS)
+        return index == READING ? "reading bodies" : "spelling edits";
+    return index - FIRST_PASS < TN_COUNT(passes) ? passes[index - FIRST_PASS].description.name : NULL;
 }
 
 static tn_status choose_passes(pipeline *p, const char *list) {
@@ -110,26 +121,111 @@ static tn_status summarise_hopefully(tn_pass *pass, const tn_functions *group) {
     return leaves ? tn_summarise(group, true, false, pass->keep, &pass->scratch) : TN_OK;
 }
 
-static tn_status run_group(worker *w, const tn_functions *group, bool is_recursive) {
+static uint64_t clock_of(const pipeline *p) {
+    struct timespec now = {0};
+    if (p->options->time_passes)
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static tn_status write_log(const pipeline *p, tn_pass *pass, tn_text text) {
+    if (!p->options->log || p->options->log(p->options->user, text.data, text.size))
+        return TN_OK;
+    return TN_FAIL(&pass->error, TN_ERROR_OUTPUT, NULL, "the log was refused");
+}
+
+static tn_status print(const pipeline *p, tn_pass *pass, tn_function *function) {
+    tn_texts pieces = {0};
+    tn_text text;
+    TN_TRY(tn_arena_print(&pass->scratch, &text, "%s ----- after %s on @%.*s -----\n", p->module->format->comment, pass->name, TN_SHOW(function->name)));
+    TN_PUSH(&pass->scratch, pieces, text);
+    TN_TRY(tn_render(function, &pass->scratch, &pieces, &pass->error));
+    TN_PUSH(&pass->scratch, pieces, tn_text_of("\n"));
+    TN_TRY(tn_join(&pass->scratch, &pieces, &text));
+    return write_log(p, pass, text);
+}
+
+// Functions that call each other rely on each other's rewrites, so they count as one.
+static tn_status bisect(pipeline *p, tn_pass *pass, const pass_entry *entry, const tn_functions *group, bool *runs) {
+    tn_text line;
+    *runs = ++p->runs <= p->options->bisect_limit;
+    TN_TRY(tn_arena_print(&pass->scratch, &line, "BISECT: %srunning pass (%llu) %s on @%.*s%s\n", *runs ? "" : "NOT ",
+                          (unsigned long long)p->runs, entry->description.name, TN_SHOW(group->items[0]->name),
+                          group->count > 1 ? " and the functions that call it back" : ""));
+    return write_log(p, pass, line);
+}
+
+static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_functions *group, bool is_recursive, tn_verdict *verdict) {
+    pipeline *p = w->pipeline;
+    tn_pass *pass = &w->pass;
+    void *state = NULL;
+    bool runs = true;
+    if (p->options->bisects)
+        TN_TRY(bisect(p, pass, entry, group, &runs));
+    // An outline cannot be read anew, so what stands in it could be neither checked nor undone.
+    if (!runs || (p->validator && group->items[0]->is_outline && entry->evidence != TN_NO_EVIDENCE))
+        return TN_OK;
+    if (p->validator)
+        TN_TRY(p->validator->begin(p->validator->user, pass, group, &state));
+    uint64_t start = clock_of(p);
+    if (is_recursive && entry->run == tn_run_refcount)
+        TN_TRY(summarise_hopefully(pass, group));
+    else if (is_recursive && entry->run == tn_run_guaranteed)
+        TN_TRY(tn_summarise(group, true, false, pass->keep, &pass->scratch));
+    TN_EACH (member, *group)
+        TN_TRY(run_pass(pass, entry, *member));
+    pass->times[FIRST_PASS + (entry - passes)] += clock_of(p) - start;
+    TN_EACH (member, *group)
+        if (p->options->prints && !(*member)->is_outline)
+            TN_TRY(print(p, pass, *member));
+    return p->validator ? p->validator->end(p->validator->user, pass, group, state, entry->evidence, verdict) : TN_OK;
+}
+
+static tn_status read_group(worker *w, const tn_functions *group) {
     const pipeline *p = w->pipeline;
     tn_pass *pass = &w->pass;
+    uint64_t start = clock_of(p);
     TN_EACH (member, *group) {
         // The passes rely on sound IR, which a caller's own edits need not have left.
         if ((*member)->state == TN_BODY_READ && (*member)->changed)
             TN_TRY(tn_function_check(*member, &pass->scratch, &pass->error));
-        TN_TRY(tn_function_read(*member, p->options->final ? &w->ir : NULL, &pass->scratch,
-                                &pass->error));
+        TN_TRY(tn_function_read(*member, p->options->final ? &w->ir : NULL, &pass->scratch, &pass->error));
     }
-    for (size_t i = 0; i < p->chosen_count; i++) {
-        if (is_recursive && p->chosen[i]->run == tn_run_refcount)
-            TN_TRY(summarise_hopefully(pass, group));
-        else if (is_recursive)
-            TN_TRY(tn_summarise(group, true, false, pass->keep, &pass->scratch));
-        TN_EACH (member, *group)
-            TN_TRY(run_pass(pass, p->chosen[i], *member));
+    pass->times[READING] += clock_of(p) - start;
+    return TN_OK;
+}
+
+// Takes back all that was done to the group, and all that was said of it.
+static tn_status undo_group(worker *w, const tn_functions *group, const tn_pass *earlier) {
+    const tn_validator *validator = w->pipeline->validator;
+    memcpy(w->pass.counters, earlier->counters, sizeof earlier->counters);
+    w->pass.notes.count = earlier->notes.count;
+    TN_EACH (member, *group) {
+        (*member)->changed = (*member)->renamed = false;
+        (*member)->state = TN_BODY_UNREAD;
     }
+    TN_TRY(read_group(w, group));
+    return validator->end(validator->user, &w->pass, group, NULL, TN_NO_EVIDENCE, &(tn_verdict){0});
+}
+
+static tn_status run_group(worker *w, const tn_functions *group, bool is_recursive) {
+    const pipeline *p = w->pipeline;
+    tn_pass *pass = &w->pass, earlier;
+    tn_verdict verdict = TN_VERDICT_RIGHT;
+    if (p->validator)
+        earlier = *pass;
+    TN_TRY(read_group(w, group));
+    for (size_t i = 0; i < p->chosen_count && verdict == TN_VERDICT_RIGHT; i++) {
+        tn_arena_mark mark = tn_arena_save(&pass->scratch);
+        TN_TRY(run_on_group(w, p->chosen[i], group, is_recursive, &verdict));
+        tn_arena_rewind(&pass->scratch, mark);
+    }
+    pass->has_violation |= verdict == TN_VERDICT_WRONG;
+    if (p->validator && verdict != TN_VERDICT_RIGHT)
+        TN_TRY(undo_group(w, group, &earlier));
     if (p->is_called[group->items[0]->index])
         TN_TRY(tn_summarise(group, is_recursive, false, pass->keep, &pass->scratch));
+    uint64_t start = clock_of(p);
     TN_EACH (member, *group) {
         tn_function *function = *member;
         pass->counters[TN_FUNCTIONS_READ] += !function->is_outline;
@@ -138,6 +234,7 @@ static tn_status run_group(worker *w, const tn_functions *group, bool is_recursi
         if (p->options->final && !function->is_outline)
             TN_TRY(tn_render_and_drop(function, pass->keep, &pass->scratch, &pass->error));
     }
+    pass->times[WRITING] += clock_of(p) - start;
     return TN_OK;
 }
 
@@ -194,7 +291,7 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     tn_module *module = p->module;
     bool renames = has_pass(p, tn_run_rename);
     size_t jobs = TN_MIN(p->options->jobs, TN_MIN(module->text.size / BYTES_PER_JOB, MOST_JOBS));
-    jobs = renames || jobs == 0 ? 1 : jobs;
+    jobs = renames || p->options->bisects || p->options->prints || jobs == 0 ? 1 : jobs;
     worker *workers;
     tn_pass **states;
     TN_NEW(arena, workers, jobs);
@@ -218,7 +315,11 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
         tn_arena_free(&w->ir);
     }
     TN_TRY(p->status);
-    return tn_collect_results(module, states, started, arena);
+    TN_TRY(tn_collect_results(module, states, started, arena));
+    for (size_t i = 0; i < started; i++)
+        if (states[i]->has_violation)
+            return TN_FAIL(p->error, TN_ERROR_INVALID, NULL, "the checker rejects a rewrite");
+    return TN_OK;
 }
 
 static tn_status run(pipeline *p, tn_arena *arena) {
@@ -237,9 +338,10 @@ static tn_status run(pipeline *p, tn_arena *arena) {
     return run_workers(p, arena);
 }
 
-tn_status tn_pipeline_run(tn_module *module, const tn_options *options, tn_error *error) {
+tn_status tn_pipeline_run(tn_module *module, const tn_options *options, const tn_validator *validator, tn_error *error) {
     pipeline p = {.module = module,
                   .options = options,
+                  .validator = validator,
                   .lock = PTHREAD_MUTEX_INITIALIZER,
                   .progress = PTHREAD_COND_INITIALIZER,
                   .failed = TN_NONE,

@@ -79,13 +79,46 @@ static tn_status make_rows(tn_module *module, tn_frame_notes *notes, tn_arena *s
     return TN_OK;
 }
 
+static int findings_in_order(const void *first, const void *second) {
+    const tn_note *a = first, *b = second;
+    return a->function != b->function ? COMPARE(a->function->index, b->function->index) : COMPARE(a->serial, b->serial);
+}
+
+// In the order of the text, all places take one pass over it.
+static void answer(const tn_module *module, queries *list) {
+    tn_locator locator = tn_locator_of(module->file, module->text);
+    TN_SORT(*list, queries_in_order);
+    TN_EACH (asked, *list)
+        *asked->location = tn_locate(&locator, asked->at);
+}
+
+tn_status tn_collect_findings(tn_module *module, const tn_module *other, const tn_notes *findings, tn_arena *scratch) {
+    tn_results *results = module->results;
+    queries lists[2] = {{0}};
+    TN_NEW(&module->arena, results->findings.items, findings->count);
+    results->findings.count = 0;
+    TN_EACH (note, *findings) {
+        tn_finding *finding = &results->findings.items[results->findings.count++];
+        *finding = (tn_finding){note->severity, {module->file}, note->message};
+        TN_PUSH(scratch, lists[other && tn_text_holds(other->text, note->at)], (query){note->at, &finding->location});
+    }
+    answer(module, &lists[0]);
+    if (other)
+        answer(other, &lists[1]);
+    return TN_OK;
+}
+
 tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count, tn_arena *scratch) {
-    tn_notes notes = {0};
+    tn_notes notes = {0}, findings = {0};
     tn_frame_notes frame_notes = {0};
     queries list = {0};
     for (size_t i = 0; i < count; i++) {
         for (int counter = 0; counter < TN_COUNTERS; counter++)
             module->results->counters[counter] += passes[i]->counters[counter];
+        for (int step = 0; step < TN_MOST_STEPS; step++)
+            module->results->times[step] += passes[i]->times[step];
+        TN_EACH (note, passes[i]->findings)
+            TN_PUSH(scratch, findings, *note);
         TN_EACH (note, passes[i]->notes)
             TN_PUSH(scratch, notes, *note);
         TN_EACH (note, passes[i]->frame_notes)
@@ -93,10 +126,7 @@ tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t c
     }
     TN_TRY(make_remarks(module, &notes, scratch, &list));
     TN_TRY(make_rows(module, &frame_notes, scratch, &list));
-    // In the order of the text, all places take one pass over it.
-    tn_locator locator = tn_locator_of(module->file, module->text);
-    TN_SORT(list, queries_in_order);
-    TN_EACH (asked, list)
-        *asked->location = tn_locate(&locator, asked->at);
-    return TN_OK;
+    answer(module, &list);
+    TN_SORT(findings, findings_in_order);
+    return tn_collect_findings(module, NULL, &findings, scratch);
 }

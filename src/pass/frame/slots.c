@@ -193,10 +193,10 @@ static tn_status examine(examiner *x) {
     TN_TRY(find_events(x));
     TN_TRY(find_life(x, true, x->begins == 0, &slot->scope));
     bool is_unbounded = x->begins == 0 || is_used_outside(x);
-    if (x->is_captured && (!is_unbounded || x->begins == 0))
+    if (x->is_captured && !is_unbounded)
         slot->life = slot->scope;
     else
-        TN_TRY(find_life(x, false, x->is_captured, &slot->life));
+        TN_TRY(find_life(x, x->is_captured, x->is_captured && x->begins, &slot->life));
     slot->suspend = suspend_in(f, &slot->life);
     slot->needs_frame = slot->suspend || x->address_crosses;
     if (x->begins && !slot->suspend)

@@ -1,0 +1,63 @@
+// The checker. It shares the IR, the models and the flow graph with the passes, and nothing else:
+// which values are one object, what callees do and why a rewrite is safe are all worked out anew.
+#ifndef TN_CHECK_CHECK_H
+#define TN_CHECK_CHECK_H
+
+#include "analysis/flow.h"
+
+// A finding before its place is looked up.
+typedef struct tn_report_line {
+    tn_severity severity;
+    const char *at, *message;
+} tn_report_line;
+
+// What a call of a function does, by the checker's own reading.
+typedef struct tn_callee {
+    bool is_known;
+    uint8_t effects;
+    uint32_t parameter_count;
+    uint8_t *modes;
+} tn_callee;
+
+typedef struct tn_checker {
+    tn_arena *scratch, *keep;
+    tn_callee *callees; // By the `index` of a function in the rewritten module.
+    TN_VEC(tn_report_line) lines;
+    tn_verdict verdict; // The worst so far.
+} tn_checker;
+
+// `at` is a place in one of the inputs.
+tn_status tn_check_say(tn_checker *checker, tn_severity severity, const char *at, const char *message);
+tn_status tn_check_give_up(tn_checker *checker, const char *at, const char *reason);
+
+// Says how control gets from one node to another, branch by branch.
+tn_status tn_check_say_path(tn_checker *checker, const tn_flow *flow, uint32_t from, uint32_t to);
+
+// ---- names.c
+
+// By number of value: the value that stands for all that are the same object. With `views`, that
+// point into the same storage.
+tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out);
+
+// Fills in the callees for functions that may call each other, and otherwise only known ones.
+tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group);
+unsigned tn_check_effects(const tn_checker *checker, const tn_op *op);
+tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand);
+
+// By node: bit 0 if every path from it fails or crashes, and bit 1 if nothing on any may release.
+tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count, uint8_t **out);
+
+// ---- The checks
+
+// Proves that `after` differs from `before` only in counts, and adds no fault.
+tn_status tn_check_counts(tn_checker *checker, tn_function *before, tn_function *after);
+
+// Confirms that nothing could tell that some operations of `before` are gone. `erased` is by their
+// place in a walk.
+tn_status tn_check_erased_scopes(tn_checker *checker, tn_function *before, const bool *erased);
+tn_status tn_check_erased_storage(tn_checker *checker, tn_function *before, const bool *erased);
+
+// Finds what is certainly wrong with the lifetimes in one function.
+tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function);
+
+#endif

@@ -1,0 +1,471 @@
+// Follows every path through both versions at once, and reports the first fault.
+//
+// The first version is taken to be right. Where the second lacks references to an object, the object
+// may die early at anything that releases, unless more are certain than are missing or something
+// else keeps it. From then until the counts are equal again, nothing may use it or notice. Where the
+// second has references to spare, the object must be one that lives on anyway. And what is missing
+// must be nothing where a value is born, and the same on all branches.
+#include "check/proof.h"
+
+enum { MOST_SWEEPS = 64, MOST_SOURCES = 256 };
+
+typedef struct walker {
+    tn_proof *p;
+    tn_ledger *past; // By node, at its start.
+    bool *is_reached, *is_loose; // By node; by object: a parameter that is not held after all.
+    bool reports;                // The references have settled, so faults are real.
+    tn_ledger now;
+    const tn_ledger *later;
+    uint32_t node;
+    uint32_t *seen, stamp; // By object, for searches.
+} walker;
+
+static const tn_value *value_of(const walker *w, uint32_t object) { return w->p->flow->values.items[object].value; }
+
+static bool is_parameter(const walker *w, const tn_value *value) {
+    const tn_flow *flow = w->p->flow;
+    return value->kind == TN_VALUE_ARGUMENT && value->block == flow->region->first && flow->region->owner == flow->function->root;
+}
+
+// ---- Evidence
+
+static int32_t level_of(const walker *w, uint32_t object) {
+    int32_t certain = tn_ledger_get(&w->now, object).certain;
+    return w->p->counting->transfers_known ? certain : TN_MIN(certain, tn_ledger_get(w->later, object).owed);
+}
+
+// The references that the second version certainly has; fewer than none if it lacks others'.
+static int32_t spare_of(const walker *w, uint32_t object) {
+    return level_of(w, object) - tn_ledger_get(w->later, object).missing;
+}
+
+static bool is_held(const walker *w, uint32_t object) {
+    const tn_value *value = value_of(w, object);
+    return value->flags & TN_VALUE_NULL ||
+           (is_parameter(w, value) && !w->is_loose[object] && !w->p->flow->suspends &&
+            (value->flags & TN_VALUE_HELD || w->p->counting->arguments == TN_ARGUMENTS_HELD));
+}
+
+static bool is_source_alive(walker *w, uint32_t source, uint32_t heir, int depth);
+
+// Whether all that `object` may be, or be part of, is alive. `heir` is a value made of it whose
+// present instance is known to be meant; only what is born before that is the same instance still.
+static bool is_kept(walker *w, uint32_t object, uint32_t heir, int depth) {
+    const tn_flow *flow = w->p->flow;
+    const tn_flow_value *born = &flow->values.items[object];
+    const tn_op *maker = flow->ops[born->slot];
+    if (is_held(w, object))
+        return true;
+    if (maker && maker->flags & TN_OP_PART)
+        return is_source_alive(w, w->p->pair->objects[tn_op_input(maker, 0)->index], heir, depth);
+    if (born->phi == TN_NONE)
+        return false;
+    TN_ROW (e, flow->in, flow->node_at[born->slot]) {
+        uint32_t input = flow->edges.items[*e].transfers[born->phi].from;
+        if (input == TN_NONE || !is_source_alive(w, w->p->pair->objects[input], heir, depth))
+            return false;
+    }
+    return true;
+}
+
+static bool is_source_alive(walker *w, uint32_t source, uint32_t heir, int depth) {
+    const tn_flow *flow = w->p->flow;
+    if (w->p->is_held[source] || w->seen[source] == w->stamp)
+        return true;
+    if (depth > MOST_SOURCES || w->p->budget-- <= 0)
+        return false;
+    bool is_current = flow->values.items[source].slot < flow->values.items[heir].slot &&
+                      tn_dominates(&flow->dominators, tn_flow_home(flow, source), tn_flow_home(flow, heir));
+    if (is_current && spare_of(w, source) >= 1)
+        return true;
+    w->seen[source] = w->stamp;
+    return is_kept(w, source, is_current ? source : heir, depth + 1);
+}
+
+static bool is_alive(walker *w, uint32_t object) {
+    int32_t spare = spare_of(w, object);
+    w->seen[object] = ++w->stamp;
+    return spare >= 1 || (spare == 0 && (w->p->is_held[object] || is_kept(w, object, object, 0)));
+}
+
+// ---- Faults
+
+static uint32_t node_of(const walker *w, const tn_op *op) {
+    return op && tn_flow_has(w->p->flow, op) ? w->p->flow->node_at[op->index] : w->node;
+}
+
+static tn_status fault(walker *w, const tn_op *at, const char *message, uint32_t object) {
+    tn_checker *checker = w->p->checker;
+    tn_entry entry = tn_ledger_get(&w->now, object);
+    if (!w->reports || w->p->is_over || w->p->budget <= 0)
+        return TN_OK;
+    w->p->is_over = true;
+    TN_TRY(tn_check_say(checker, TN_SEVERITY_ERROR, tn_op_position(at ? at : w->p->flow->region->owner), message));
+    uint32_t node = node_of(w, entry.cause);
+    TN_TRY(tn_check_say_path(checker, w->p->flow, 0, node));
+    if (entry.cause)
+        TN_TRY(tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.cause), "from here on the counts differ"));
+    TN_TRY(tn_check_say_path(checker, w->p->flow, node, w->node));
+    return entry.killer ? tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.killer), "here the object may be freed") : TN_OK;
+}
+
+static tn_status unbalanced(walker *w, uint32_t object, const tn_ledger *later, int32_t expected, const tn_op *at) {
+    return fault(w, at, tn_ledger_get(later, object).missing > expected
+                            ? "on a path from here the rewrite leaks a reference"
+                            : "on a path from here the rewrite gives up a reference too many", object);
+}
+
+// `op` runs in the second version. `reaches` says that it may use any object at all.
+static tn_status meet_dead(walker *w, const tn_op *op, bool reaches, bool has_effect) {
+    const tn_counting *counting = w->p->counting;
+    TN_EACH (entry, w->now) {
+        if (!entry->killer || !has_effect)
+            continue;
+        entry->is_noticed = true;
+        bool only_releases = op->kind == TN_KIND_RELEASE;
+        if (reaches || (entry->is_overdrawn && !(only_releases && counting->transfers_known)) ||
+            (entry->has_escaped && counting->transfers_known && !only_releases))
+            TN_TRY(fault(w, op, "this may use an object that the rewrite lets be freed", entry->object));
+        else if (!counting->finalizers_hidden)
+            TN_TRY(fault(w, op, "an object that lived until after this may now die before it", entry->object));
+    }
+    return TN_OK;
+}
+
+static tn_status name_object(walker *w, const tn_op *op, uint32_t object) {
+    return tn_ledger_get(&w->now, object).killer ? fault(w, op, "this uses an object that the rewrite lets be freed", object) : TN_OK;
+}
+
+static tn_status may_release(walker *w, const tn_op *op, bool is_used_meanwhile) {
+    TN_EACH (coming, *w->later) {
+        w->p->budget--;
+        if (coming->missing <= 0 || !w->reports || is_alive(w, coming->object))
+            continue;
+        tn_entry entry = tn_ledger_get(&w->now, coming->object);
+        entry.killer = entry.killer ? entry.killer : op;
+        entry.is_overdrawn |= spare_of(w, coming->object) < 0;
+        TN_TRY(tn_ledger_set(w->p, &w->now, entry));
+        if (is_used_meanwhile)
+            TN_TRY(fault(w, op, "this may free an object that it or its caller still needs", coming->object));
+    }
+    return TN_OK;
+}
+
+static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects) {
+    const tn_counting *counting = w->p->counting;
+    bool unwinds = effects & TN_EFFECT_UNWIND && !counting->never_unwinds;
+    TN_EACH (coming, *w->later) {
+        uint32_t object = coming->object;
+        if (!coming->missing || !effects)
+            continue;
+        bool lives_on = coming->is_needed || level_of(w, object) >= 1 || w->p->is_held[object];
+        if (effects & TN_EFFECT_OBSERVE || (coming->missing < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
+            TN_TRY(fault(w, op, "this may read a count that the rewrite has changed", object));
+        else if (unwinds && (coming->missing < 0 || tn_ledger_get(&w->now, object).is_stored || spare_of(w, object) < 0))
+            TN_TRY(fault(w, op, "an exception from here leaves another count than before", object));
+        else if (coming->missing < 0 && !lives_on)
+            TN_TRY(fault(w, op, "an object that could die before this now outlives it", object));
+    }
+    return TN_OK;
+}
+
+// ---- Beats
+
+static tn_status change(walker *w, uint32_t object, int32_t delta, bool *overdraws) {
+    tn_entry entry = tn_ledger_get(&w->now, object);
+    *overdraws = entry.acquired + delta < 0;
+    entry.acquired = TN_MAX(entry.acquired + delta, 0);
+    entry.certain = TN_MAX(entry.certain + delta, 0);
+    return tn_ledger_set(w->p, &w->now, entry);
+}
+
+// The first version gives up references. One that it never took may be another name's.
+static tn_status give_up(walker *w, uint32_t object, int32_t amount) {
+    bool overdraws;
+    TN_TRY(change(w, object, -amount, &overdraws));
+    w->is_loose[object] |= overdraws;
+    TN_EACH (entry, w->now)
+        entry->certain = overdraws && w->p->counting->transfers_known ? 0 : entry->certain;
+    return TN_OK;
+}
+
+static void forget_escaped(walker *w) {
+    TN_EACH (entry, w->now)
+        entry->certain = entry->has_escaped && w->p->counting->transfers_known ? 0 : entry->certain;
+}
+
+static tn_status play_count(walker *w, const tn_beat *beat) {
+    uint32_t object = beat->object;
+    int32_t before = tn_beat_delta(beat->before), after = tn_beat_delta(beat->after);
+    bool is_known = w->p->counting->transfers_known, is_counted = w->p->is_counted[object];
+    tn_entry coming = tn_ledger_get(w->later, object);
+    if (beat->after && is_counted) {
+        TN_TRY(name_object(w, beat->after, object));
+        bool leans = is_known && spare_of(w, object) < TN_MAX(-after, 1) && !is_alive(w, object);
+        TN_TRY(meet_dead(w, beat->after, after > 0 ? !is_known || leans : false, true));
+        if (!beat->before && after > 0 && coming.missing <= 0 && !coming.is_needed && !is_alive(w, object))
+            TN_TRY(fault(w, beat->after, "this new retain may be of an object that has been freed", object));
+    }
+    w->later = beat->later;
+    if (!is_counted)
+        return TN_OK;
+    TN_TRY(before < 0 ? give_up(w, object, -before) : change(w, object, before, &(bool){false}));
+    tn_entry entry = tn_ledger_get(&w->now, object);
+    if (entry.killer && entry.is_noticed && before < 0 && beat->before->flags & TN_OP_PRECISE)
+        TN_TRY(fault(w, beat->before, "the object no longer lives until this precise release", object));
+    entry.cause = before != after && !coming.missing ? (beat->before ? beat->before : beat->after) : entry.cause;
+    if (tn_ledger_get(w->later, object).missing == 0)
+        entry = (tn_entry){object, .acquired = entry.acquired, .certain = entry.certain, .has_escaped = entry.has_escaped, .is_stored = entry.is_stored};
+    TN_TRY(tn_ledger_set(w->p, &w->now, entry));
+    return after < 0 ? may_release(w, beat->after, false) : TN_OK;
+}
+
+// `*leans` is set if the operation uses the object without a reference of that name to rely on.
+static tn_status touch(walker *w, const tn_beat *beat, uint32_t object, tn_touch how, bool *leans) {
+    if (!w->p->is_counted[object] || how == TN_IGNORES)
+        return TN_OK;
+    TN_TRY(name_object(w, beat->after, object));
+    *leans |= how != TN_CAPTURES && !is_alive(w, object) && !(how == TN_TAKES && tn_ledger_get(w->later, object).missing > 0);
+    if (how == TN_TAKES || how == TN_MAY_TAKE)
+        return give_up(w, object, 1);
+    if (how == TN_GAINS)
+        return change(w, object, 1, &(bool){false});
+    tn_entry entry = tn_ledger_get(&w->now, object);
+    entry.has_escaped |= how == TN_CAPTURES;
+    entry.is_stored |= how == TN_CAPTURES && beat->before->kind != TN_KIND_CALL;
+    if (how == TN_CAPTURES && tn_hides_captured(w->p, beat))
+        entry.acquired = entry.certain = 0;
+    return tn_ledger_set(w->p, &w->now, entry);
+}
+
+static tn_status be_born(walker *w, const tn_value *value, int32_t owned, const tn_op *at) {
+    const tn_flow *flow = w->p->flow;
+    uint32_t object = value->index;
+    if (w->p->pair->objects[object] != object || !w->p->is_counted[object])
+        return TN_OK;
+    if (tn_ledger_get(w->later, object).missing)
+        TN_TRY(unbalanced(w, object, w->later, 0, at));
+    bool is_foreign = !owned && w->p->counting->transfers_known && !is_parameter(w, value);
+    // What a coroutine uses after it has suspended is, from the start, no longer its own.
+    for (const tn_use *use = value->uses; use && flow->suspends; use = use->next)
+        if (tn_flow_has(flow, use->owner) && flow->nodes.items[flow->node_at[use->owner->index]].is_aside)
+            owned = use->mode == TN_MODE_CONSUME ? TN_MAX(owned - 1, 0) : 0;
+    owned = value->flags & TN_VALUE_PINNED ? 0 : owned;
+    return tn_ledger_set(w->p, &w->now, (tn_entry){object, .acquired = owned, .certain = owned, .has_escaped = is_foreign});
+}
+
+static bool may_reach_anything(const walker *w, const tn_op *op, unsigned effects) {
+    bool borrows = false, hands_on = op->kind != TN_KIND_CALL;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        borrows |= op->operands[i].mode >= TN_MODE_BORROW && op->operands[i].mode != TN_MODE_CAPTURE;
+        hands_on |= op->operands[i].mode == TN_MODE_CAPTURE || op->operands[i].mode == TN_MODE_ARGUMENT;
+    }
+    return w->p->counting->transfers_known ? effects & TN_EFFECT_USE && hands_on : effects & TN_EFFECT_USE || borrows;
+}
+
+static tn_status play_operation(walker *w, const tn_beat *beat) {
+    const tn_op *op = beat->before, *after = beat->after;
+    const tn_counting *counting = w->p->counting;
+    const uint32_t *objects = w->p->pair->objects;
+    unsigned effects = after ? tn_check_effects(w->p->checker, after) : 0;
+    bool leans = false, reaches = after && may_reach_anything(w, after, effects);
+    for (uint32_t i = 0; op && after && i < op->operand_count; i++)
+        TN_TRY(touch(w, beat, objects[tn_op_input(op, i)->index], tn_touch_of(w->p, beat, i), &leans));
+    for (const tn_op *inner = op; op && op->regions && !tn_kind_is_structured(op->kind) && (inner = tn_walk_within(inner, op));)
+        for (uint32_t i = 0; i < inner->operand_count; i++)
+            TN_TRY(touch(w, beat, objects[tn_op_input(inner, i)->index], TN_CAPTURES, &leans));
+    if (after)
+        TN_TRY(meet_dead(w, after, reaches || leans, effects || reaches || leans));
+    w->later = beat->later;
+    for (uint32_t i = 0; op && i < op->result_count; i++)
+        if (w->p->flow->values.items[op->results[i].index].phi == TN_NONE)
+            TN_TRY(be_born(w, &op->results[i], op->results[i].owned, op));
+    if (!after)
+        return TN_OK;
+    if (effects & (TN_EFFECT_RELEASE | TN_EFFECT_OPAQUE))
+        forget_escaped(w);
+    TN_EACH (entry, w->now)
+        if (tn_hides_all(w->p, beat) && w->p->flow->values.items[entry->object].slot != op->index)
+            entry->acquired = entry->certain = 0;
+    TN_TRY(meet_difference(w, after, effects));
+    if (!(effects & TN_EFFECT_RELEASE) && !(effects & TN_EFFECT_OPAQUE && !counting->finalizers_hidden))
+        return TN_OK;
+    TN_TRY(may_release(w, after, reaches || leans || !counting->finalizers_hidden));
+    for (uint32_t i = 0; op && i < op->operand_count; i++) {
+        tn_touch how = tn_touch_of(w->p, beat, i);
+        uint32_t object = objects[tn_op_input(op, i)->index];
+        // If the call only borrows after all, there is one reference more than has been counted.
+        if (how == TN_BORROWS || how == TN_CAPTURES || (how == TN_MAY_TAKE && spare_of(w, object) < 0))
+            TN_TRY(name_object(w, after, object));
+    }
+    return TN_OK;
+}
+
+static tn_status play(walker *w, tn_track track) {
+    for (uint32_t i = track.first; i < track.end && !w->p->is_over && w->p->budget > 0; i++) {
+        const tn_beat *beat = &w->p->pair->beats.items[i];
+        w->p->budget -= 1 + (w->now.count + w->later->count) / 4;
+        TN_TRY(tn_beat_is_ours(w->p, beat) ? play_count(w, beat) : play_operation(w, beat));
+    }
+    return TN_OK;
+}
+
+// ---- Links
+
+// References may stay missing where there is no object, or where they would only have leaked.
+static tn_status check_branch(walker *w, const tn_link *link) {
+    const tn_ledger *sides[] = {w->later, link->later};
+    const tn_op *at = w->p->flow->nodes.items[link->first->to].start;
+    for (int side = 0; side < 2; side++) {
+        TN_EACH (named, *sides[side]) {
+            uint32_t object = named->object;
+            tn_entry here = tn_ledger_get(w->later, object), there = tn_ledger_get(link->later, object);
+            if (here.missing == there.missing || (link->first->empty != TN_NONE && w->p->pair->objects[link->first->empty] == object))
+                continue;
+            bool is_calm = w->p->doom[link->first->to] & 2;
+            int32_t spare = level_of(w, object) - (here.missing - there.missing);
+            if (!tn_link_is_doomed(w->p, link) || here.missing < there.missing || spare < 0 ||
+                tn_ledger_get(&w->now, object).has_escaped || tn_ledger_get(w->p->future[link->to], object).owed ||
+                !(is_calm || (w->p->counting->failures_leak && (spare > 0 || w->p->is_held[object]))))
+                TN_TRY(unbalanced(w, object, link->later, here.missing, at));
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status pass_to_phis(walker *w, const tn_link *link) {
+    const uint32_t *objects = w->p->pair->objects;
+    tn_ledger phis = {0};
+    w->later = w->p->future[link->to];
+    for (uint32_t i = 0; i < link->last->transfer_count; i++) {
+        tn_transfer transfer = link->last->transfers[i];
+        if (objects[transfer.to] != transfer.to || !w->p->is_counted[transfer.to] || transfer.from == TN_NONE)
+            continue;
+        uint32_t source = objects[transfer.from];
+        int32_t share = w->p->counting->transfers_known ? 1 : tn_ledger_get(w->later, transfer.to).owed;
+        tn_entry phi = w->p->is_counted[source] ? tn_ledger_get(&w->now, source) : (tn_entry){.acquired = share, .certain = share};
+        bool overdraws = false;
+        phi.object = transfer.to;
+        phi.acquired = TN_MIN(phi.acquired, share);
+        phi.certain = TN_MIN(phi.certain, share);
+        TN_TRY(tn_ledger_set(w->p, &phis, phi));
+        if (w->p->is_counted[source])
+            TN_TRY(change(w, source, -share, &overdraws));
+        w->is_loose[source] |= overdraws;
+    }
+    for (uint32_t i = 0; i < link->last->transfer_count; i++) {
+        tn_transfer transfer = link->last->transfers[i];
+        if (transfer.from == TN_NONE)
+            TN_TRY(be_born(w, value_of(w, transfer.to), value_of(w, transfer.to)->owned, w->p->flow->nodes.items[link->to].start));
+        else if (objects[transfer.to] == transfer.to)
+            TN_TRY(tn_ledger_set(w->p, &w->now, tn_ledger_get(&phis, transfer.to)));
+    }
+    return TN_OK;
+}
+
+// Keeps of each object what holds on all ways in, and only while the object matters.
+static tn_status arrive(walker *w, uint32_t node, bool *changed) {
+    tn_ledger *past = &w->past[node];
+    TN_EACH (coming, *w->later) {
+        tn_entry new = tn_ledger_get(&w->now, coming->object), old = tn_ledger_get(past, coming->object);
+        new.killer = coming->missing ? new.killer : NULL;
+        if (w->is_reached[node]) {
+            new.acquired = TN_MIN(new.acquired, old.acquired);
+            new.certain = TN_MIN(new.certain, old.certain);
+            new.has_escaped |= old.has_escaped;
+            new.is_stored |= old.is_stored;
+            new.is_overdrawn = (new.killer && new.is_overdrawn) || old.is_overdrawn;
+            new.is_noticed = (new.killer && new.is_noticed) || old.is_noticed;
+            new.killer = old.killer ? old.killer : new.killer;
+            new.cause = old.cause ? old.cause : new.cause;
+        }
+        *changed |= new.acquired != old.acquired || new.certain != old.certain || new.has_escaped != old.has_escaped ||
+                    new.is_stored != old.is_stored || new.killer != old.killer || new.is_overdrawn != old.is_overdrawn || new.is_noticed != old.is_noticed;
+        TN_TRY(tn_ledger_set(w->p, past, new));
+    }
+    w->is_reached[node] = true;
+    return TN_OK;
+}
+
+static tn_status visit(walker *w, uint32_t node, bool *changed) {
+    tn_proof *p = w->p;
+    w->node = node;
+    w->later = p->future[node];
+    TN_TRY(tn_ledger_copy(p, &w->past[node], &w->now));
+    TN_TRY(play(w, p->pair->tracks[node]));
+    tn_ledger at_end = w->now;
+    const tn_ledger *later = w->later;
+    TN_ROW (l, p->pair->links_from, node) {
+        const tn_link *link = &p->pair->links.items[*l];
+        if (link->first->is_aside)
+            continue;
+        w->later = later;
+        TN_TRY(tn_ledger_copy(p, &at_end, &w->now));
+        TN_TRY(check_branch(w, link));
+        w->later = link->later;
+        TN_TRY(play(w, link->track));
+        TN_TRY(pass_to_phis(w, link));
+        bool arrived = false;
+        TN_TRY(arrive(w, link->to, &arrived));
+        *changed |= arrived && link->to <= node;
+    }
+    return TN_OK;
+}
+
+// What is made only of held values is held.
+static void find_held(walker *w) {
+    tn_proof *p = w->p;
+    const tn_flow *flow = p->flow;
+    for (uint32_t v = 0; v < flow->values.count; v++) {
+        const tn_op *maker = flow->ops[flow->values.items[v].slot];
+        p->is_held[v] = is_held(w, v) || flow->values.items[v].phi != TN_NONE || (maker && maker->flags & TN_OP_PART);
+    }
+    for (bool changed = true; changed && (p->budget -= flow->slot_count) > 0;) {
+        changed = false;
+        for (uint32_t v = 0; v < flow->values.count; v++) {
+            if (p->is_held[v] && !is_kept(w, v, v, MOST_SOURCES + 1)) {
+                p->is_held[v] = false;
+                changed = true;
+            }
+        }
+    }
+}
+
+static tn_status enter(walker *w) {
+    const tn_flow *flow = w->p->flow;
+    w->now = (tn_ledger){0};
+    w->node = 0;
+    w->later = w->p->future[0];
+    TN_EACH (coming, *w->later) {
+        const tn_value *value = value_of(w, coming->object);
+        bool is_lent = value->flags & TN_VALUE_LENT && flow->suspends && coming->owed == 0;
+        int32_t owned = w->p->counting->arguments == TN_ARGUMENTS_OWNED ? !is_lent : value->owned;
+        TN_TRY(be_born(w, value, is_parameter(w, value) ? owned : 0, NULL));
+    }
+    return arrive(w, 0, &(bool){false});
+}
+
+tn_status tn_follow_paths(tn_proof *p) {
+    walker w = {.p = p};
+    uint32_t nodes = p->flow->nodes.count, values = p->flow->values.count;
+    TN_NEW(p->arena, w.past, nodes);
+    TN_NEW(p->arena, w.is_reached, nodes);
+    TN_NEW(p->arena, w.is_loose, values);
+    TN_NEW(p->arena, w.seen, values);
+    TN_NEW(p->arena, p->is_held, values);
+    TN_TRY(tn_flow_dominators(p->flow));
+    for (int phase = 0, sweeps = 0; phase < 2; phase++) {
+        if ((w.reports = phase == 1)) {
+            w.stamp++;
+            find_held(&w);
+        }
+        TN_TRY(enter(&w));
+        for (bool changed = true; changed && !p->is_over && p->budget > 0; p->budget = ++sweeps < MOST_SWEEPS ? p->budget : 0) {
+            changed = false;
+            for (uint32_t node = 0; node < nodes && !p->is_over && p->budget > 0; node++)
+                if (w.is_reached[node] && !p->flow->nodes.items[node].is_aside)
+                    TN_TRY(visit(&w, node, &changed));
+        }
+    }
+    return TN_OK;
+}

@@ -1,0 +1,250 @@
+// The checker's own view of identity, of callees, and of paths that fail.
+#include "check/check.h"
+
+// ---- Objects
+
+static uint32_t find(uint32_t *same, uint32_t value) {
+    while (same[value] != value)
+        value = same[value] = same[same[value]];
+    return value;
+}
+
+static const tn_value *source_of(const tn_op *op, bool views) {
+    enum { MOST_FIELDS = 256 };
+    if (op->flags & TN_OP_FORWARDS ||
+        (views && op->operand_count && (op->operands->access == TN_ACCESS_VIEW || op->operands->access == TN_ACCESS_NAME)))
+        return tn_op_input(op, 0);
+    tn_text wanted = tn_op_span(op, op->detail);
+    const tn_op *insert = op;
+    for (int i = 0; op->kind == TN_KIND_EXTRACT && i < MOST_FIELDS; i++) {
+        insert = tn_value_op(tn_op_input(insert, 0));
+        if (!insert || insert->kind != TN_KIND_INSERT)
+            break;
+        tn_text field = tn_op_span(insert, insert->detail);
+        size_t shared = TN_MIN(field.size, wanted.size);
+        if (memcmp(field.data, wanted.data, shared) != 0)
+            continue;
+        if (field.size == wanted.size)
+            return tn_op_input(insert, 1);
+        if (!tn_is_digit((field.size > shared ? field : wanted).data[shared]))
+            break;
+    }
+    return NULL;
+}
+
+// The one object, other than itself, that a phi is given, or TN_NONE.
+static uint32_t only_input(const tn_flow *flow, uint32_t *same, uint32_t phi) {
+    uint32_t only = TN_NONE;
+    TN_ROW (e, flow->in, tn_flow_home(flow, phi)) {
+        uint32_t input = flow->edges.items[*e].transfers[flow->values.items[phi].phi].from;
+        if (input == TN_NONE || (find(same, input) != phi && only != TN_NONE && find(same, input) != only))
+            return TN_NONE;
+        only = find(same, input) == phi ? only : find(same, input);
+    }
+    return only;
+}
+
+// Phis that are only given each other and one value from outside are all that value.
+static tn_status merge_cycles(const tn_flow *flow, uint32_t *same, bool *changed) {
+    tn_arcs arcs = {0};
+    tn_graph inputs, members;
+    uint32_t *component;
+    TN_EACH (edge, flow->edges)
+        for (uint32_t i = 0; i < edge->transfer_count; i++)
+            if (same[edge->transfers[i].to] == edge->transfers[i].to)
+                TN_PUSH(flow->arena, arcs, (tn_arc){edge->transfers[i].to, edge->transfers[i].from == TN_NONE ? flow->values.count : find(same, edge->transfers[i].from)});
+    TN_TRY(tn_graph_build(flow->arena, flow->values.count + 1, &arcs, &inputs));
+    TN_TRY(tn_graph_components(flow->arena, &inputs, &members));
+    TN_NEW_NONE(flow->arena, component, inputs.count);
+    for (uint32_t c = 0; c < members.count; c++) {
+        uint32_t outside = TN_NONE;
+        bool agrees = tn_row_size(&members, c) > 1;
+        TN_ROW (phi, members, c)
+            component[*phi] = c;
+        TN_ROW (phi, members, c) {
+            TN_ROW (input, inputs, *phi) {
+                agrees &= component[*input] == c || outside == TN_NONE || outside == *input;
+                outside = component[*input] == c ? outside : *input;
+            }
+        }
+        if (!agrees || outside >= flow->values.count)
+            continue;
+        TN_ROW (phi, members, c)
+            same[*phi] = outside;
+        *changed = true;
+    }
+    return TN_OK;
+}
+
+tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out) {
+    enum { MOST_SWEEPS = 32 };
+    uint32_t count = flow->values.count, *same;
+    TN_NEW(flow->arena, same, count);
+    for (uint32_t value = 0; value < count; value++)
+        same[value] = value;
+    for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
+        const tn_op *op = flow->ops[slot];
+        const tn_value *source = op && op->result_count ? source_of(op, views) : NULL;
+        for (uint32_t i = 0; source && source->index < count && flow->values.items[source->index].value == source && i < op->result_count; i++)
+            same[op->results[i].index] = find(same, source->index);
+    }
+    for (int sweep = 0, changed = true; changed && sweep < MOST_SWEEPS; sweep++) {
+        bool merged = false;
+        for (uint32_t value = 0; value < count; value++) {
+            uint32_t only = same[value] == value && flow->values.items[value].phi != TN_NONE ? only_input(flow, same, value) : TN_NONE;
+            same[value] = only == TN_NONE ? same[value] : only;
+            merged |= only != TN_NONE;
+        }
+        if (!merged)
+            TN_TRY(merge_cycles(flow, same, &merged));
+        changed = merged;
+    }
+    for (uint32_t value = 0; value < count; value++)
+        same[value] = find(same, value);
+    *out = same;
+    return TN_OK;
+}
+
+// ---- Callees
+
+static const tn_callee *callee_of(const tn_checker *checker, const tn_op *op) {
+    bool has_body = op->kind == TN_KIND_CALL && op->callee && op->callee->state != TN_BODY_NONE;
+    return has_body && checker->callees[op->callee->index].is_known ? &checker->callees[op->callee->index] : NULL;
+}
+
+unsigned tn_check_effects(const tn_checker *checker, const tn_op *op) {
+    const tn_callee *callee = callee_of(checker, op);
+    if (!callee)
+        return op->effects;
+    return (op->callee->trusted ? op->effects & callee->effects : op->effects) | (callee->effects & TN_EFFECT_OBSERVE);
+}
+
+tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand) {
+    const tn_callee *callee = callee_of(checker, op);
+    tn_mode mode = op->operands[operand].mode;
+    if (!callee || !op->callee->trusted || operand >= callee->parameter_count)
+        return mode;
+    bool is_settled = mode == TN_MODE_MAY_CONSUME && callee->modes[operand] != TN_MODE_CAPTURE;
+    return mode == TN_MODE_ARGUMENT || is_settled ? callee->modes[operand] : mode;
+}
+
+enum { NONE_YET = 1, ONE = 2, OTHER = 4 };
+
+// Follows the references to one parameter through a node, as a set of the states above.
+static unsigned follow(const tn_checker *checker, const tn_flow *flow, const uint32_t *objects, uint32_t parameter,
+                       uint32_t node, unsigned states, unsigned *seen) {
+    for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end; slot++) {
+        const tn_op *op = flow->ops[slot];
+        for (uint32_t i = 0; i < op->operand_count; i++) {
+            tn_mode mode = tn_check_mode(checker, op, i);
+            if (objects[tn_op_input(op, i)->index] != parameter || mode <= TN_MODE_BORROW)
+                continue;
+            bool gives_up = op->kind == TN_KIND_RELEASE ? op->amount == 1 : mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN;
+            bool is_lent_on = op->operands[i].mode == TN_MODE_MAY_CONSUME;
+            *seen |= gives_up && !is_lent_on && states & NONE_YET ? ONE : 0;
+            *seen |= !gives_up && !is_lent_on && !tn_op_is_count(op) ? OTHER : 0;
+            states = (gives_up && states & NONE_YET ? ONE : 0) | (!gives_up || states & (ONE | OTHER) ? OTHER : 0);
+        }
+    }
+    return states;
+}
+
+static tn_status find_mode(const tn_checker *checker, const tn_flow *flow, const uint32_t *objects,
+                           const tn_value *parameter, uint8_t *out) {
+    uint8_t *entering;
+    unsigned at_exits = 0, seen = parameter->flags & TN_VALUE_PINNED ? OTHER : 0;
+    TN_NEW(flow->arena, entering, flow->nodes.count);
+    TN_EACH (inner, flow->inner_uses)
+        seen |= objects[inner->to] == parameter->index ? OTHER : 0;
+    entering[0] = NONE_YET;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t node = 0; node < flow->nodes.count; node++) {
+            unsigned states = follow(checker, flow, objects, parameter->index, node, entering[node], &seen);
+            at_exits |= tn_row_size(&flow->out, node) ? 0 : states;
+            seen |= states & ~(unsigned)NONE_YET ? NONE_YET : 0;
+            TN_ROW (e, flow->out, node) {
+                const tn_edge *edge = &flow->edges.items[*e];
+                for (uint32_t i = 0; i < edge->transfer_count; i++)
+                    if (edge->transfers[i].from != TN_NONE && objects[edge->transfers[i].from] == parameter->index &&
+                        objects[edge->transfers[i].to] != parameter->index)
+                        seen |= OTHER;
+                changed |= edge->to <= node && states & ~entering[edge->to];
+                entering[edge->to] |= (uint8_t)states;
+            }
+        }
+    }
+    // What may be lent is given if any path shows it.
+    bool is_given = parameter->flags & TN_VALUE_LENT ? seen & ONE : at_exits == ONE && !flow->suspends;
+    *out = seen & OTHER ? TN_MODE_CAPTURE : is_given ? TN_MODE_CONSUME : seen ? TN_MODE_CAPTURE : TN_MODE_BORROW;
+    return TN_OK;
+}
+
+// Finds the effects and modes of one function, supposing those that are noted for all others.
+static tn_status update_callee(tn_checker *checker, tn_function *function, bool *changed) {
+    enum { MOST_PARAMETERS = 64 };
+    tn_callee *callee = &checker->callees[function->index];
+    tn_flow flow;
+    uint32_t *objects = NULL;
+    unsigned effects = callee->effects | (function->doubt ? TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND : 0);
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
+        effects |= tn_check_effects(checker, op) | (op->kind == TN_KIND_RELEASE ? TN_EFFECT_USE : 0);
+        for (uint32_t i = 0; i < op->operand_count; i++)
+            effects |= op->operands[i].mode == TN_MODE_BORROW ? TN_EFFECT_USE : 0;
+    }
+    *changed |= effects != callee->effects;
+    callee->effects = (uint8_t)effects;
+    TN_TRY(tn_flow_build(function, function->root->regions, checker->scratch, &flow));
+    if (!flow.doubt && !function->doubt)
+        TN_TRY(tn_check_find_objects(&flow, false, &objects));
+    for (uint32_t i = 0; i < callee->parameter_count; i++) {
+        uint8_t mode = TN_MODE_CAPTURE;
+        if (objects && i < MOST_PARAMETERS)
+            TN_TRY(find_mode(checker, &flow, objects, &flow.region->first->arguments[i], &mode));
+        *changed |= mode != callee->modes[i];
+        callee->modes[i] = mode;
+    }
+    return TN_OK;
+}
+
+tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
+    enum { MOST_ROUNDS = 32 };
+    TN_EACH (member, *group) {
+        tn_callee *callee = &checker->callees[(*member)->index];
+        *callee = (tn_callee){true, 0, (*member)->root->regions->first->argument_count, NULL};
+        TN_NEW(checker->keep, callee->modes, callee->parameter_count);
+        memset(callee->modes, TN_MODE_BORROW, callee->parameter_count);
+    }
+    bool changed = true;
+    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
+        changed = false;
+        TN_EACH (member, *group) {
+            tn_arena_mark mark = tn_arena_save(checker->scratch);
+            TN_TRY(update_callee(checker, *member, &changed));
+            tn_arena_rewind(checker->scratch, mark);
+        }
+    }
+    TN_EACH (member, *group)
+        checker->callees[(*member)->index].is_known = !changed;
+    return TN_OK;
+}
+
+// ---- Failure
+
+tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count, uint8_t **out) {
+    TN_NEW(flow->arena, *out, flow->nodes.count);
+    for (uint32_t node = flow->nodes.count; node-- > 0;) {
+        bool goes_on = tn_row_size(&flow->out, node), is_doomed = goes_on, is_calm = true;
+        TN_ROW (e, flow->out, node) {
+            is_doomed &= (*out)[flow->edges.items[*e].to] & 1;
+            is_calm &= (*out)[flow->edges.items[*e].to] >> 1;
+        }
+        for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end; slot++) {
+            const tn_op *op = flow->ops[slot];
+            is_doomed |= op->kind == TN_KIND_UNREACHABLE || (failures_count && op->flags & TN_OP_FAILS);
+            is_calm &= !(tn_check_effects(checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE));
+        }
+        (*out)[node] = (uint8_t)(is_doomed | is_calm << 1);
+    }
+    return TN_OK;
+}

@@ -1,0 +1,66 @@
+// The state of a proof that a rewrite of one runtime's counts adds no fault. forward.c says how.
+#ifndef TN_CHECK_PROOF_H
+#define TN_CHECK_PROOF_H
+
+#include "check/pair.h"
+
+// What is known of one object at one place. An object of which nothing is known has no entry.
+typedef struct tn_entry {
+    uint32_t object;
+    // Of what is still to come:
+    int32_t missing; // References that the second version must lack here, to end as the first does.
+    int32_t owed;    // References that the first version gives up on every path.
+    bool is_named, is_needed; // It names the object on some path; on every path.
+    // Of what has been:
+    int32_t acquired; // References that the first version has taken and not given up,
+    int32_t certain;  // and that nothing else can have given up for it.
+    bool has_escaped, is_stored;
+    bool is_overdrawn, is_noticed; // Since it may have died: others lack references; something ran.
+    const tn_op *cause, *killer;   // Where a reference went missing; where it may have died.
+} tn_entry;
+
+// Entries in the order of their objects.
+struct tn_ledger {
+    tn_entry *items;
+    uint32_t count, capacity;
+};
+
+typedef struct tn_proof {
+    tn_pair *pair;
+    tn_checker *checker;
+    tn_arena *arena;
+    tn_flow *flow;
+    const tn_counting *counting;
+    uint8_t *doom;
+    bool *is_counted;         // By object: some operation counts it, or a phi that it meets.
+    bool *is_held;            // By object: it outlives the call.
+    const tn_ledger **future; // By node, at its start.
+    int64_t budget;
+    bool is_over; // A fault has been reported.
+} tn_proof;
+
+// What an operation that is no count does with an object that it names.
+typedef enum tn_touch { TN_IGNORES, TN_BORROWS, TN_TAKES, TN_MAY_TAKE, TN_GAINS, TN_CAPTURES } tn_touch;
+
+// ---- ledger.c
+
+// Gives an entry of zeros for an object that has none.
+tn_entry tn_ledger_get(const tn_ledger *ledger, uint32_t object);
+tn_status tn_ledger_set(tn_proof *proof, tn_ledger *ledger, tn_entry entry);
+tn_status tn_ledger_copy(tn_proof *proof, const tn_ledger *ledger, tn_ledger *out);
+
+tn_touch tn_touch_of(const tn_proof *proof, const tn_beat *beat, uint32_t operand);
+// The references that a version adds in a beat that counts.
+int32_t tn_beat_delta(const tn_op *op);
+bool tn_beat_is_ours(const tn_proof *proof, const tn_beat *beat);
+// Whether references may come and go unseen at `beat`: for the objects that it captures, or for all.
+bool tn_hides_captured(const tn_proof *proof, const tn_beat *beat);
+bool tn_hides_all(const tn_proof *proof, const tn_beat *beat);
+bool tn_link_is_doomed(const tn_proof *proof, const tn_link *link);
+
+// ---- backward.c, forward.c
+
+tn_status tn_find_futures(tn_proof *proof);
+tn_status tn_follow_paths(tn_proof *proof);
+
+#endif
