@@ -25,7 +25,7 @@ operations:
 
   # These wait for other threads or run waiting coroutines, which may release anything.
   async.runtime.set_available: {effects: [release], operands: redeem}
-  async.runtime.set_error: {effects: [release], operands: redeem}
+  async.runtime.set_error: {effects: [release], operands: redeem, fails: true}
   async.runtime.await: {effects: [release], operands: borrow}
   async.runtime.await_and_resume: {effects: [release], operands: [borrow, ignore]}
   async.runtime.resume: {effects: [release], operands: ignore}

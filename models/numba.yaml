@@ -8,7 +8,7 @@ counting:
   references: stay-with-names
   finalizers: hidden
   exceptions: none
-  failure-output: excinfo
+  failure-output: [excinfo, numba_exception_output]
 
 functions:
   NRT_incref: retain
@@ -17,10 +17,10 @@ functions:
   # These are made with no destructor, so an array that is never read can go.
   ? NRT_MemInfo_alloc NRT_MemInfo_alloc_safe NRT_MemInfo_alloc_aligned
     NRT_MemInfo_alloc_safe_aligned
-  : {effects: use, operands: ignore, result-owns: 1, allocates: heap}
+  : {effects: use, operands: ignore, result-owns: 1, result-is: new, allocates: heap}
   ? NRT_MemInfo_alloc_dtor NRT_MemInfo_alloc_dtor_safe NRT_MemInfo_new_varsize
     NRT_MemInfo_new_varsize_dtor
-  : {effects: use, operands: ignore, result-owns: 1}
+  : {effects: use, operands: ignore, result-owns: 1, result-is: new}
 
   # These touch no count, or only add to one.
   ? NRT_MemInfo_data_fast NRT_MemInfo_varsize_alloc NRT_MemInfo_varsize_realloc NRT_Allocate

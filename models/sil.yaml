@@ -44,7 +44,7 @@ operations:
     builtin.int_expect_* builtin.assumeNonNegative_* builtin.sizeof builtin.strideof
   : pure
 
-  alloc_ref alloc_box: {effects: use, result-owns: 1}
+  alloc_ref alloc_box: {effects: use, result-owns: 1, result-is: new}
   alloc_stack: {role: pure, allocates: stack}
   dealloc_stack: {effects: [], storage: free}
   load: {effects: use, operands: borrow, storage: read}

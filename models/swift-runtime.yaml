@@ -14,7 +14,7 @@ functions:
   swift_retain_n: {role: retain, amount: 1}
   swift_release_n: {role: release, amount: 1}
 
-  swift_allocObject: {effects: use, result-owns: 1}
+  swift_allocObject: {effects: use, result-owns: 1, result-is: new}
   swift_weakLoadStrong: {operands: borrow, result-owns: 1}
   swift_beginAccess swift_endAccess: {effects: use, operands: borrow}
 

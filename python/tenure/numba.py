@@ -26,7 +26,10 @@ version: 1
 name: numba-after-refprune
 format: llvm
 counting:
-  {references: stay-with-names, finalizers: hidden, exceptions: none, failure-output: excinfo}
+  references: stay-with-names
+  finalizers: hidden
+  exceptions: none
+  failure-output: excinfo
 functions: {NRT_incref: retain, NRT_decref: release}
 """
 

@@ -88,9 +88,6 @@ tn_status tn_flow_dominators(tn_flow *flow);
 tn_status tn_flow_post_dominators(tn_flow *flow);
 tn_status tn_flow_cycles(tn_flow *flow);
 
-// Whether `value` may be named in `region`, as far as nesting goes.
-bool tn_value_is_in_scope(const tn_value *value, const tn_region *region);
-
 // Where an operation can go to run on one edge only: before `before` (or last) in `block`.
 typedef struct tn_place {
     tn_block *block;

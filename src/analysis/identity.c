@@ -1,7 +1,7 @@
 #include "analysis/identity.h"
 
 enum {
-    MOST_ROUNDS = 16,  // A round can only part values. Deeply nested loops need one each.
+    STEPS_PER_VALUE = 256, // Past this, each phi is its own root.
     MOST_FIELDS = 256, // Insertions that are searched for the field that is extracted.
 };
 
@@ -27,88 +27,119 @@ static const tn_value *inserted_field(const tn_op *extract) {
     return NULL;
 }
 
-static void merge(tn_identity *identity, uint32_t value, uint32_t with, bool casts) {
-    if (identity->root[with] == TN_NONE)
-        return;
-    identity->root[value] = identity->root[with];
-    identity->is_cast[value] = casts || identity->is_cast[with];
+// While the roots are sought, each value points to an earlier one that it is taken to be, or to
+// itself. A phi points to the latest value that all its inputs lead to, as in the dominator
+// algorithm of Cooper, Harvey and Kennedy (2001). Inputs that have not been met are hoped to agree.
+typedef struct finder {
+    const tn_flow *flow;
+    uint32_t *earlier;
+    bool *is_cast;
+    int64_t budget;
+} finder;
+
+static uint32_t meet(finder *f, uint32_t a, uint32_t b) {
+    while (a != b && f->budget-- > 0) {
+        uint32_t *later = f->flow->values.items[a].slot > f->flow->values.items[b].slot ? &a : &b;
+        if (f->earlier[*later] == *later)
+            return TN_NONE;
+        *later = f->earlier[*later];
+    }
+    return a == b ? a : TN_NONE;
 }
 
-static void visit_op(const tn_flow *flow, tn_identity *identity, const tn_op *op) {
-    const tn_value *source = op->flags & TN_OP_FORWARDS    ? tn_op_input(op, 0)
-                             : op->kind == TN_KIND_EXTRACT ? inserted_field(op)
-                                                           : NULL;
-    if (source && source->index < flow->values.count &&
-        flow->values.items[source->index].value == source)
-        merge(identity, op->results->index, source->index,
-              op->flags & TN_OP_FORWARDS && op->kind != TN_KIND_RETAIN && op->kind != TN_KIND_ACQUIRE);
-}
-
-// Returns whether the phi's root changed. Inputs that have no root yet are hoped to agree.
-static bool visit_phi(const tn_flow *flow, tn_identity *identity, uint32_t node, uint32_t phi) {
-    uint32_t old = identity->root[phi], agreed = TN_NONE, column = flow->values.items[phi].phi;
-    bool casts = false;
+// Returns whether the phi has changed.
+static bool visit_phi(finder *f, uint32_t node, uint32_t phi) {
+    const tn_flow *flow = f->flow;
+    uint32_t old = f->earlier[phi], agreed = TN_NONE, column = flow->values.items[phi].phi;
     if (old == phi)
         return false;
     TN_ROW (e, flow->in, node) {
         const tn_edge *edge = &flow->edges.items[*e];
         uint32_t input = edge->transfers[column].from;
-        uint32_t root = input == TN_NONE ? phi : identity->root[input];
-        if (root == TN_NONE || input == phi)
+        if (input != TN_NONE && f->earlier[input] == TN_NONE)
             continue;
-        agreed = agreed == TN_NONE || agreed == root ? root : phi;
-        casts |= root != phi && identity->is_cast[input];
-        casts |= edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS;
+        agreed = agreed == TN_NONE || input == TN_NONE ? input : meet(f, agreed, input);
+        if (agreed == TN_NONE)
+            break;
     }
-    const tn_region *region = tn_value_block(flow->values.items[phi].value)->region;
-    if (agreed == TN_NONE || flow->values.items[agreed].slot >= flow->values.items[phi].slot ||
-        !tn_value_is_in_scope(flow->values.items[agreed].value, region))
-        agreed = phi;
-    casts &= agreed != phi;
-    bool changed = agreed != old || casts != identity->is_cast[phi];
-    identity->root[phi] = agreed;
-    identity->is_cast[phi] = casts;
-    return changed;
+    bool is_own = agreed == TN_NONE || flow->values.items[agreed].slot >= flow->values.items[phi].slot;
+    f->earlier[phi] = is_own ? phi : agreed;
+    return f->earlier[phi] != old;
 }
 
-static bool visit_all(const tn_flow *flow, tn_identity *identity) {
+// A chain of operations that forward is passed in one step.
+static void visit_op(finder *f, const tn_op *op) {
+    const tn_flow *flow = f->flow;
+    const tn_value *source = op->flags & TN_OP_FORWARDS ? tn_op_input(op, 0) : op->kind == TN_KIND_EXTRACT ? inserted_field(op) : NULL;
+    uint32_t result = op->results->index;
+    if (flow->values.items[result].phi != TN_NONE)
+        return;
+    f->earlier[result] = result;
+    if (!source || source->index >= flow->values.count || flow->values.items[source->index].value != source ||
+        f->earlier[source->index] == TN_NONE || source == op->results)
+        return;
+    bool is_phi = flow->values.items[source->index].phi != TN_NONE;
+    f->earlier[result] = is_phi ? source->index : f->earlier[source->index];
+    f->is_cast[result] = (!is_phi && f->is_cast[source->index]) ||
+                         (op->flags & TN_OP_FORWARDS && op->kind != TN_KIND_RETAIN && op->kind != TN_KIND_ACQUIRE);
+}
+
+static const tn_edge *first_way_in(const tn_flow *flow, uint32_t node) {
+    TN_ROW (e, flow->in, node)
+        if (flow->edges.items[*e].from < node)
+            return &flow->edges.items[*e];
+    return NULL;
+}
+
+static bool visit_all(finder *f, bool with_operations) {
+    const tn_flow *flow = f->flow;
     bool changed = false;
     for (uint32_t index = 0; index < flow->nodes.count; index++) {
         const tn_node *node = &flow->nodes.items[index];
-        if (tn_row_size(&flow->in, index)) {
-            const tn_edge *edge = &flow->edges.items[flow->in.targets[flow->in.first[index]]];
-            for (uint32_t i = 0; i < edge->transfer_count; i++)
-                changed |= visit_phi(flow, identity, index, edge->transfers[i].to);
-        }
-        for (uint32_t slot = node->first + 1; slot < node->end; slot++)
+        const tn_edge *edge = first_way_in(flow, index);
+        for (uint32_t i = 0; edge && i < edge->transfer_count; i++)
+            changed |= visit_phi(f, index, edge->transfers[i].to);
+        for (uint32_t slot = node->first + 1; with_operations && slot < node->end; slot++)
             if (flow->ops[slot]->result_count == 1)
-                visit_op(flow, identity, flow->ops[slot]);
+                visit_op(f, flow->ops[slot]);
+        f->budget -= 1 + (edge ? edge->transfer_count : 0);
     }
     return changed;
 }
 
-static bool may_merge(const tn_flow *flow, const tn_flow_value *value) {
-    const tn_op *op = value->slot ? flow->ops[value->slot] : NULL;
-    return value->phi != TN_NONE ||
-           (op && op->result_count == 1 &&
-            (op->flags & TN_OP_FORWARDS || (op->kind == TN_KIND_EXTRACT && inserted_field(op))));
+// A phi has the type of its inputs, unless the branch unwraps them.
+static void finish_node(finder *f, uint32_t index) {
+    const tn_flow *flow = f->flow;
+    const tn_node *node = &flow->nodes.items[index];
+    const tn_edge *edge = first_way_in(flow, index);
+    for (uint32_t i = 0; edge && i < edge->transfer_count; i++) {
+        uint32_t phi = edge->transfers[i].to;
+        f->earlier[phi] = f->budget > 0 ? f->earlier[f->earlier[phi]] : phi;
+        f->is_cast[phi] = f->earlier[phi] != phi &&
+                          (f->is_cast[edge->transfers[i].from] || (edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS));
+    }
+    for (uint32_t slot = node->first + 1; slot < node->end; slot++) {
+        uint32_t result = flow->ops[slot]->result_count == 1 ? flow->ops[slot]->results->index : TN_NONE;
+        if (result != TN_NONE && flow->values.items[result].phi == TN_NONE) {
+            f->is_cast[result] |= f->is_cast[f->earlier[result]];
+            f->earlier[result] = f->earlier[f->earlier[result]];
+        }
+    }
 }
 
 tn_status tn_identity_find(const tn_flow *flow, tn_identity *out) {
     uint32_t count = flow->values.count;
     TN_NEW(flow->arena, out->root, count);
     TN_NEW(flow->arena, out->is_cast, count);
-    for (uint32_t value = 0; value < count; value++)
-        out->root[value] = may_merge(flow, &flow->values.items[value]) ? TN_NONE : value;
-    for (int round = 0; visit_all(flow, out); round++)
-        for (uint32_t value = 0; round == MOST_ROUNDS && value < count; value++)
-            if (flow->values.items[value].phi != TN_NONE) {
-                out->root[value] = value;
-                out->is_cast[value] = false;
-            }
-    // Only IR in which a use comes before its definition leaves any of these.
-    for (uint32_t value = 0; value < count; value++)
-        if (out->root[value] == TN_NONE)
-            out->root[value] = value;
+    finder f = {flow, out->root, out->is_cast, STEPS_PER_VALUE * ((int64_t)count + flow->edges.count + 1)};
+    for (uint32_t value = 0; value < count; value++) {
+        const tn_flow_value *born = &flow->values.items[value];
+        const tn_op *op = flow->ops[born->slot];
+        out->root[value] = born->phi != TN_NONE || (op && op->result_count == 1) ? TN_NONE : value;
+    }
+    for (bool is_first = true; visit_all(&f, is_first) && f.budget > 0;)
+        is_first = false;
+    for (uint32_t node = 0; node < flow->nodes.count; node++)
+        finish_node(&f, node);
     return TN_OK;
 }

@@ -4,7 +4,8 @@
 
 #include "analysis/flow.h"
 
-// By number of value. A value's root is born before it on every path, and is its own root.
+// By number of value. A value's root is born before it on every path, and is its own root. It may
+// stand in an inner region, where it cannot be named from outside.
 typedef struct tn_identity {
     uint32_t *root;
     bool *is_cast; // Its type may differ from its root's.

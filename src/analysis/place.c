@@ -1,7 +1,7 @@
 // Where an operation can stand so that it runs on one edge only.
 #include "analysis/flow.h"
 
-bool tn_value_is_in_scope(const tn_value *value, const tn_region *region) {
+static bool is_in_scope(const tn_value *value, const tn_region *region) {
     if (value->kind == TN_VALUE_CONSTANT)
         return true;
     const tn_region *home = tn_value_block(value)->region;
@@ -41,8 +41,8 @@ bool tn_flow_can_place(const tn_flow *flow, const tn_edge *edge, const tn_value 
     if (flow->is_rigid || edge->is_aside || flow->nodes.items[edge->from].is_aside)
         return false;
     if (find_place(flow, edge, &place))
-        return tn_value_is_in_scope(value, place.block->region);
-    return edge->branch && tn_edge_can_split(edge->branch, edge->successor);
+        return is_in_scope(value, place.block->region);
+    return edge->branch && is_in_scope(value, edge->branch->block->region) && tn_edge_can_split(edge->branch, edge->successor);
 }
 
 tn_status tn_flow_place(const tn_flow *flow, const tn_edge *edge, tn_place *out) {

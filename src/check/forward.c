@@ -151,12 +151,12 @@ static tn_status may_release(walker *w, const tn_op *op, bool is_used_meanwhile)
     return TN_OK;
 }
 
-static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects) {
+static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects, uint32_t except) {
     const tn_counting *counting = w->p->counting;
     bool unwinds = effects & TN_EFFECT_UNWIND && !counting->never_unwinds;
     TN_EACH (coming, *w->later) {
         uint32_t object = coming->object;
-        if (!coming->missing || !effects)
+        if (!coming->missing || !effects || object == except)
             continue;
         bool lives_on = coming->is_needed || level_of(w, object) >= 1 || w->p->is_held[object];
         if (effects & TN_EFFECT_OBSERVE || (coming->missing < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
@@ -206,6 +206,8 @@ static tn_status play_count(walker *w, const tn_beat *beat) {
         if (!beat->before && after > 0 && coming.missing <= 0 && !coming.is_needed && !is_alive(w, object))
             TN_TRY(fault(w, beat->after, "this new retain may be of an object that has been freed", object));
     }
+    if (after < 0 && is_counted && !w->p->counting->finalizers_hidden)
+        TN_TRY(meet_difference(w, beat->after, TN_EFFECT_RELEASE, object));
     w->later = beat->later;
     if (!is_counted)
         return TN_OK;
@@ -287,7 +289,7 @@ static tn_status play_operation(walker *w, const tn_beat *beat) {
     TN_EACH (entry, w->now)
         if (tn_hides_all(w->p, beat) && w->p->flow->values.items[entry->object].slot != op->index)
             entry->acquired = entry->certain = 0;
-    TN_TRY(meet_difference(w, after, effects));
+    TN_TRY(meet_difference(w, after, effects, TN_NONE));
     if (!(effects & TN_EFFECT_RELEASE) && !(effects & TN_EFFECT_OPAQUE && !counting->finalizers_hidden))
         return TN_OK;
     TN_TRY(may_release(w, after, reaches || leans || !counting->finalizers_hidden));

@@ -216,14 +216,13 @@ static bool find_birth(tracker *t, const tn_value *value, const tn_counting *cou
     if (is_parameter && counting->arguments == TN_ARGUMENTS_OWNED)
         *references = is_counted;
     // Where others may hold references too, giving up the last of one's own frees nothing for sure.
-    bool is_alone = counting->transfers_known || (maker && maker->kind == TN_KIND_PLAIN && !(maker->effects & TN_EFFECT_RELEASE));
+    bool is_alone = counting->transfers_known || (maker && maker->flags & TN_OP_CREATES);
     return (t->is_held && is_counted) || (*references > 0 && is_alone && (is_counted || (maker && maker->role && maker->role->counting == counting)));
 }
 
 static tn_status check_with(tracker *t, const tn_counting *counting) {
     t->counting = counting;
     TN_TRY(tn_check_find_objects(&t->flow, !counting, &t->objects));
-    TN_TRY(tn_check_find_doom(t->checker, &t->flow, counting && counting->failures_leak, &t->doom));
     TN_TRY(index_uses(t));
     for (uint32_t node = 0; node < t->flow.nodes.count; node++)
         t->leads_on[node] = t->entering[node].object = TN_NONE;
@@ -245,6 +244,7 @@ tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function) {
         return TN_OK;
     TN_TRY(tn_flow_post_dominators(&t.flow));
     TN_TRY(tn_check_find_doom(checker, &t.flow, false, &t.crash));
+    TN_TRY(tn_check_find_doom(checker, &t.flow, true, &t.doom));
     TN_NEW(checker->scratch, t.entering, t.flow.nodes.count);
     TN_NEW(checker->scratch, t.leads_on, t.flow.nodes.count);
     t.budget = FREE_STEPS + (int64_t)STEPS_PER_SLOT * t.flow.slot_count;

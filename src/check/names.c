@@ -32,76 +32,30 @@ static const tn_value *source_of(const tn_op *op, bool views) {
     return NULL;
 }
 
-// The one object, other than itself, that a phi is given, or TN_NONE.
-static uint32_t only_input(const tn_flow *flow, uint32_t *same, uint32_t phi) {
-    uint32_t only = TN_NONE;
-    TN_ROW (e, flow->in, tn_flow_home(flow, phi)) {
-        uint32_t input = flow->edges.items[*e].transfers[flow->values.items[phi].phi].from;
-        if (input == TN_NONE || (find(same, input) != phi && only != TN_NONE && find(same, input) != only))
-            return TN_NONE;
-        only = find(same, input) == phi ? only : find(same, input);
-    }
-    return only;
-}
-
-// Phis that are only given each other and one value from outside are all that value.
-static tn_status merge_cycles(const tn_flow *flow, uint32_t *same, bool *changed) {
+// In a graph from each value to those that it may become, with one root above all that are born
+// otherwise, a value is the same object as any that dominates it.
+tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out) {
+    uint32_t count = flow->values.count;
     tn_arcs arcs = {0};
-    tn_graph inputs, members;
-    uint32_t *component;
+    tn_graph becomes;
+    tn_dominators tree;
     TN_EACH (edge, flow->edges)
         for (uint32_t i = 0; i < edge->transfer_count; i++)
-            if (same[edge->transfers[i].to] == edge->transfers[i].to)
-                TN_PUSH(flow->arena, arcs, (tn_arc){edge->transfers[i].to, edge->transfers[i].from == TN_NONE ? flow->values.count : find(same, edge->transfers[i].from)});
-    TN_TRY(tn_graph_build(flow->arena, flow->values.count + 1, &arcs, &inputs));
-    TN_TRY(tn_graph_components(flow->arena, &inputs, &members));
-    TN_NEW_NONE(flow->arena, component, inputs.count);
-    for (uint32_t c = 0; c < members.count; c++) {
-        uint32_t outside = TN_NONE;
-        bool agrees = tn_row_size(&members, c) > 1;
-        TN_ROW (phi, members, c)
-            component[*phi] = c;
-        TN_ROW (phi, members, c) {
-            TN_ROW (input, inputs, *phi) {
-                agrees &= component[*input] == c || outside == TN_NONE || outside == *input;
-                outside = component[*input] == c ? outside : *input;
-            }
-        }
-        if (!agrees || outside >= flow->values.count)
-            continue;
-        TN_ROW (phi, members, c)
-            same[*phi] = outside;
-        *changed = true;
+            TN_PUSH(flow->arena, arcs, (tn_arc){TN_MIN(edge->transfers[i].from, count), edge->transfers[i].to});
+    for (uint32_t value = 0; value < count; value++) {
+        const tn_flow_value *born = &flow->values.items[value];
+        const tn_value *source = flow->ops[born->slot] ? source_of(flow->ops[born->slot], views) : NULL;
+        bool is_known = source && source->index < count && flow->values.items[source->index].value == source;
+        if (born->phi == TN_NONE)
+            TN_PUSH(flow->arena, arcs, (tn_arc){is_known ? source->index : count, value});
     }
-    return TN_OK;
-}
-
-tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out) {
-    enum { MOST_SWEEPS = 32 };
-    uint32_t count = flow->values.count, *same;
-    TN_NEW(flow->arena, same, count);
+    TN_TRY(tn_graph_build(flow->arena, count + 1, &arcs, &becomes));
+    TN_TRY(tn_graph_dominators(flow->arena, &becomes, count, &tree));
     for (uint32_t value = 0; value < count; value++)
-        same[value] = value;
-    for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
-        const tn_op *op = flow->ops[slot];
-        const tn_value *source = op && op->result_count ? source_of(op, views) : NULL;
-        for (uint32_t i = 0; source && source->index < count && flow->values.items[source->index].value == source && i < op->result_count; i++)
-            same[op->results[i].index] = find(same, source->index);
-    }
-    for (int sweep = 0, changed = true; changed && sweep < MOST_SWEEPS; sweep++) {
-        bool merged = false;
-        for (uint32_t value = 0; value < count; value++) {
-            uint32_t only = same[value] == value && flow->values.items[value].phi != TN_NONE ? only_input(flow, same, value) : TN_NONE;
-            same[value] = only == TN_NONE ? same[value] : only;
-            merged |= only != TN_NONE;
-        }
-        if (!merged)
-            TN_TRY(merge_cycles(flow, same, &merged));
-        changed = merged;
-    }
+        tree.parent[value] = tree.parent[value] >= count ? value : tree.parent[value];
     for (uint32_t value = 0; value < count; value++)
-        same[value] = find(same, value);
-    *out = same;
+        tree.parent[value] = find(tree.parent, value);
+    *out = tree.parent;
     return TN_OK;
 }
 

@@ -89,6 +89,7 @@ enum {
     TN_OP_COSTLY = 1 << 15,
     TN_OP_REDONE = 1 << 16,     // and the coroutine splitter makes such copies of its own accord.
     TN_OP_DISPATCHES = 1 << 17, // A suspend whose result says whether the coroutine goes on.
+    TN_OP_CREATES = 1 << 18,    // Its result is an object that nothing else knows of.
 };
 
 struct tn_op {

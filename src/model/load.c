@@ -31,7 +31,8 @@ typedef struct word {
 } word;
 
 static const word formats[] = {{"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {"sil", TN_FORMAT_SIL}, {0}};
-static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"dispatch", TN_OP_DISPATCHES}, {"null", TN_OP_GIVES_NULL}, {"reserved", TN_OP_RESERVES}, {0}};
+static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"new", TN_OP_CREATES}, {"dispatch", TN_OP_DISPATCHES}, {"null", TN_OP_GIVES_NULL}, {"reserved", TN_OP_RESERVES}, {0}};
+static const word failures[] = {{"true", TN_OP_FAILS}, {"false", 0}, {0}};
 static const word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
 static const word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE}, {"always-costly", TN_OP_COSTLY | TN_OP_REDONE}, {"cheap", TN_OP_CHEAP}, {"costly", TN_OP_COSTLY}, {0}};
 static const word accesses[] = {{"none", TN_ACCESS_ANY}, {"pin", TN_ACCESS_PIN}, {"touch", TN_ACCESS_TOUCH}, {"view", TN_ACCESS_VIEW}, {"name", TN_ACCESS_NAME}, {"read", TN_ACCESS_READ},
@@ -214,12 +215,12 @@ static tn_status read_effects(loader *l, const yaml_node_t *node, tn_role *role)
 }
 
 static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
-    enum { ROLE, EFFECTS, OPERANDS, STORAGE, OWNED, RESULT, ALLOCATES, RECOMPUTE, AMOUNT, IMPRECISE, RESUME, KEYS };
+    enum { ROLE, EFFECTS, OPERANDS, STORAGE, OWNED, RESULT, ALLOCATES, RECOMPUTE, FAILS, AMOUNT, IMPRECISE, RESUME, KEYS };
     static const word keys[] = {{"role", ROLE}, {"effects", EFFECTS}, {"operands", OPERANDS},
                                 {"storage", STORAGE}, {"result-owns", OWNED}, {"result-is", RESULT},
-                                {"allocates", ALLOCATES}, {"recompute", RECOMPUTE}, {"amount", AMOUNT},
+                                {"allocates", ALLOCATES}, {"recompute", RECOMPUTE}, {"fails", FAILS}, {"amount", AMOUNT},
                                 {"imprecise", IMPRECISE}, {"resume", RESUME}, {0}};
-    static const word *const flag_words[KEYS] = {[RESULT] = results, [ALLOCATES] = places, [RECOMPUTE] = costs};
+    static const word *const flag_words[KEYS] = {[RESULT] = results, [ALLOCATES] = places, [RECOMPUTE] = costs, [FAILS] = failures};
     if (node->type == YAML_SCALAR_NODE)
         return read_preset(l, node, role);
     yaml_node_t *field[KEYS] = {0};

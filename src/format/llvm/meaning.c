@@ -130,12 +130,12 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
 
 // ---- Other instructions
 
-static bool reports_failure(const tn_llvm_parser *p, const tn_op *store) {
+static bool reports_failure(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn_op *store) {
     const tn_value *place = tn_op_input(store, 1);
-    if (!place || place->kind != TN_VALUE_ARGUMENT || p->operands.items[0].is_null)
+    if (!place || place->kind != TN_VALUE_ARGUMENT)
         return false;
     TN_EACH (name, p->vocabulary->failure_outputs)
-        if (tn_text_equal(*name, place->name))
+        if ((tn_text_equal(*name, place->name) && !p->operands.items[0].is_null) || has_metadata(p, d, *name))
             return true;
     return false;
 }
@@ -173,7 +173,7 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     } else if (d->opcode->syntax == TN_LLVM_BINARY && d->indices.size && op->operand_count == 2) {
         op->kind = tn_text_is(d->indices, "eq") ? TN_KIND_EQUAL : TN_KIND_UNEQUAL;
     } else if (op->operand_count == 2 && op->operands[0].access == TN_ACCESS_STORED) {
-        op->flags |= reports_failure(p, op) ? TN_OP_FAILS : 0;
+        op->flags |= reports_failure(p, d, op) ? TN_OP_FAILS : 0;
     } else if (op->operand_count && op->operands[0].access == TN_ACCESS_VIEW &&
                is_pointer(d->types[1]) && has_zero_offset(p) && !tn_text_is(d->name, "addrspacecast")) {
         op->flags |= TN_OP_FORWARDS;
