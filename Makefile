@@ -1,4 +1,5 @@
 # `make` builds, `make run` shows an example and `make test` tests. Each installs what it lacks.
+MAKEFLAGS += --no-print-directory
 CMAKE_BUILD = cmake --build $(1) --parallel $$(nproc)
 PYTHON = build/env/bin/python
 
@@ -6,7 +7,7 @@ PYTHON = build/env/bin/python
 all:
 	@scripts/install build
 	@cmake -S . -B build --log-level=WARNING
-	@$(call CMAKE_BUILD,build) -- --no-print-directory
+	@$(call CMAKE_BUILD,build)
 
 run: all
 	build/tenure examples/calls.mlir --diff --stats

@@ -125,8 +125,8 @@ typedef struct tn_options {
     /// With `bisects`, only the first `bisect_limit` runs of a pass on a function take place.
     bool bisects;
     uint64_t bisect_limit;
-    /// Gets, with `user`, a line for each run that `bisects` allows or skips, and with `prints` each
-    /// function after each pass. Either of the two makes the run use one thread. May be NULL.
+    /// Gets, with `user`, a line for each run that `bisects` allows or skips, and with `prints`
+    /// each function after each pass. Either of the two makes the run use one thread. May be NULL.
     tn_sink *log;
     bool prints;
 } tn_options;
@@ -209,7 +209,8 @@ typedef struct tn_finding {
 
 /// With `before`, of the same context, proves that `module` is a rewrite of its counts that adds no
 /// fault. With NULL, looks for definite lifetime errors in `module`. Refused after a final run.
-TN_API TN_NODISCARD tn_status tn_module_check(tn_module *before, tn_module *module, tn_verdict *verdict);
+TN_API TN_NODISCARD tn_status tn_module_check(tn_module *before, tn_module *module,
+                                              tn_verdict *verdict);
 
 /// Finding number `index` of the last check or checked run, or NULL past the last. It lives as long
 /// as both modules.

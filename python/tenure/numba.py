@@ -109,7 +109,9 @@ def _install() -> None:
     load, describe = library_class._unserialize.__func__, codegen_class.magic_tuple
 
     def links_tenure(library: Any) -> bool:
-        return any("tenure" in getattr(other, "_pruners", ()) for other in library._linking_libraries)
+        return any(
+            "tenure" in getattr(other, "_pruners", ()) for other in library._linking_libraries
+        )
 
     def add_module(library: Any, module: Any) -> None:
         if _enabled or links_tenure(library):
@@ -170,10 +172,15 @@ def explain(function: Any) -> list[tenure.Remark]:
         raise ValueError("explain needs a Numba function that has been compiled: call it first")
     found: list[tenure.Remark] = []
     for compiled in function.overloads.values():
-        text = str(compiled.library._shared_module if compiled.library._disable_inspection else compiled.library._final_module)
+        text = str(
+            compiled.library._shared_module
+            if compiled.library._disable_inspection
+            else compiled.library._final_module
+        )
         found += [
             remark
             for remark in tenure.remarks(text, format="llvm", passes="refcount")
-            if _COUNT.search(remark.text) and not remark.function.startswith(("_ZN7cpython", "cfunc."))
+            if _COUNT.search(remark.text)
+            and not remark.function.startswith(("_ZN7cpython", "cfunc."))
         ]
     return found

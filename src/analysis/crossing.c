@@ -37,7 +37,8 @@ static tn_status add_dispatch(tn_crossing *c, tn_op *suspend, const tn_value *ch
             continue;
         if (user->kind == TN_KIND_PHI || depth == 0)
             c->doubt = user;
-        TN_TRY(add_to_window(c, suspend, c->flow.node_at[suspend->index], c->flow.node_at[user->index]));
+        TN_TRY(add_to_window(c, suspend, c->flow.node_at[suspend->index],
+                             c->flow.node_at[user->index]));
         if (user->result_count)
             TN_TRY(add_dispatch(c, suspend, user->results, depth - 1));
     }
@@ -57,7 +58,8 @@ static tn_status find_windows(tn_crossing *c) {
         const tn_op *save = op->operand_count ? tn_value_op(tn_op_input(op, 0)) : NULL;
         uint32_t first = save && save->kind == TN_KIND_SAVE ? save->index : slot;
         c->suspend_count++;
-        if (!c->begin || !tn_dominates(&flow->dominators, flow->node_at[c->begin->index], flow->node_at[first]))
+        if (!c->begin ||
+            !tn_dominates(&flow->dominators, flow->node_at[c->begin->index], flow->node_at[first]))
             c->doubt = op;
         TN_TRY(add_to_window(c, op, flow->node_at[first], flow->node_at[slot]));
         if (op->flags & TN_OP_DISPATCHES && op->result_count)
@@ -85,14 +87,16 @@ static void find_zones(tn_crossing *c) {
 // A node starts a stretch if it follows a window, or if its predecessors are in different ones.
 static bool update_stretch(tn_crossing *c, uint32_t node, bool gives_up) {
     const tn_flow *flow = &c->flow;
-    uint32_t old = c->stretch[node], agreed = c->zone[node] == TN_ZONE_WINDOW || old == node ? node : TN_NONE;
+    uint32_t old = c->stretch[node],
+             agreed = c->zone[node] == TN_ZONE_WINDOW || old == node ? node : TN_NONE;
     TN_ROW (e, flow->in, node) {
         uint32_t from = flow->edges.items[*e].from, stretch = c->stretch[from];
         if (stretch == TN_NONE)
             continue;
         bool differs = (agreed != TN_NONE && agreed != stretch) || (gives_up && from >= node);
         agreed = c->zone[from] == TN_ZONE_WINDOW || differs ? node : stretch;
-        if (!c->suspend[node] || (c->zone[from] == TN_ZONE_WINDOW && c->zone[node] != TN_ZONE_WINDOW))
+        if (!c->suspend[node] ||
+            (c->zone[from] == TN_ZONE_WINDOW && c->zone[node] != TN_ZONE_WINDOW))
             c->suspend[node] = c->suspend[from];
     }
     c->stretch[node] = agreed == TN_NONE ? node : agreed;

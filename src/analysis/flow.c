@@ -86,7 +86,8 @@ static tn_status add_for(tn_flow *flow, tn_op *op, uint32_t before, uint32_t aft
     TN_TRY(add_edge(flow, head, first, 0));
     TN_TRY(add_edge(flow, head, after, count));
     for (uint32_t i = 0; i < count; i++)
-        TN_TRY(set_transfer(flow, &TN_LAST(flow->edges).transfers[i], &carried[i], &op->results[i]));
+        TN_TRY(
+            set_transfer(flow, &TN_LAST(flow->edges).transfers[i], &carried[i], &op->results[i]));
     return TN_OK;
 }
 
@@ -117,7 +118,8 @@ static tn_status add_selects(tn_flow *flow, tn_op *first, uint32_t before, uint3
         bool joins = op->kind == TN_KIND_SELECT && tn_op_input(op, 0) == tn_op_input(first, 0);
         for (uint32_t i = 1; joins && i <= 2; i++) {
             const tn_op *maker = tn_op_input(op, i) ? tn_value_op(tn_op_input(op, i)) : NULL;
-            joins = op == first || !maker || maker->block != op->block || maker->order < first->order;
+            joins =
+                op == first || !maker || maker->block != op->block || maker->order < first->order;
         }
         if (!joins)
             break;
@@ -139,8 +141,10 @@ static bool ends_block(const tn_op *op) {
 }
 
 static bool parts_before(const tn_op *op) {
-    return op->kind == TN_KIND_SAVE || op->kind == TN_KIND_SUSPEND || op->kind == TN_KIND_FRAME_END ||
-           (op->previous && (op->previous->kind == TN_KIND_SUSPEND || op->previous->kind == TN_KIND_FRAME_BEGIN));
+    return op->kind == TN_KIND_SAVE || op->kind == TN_KIND_SUSPEND ||
+           op->kind == TN_KIND_FRAME_END ||
+           (op->previous &&
+            (op->previous->kind == TN_KIND_SUSPEND || op->previous->kind == TN_KIND_FRAME_BEGIN));
 }
 
 // Adds the nodes of a block, from its first one at `*node`, and leaves its last one there.
@@ -149,7 +153,8 @@ static tn_status add_run(tn_flow *flow, uint32_t *node) {
     flow->nodes.items[*node].opens_block = true;
     for (tn_op *op = block->first; op; op = op->next) {
         bool is_structured = tn_kind_is_structured(op->kind);
-        if ((op->next && ends_block(op)) || (is_structured && !tn_op_is_shaped_like(op, op->kind))) {
+        if ((op->next && ends_block(op)) ||
+            (is_structured && !tn_op_is_shaped_like(op, op->kind))) {
             flow->doubt = op;
             return TN_OK;
         }
@@ -248,13 +253,15 @@ static tn_status add_phis(tn_flow *flow, extent *extents, const tn_graph *in,
         extents[flow->nodes.items[flow->edges.items[*e].from].block->label.index].edge = *e;
     for (tn_op *phi = block->first; phi && phi->kind == TN_KIND_PHI; phi = phi->next, column++) {
         TN_ROW (e, *in, node)
-            TN_TRY(set_transfer(flow, &flow->edges.items[*e].transfers[column], NULL, phi->results));
+            TN_TRY(
+                set_transfer(flow, &flow->edges.items[*e].transfers[column], NULL, phi->results));
         for (uint32_t i = 0; i < phi->label_count && i < phi->operand_count; i++) {
             const tn_value *label = phi->labels[i].value;
             const extent *from = label ? &extents[label->index] : NULL;
             tn_edge *edge = from && from->edge != TN_NONE ? &flow->edges.items[from->edge] : NULL;
             if (edge && edge->to == node && edge->from == from->last)
-                TN_TRY(set_transfer(flow, &edge->transfers[column], tn_op_input(phi, i), phi->results));
+                TN_TRY(set_transfer(flow, &edge->transfers[column], tn_op_input(phi, i),
+                                    phi->results));
         }
     }
     return TN_OK;
@@ -432,7 +439,10 @@ tn_status tn_flow_build(tn_function *function, tn_region *region, tn_arena *aren
 }
 
 tn_status tn_flow_build_for_frame(tn_function *function, tn_arena *arena, tn_flow *flow) {
-    *flow = (tn_flow){.function = function, .region = function->root->regions, .arena = arena, .is_for_frame = true};
+    *flow = (tn_flow){.function = function,
+                      .region = function->root->regions,
+                      .arena = arena,
+                      .is_for_frame = true};
     return build(flow);
 }
 

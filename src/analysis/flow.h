@@ -14,7 +14,7 @@ typedef struct tn_node {
     tn_block *block;     // NULL for the head of a structured loop.
     tn_op *start, *stop; // Its operations in `block`; `stop` is the one after them.
     bool opens_block;
-    bool is_aside;       // It can run after the coroutine has suspended or been destroyed.
+    bool is_aside; // It can run after the coroutine has suspended or been destroyed.
 } tn_node;
 
 // Numbers of values. `from` is TN_NONE where the branch itself makes the value.
@@ -64,8 +64,8 @@ typedef struct tn_flow {
 // Valid until the function is edited or another flow graph is built for it.
 tn_status tn_flow_build(tn_function *function, tn_region *region, tn_arena *arena, tn_flow *flow);
 
-// The same for a coroutine's body, with selects as plain operations. Nodes also end before each save,
-// suspend and end of the frame, and after each suspend and beginning of the frame.
+// The same for a coroutine's body, with selects as plain operations. Nodes also end before each
+// save, suspend and end of the frame, and after each suspend and beginning of the frame.
 tn_status tn_flow_build_for_frame(tn_function *function, tn_arena *arena, tn_flow *flow);
 
 static inline bool tn_flow_has(const tn_flow *flow, const tn_op *op) {

@@ -2,7 +2,7 @@
 
 enum {
     STEPS_PER_VALUE = 256, // Past this, each phi is its own root.
-    MOST_FIELDS = 256, // Insertions that are searched for the field that is extracted.
+    MOST_FIELDS = 256,     // Insertions that are searched for the field that is extracted.
 };
 
 // One list of indices may start with the other: then one field lies inside the other.
@@ -62,7 +62,8 @@ static bool visit_phi(finder *f, uint32_t node, uint32_t phi) {
         if (agreed == TN_NONE)
             break;
     }
-    bool is_own = agreed == TN_NONE || flow->values.items[agreed].slot >= flow->values.items[phi].slot;
+    bool is_own =
+        agreed == TN_NONE || flow->values.items[agreed].slot >= flow->values.items[phi].slot;
     f->earlier[phi] = is_own ? phi : agreed;
     return f->earlier[phi] != old;
 }
@@ -70,18 +71,22 @@ static bool visit_phi(finder *f, uint32_t node, uint32_t phi) {
 // A chain of operations that forward is passed in one step.
 static void visit_op(finder *f, const tn_op *op) {
     const tn_flow *flow = f->flow;
-    const tn_value *source = op->flags & TN_OP_FORWARDS ? tn_op_input(op, 0) : op->kind == TN_KIND_EXTRACT ? inserted_field(op) : NULL;
+    const tn_value *source = op->flags & TN_OP_FORWARDS    ? tn_op_input(op, 0)
+                             : op->kind == TN_KIND_EXTRACT ? inserted_field(op)
+                                                           : NULL;
     uint32_t result = op->results->index;
     if (flow->values.items[result].phi != TN_NONE)
         return;
     f->earlier[result] = result;
-    if (!source || source->index >= flow->values.count || flow->values.items[source->index].value != source ||
-        f->earlier[source->index] == TN_NONE || source == op->results)
+    if (!source || source->index >= flow->values.count ||
+        flow->values.items[source->index].value != source || f->earlier[source->index] == TN_NONE ||
+        source == op->results)
         return;
     bool is_phi = flow->values.items[source->index].phi != TN_NONE;
     f->earlier[result] = is_phi ? source->index : f->earlier[source->index];
-    f->is_cast[result] = (!is_phi && f->is_cast[source->index]) ||
-                         (op->flags & TN_OP_FORWARDS && op->kind != TN_KIND_RETAIN && op->kind != TN_KIND_ACQUIRE);
+    f->is_cast[result] =
+        (!is_phi && f->is_cast[source->index]) ||
+        (op->flags & TN_OP_FORWARDS && op->kind != TN_KIND_RETAIN && op->kind != TN_KIND_ACQUIRE);
 }
 
 static const tn_edge *first_way_in(const tn_flow *flow, uint32_t node) {
@@ -115,11 +120,14 @@ static void finish_node(finder *f, uint32_t index) {
     for (uint32_t i = 0; edge && i < edge->transfer_count; i++) {
         uint32_t phi = edge->transfers[i].to;
         f->earlier[phi] = f->budget > 0 ? f->earlier[f->earlier[phi]] : phi;
-        f->is_cast[phi] = f->earlier[phi] != phi &&
-                          (f->is_cast[edge->transfers[i].from] || (edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS));
+        f->is_cast[phi] =
+            f->earlier[phi] != phi &&
+            (f->is_cast[edge->transfers[i].from] ||
+             (edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS));
     }
     for (uint32_t slot = node->first + 1; slot < node->end; slot++) {
-        uint32_t result = flow->ops[slot]->result_count == 1 ? flow->ops[slot]->results->index : TN_NONE;
+        uint32_t result =
+            flow->ops[slot]->result_count == 1 ? flow->ops[slot]->results->index : TN_NONE;
         if (result != TN_NONE && flow->values.items[result].phi == TN_NONE) {
             f->is_cast[result] |= f->is_cast[f->earlier[result]];
             f->earlier[result] = f->earlier[f->earlier[result]];
@@ -131,7 +139,8 @@ tn_status tn_identity_find(const tn_flow *flow, tn_identity *out) {
     uint32_t count = flow->values.count;
     TN_NEW(flow->arena, out->root, count);
     TN_NEW(flow->arena, out->is_cast, count);
-    finder f = {flow, out->root, out->is_cast, STEPS_PER_VALUE * ((int64_t)count + flow->edges.count + 1)};
+    finder f = {flow, out->root, out->is_cast,
+                STEPS_PER_VALUE * ((int64_t)count + flow->edges.count + 1)};
     for (uint32_t value = 0; value < count; value++) {
         const tn_flow_value *born = &flow->values.items[value];
         const tn_op *op = flow->ops[born->slot];

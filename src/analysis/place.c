@@ -42,7 +42,8 @@ bool tn_flow_can_place(const tn_flow *flow, const tn_edge *edge, const tn_value 
         return false;
     if (find_place(flow, edge, &place))
         return is_in_scope(value, place.block->region);
-    return edge->branch && is_in_scope(value, edge->branch->block->region) && tn_edge_can_split(edge->branch, edge->successor);
+    return edge->branch && is_in_scope(value, edge->branch->block->region) &&
+           tn_edge_can_split(edge->branch, edge->successor);
 }
 
 tn_status tn_flow_place(const tn_flow *flow, const tn_edge *edge, tn_place *out) {

@@ -23,7 +23,8 @@ static tn_status need_content(tn_storage *s, uint32_t member, uint32_t *out) {
 }
 
 static void unify(tn_storage *s, uint32_t a, uint32_t b) {
-    while (a != TN_NONE && b != TN_NONE && (a = tn_storage_class(s, a)) != (b = tn_storage_class(s, b))) {
+    while (a != TN_NONE && b != TN_NONE &&
+           (a = tn_storage_class(s, a)) != (b = tn_storage_class(s, b))) {
         tn_class *kept = &s->classes.items[TN_MIN(a, b)], *merged = &s->classes.items[TN_MAX(a, b)];
         merged->parent = kept->parent;
         kept->is_foreign |= merged->is_foreign;
@@ -49,7 +50,8 @@ static void add_to(tn_storage *s, const tn_value *value, uint32_t class) {
 
 static bool passes_on(const tn_op *op, uint32_t operand) {
     return tn_use_is_view(&op->operands[operand]) || op->kind == TN_KIND_PHI ||
-           (op->kind == TN_KIND_SELECT && operand > 0) || (op->flags & TN_OP_FORWARDS && operand == 0);
+           (op->kind == TN_KIND_SELECT && operand > 0) ||
+           (op->flags & TN_OP_FORWARDS && operand == 0);
 }
 
 static tn_status visit_results(tn_storage *s, const tn_op *op) {
@@ -67,7 +69,8 @@ static tn_status visit_results(tn_storage *s, const tn_op *op) {
         if (is_null && op->kind == TN_KIND_PLAIN && (reads || op->flags & TN_OP_CHEAP))
             continue;
         is_explained = true;
-        for (const tn_value *result = op->results; result < op->results + op->result_count; result++) {
+        for (const tn_value *result = op->results; result < op->results + op->result_count;
+             result++) {
             s->is_null[result->id] = is_null && tn_use_is_view(&op->operands[i]);
             if (reads)
                 unify(s, result->id, content);

@@ -48,7 +48,8 @@ static unsigned effects_of(const tn_function *function, bool hopeful) {
 
 static tn_status need_flow(tn_flow *flow) {
     tn_function *function = flow->function;
-    return flow->region ? TN_OK : tn_flow_build(function, function->root->regions, flow->arena, flow);
+    return flow->region ? TN_OK
+                        : tn_flow_build(function, function->root->regions, flow->arena, flow);
 }
 
 // Whether `op` runs exactly once in every call of its function that returns.
@@ -137,9 +138,12 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
         TN_TRY(examine(&entry->arguments[i], scratch, &taker, &captured));
         if (taker && !captured && !is_recursive)
             TN_TRY(runs_once(&flow, taker, &consumed));
-        if (!consumed && !function->doubt && i < MOST_LENT && entry->arguments[i].flags & TN_VALUE_LENT)
+        if (!consumed && !function->doubt && i < MOST_LENT &&
+            entry->arguments[i].flags & TN_VALUE_LENT)
             TN_TRY(is_given(&flow, &entry->arguments[i], &consumed));
-        uint8_t mode = consumed ? TN_MODE_CONSUME : captured || taker ? TN_MODE_CAPTURE : TN_MODE_BORROW;
+        uint8_t mode = consumed            ? TN_MODE_CONSUME
+                       : captured || taker ? TN_MODE_CAPTURE
+                                           : TN_MODE_BORROW;
         *changed |= mode != function->summary.modes[i];
         function->summary.modes[i] = mode;
     }

@@ -28,7 +28,8 @@ static tn_status take_snapshot(tn_pass *pass, tn_function *function, snapshot *o
     for (tn_op *op = function->root; (op = tn_walk_next(op));) {
         twin = tn_walk_next(twin);
         if (!twin)
-            return TN_FAIL(&pass->error, TN_ERROR_INVALID, tn_op_position(op), "this does not read back as it was written");
+            return TN_FAIL(&pass->error, TN_ERROR_INVALID, tn_op_position(op),
+                           "this does not read back as it was written");
         twin->origin = tn_op_position(op);
         TN_PUSH(&pass->scratch, out->ops, op);
         for (uint32_t i = 0; i < op->operand_count; i++)
@@ -53,16 +54,19 @@ static tn_status check_erasure(tn_checker *checker, snapshot *before, tn_evidenc
         any |= erased[i] = is_gone(op);
         for (uint32_t j = 0; j < op->operand_count; j++, operand++) {
             const tn_op *maker = tn_value_op(*operand);
-            bool may_change = maker && is_gone(maker) &&
-                              (evidence == TN_ERASES_SCOPES || op->operands[j].mode == TN_MODE_DEBUG ||
-                               maker->kind == TN_KIND_EQUAL || maker->kind == TN_KIND_UNEQUAL);
+            bool may_change =
+                maker && is_gone(maker) &&
+                (evidence == TN_ERASES_SCOPES || op->operands[j].mode == TN_MODE_DEBUG ||
+                 maker->kind == TN_KIND_EQUAL || maker->kind == TN_KIND_UNEQUAL);
             if (!erased[i] && tn_op_input(op, j) != *operand && !may_change)
-                return tn_check_say(checker, TN_SEVERITY_ERROR, tn_op_position(op), "this now has another operand");
+                return tn_check_say(checker, TN_SEVERITY_ERROR, tn_op_position(op),
+                                    "this now has another operand");
         }
     }
     if (!any)
         return TN_OK;
-    return (evidence == TN_ERASES_SCOPES ? tn_check_erased_scopes : tn_check_erased_storage)(checker, &before->copy, erased);
+    return (evidence == TN_ERASES_SCOPES ? tn_check_erased_scopes
+                                         : tn_check_erased_storage)(checker, &before->copy, erased);
 }
 
 static tn_status begin_pass(void *user, tn_pass *pass, const tn_functions *group, void **state) {
@@ -76,7 +80,8 @@ static tn_status begin_pass(void *user, tn_pass *pass, const tn_functions *group
     return TN_OK;
 }
 
-static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *group, void *state, tn_evidence evidence, tn_verdict *verdict) {
+static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *group, void *state,
+                          tn_evidence evidence, tn_verdict *verdict) {
     tn_checker checker = {&pass->scratch, pass->keep, callees};
     TN_TRY(tn_check_summarise(&checker, group));
     for (uint32_t i = 0; i < group->count; i++) {
@@ -90,8 +95,12 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
                                                : check_erasure(&checker, before, evidence));
     }
     TN_EACH (line, checker.lines)
-        TN_PUSH(pass->keep, pass->findings, (tn_note){.severity = line->severity, .message = line->message,
-                .function = group->items[0], .at = line->at, .serial = pass->findings.count});
+        TN_PUSH(pass->keep, pass->findings,
+                (tn_note){.severity = line->severity,
+                          .message = line->message,
+                          .function = group->items[0],
+                          .at = line->at,
+                          .serial = pass->findings.count});
     *verdict = checker.verdict;
     return TN_OK;
 }
@@ -151,11 +160,14 @@ static tn_status compare_all(tn_checker *checker, tn_module *before, tn_module *
     for (uint32_t i = 0; is_alike && i < after->bodies.count; i++)
         is_alike = tn_text_equal(before->bodies.items[i]->name, after->bodies.items[i]->name);
     if (!is_alike)
-        return tn_check_give_up(checker, after->text.data, "the modules do not define the same functions in the same order");
+        return tn_check_give_up(checker, after->text.data,
+                                "the modules do not define the same functions in the same order");
     tn_status status = TN_OK;
     for (uint32_t i = 0; i < after->bodies.count && status == TN_OK; i++) {
         tn_function *first = before->bodies.items[i], *second = after->bodies.items[i];
-        if (second->is_outline ? !has_counts(first) && !has_counts(second) : !first->changed && !second->changed && tn_text_equal(first->text, second->text))
+        if (second->is_outline
+                ? !has_counts(first) && !has_counts(second)
+                : !first->changed && !second->changed && tn_text_equal(first->text, second->text))
             continue;
         redirect_calls(first, after);
         status = tn_check_counts(checker, first, second);
@@ -174,7 +186,8 @@ static tn_status check(tn_checker *checker, tn_module *before, tn_module *module
     }
     tn_notes notes = {0};
     TN_EACH (line, checker->lines)
-        TN_PUSH(arena, notes, (tn_note){.severity = line->severity, .message = line->message, .at = line->at});
+        TN_PUSH(arena, notes,
+                (tn_note){.severity = line->severity, .message = line->message, .at = line->at});
     return tn_collect_findings(module, before, &notes, arena);
 }
 
@@ -185,7 +198,8 @@ tn_status tn_module_check(tn_module *before, tn_module *module, tn_verdict *verd
     if (status == TN_OK)
         status = read_all(module, &scratch);
     if (status == TN_OK && before && before->models != module->models)
-        status = tn_module_report(module, TN_FAIL(&module->reporter->error, TN_ERROR_REFUSED, NULL, "the modules are of different contexts"));
+        status = tn_module_report(module, TN_FAIL(&module->reporter->error, TN_ERROR_REFUSED, NULL,
+                                                  "the modules are of different contexts"));
     if (status == TN_OK)
         status = tn_module_report(module, check(&checker, before, module, &arena));
     *verdict = status == TN_OK ? checker.verdict : TN_VERDICT_UNDECIDED;

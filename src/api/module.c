@@ -63,9 +63,11 @@ void tn_module_free(tn_module *module) {
 
 tn_status tn_module_run(tn_module *module, const tn_options *options) {
     tn_validator validator;
-    tn_status status = options->check ? tn_make_validator(module, &module->arena, &validator) : TN_OK;
+    tn_status status =
+        options->check ? tn_make_validator(module, &module->arena, &validator) : TN_OK;
     if (status == TN_OK)
-        status = tn_pipeline_run(module, options, options->check ? &validator : NULL, &module->reporter->error);
+        status = tn_pipeline_run(module, options, options->check ? &validator : NULL,
+                                 &module->reporter->error);
     return tn_module_report(module, status);
 }
 
@@ -130,5 +132,6 @@ tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
 }
 
 tn_statistic tn_module_time(const tn_module *module, size_t index) {
-    return tn_step_name(index) ? (tn_statistic){tn_step_name(index), module->results->times[index]} : (tn_statistic){0};
+    return tn_step_name(index) ? (tn_statistic){tn_step_name(index), module->results->times[index]}
+                               : (tn_statistic){0};
 }

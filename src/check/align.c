@@ -9,7 +9,7 @@ typedef struct aligner {
     uint32_t *partner;  // By node of the first version: that of the second.
     uint32_t *renaming; // By value of the second version: that of the first.
     tn_region_pairs *inner;
-    tn_ops counts[2];   // Those since the last operation that was lined up.
+    tn_ops counts[2]; // Those since the last operation that was lined up.
     const tn_op *mismatch;
     bool is_complete; // The renaming is.
 } aligner;
@@ -39,7 +39,8 @@ static bool is_thin(const tn_flow *flow, uint32_t node) {
     const tn_edge *entering = &flow->edges.items[flow->in.targets[flow->in.first[node]]];
     if (entering->transfer_count && entering->transfers->from == TN_NONE)
         return false;
-    for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end; slot++)
+    for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end;
+         slot++)
         if (is_landmark(flow->ops[slot]))
             return false;
     return true;
@@ -66,7 +67,8 @@ static bool same_input(const aligner *a, uint32_t before, uint32_t after) {
     return object_of(a, 0, before) == object_of(a, 1, after);
 }
 
-static void rename_values(aligner *a, const tn_value *before, const tn_value *after, uint32_t count) {
+static void rename_values(aligner *a, const tn_value *before, const tn_value *after,
+                          uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         a->renaming[after[i].index] = before[i].index;
 }
@@ -92,7 +94,8 @@ static tn_status rename_outsiders(aligner *a) {
 
 static bool counts_agree(const aligner *a, const tn_op *before, const tn_op *after) {
     return before->kind == after->kind && before->role->counting == after->role->counting &&
-           object_of(a, 0, tn_op_input(before, 0)->index) == object_of(a, 1, tn_op_input(after, 0)->index);
+           object_of(a, 0, tn_op_input(before, 0)->index) ==
+               object_of(a, 1, tn_op_input(after, 0)->index);
 }
 
 static tn_status add_count(aligner *a, const tn_op *before, const tn_op *after) {
@@ -111,7 +114,8 @@ static tn_status add_count(aligner *a, const tn_op *before, const tn_op *after) 
 }
 
 // Any interleaving of the two lists is sound to reason about. This one pairs as many as it can, a
-// retain with an early one and a release with a late one, so that few references seem to be missing.
+// retain with an early one and a release with a late one, so that few references seem to be
+// missing.
 static tn_status add_counts(aligner *a) {
     enum { LARGEST_TABLE = 1 << 16, PAIRED = 1 << 20 };
     tn_op **before = a->counts[0].items, **after = a->counts[1].items;
@@ -124,9 +128,12 @@ static tn_status add_counts(aligner *a) {
         TN_NEW(a->pair->arena, best, (rows + 1) * width);
     for (size_t i = rows; best && i-- > 0;) {
         for (size_t j = columns; j-- > 0;) {
-            int64_t paired = PAIRED + (before[i]->kind == TN_KIND_RETAIN ? -(int64_t)i : (int64_t)i) + best[(i + 1) * width + j + 1];
+            int64_t paired = PAIRED +
+                             (before[i]->kind == TN_KIND_RETAIN ? -(int64_t)i : (int64_t)i) +
+                             best[(i + 1) * width + j + 1];
             int64_t apart = TN_MAX(best[(i + 1) * width + j], best[i * width + j + 1]);
-            best[i * width + j] = counts_agree(a, before[i], after[j]) ? TN_MAX(paired, apart) : apart;
+            best[i * width + j] =
+                counts_agree(a, before[i], after[j]) ? TN_MAX(paired, apart) : apart;
         }
     }
     for (size_t i = 0, j = 0; i < rows || j < columns;) {
@@ -134,7 +141,8 @@ static tn_status add_counts(aligner *a) {
         if (has_both && best) {
             bool can_skip_before = best[i * width + j] == best[(i + 1) * width + j];
             bool can_skip_after = best[i * width + j] == best[i * width + j + 1];
-            takes_before = !can_skip_after || (can_skip_before && after[j]->kind == TN_KIND_RELEASE);
+            takes_before =
+                !can_skip_after || (can_skip_before && after[j]->kind == TN_KIND_RELEASE);
             takes_after = !takes_before || !can_skip_before;
         } else if (has_both) {
             takes_after = counts_agree(a, before[i], after[j]);
@@ -149,7 +157,8 @@ static tn_status add_counts(aligner *a) {
 // ---- Operations, nodes and edges
 
 // Gathers counts from `*slot` on, and gives the next other operation of the node, if any.
-static tn_status next_landmark(aligner *a, int version, uint32_t node, uint32_t *slot, tn_op **out) {
+static tn_status next_landmark(aligner *a, int version, uint32_t node, uint32_t *slot,
+                               tn_op **out) {
     const tn_flow *flow = a->flows[version];
     for (*out = NULL; !*out && ++*slot < flow->nodes.items[node].end;) {
         tn_op *op = flow->ops[*slot];
@@ -162,7 +171,8 @@ static tn_status next_landmark(aligner *a, int version, uint32_t node, uint32_t 
 
 static bool is_same_operation(aligner *a, const tn_op *before, const tn_op *after) {
     bool is_same = before->kind == after->kind && before->role == after->role &&
-                   before->operand_count == after->operand_count && before->result_count == after->result_count &&
+                   before->operand_count == after->operand_count &&
+                   before->result_count == after->result_count &&
                    !before->callee == !after->callee &&
                    (before->role || tn_text_equal(tn_op_name(before), tn_op_name(after))) &&
                    (!before->callee || tn_text_equal(before->callee->name, after->callee->name));
@@ -182,7 +192,8 @@ static tn_status add_regions(aligner *a, const tn_op *before, const tn_op *after
     tn_region *first = before->regions, *second = after->regions;
     for (; first && second; first = first->next, second = second->next) {
         uint32_t count = first->first ? first->first->argument_count : 0;
-        if (!first->first != !second->first || (second->first && second->first->argument_count != count))
+        if (!first->first != !second->first ||
+            (second->first && second->first->argument_count != count))
             a->mismatch = after;
         else if (count && tn_kind_is_structured(before->kind))
             rename_values(a, first->first->arguments, second->first->arguments, count);
@@ -196,7 +207,8 @@ static tn_status add_regions(aligner *a, const tn_op *before, const tn_op *after
 static tn_status add_node(aligner *a, uint32_t node) {
     tn_pair *pair = a->pair;
     uint32_t nodes[2] = {node, a->partner[node]};
-    uint32_t slots[2] = {a->flows[0]->nodes.items[node].first, a->flows[1]->nodes.items[nodes[1]].first};
+    uint32_t slots[2] = {a->flows[0]->nodes.items[node].first,
+                         a->flows[1]->nodes.items[nodes[1]].first};
     pair->tracks[node].first = pair->beats.count;
     for (tn_op *ops[2]; !a->mismatch;) {
         TN_TRY(next_landmark(a, 0, nodes[0], &slots[0], &ops[0]));
@@ -219,8 +231,11 @@ static tn_status add_link(aligner *a, const tn_edge *edges[2]) {
     tn_link link = {.from = edges[0]->from, .first = edges[0], .track.first = pair->beats.count};
     for (int version = 0; version < 2; version++) {
         const tn_flow *flow = a->flows[version];
-        for (; is_thin(flow, edges[version]->to); edges[version] = first_edge(flow, edges[version]->to))
-            TN_TRY(next_landmark(a, version, edges[version]->to, &(uint32_t){flow->nodes.items[edges[version]->to].first}, &(tn_op *){NULL}));
+        for (; is_thin(flow, edges[version]->to);
+             edges[version] = first_edge(flow, edges[version]->to))
+            TN_TRY(next_landmark(a, version, edges[version]->to,
+                                 &(uint32_t){flow->nodes.items[edges[version]->to].first},
+                                 &(tn_op *){NULL}));
     }
     TN_TRY(add_counts(a));
     link.last = edges[0];
@@ -236,7 +251,8 @@ static tn_status add_link(aligner *a, const tn_edge *edges[2]) {
         agrees = same_input(a, edges[0]->transfers[i].from, edges[1]->transfers[i].from);
     }
     if (!agrees)
-        a->mismatch = tn_flow_last(a->flows[0], link.from) ? tn_flow_last(a->flows[0], link.from) : pair->flow.region->owner;
+        a->mismatch = tn_flow_last(a->flows[0], link.from) ? tn_flow_last(a->flows[0], link.from)
+                                                           : pair->flow.region->owner;
     return TN_OK;
 }
 
@@ -254,7 +270,10 @@ static tn_status add_all(aligner *a) {
             const tn_edge *edges[2];
             for (int version = 0; version < 2; version++) {
                 const tn_flow *flow = a->flows[version];
-                edges[version] = &flow->edges.items[flow->out.targets[flow->out.first[version ? a->partner[node] : node] + i]];
+                edges[version] =
+                    &flow->edges
+                         .items[flow->out.targets
+                                    [flow->out.first[version ? a->partner[node] : node] + i]];
             }
             TN_TRY(add_link(a, edges));
         }
@@ -262,15 +281,19 @@ static tn_status add_all(aligner *a) {
     return TN_OK;
 }
 
-tn_status tn_pair_align(tn_checker *checker, tn_region_pair regions, tn_region_pairs *inner, tn_pair *pair) {
+tn_status tn_pair_align(tn_checker *checker, tn_region_pair regions, tn_region_pairs *inner,
+                        tn_pair *pair) {
     tn_flow second;
     *pair = (tn_pair){.checker = checker, .arena = checker->scratch};
     aligner a = {pair, {&pair->flow, &second}, .inner = inner};
-    TN_TRY(tn_flow_build(regions.before->owner->function, regions.before, pair->arena, &pair->flow));
+    TN_TRY(
+        tn_flow_build(regions.before->owner->function, regions.before, pair->arena, &pair->flow));
     TN_TRY(tn_flow_build(regions.after->owner->function, regions.after, pair->arena, &second));
     const tn_block *entries[] = {regions.before->first, regions.after->first};
-    if (pair->flow.doubt || second.doubt || entries[0]->argument_count != entries[1]->argument_count)
-        return tn_check_give_up(checker, tn_op_position(regions.after->owner), "the flow of control is unclear, or differs");
+    if (pair->flow.doubt || second.doubt ||
+        entries[0]->argument_count != entries[1]->argument_count)
+        return tn_check_give_up(checker, tn_op_position(regions.after->owner),
+                                "the flow of control is unclear, or differs");
     for (int version = 0; version < 2; version++)
         TN_TRY(tn_check_find_objects(a.flows[version], false, &a.objects[version]));
     pair->objects = a.objects[0];
@@ -285,7 +308,8 @@ tn_status tn_pair_align(tn_checker *checker, tn_region_pair regions, tn_region_p
     a.is_complete = true;
     TN_TRY(add_all(&a));
     if (a.mismatch)
-        return tn_check_give_up(checker, tn_op_position(a.mismatch), "the versions differ here in more than their counts");
+        return tn_check_give_up(checker, tn_op_position(a.mismatch),
+                                "the versions differ here in more than their counts");
     tn_arcs arcs = {0};
     TN_EACH (link, pair->links)
         TN_PUSH(pair->arena, arcs, (tn_arc){link->from, arcs.count});

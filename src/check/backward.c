@@ -10,13 +10,16 @@ static int32_t plus(int32_t owed, int32_t more) {
     return owed >= UNLIMITED || more >= UNLIMITED ? UNLIMITED : TN_MAX(owed + more, 0);
 }
 
-static tn_status undo_touch(tn_proof *p, tn_ledger *ledger, uint32_t object, tn_touch touch, bool hides) {
+static tn_status undo_touch(tn_proof *p, tn_ledger *ledger, uint32_t object, tn_touch touch,
+                            bool hides) {
     tn_entry entry = tn_ledger_get(ledger, object);
     if (!p->is_counted[object] || touch == TN_IGNORES)
         return TN_OK;
     entry.is_named = true;
     entry.is_needed |= touch != TN_CAPTURES;
-    entry.owed = touch == TN_CAPTURES && hides ? 0 : plus(entry.owed, (touch == TN_TAKES) - (touch == TN_GAINS));
+    entry.owed = touch == TN_CAPTURES && hides
+                     ? 0
+                     : plus(entry.owed, (touch == TN_TAKES) - (touch == TN_GAINS));
     return tn_ledger_set(p, ledger, entry);
 }
 
@@ -33,15 +36,19 @@ static tn_status undo_beat(tn_proof *p, const tn_beat *beat, tn_ledger *ledger) 
     if (!op)
         return TN_OK;
     for (uint32_t i = 0; i < op->result_count; i++)
-        if (p->pair->objects[op->results[i].index] == op->results[i].index && p->flow->values.items[op->results[i].index].phi == TN_NONE)
+        if (p->pair->objects[op->results[i].index] == op->results[i].index &&
+            p->flow->values.items[op->results[i].index].phi == TN_NONE)
             TN_TRY(tn_ledger_set(p, ledger, (tn_entry){op->results[i].index}));
     for (uint32_t i = 0; tn_hides_all(p, beat) && i < ledger->count; i++)
         ledger->items[i].owed = 0;
     for (uint32_t i = 0; i < op->operand_count; i++)
-        TN_TRY(undo_touch(p, ledger, p->pair->objects[tn_op_input(op, i)->index], tn_touch_of(p, beat, i), tn_hides_captured(p, beat)));
-    for (const tn_op *inner = op; op->regions && !tn_kind_is_structured(op->kind) && (inner = tn_walk_within(inner, op));)
+        TN_TRY(undo_touch(p, ledger, p->pair->objects[tn_op_input(op, i)->index],
+                          tn_touch_of(p, beat, i), tn_hides_captured(p, beat)));
+    for (const tn_op *inner = op;
+         op->regions && !tn_kind_is_structured(op->kind) && (inner = tn_walk_within(inner, op));)
         for (uint32_t i = 0; i < inner->operand_count; i++)
-            TN_TRY(undo_touch(p, ledger, p->pair->objects[tn_op_input(inner, i)->index], TN_CAPTURES, tn_hides_captured(p, beat)));
+            TN_TRY(undo_touch(p, ledger, p->pair->objects[tn_op_input(inner, i)->index],
+                              TN_CAPTURES, tn_hides_captured(p, beat)));
     return TN_OK;
 }
 
@@ -56,7 +63,8 @@ static bool is_same(const tn_ledger *a, const tn_ledger *b) {
 }
 
 // Points `*kept` at a lasting copy of `ledger`, which may be the one at `like`.
-static tn_status keep(tn_proof *p, const tn_ledger *ledger, const tn_ledger *like, const tn_ledger **kept) {
+static tn_status keep(tn_proof *p, const tn_ledger *ledger, const tn_ledger *like,
+                      const tn_ledger **kept) {
     tn_ledger *copy;
     p->budget -= ledger->count / 4;
     if (*kept && is_same(*kept, ledger))
@@ -93,7 +101,8 @@ static tn_status undo_link(tn_proof *p, tn_link *link) {
                 TN_TRY(tn_ledger_set(p, &ledger, (tn_entry){transfer.to}));
             if (round == 0 || transfer.from == TN_NONE || !p->is_counted[objects[transfer.from]])
                 continue;
-            tn_entry phi = tn_ledger_get(later, transfer.to), input = tn_ledger_get(&ledger, objects[transfer.from]);
+            tn_entry phi = tn_ledger_get(later, transfer.to),
+                     input = tn_ledger_get(&ledger, objects[transfer.from]);
             input.missing += phi.missing;
             input.owed = plus(input.owed, phi.owed);
             input.is_named = true;
@@ -111,7 +120,8 @@ static bool speaks_for(const tn_proof *p, const tn_link *link, uint32_t object) 
 }
 
 // What is missing is taken from the link that is nearest to an exit, so that loops settle.
-static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object, const uint32_t *distance) {
+static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object,
+                           const uint32_t *distance) {
     tn_entry joined = {object, .owed = UNLIMITED, .is_needed = true};
     uint32_t nearest = TN_NONE;
     TN_ROW (l, p->pair->links_from, node) {
@@ -129,7 +139,8 @@ static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object, co
 }
 
 // `settles` makes a node that no exit has been heard from owe nothing.
-static tn_status update_node(tn_proof *p, uint32_t node, const uint32_t *distance, bool settles, bool *changed) {
+static tn_status update_node(tn_proof *p, uint32_t node, const uint32_t *distance, bool settles,
+                             bool *changed) {
     tn_ledger ledger = {0};
     bool has_news = settles || tn_row_size(&p->pair->links_from, node) == 0;
     TN_ROW (l, p->pair->links_from, node) {
@@ -144,7 +155,10 @@ static tn_status update_node(tn_proof *p, uint32_t node, const uint32_t *distanc
         const tn_link *link = &p->pair->links.items[*l];
         for (uint32_t i = 0; link->later && i <= link->later->count && p->budget > 0; i++) {
             bool is_empty = i == link->later->count;
-            uint32_t object = !is_empty ? link->later->items[i].object : link->first->empty == TN_NONE ? TN_NONE : p->pair->objects[link->first->empty];
+            uint32_t object = !is_empty ? link->later->items[i].object
+                              : link->first->empty == TN_NONE
+                                  ? TN_NONE
+                                  : p->pair->objects[link->first->empty];
             if (object == TN_NONE || !p->is_counted[object])
                 continue;
             tn_entry joined = join_links(p, node, object, distance);
@@ -170,7 +184,8 @@ static tn_status find_distances(const tn_proof *p, uint32_t **out) {
     for (uint32_t i = 0; i < work.count; i++) {
         TN_ROW (e, flow->in, work.items[i]) {
             const tn_edge *edge = &flow->edges.items[*e];
-            if ((*out)[edge->from] == TN_NONE && !edge->is_aside && !(p->doom[edge->to] & ~p->doom[edge->from] & 1)) {
+            if ((*out)[edge->from] == TN_NONE && !edge->is_aside &&
+                !(p->doom[edge->to] & ~p->doom[edge->from] & 1)) {
                 (*out)[edge->from] = (*out)[edge->to] + 1;
                 TN_PUSH(p->arena, work, edge->from);
             }
@@ -193,7 +208,8 @@ tn_status tn_find_futures(tn_proof *p) {
         p->future[node] = flow->nodes.items[node].is_aside ? &nothing : NULL;
     int sweeps = 0;
     for (int settles = 0; settles < 2; settles++) {
-        for (bool changed = true; changed && p->budget > 0; p->budget = ++sweeps < MOST_SWEEPS ? p->budget : 0) {
+        for (bool changed = true; changed && p->budget > 0;
+             p->budget = ++sweeps < MOST_SWEEPS ? p->budget : 0) {
             changed = false;
             for (uint32_t node = flow->nodes.count; node-- > 0 && p->budget > 0;)
                 if (!flow->nodes.items[node].is_aside)

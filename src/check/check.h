@@ -27,7 +27,8 @@ typedef struct tn_checker {
 } tn_checker;
 
 // `at` is a place in one of the inputs.
-tn_status tn_check_say(tn_checker *checker, tn_severity severity, const char *at, const char *message);
+tn_status tn_check_say(tn_checker *checker, tn_severity severity, const char *at,
+                       const char *message);
 tn_status tn_check_give_up(tn_checker *checker, const char *at, const char *reason);
 
 // Says how control gets from one node to another, branch by branch.
@@ -45,7 +46,8 @@ unsigned tn_check_effects(const tn_checker *checker, const tn_op *op);
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand);
 
 // By node: bit 0 if every path from it fails or crashes, and bit 1 if nothing on any may release.
-tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count, uint8_t **out);
+tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count,
+                             uint8_t **out);
 
 // ---- The checks
 

@@ -13,7 +13,9 @@ static tn_status find_counted(tn_proof *p) {
     TN_EACH (beat, p->pair->beats) {
         if (tn_beat_is_ours(p, beat))
             TN_PUSH(p->arena, work, beat->object);
-        for (uint32_t i = 0; p->counting->transfers_known && !tn_beat_is_count(beat) && i < beat->before->operand_count; i++)
+        for (uint32_t i = 0; p->counting->transfers_known && !tn_beat_is_count(beat) &&
+                             i < beat->before->operand_count;
+             i++)
             if (tn_touch_of(p, beat, i) != TN_IGNORES && tn_touch_of(p, beat, i) != TN_CAPTURES)
                 TN_PUSH(p->arena, work, objects[tn_op_input(beat->before, i)->index]);
     }
@@ -21,8 +23,10 @@ static tn_status find_counted(tn_proof *p) {
         for (uint32_t i = 0; i < edge->transfer_count; i++) {
             if (edge->transfers[i].from == TN_NONE)
                 continue;
-            TN_PUSH(p->arena, arcs, (tn_arc){objects[edge->transfers[i].from], objects[edge->transfers[i].to]});
-            TN_PUSH(p->arena, arcs, (tn_arc){objects[edge->transfers[i].to], objects[edge->transfers[i].from]});
+            TN_PUSH(p->arena, arcs,
+                    (tn_arc){objects[edge->transfers[i].from], objects[edge->transfers[i].to]});
+            TN_PUSH(p->arena, arcs,
+                    (tn_arc){objects[edge->transfers[i].to], objects[edge->transfers[i].from]});
         }
     }
     TN_TRY(tn_graph_build(p->arena, flow->values.count, &arcs, &neighbours));
@@ -39,7 +43,8 @@ static tn_status find_counted(tn_proof *p) {
 
 static int64_t added_on(const tn_pair *pair, tn_track track, const tn_op **added) {
     int64_t more = 0;
-    for (const tn_beat *beat = pair->beats.items + track.first; track.first < track.end && beat < pair->beats.items + track.end; beat++) {
+    for (const tn_beat *beat = pair->beats.items + track.first;
+         track.first < track.end && beat < pair->beats.items + track.end; beat++) {
         more += !beat->before - !beat->after;
         *added = beat->before ? *added : beat->after;
     }
@@ -75,7 +80,9 @@ static tn_status check_executed(tn_pair *pair) {
             }
         }
     }
-    return culprit ? tn_check_say(pair->checker, TN_SEVERITY_ERROR, tn_op_position(culprit), "a path through here runs more count operations than before") : TN_OK;
+    return culprit ? tn_check_say(pair->checker, TN_SEVERITY_ERROR, tn_op_position(culprit),
+                                  "a path through here runs more count operations than before")
+                   : TN_OK;
 }
 
 // From a save to its suspend, and on the other ways out, the coroutine may be running elsewhere.
@@ -84,14 +91,17 @@ static const tn_op *find_forbidden(const tn_pair *pair) {
     TN_EACH (link, pair->links)
         if (link->first->is_aside || pair->flow.nodes.items[link->from].is_aside)
             for (uint32_t i = link->track.first; i < link->track.end; i++)
-                found = pair->beats.items[i].before ? pair->beats.items[i].before : pair->beats.items[i].after;
+                found = pair->beats.items[i].before ? pair->beats.items[i].before
+                                                    : pair->beats.items[i].after;
     for (uint32_t node = 0; node < pair->flow.nodes.count; node++) {
         bool is_aside = pair->flow.nodes.items[node].is_aside, is_saved = false;
         for (uint32_t i = pair->tracks[node].first; i < pair->tracks[node].end; i++) {
             const tn_beat *beat = &pair->beats.items[i];
             is_saved |= beat->before && beat->before->kind == TN_KIND_SAVE;
             is_saved &= !beat->before || beat->before->kind != TN_KIND_SUSPEND;
-            if (tn_beat_is_count(beat) && (is_aside ? tn_beat_delta(beat->before) != tn_beat_delta(beat->after) : is_saved && !beat->before))
+            if (tn_beat_is_count(beat) &&
+                (is_aside ? tn_beat_delta(beat->before) != tn_beat_delta(beat->after)
+                          : is_saved && !beat->before))
                 found = beat->before ? beat->before : beat->after;
         }
     }
@@ -102,7 +112,8 @@ static tn_status prove(tn_pair *pair) {
     tn_checker *checker = pair->checker;
     const tn_op *forbidden = pair->runtimes.count ? find_forbidden(pair) : NULL;
     if (forbidden)
-        return tn_check_give_up(checker, tn_op_position(forbidden), "this count may run while the coroutine is elsewhere");
+        return tn_check_give_up(checker, tn_op_position(forbidden),
+                                "this count may run while the coroutine is elsewhere");
     TN_EACH (runtime, pair->runtimes) {
         tn_proof p = {pair, checker, pair->arena, &pair->flow, *runtime};
         p.budget = FREE_STEPS + (int64_t)STEPS_PER_BEAT * pair->beats.count;
@@ -114,7 +125,8 @@ static tn_status prove(tn_pair *pair) {
         if (p.is_over)
             return TN_OK;
         if (p.budget <= 0)
-            return tn_check_give_up(checker, tn_op_position(pair->flow.region->owner), "the counts do not settle in reasonable time");
+            return tn_check_give_up(checker, tn_op_position(pair->flow.region->owner),
+                                    "the counts do not settle in reasonable time");
     }
     return pair->runtimes.count ? check_executed(pair) : TN_OK;
 }
@@ -122,7 +134,8 @@ static tn_status prove(tn_pair *pair) {
 tn_status tn_check_counts(tn_checker *checker, tn_function *before, tn_function *after) {
     tn_region_pairs work = {0};
     if (before->doubt || after->doubt)
-        return tn_check_give_up(checker, after->text.data, before->doubt ? before->doubt : after->doubt);
+        return tn_check_give_up(checker, after->text.data,
+                                before->doubt ? before->doubt : after->doubt);
     TN_PUSH(checker->keep, work, (tn_region_pair){before->root->regions, after->root->regions});
     for (uint32_t i = 0; i < work.count; i++) {
         tn_arena_mark mark = tn_arena_save(checker->scratch);

@@ -27,7 +27,8 @@ typedef struct scopes {
 static uint32_t promised(const scopes *s, const tn_value *value) {
     for (;;) {
         const tn_op *op = tn_value_op(s->flow.values.items[s->objects[value->index]].value);
-        if (!op || !tn_flow_has(&s->flow, op) || !s->is_erased[op->index] || op->kind == TN_KIND_PROMISE_END)
+        if (!op || !tn_flow_has(&s->flow, op) || !s->is_erased[op->index] ||
+            op->kind == TN_KIND_PROMISE_END)
             return s->objects[value->index];
         value = tn_op_input(op, 0);
     }
@@ -38,17 +39,23 @@ typedef struct balance {
     bool is_known;
 } balance;
 
-static const char *pass_node(const scopes *s, uint32_t object, uint32_t node, balance *now, const tn_op **at) {
-    for (uint32_t slot = s->flow.nodes.items[node].first + 1; slot < s->flow.nodes.items[node].end; slot++) {
+static const char *pass_node(const scopes *s, uint32_t object, uint32_t node, balance *now,
+                             const tn_op **at) {
+    for (uint32_t slot = s->flow.nodes.items[node].first + 1; slot < s->flow.nodes.items[node].end;
+         slot++) {
         const tn_op *op = *at = s->flow.ops[slot];
-        if (!s->is_erased[slot] && op->effects & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE) && now->missing > 0 && now->promises <= 0)
+        if (!s->is_erased[slot] && op->effects & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE) &&
+            now->missing > 0 && now->promises <= 0)
             return "this may free an object whose retain was erased, outside any promise";
         if (!s->is_erased[slot] || !op->operand_count || promised(s, tn_op_input(op, 0)) != object)
             continue;
-        now->missing += ((op->kind == TN_KIND_RETAIN) - (op->kind == TN_KIND_RELEASE)) * (int32_t)op->amount;
+        now->missing +=
+            ((op->kind == TN_KIND_RETAIN) - (op->kind == TN_KIND_RELEASE)) * (int32_t)op->amount;
         now->promises += (op->kind == TN_KIND_PROMISE) - (op->kind == TN_KIND_PROMISE_END);
     }
-    return tn_row_size(&s->flow.out, node) == 0 && now->missing ? "the erased counts do not balance on a path to here" : NULL;
+    return tn_row_size(&s->flow.out, node) == 0 && now->missing
+               ? "the erased counts do not balance on a path to here"
+               : NULL;
 }
 
 static tn_status check_object(scopes *s, uint32_t object, balance *entering) {
@@ -76,7 +83,8 @@ tn_status tn_check_erased_scopes(tn_checker *checker, tn_function *before, const
     balance *entering;
     TN_TRY(tn_flow_build(before, before->root->regions, checker->scratch, &s.flow));
     if (s.flow.doubt)
-        return tn_check_give_up(checker, tn_op_position(s.flow.doubt), "the flow of control is unclear");
+        return tn_check_give_up(checker, tn_op_position(s.flow.doubt),
+                                "the flow of control is unclear");
     TN_TRY(tn_check_find_objects(&s.flow, false, &s.objects));
     TN_NEW(checker->scratch, s.is_erased, s.flow.slot_count);
     TN_NEW(checker->scratch, is_checked, s.flow.values.count);
@@ -84,13 +92,16 @@ tn_status tn_check_erased_scopes(tn_checker *checker, tn_function *before, const
     for (const tn_op *op = before->root; (op = tn_walk_next(op));) {
         if (!*erased++ || has_debug_operand(op) || !tn_flow_has(&s.flow, op))
             continue;
-        if (!tn_op_is_count(op) && op->kind != TN_KIND_PROMISE && op->kind != TN_KIND_PROMISE_END && op->kind != TN_KIND_EXTRACT)
+        if (!tn_op_is_count(op) && op->kind != TN_KIND_PROMISE && op->kind != TN_KIND_PROMISE_END &&
+            op->kind != TN_KIND_EXTRACT)
             return refuse(checker, op, "this was erased, but is no part of a scope");
         s.is_erased[op->index] = true;
     }
     int64_t budget = MOST_STEPS;
-    for (uint32_t slot = 0; slot < s.flow.slot_count && checker->verdict == TN_VERDICT_RIGHT; slot++) {
-        uint32_t object = s.is_erased[slot] ? promised(&s, tn_op_input(s.flow.ops[slot], 0)) : TN_NONE;
+    for (uint32_t slot = 0; slot < s.flow.slot_count && checker->verdict == TN_VERDICT_RIGHT;
+         slot++) {
+        uint32_t object =
+            s.is_erased[slot] ? promised(&s, tn_op_input(s.flow.ops[slot], 0)) : TN_NONE;
         if (object == TN_NONE || is_checked[object])
             continue;
         is_checked[object] = true;
@@ -103,8 +114,8 @@ tn_status tn_check_erased_scopes(tn_checker *checker, tn_function *before, const
 
 // ---- Storage
 
-// Each erased allocation is two places: itself, and whatever a runtime allocates through it. Place 0
-// is everything else. Sets of places are found by inclusion, where the pass unifies.
+// Each erased allocation is two places: itself, and whatever a runtime allocates through it. Place
+// 0 is everything else. Sets of places are found by inclusion, where the pass unifies.
 typedef struct places {
     uint32_t words;
     uint64_t *targets; // By `id` of a value.
@@ -113,7 +124,9 @@ typedef struct places {
     bool changed;
 } places;
 
-static uint64_t *targets_of(const places *p, const tn_value *value) { return p->targets + (size_t)value->id * p->words; }
+static uint64_t *targets_of(const places *p, const tn_value *value) {
+    return p->targets + (size_t)value->id * p->words;
+}
 
 static void include(places *p, uint64_t *set, const uint64_t *more) {
     for (uint32_t i = 0; i < p->words; i++) {
@@ -126,22 +139,28 @@ static void include(places *p, uint64_t *set, const uint64_t *more) {
 static void transfer(places *p, const uint64_t *of, uint64_t *set, bool stores) {
     for (uint32_t i = 0; i < p->words; i++) {
         for (uint64_t bits = of[i]; bits; bits &= bits - 1) {
-            uint64_t *content = p->content + ((size_t)i * 64 + (size_t)__builtin_ctzll(bits)) * p->words;
+            uint64_t *content =
+                p->content + ((size_t)i * 64 + (size_t)__builtin_ctzll(bits)) * p->words;
             include(p, stores ? content : set, stores ? set : content);
         }
     }
 }
 
 static void follow(places *p, const tn_op *op, uint64_t *spare) {
-    bool is_explained = op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) || op->flags & TN_OP_GIVES_NULL, has_source = false;
+    bool is_explained =
+             op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) || op->flags & TN_OP_GIVES_NULL,
+         has_source = false;
     memset(spare, 0, p->words * sizeof *spare);
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
-        bool passes = use->access == TN_ACCESS_VIEW || use->access == TN_ACCESS_NAME || op->kind == TN_KIND_PHI ||
-                      (use == op->operands ? op->flags & TN_OP_FORWARDS : op->kind == TN_KIND_SELECT);
+        bool passes =
+            use->access == TN_ACCESS_VIEW || use->access == TN_ACCESS_NAME ||
+            op->kind == TN_KIND_PHI ||
+            (use == op->operands ? op->flags & TN_OP_FORWARDS : op->kind == TN_KIND_SELECT);
         if (passes || use->access == TN_ACCESS_STORED)
             include(&(places){p->words}, spare, targets_of(p, use->value));
         if (use->access == TN_ACCESS_READ || use->access == TN_ACCESS_SOURCE)
-            transfer(&(places){p->words, .content = p->content}, targets_of(p, use->value), spare, false);
+            transfer(&(places){p->words, .content = p->content}, targets_of(p, use->value), spare,
+                     false);
         is_explained |= passes || use->access == TN_ACCESS_READ;
         has_source |= use->access == TN_ACCESS_STORED || use->access == TN_ACCESS_SOURCE;
     }
@@ -153,8 +172,9 @@ static void follow(places *p, const tn_op *op, uint64_t *spare) {
 }
 
 static bool is_harmless(const tn_op *op) {
-    bool has_role = op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) || tn_op_is_pure(op) || tn_op_is_count(op) || has_debug_operand(op) ||
-                    op->kind == TN_KIND_CHOICE || op->kind == TN_KIND_FOR || op->kind == TN_KIND_YIELD;
+    bool has_role = op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) || tn_op_is_pure(op) ||
+                    tn_op_is_count(op) || has_debug_operand(op) || op->kind == TN_KIND_CHOICE ||
+                    op->kind == TN_KIND_FOR || op->kind == TN_KIND_YIELD;
     for (uint32_t i = 0; i < op->operand_count; i++)
         has_role |= op->operands[i].access >= TN_ACCESS_VIEW;
     return has_role;
@@ -175,7 +195,8 @@ static tn_status seed(tn_checker *checker, tn_function *before, const bool *eras
     count = 1;
     for (const tn_op *op = before->root; (op = tn_walk_next(op)); erased++) {
         for (uint32_t i = 0; i < op->operand_count; i++)
-            if (tn_op_input(op, i)->kind != TN_VALUE_RESULT && !(tn_op_input(op, i)->flags & TN_VALUE_NULL))
+            if (tn_op_input(op, i)->kind != TN_VALUE_RESULT &&
+                !(tn_op_input(op, i)->flags & TN_VALUE_NULL))
                 *targets_of(p, tn_op_input(op, i)) = 1;
         if (!(op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)))
             continue;
@@ -202,7 +223,8 @@ tn_status tn_check_erased_storage(tn_checker *checker, tn_function *before, cons
             follow(&p, op, spare);
     }
     if (p.changed)
-        return tn_check_give_up(checker, before->text.data, "its pointers do not settle in reasonable time");
+        return tn_check_give_up(checker, before->text.data,
+                                "its pointers do not settle in reasonable time");
     for (const tn_op *op = before->root; (op = tn_walk_next(op));) {
         if (!*erased++)
             continue;
@@ -213,7 +235,8 @@ tn_status tn_check_erased_storage(tn_checker *checker, tn_function *before, cons
             if (use->access == TN_ACCESS_DEEP)
                 transfer(&p, targets_of(&p, use->value), spare, false);
             if ((use->access >= TN_ACCESS_WRITE || tn_op_is_count(op)) && spare[0] & 1)
-                return refuse(checker, op, "this was erased, but may write or free storage that stays");
+                return refuse(checker, op,
+                              "this was erased, but may write or free storage that stays");
         }
     }
     return TN_OK;

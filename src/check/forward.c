@@ -1,17 +1,17 @@
 // Follows every path through both versions at once, and reports the first fault.
 //
-// The first version is taken to be right. Where the second lacks references to an object, the object
-// may die early at anything that releases, unless more are certain than are missing or something
-// else keeps it. From then until the counts are equal again, nothing may use it or notice. Where the
-// second has references to spare, the object must be one that lives on anyway. And what is missing
-// must be nothing where a value is born, and the same on all branches.
+// The first version is taken to be right. Where the second lacks references to an object, the
+// object may die early at anything that releases, unless more are certain than are missing or
+// something else keeps it. From then until the counts are equal again, nothing may use it or
+// notice. Where the second has references to spare, the object must be one that lives on anyway.
+// And what is missing must be nothing where a value is born, and the same on all branches.
 #include "check/proof.h"
 
 enum { MOST_SWEEPS = 64, MOST_SOURCES = 256 };
 
 typedef struct walker {
     tn_proof *p;
-    tn_ledger *past; // By node, at its start.
+    tn_ledger *past;             // By node, at its start.
     bool *is_reached, *is_loose; // By node; by object: a parameter that is not held after all.
     bool reports;                // The references have settled, so faults are real.
     tn_ledger now;
@@ -20,18 +20,22 @@ typedef struct walker {
     uint32_t *seen, stamp; // By object, for searches.
 } walker;
 
-static const tn_value *value_of(const walker *w, uint32_t object) { return w->p->flow->values.items[object].value; }
+static const tn_value *value_of(const walker *w, uint32_t object) {
+    return w->p->flow->values.items[object].value;
+}
 
 static bool is_parameter(const walker *w, const tn_value *value) {
     const tn_flow *flow = w->p->flow;
-    return value->kind == TN_VALUE_ARGUMENT && value->block == flow->region->first && flow->region->owner == flow->function->root;
+    return value->kind == TN_VALUE_ARGUMENT && value->block == flow->region->first &&
+           flow->region->owner == flow->function->root;
 }
 
 // ---- Evidence
 
 static int32_t level_of(const walker *w, uint32_t object) {
     int32_t certain = tn_ledger_get(&w->now, object).certain;
-    return w->p->counting->transfers_known ? certain : TN_MIN(certain, tn_ledger_get(w->later, object).owed);
+    return w->p->counting->transfers_known ? certain
+                                           : TN_MIN(certain, tn_ledger_get(w->later, object).owed);
 }
 
 // The references that the second version certainly has; fewer than none if it lacks others'.
@@ -74,8 +78,9 @@ static bool is_source_alive(walker *w, uint32_t source, uint32_t heir, int depth
         return true;
     if (depth > MOST_SOURCES || w->p->budget-- <= 0)
         return false;
-    bool is_current = flow->values.items[source].slot < flow->values.items[heir].slot &&
-                      tn_dominates(&flow->dominators, tn_flow_home(flow, source), tn_flow_home(flow, heir));
+    bool is_current =
+        flow->values.items[source].slot < flow->values.items[heir].slot &&
+        tn_dominates(&flow->dominators, tn_flow_home(flow, source), tn_flow_home(flow, heir));
     if (is_current && spare_of(w, source) >= 1)
         return true;
     w->seen[source] = w->stamp;
@@ -100,19 +105,26 @@ static tn_status fault(walker *w, const tn_op *at, const char *message, uint32_t
     if (!w->reports || w->p->is_over || w->p->budget <= 0)
         return TN_OK;
     w->p->is_over = true;
-    TN_TRY(tn_check_say(checker, TN_SEVERITY_ERROR, tn_op_position(at ? at : w->p->flow->region->owner), message));
+    TN_TRY(tn_check_say(checker, TN_SEVERITY_ERROR,
+                        tn_op_position(at ? at : w->p->flow->region->owner), message));
     uint32_t node = node_of(w, entry.cause);
     TN_TRY(tn_check_say_path(checker, w->p->flow, 0, node));
     if (entry.cause)
-        TN_TRY(tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.cause), "from here on the counts differ"));
+        TN_TRY(tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.cause),
+                            "from here on the counts differ"));
     TN_TRY(tn_check_say_path(checker, w->p->flow, node, w->node));
-    return entry.killer ? tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.killer), "here the object may be freed") : TN_OK;
+    return entry.killer ? tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.killer),
+                                       "here the object may be freed")
+                        : TN_OK;
 }
 
-static tn_status unbalanced(walker *w, uint32_t object, const tn_ledger *later, int32_t expected, const tn_op *at) {
-    return fault(w, at, tn_ledger_get(later, object).missing > expected
-                            ? "on a path from here the rewrite leaks a reference"
-                            : "on a path from here the rewrite gives up a reference too many", object);
+static tn_status unbalanced(walker *w, uint32_t object, const tn_ledger *later, int32_t expected,
+                            const tn_op *at) {
+    return fault(w, at,
+                 tn_ledger_get(later, object).missing > expected
+                     ? "on a path from here the rewrite leaks a reference"
+                     : "on a path from here the rewrite gives up a reference too many",
+                 object);
 }
 
 // `op` runs in the second version. `reaches` says that it may use any object at all.
@@ -125,15 +137,19 @@ static tn_status meet_dead(walker *w, const tn_op *op, bool reaches, bool has_ef
         bool only_releases = op->kind == TN_KIND_RELEASE;
         if (reaches || (entry->is_overdrawn && !(only_releases && counting->transfers_known)) ||
             (entry->has_escaped && counting->transfers_known && !only_releases))
-            TN_TRY(fault(w, op, "this may use an object that the rewrite lets be freed", entry->object));
+            TN_TRY(fault(w, op, "this may use an object that the rewrite lets be freed",
+                         entry->object));
         else if (!counting->finalizers_hidden)
-            TN_TRY(fault(w, op, "an object that lived until after this may now die before it", entry->object));
+            TN_TRY(fault(w, op, "an object that lived until after this may now die before it",
+                         entry->object));
     }
     return TN_OK;
 }
 
 static tn_status name_object(walker *w, const tn_op *op, uint32_t object) {
-    return tn_ledger_get(&w->now, object).killer ? fault(w, op, "this uses an object that the rewrite lets be freed", object) : TN_OK;
+    return tn_ledger_get(&w->now, object).killer
+               ? fault(w, op, "this uses an object that the rewrite lets be freed", object)
+               : TN_OK;
 }
 
 static tn_status may_release(walker *w, const tn_op *op, bool is_used_meanwhile) {
@@ -146,7 +162,8 @@ static tn_status may_release(walker *w, const tn_op *op, bool is_used_meanwhile)
         entry.is_overdrawn |= spare_of(w, coming->object) < 0;
         TN_TRY(tn_ledger_set(w->p, &w->now, entry));
         if (is_used_meanwhile)
-            TN_TRY(fault(w, op, "this may free an object that it or its caller still needs", coming->object));
+            TN_TRY(fault(w, op, "this may free an object that it or its caller still needs",
+                         coming->object));
     }
     return TN_OK;
 }
@@ -159,9 +176,11 @@ static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects, u
         if (!coming->missing || !effects || object == except)
             continue;
         bool lives_on = coming->is_needed || level_of(w, object) >= 1 || w->p->is_held[object];
-        if (effects & TN_EFFECT_OBSERVE || (coming->missing < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
+        if (effects & TN_EFFECT_OBSERVE ||
+            (coming->missing < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
             TN_TRY(fault(w, op, "this may read a count that the rewrite has changed", object));
-        else if (unwinds && (coming->missing < 0 || tn_ledger_get(&w->now, object).is_stored || spare_of(w, object) < 0))
+        else if (unwinds && (coming->missing < 0 || tn_ledger_get(&w->now, object).is_stored ||
+                             spare_of(w, object) < 0))
             TN_TRY(fault(w, op, "an exception from here leaves another count than before", object));
         else if (coming->missing < 0 && !lives_on)
             TN_TRY(fault(w, op, "an object that could die before this now outlives it", object));
@@ -203,8 +222,10 @@ static tn_status play_count(walker *w, const tn_beat *beat) {
         TN_TRY(name_object(w, beat->after, object));
         bool leans = is_known && spare_of(w, object) < TN_MAX(-after, 1) && !is_alive(w, object);
         TN_TRY(meet_dead(w, beat->after, after > 0 ? !is_known || leans : false, true));
-        if (!beat->before && after > 0 && coming.missing <= 0 && !coming.is_needed && !is_alive(w, object))
-            TN_TRY(fault(w, beat->after, "this new retain may be of an object that has been freed", object));
+        if (!beat->before && after > 0 && coming.missing <= 0 && !coming.is_needed &&
+            !is_alive(w, object))
+            TN_TRY(fault(w, beat->after, "this new retain may be of an object that has been freed",
+                         object));
     }
     if (after < 0 && is_counted && !w->p->counting->finalizers_hidden)
         TN_TRY(meet_difference(w, beat->after, TN_EFFECT_RELEASE, object));
@@ -214,10 +235,13 @@ static tn_status play_count(walker *w, const tn_beat *beat) {
     TN_TRY(before < 0 ? give_up(w, object, -before) : change(w, object, before, &(bool){false}));
     tn_entry entry = tn_ledger_get(&w->now, object);
     if (entry.killer && entry.is_noticed && before < 0 && beat->before->flags & TN_OP_PRECISE)
-        TN_TRY(fault(w, beat->before, "the object no longer lives until this precise release", object));
-    entry.cause = before != after && !coming.missing ? (beat->before ? beat->before : beat->after) : entry.cause;
+        TN_TRY(fault(w, beat->before, "the object no longer lives until this precise release",
+                     object));
+    entry.cause = before != after && !coming.missing ? (beat->before ? beat->before : beat->after)
+                                                     : entry.cause;
     if (tn_ledger_get(w->later, object).missing == 0)
-        entry = (tn_entry){object, .acquired = entry.acquired, .certain = entry.certain, .has_escaped = entry.has_escaped, .is_stored = entry.is_stored};
+        entry = (tn_entry){object, .acquired = entry.acquired, .certain = entry.certain,
+                           .has_escaped = entry.has_escaped, .is_stored = entry.is_stored};
     TN_TRY(tn_ledger_set(w->p, &w->now, entry));
     return after < 0 ? may_release(w, beat->after, false) : TN_OK;
 }
@@ -227,7 +251,8 @@ static tn_status touch(walker *w, const tn_beat *beat, uint32_t object, tn_touch
     if (!w->p->is_counted[object] || how == TN_IGNORES)
         return TN_OK;
     TN_TRY(name_object(w, beat->after, object));
-    *leans |= how != TN_CAPTURES && !is_alive(w, object) && !(how == TN_TAKES && tn_ledger_get(w->later, object).missing > 0);
+    *leans |= how != TN_CAPTURES && !is_alive(w, object) &&
+              !(how == TN_TAKES && tn_ledger_get(w->later, object).missing > 0);
     if (how == TN_TAKES || how == TN_MAY_TAKE)
         return give_up(w, object, 1);
     if (how == TN_GAINS)
@@ -250,19 +275,25 @@ static tn_status be_born(walker *w, const tn_value *value, int32_t owned, const 
     bool is_foreign = !owned && w->p->counting->transfers_known && !is_parameter(w, value);
     // What a coroutine uses after it has suspended is, from the start, no longer its own.
     for (const tn_use *use = value->uses; use && flow->suspends; use = use->next)
-        if (tn_flow_has(flow, use->owner) && flow->nodes.items[flow->node_at[use->owner->index]].is_aside)
+        if (tn_flow_has(flow, use->owner) &&
+            flow->nodes.items[flow->node_at[use->owner->index]].is_aside)
             owned = use->mode == TN_MODE_CONSUME ? TN_MAX(owned - 1, 0) : 0;
     owned = value->flags & TN_VALUE_PINNED ? 0 : owned;
-    return tn_ledger_set(w->p, &w->now, (tn_entry){object, .acquired = owned, .certain = owned, .has_escaped = is_foreign});
+    return tn_ledger_set(
+        w->p, &w->now,
+        (tn_entry){object, .acquired = owned, .certain = owned, .has_escaped = is_foreign});
 }
 
 static bool may_reach_anything(const walker *w, const tn_op *op, unsigned effects) {
     bool borrows = false, hands_on = op->kind != TN_KIND_CALL;
     for (uint32_t i = 0; i < op->operand_count; i++) {
-        borrows |= op->operands[i].mode >= TN_MODE_BORROW && op->operands[i].mode != TN_MODE_CAPTURE;
-        hands_on |= op->operands[i].mode == TN_MODE_CAPTURE || op->operands[i].mode == TN_MODE_ARGUMENT;
+        borrows |=
+            op->operands[i].mode >= TN_MODE_BORROW && op->operands[i].mode != TN_MODE_CAPTURE;
+        hands_on |=
+            op->operands[i].mode == TN_MODE_CAPTURE || op->operands[i].mode == TN_MODE_ARGUMENT;
     }
-    return w->p->counting->transfers_known ? effects & TN_EFFECT_USE && hands_on : effects & TN_EFFECT_USE || borrows;
+    return w->p->counting->transfers_known ? effects & TN_EFFECT_USE && hands_on
+                                           : effects & TN_EFFECT_USE || borrows;
 }
 
 static tn_status play_operation(walker *w, const tn_beat *beat) {
@@ -272,8 +303,10 @@ static tn_status play_operation(walker *w, const tn_beat *beat) {
     unsigned effects = after ? tn_check_effects(w->p->checker, after) : 0;
     bool leans = false, reaches = after && may_reach_anything(w, after, effects);
     for (uint32_t i = 0; op && after && i < op->operand_count; i++)
-        TN_TRY(touch(w, beat, objects[tn_op_input(op, i)->index], tn_touch_of(w->p, beat, i), &leans));
-    for (const tn_op *inner = op; op && op->regions && !tn_kind_is_structured(op->kind) && (inner = tn_walk_within(inner, op));)
+        TN_TRY(
+            touch(w, beat, objects[tn_op_input(op, i)->index], tn_touch_of(w->p, beat, i), &leans));
+    for (const tn_op *inner = op; op && op->regions && !tn_kind_is_structured(op->kind) &&
+                                  (inner = tn_walk_within(inner, op));)
         for (uint32_t i = 0; i < inner->operand_count; i++)
             TN_TRY(touch(w, beat, objects[tn_op_input(inner, i)->index], TN_CAPTURES, &leans));
     if (after)
@@ -290,14 +323,16 @@ static tn_status play_operation(walker *w, const tn_beat *beat) {
         if (tn_hides_all(w->p, beat) && w->p->flow->values.items[entry->object].slot != op->index)
             entry->acquired = entry->certain = 0;
     TN_TRY(meet_difference(w, after, effects, TN_NONE));
-    if (!(effects & TN_EFFECT_RELEASE) && !(effects & TN_EFFECT_OPAQUE && !counting->finalizers_hidden))
+    if (!(effects & TN_EFFECT_RELEASE) &&
+        !(effects & TN_EFFECT_OPAQUE && !counting->finalizers_hidden))
         return TN_OK;
     TN_TRY(may_release(w, after, reaches || leans || !counting->finalizers_hidden));
     for (uint32_t i = 0; op && i < op->operand_count; i++) {
         tn_touch how = tn_touch_of(w->p, beat, i);
         uint32_t object = objects[tn_op_input(op, i)->index];
         // If the call only borrows after all, there is one reference more than has been counted.
-        if (how == TN_BORROWS || how == TN_CAPTURES || (how == TN_MAY_TAKE && spare_of(w, object) < 0))
+        if (how == TN_BORROWS || how == TN_CAPTURES ||
+            (how == TN_MAY_TAKE && spare_of(w, object) < 0))
             TN_TRY(name_object(w, after, object));
     }
     return TN_OK;
@@ -321,14 +356,19 @@ static tn_status check_branch(walker *w, const tn_link *link) {
     for (int side = 0; side < 2; side++) {
         TN_EACH (named, *sides[side]) {
             uint32_t object = named->object;
-            tn_entry here = tn_ledger_get(w->later, object), there = tn_ledger_get(link->later, object);
-            if (here.missing == there.missing || (link->first->empty != TN_NONE && w->p->pair->objects[link->first->empty] == object))
+            tn_entry here = tn_ledger_get(w->later, object),
+                     there = tn_ledger_get(link->later, object);
+            if (here.missing == there.missing ||
+                (link->first->empty != TN_NONE &&
+                 w->p->pair->objects[link->first->empty] == object))
                 continue;
             bool is_calm = w->p->doom[link->first->to] & 2;
             int32_t spare = level_of(w, object) - (here.missing - there.missing);
             if (!tn_link_is_doomed(w->p, link) || here.missing < there.missing || spare < 0 ||
-                tn_ledger_get(&w->now, object).has_escaped || tn_ledger_get(w->p->future[link->to], object).owed ||
-                !(is_calm || (w->p->counting->failures_leak && (spare > 0 || w->p->is_held[object]))))
+                tn_ledger_get(&w->now, object).has_escaped ||
+                tn_ledger_get(w->p->future[link->to], object).owed ||
+                !(is_calm ||
+                  (w->p->counting->failures_leak && (spare > 0 || w->p->is_held[object]))))
                 TN_TRY(unbalanced(w, object, link->later, here.missing, at));
         }
     }
@@ -341,11 +381,14 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
     w->later = w->p->future[link->to];
     for (uint32_t i = 0; i < link->last->transfer_count; i++) {
         tn_transfer transfer = link->last->transfers[i];
-        if (objects[transfer.to] != transfer.to || !w->p->is_counted[transfer.to] || transfer.from == TN_NONE)
+        if (objects[transfer.to] != transfer.to || !w->p->is_counted[transfer.to] ||
+            transfer.from == TN_NONE)
             continue;
         uint32_t source = objects[transfer.from];
-        int32_t share = w->p->counting->transfers_known ? 1 : tn_ledger_get(w->later, transfer.to).owed;
-        tn_entry phi = w->p->is_counted[source] ? tn_ledger_get(&w->now, source) : (tn_entry){.acquired = share, .certain = share};
+        int32_t share =
+            w->p->counting->transfers_known ? 1 : tn_ledger_get(w->later, transfer.to).owed;
+        tn_entry phi = w->p->is_counted[source] ? tn_ledger_get(&w->now, source)
+                                                : (tn_entry){.acquired = share, .certain = share};
         bool overdraws = false;
         phi.object = transfer.to;
         phi.acquired = TN_MIN(phi.acquired, share);
@@ -358,7 +401,8 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
     for (uint32_t i = 0; i < link->last->transfer_count; i++) {
         tn_transfer transfer = link->last->transfers[i];
         if (transfer.from == TN_NONE)
-            TN_TRY(be_born(w, value_of(w, transfer.to), value_of(w, transfer.to)->owned, w->p->flow->nodes.items[link->to].start));
+            TN_TRY(be_born(w, value_of(w, transfer.to), value_of(w, transfer.to)->owned,
+                           w->p->flow->nodes.items[link->to].start));
         else if (objects[transfer.to] == transfer.to)
             TN_TRY(tn_ledger_set(w->p, &w->now, tn_ledger_get(&phis, transfer.to)));
     }
@@ -369,7 +413,8 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
 static tn_status arrive(walker *w, uint32_t node, bool *changed) {
     tn_ledger *past = &w->past[node];
     TN_EACH (coming, *w->later) {
-        tn_entry new = tn_ledger_get(&w->now, coming->object), old = tn_ledger_get(past, coming->object);
+        tn_entry new = tn_ledger_get(&w->now, coming->object),
+                 old = tn_ledger_get(past, coming->object);
         new.killer = coming->missing ? new.killer : NULL;
         if (w->is_reached[node]) {
             new.acquired = TN_MIN(new.acquired, old.acquired);
@@ -381,8 +426,10 @@ static tn_status arrive(walker *w, uint32_t node, bool *changed) {
             new.killer = old.killer ? old.killer : new.killer;
             new.cause = old.cause ? old.cause : new.cause;
         }
-        *changed |= new.acquired != old.acquired || new.certain != old.certain || new.has_escaped != old.has_escaped ||
-                    new.is_stored != old.is_stored || new.killer != old.killer || new.is_overdrawn != old.is_overdrawn || new.is_noticed != old.is_noticed;
+        *changed |= new.acquired != old.acquired || new.certain != old.certain ||
+                    new.has_escaped != old.has_escaped || new.is_stored != old.is_stored ||
+                    new.killer != old.killer || new.is_overdrawn != old.is_overdrawn ||
+                    new.is_noticed != old.is_noticed;
         TN_TRY(tn_ledger_set(w->p, past, new));
     }
     w->is_reached[node] = true;
@@ -420,7 +467,8 @@ static void find_held(walker *w) {
     const tn_flow *flow = p->flow;
     for (uint32_t v = 0; v < flow->values.count; v++) {
         const tn_op *maker = flow->ops[flow->values.items[v].slot];
-        p->is_held[v] = is_held(w, v) || flow->values.items[v].phi != TN_NONE || (maker && maker->flags & TN_OP_PART);
+        p->is_held[v] = is_held(w, v) || flow->values.items[v].phi != TN_NONE ||
+                        (maker && maker->flags & TN_OP_PART);
     }
     for (bool changed = true; changed && (p->budget -= flow->slot_count) > 0;) {
         changed = false;
@@ -462,7 +510,8 @@ tn_status tn_follow_paths(tn_proof *p) {
             find_held(&w);
         }
         TN_TRY(enter(&w));
-        for (bool changed = true; changed && !p->is_over && p->budget > 0; p->budget = ++sweeps < MOST_SWEEPS ? p->budget : 0) {
+        for (bool changed = true; changed && !p->is_over && p->budget > 0;
+             p->budget = ++sweeps < MOST_SWEEPS ? p->budget : 0) {
             changed = false;
             for (uint32_t node = 0; node < nodes && !p->is_over && p->budget > 0; node++)
                 if (w.is_reached[node] && !p->flow->nodes.items[node].is_aside)

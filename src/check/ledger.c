@@ -15,14 +15,16 @@ static uint32_t place_of(const tn_ledger *ledger, uint32_t object) {
 
 tn_entry tn_ledger_get(const tn_ledger *ledger, uint32_t object) {
     uint32_t at = place_of(ledger, object);
-    return at < ledger->count && ledger->items[at].object == object ? ledger->items[at] : (tn_entry){object};
+    return at < ledger->count && ledger->items[at].object == object ? ledger->items[at]
+                                                                    : (tn_entry){object};
 }
 
 tn_status tn_ledger_set(tn_proof *proof, tn_ledger *ledger, tn_entry entry) {
     uint32_t at = place_of(ledger, entry.object), after = ledger->count - at;
     bool is_there = after && ledger->items[at].object == entry.object;
-    bool says_something = entry.missing || entry.owed || entry.is_named || entry.is_needed || entry.acquired ||
-                          entry.certain || entry.has_escaped || entry.cause || entry.killer;
+    bool says_something = entry.missing || entry.owed || entry.is_named || entry.is_needed ||
+                          entry.acquired || entry.certain || entry.has_escaped || entry.cause ||
+                          entry.killer;
     proof->budget -= 1 + after / 8;
     if (says_something && !is_there) {
         TN_PUSH(proof->arena, *ledger, entry);
@@ -52,12 +54,14 @@ int32_t tn_beat_delta(const tn_op *op) {
 }
 
 bool tn_beat_is_ours(const tn_proof *proof, const tn_beat *beat) {
-    return tn_beat_is_count(beat) && (beat->before ? beat->before : beat->after)->role->counting == proof->counting;
+    return tn_beat_is_count(beat) &&
+           (beat->before ? beat->before : beat->after)->role->counting == proof->counting;
 }
 
 tn_touch tn_touch_of(const tn_proof *proof, const tn_beat *beat, uint32_t operand) {
     const tn_op *op = beat->before;
-    const tn_op *maker = tn_value_op(proof->flow->values.items[proof->pair->objects[tn_op_input(op, operand)->index]].value);
+    const tn_op *maker = tn_value_op(
+        proof->flow->values.items[proof->pair->objects[tn_op_input(op, operand)->index]].value);
     if (op->kind == TN_KIND_ACQUIRE && op->role->counting == proof->counting)
         return TN_GAINS;
     if (op->kind == TN_KIND_YIELD && op->block->region == proof->flow->region)
@@ -69,7 +73,8 @@ tn_touch tn_touch_of(const tn_proof *proof, const tn_beat *beat, uint32_t operan
     case TN_MODE_REDEEM: return maker && maker->flags & TN_OP_RESERVES ? TN_IGNORES : TN_TAKES;
     case TN_MODE_CONSUME: return TN_TAKES;
     case TN_MODE_MAY_CONSUME: return TN_MAY_TAKE;
-    case TN_MODE_ARGUMENT: return proof->counting->arguments == TN_ARGUMENTS_HELD ? TN_BORROWS : TN_CAPTURES;
+    case TN_MODE_ARGUMENT:
+        return proof->counting->arguments == TN_ARGUMENTS_HELD ? TN_BORROWS : TN_CAPTURES;
     default: return TN_CAPTURES;
     }
 }

@@ -18,11 +18,11 @@ typedef struct tracker {
     tn_flow flow;
     uint32_t *objects;
     uint8_t *doom, *crash; // By node: with and without the failures that a model knows of.
-    tn_graph users;     // From each object to the slots that name it, in order.
-    tn_graph phis;      // From each object to the edges on which it becomes another.
-    bounds *entering;   // By node.
-    uint32_t *leads_on; // By node: the last object that is named in it or after it.
-    tn_indices nodes;   // Those.
+    tn_graph users;        // From each object to the slots that name it, in order.
+    tn_graph phis;         // From each object to the edges on which it becomes another.
+    bounds *entering;      // By node.
+    uint32_t *leads_on;    // By node: the last object that is named in it or after it.
+    tn_indices nodes;      // Those.
     int64_t budget;
 
     const tn_counting *counting; // Of the function's counts; NULL while storage is followed.
@@ -30,21 +30,27 @@ typedef struct tracker {
     bool is_held, reports, is_done;
 } tracker;
 
-static tn_status say(tracker *t, tn_severity severity, const tn_op *at, const char *message, const bounds *now, uint32_t node) {
+static tn_status say(tracker *t, tn_severity severity, const tn_op *at, const char *message,
+                     const bounds *now, uint32_t node) {
     const tn_value *value = t->flow.values.items[t->object].value;
     if (!t->reports || t->is_done)
         return TN_OK;
     t->is_done = true;
     TN_TRY(tn_check_say(t->checker, severity, tn_op_position(at), message));
-    TN_TRY(tn_check_say(t->checker, TN_SEVERITY_NOTE, tn_value_op(value) ? tn_op_position(value->op) : t->flow.function->text.data,
-                        tn_value_op(value) ? "the object comes from here" : "the object is a parameter"));
+    TN_TRY(tn_check_say(
+        t->checker, TN_SEVERITY_NOTE,
+        tn_value_op(value) ? tn_op_position(value->op) : t->flow.function->text.data,
+        tn_value_op(value) ? "the object comes from here" : "the object is a parameter"));
     t->budget -= t->flow.nodes.count;
     TN_TRY(tn_check_say_path(t->checker, &t->flow, tn_flow_home(&t->flow, t->object), node));
-    return now->last ? tn_check_say(t->checker, TN_SEVERITY_NOTE, tn_op_position(now->last), "it was last given up here") : TN_OK;
+    return now->last ? tn_check_say(t->checker, TN_SEVERITY_NOTE, tn_op_position(now->last),
+                                    "it was last given up here")
+                     : TN_OK;
 }
 
 // The references that an operand adds, or false if it does something unaccounted for.
-static bool effect_of(const tracker *t, const tn_op *op, uint32_t operand, int32_t *delta, bool *uses) {
+static bool effect_of(const tracker *t, const tn_op *op, uint32_t operand, int32_t *delta,
+                      bool *uses) {
     unsigned access = op->operands[operand].access, mode = tn_check_mode(t->checker, op, operand);
     *uses = mode >= TN_MODE_BORROW;
     if (mode == TN_MODE_DEBUG || op->kind == TN_KIND_EQUAL || op->kind == TN_KIND_UNEQUAL)
@@ -60,7 +66,8 @@ static bool effect_of(const tracker *t, const tn_op *op, uint32_t operand, int32
     }
     *delta = -(mode == TN_MODE_CONSUME || mode == TN_MODE_REDEEM);
     // A part, or an address inside the object, may be given up in its stead.
-    bool is_derived = op->result_count && (op->flags & TN_OP_PART || op->kind == TN_KIND_EXTRACT) && !(op->flags & TN_OP_FORWARDS);
+    bool is_derived = op->result_count && (op->flags & TN_OP_PART || op->kind == TN_KIND_EXTRACT) &&
+                      !(op->flags & TN_OP_FORWARDS);
     return !is_derived && (mode <= TN_MODE_REDEEM || (mode == TN_MODE_ARGUMENT && t->is_held));
 }
 
@@ -71,13 +78,15 @@ static tn_status pass_op(tracker *t, const tn_op *op, bounds *now, uint32_t node
         bool uses;
         if (t->objects[tn_op_input(op, i)->index] != t->object)
             continue;
-        now->is_lost = !effect_of(t, op, i, &delta, &uses) || (t->is_held && now->least + delta < 0);
+        now->is_lost =
+            !effect_of(t, op, i, &delta, &uses) || (t->is_held && now->least + delta < 0);
         if (!now->is_lost && !t->is_held && uses && now->most < TN_MAX(1, -delta))
             TN_TRY(say(t, TN_SEVERITY_ERROR, op,
                        delta < 0 && !t->counting ? "this frees storage that has been freed"
                        : !t->counting            ? "this uses storage that has been freed"
-                       : delta < 0               ? "this gives up a reference after the last one is gone"
-                                                 : "this uses an object after its last reference is gone", now, node));
+                       : delta < 0 ? "this gives up a reference after the last one is gone"
+                                   : "this uses an object after its last reference is gone",
+                       now, node));
         now->least = TN_MIN(TN_MAX(now->least + delta, 0), MOST_REFERENCES);
         now->most = now->most >= MOST_REFERENCES ? MOST_REFERENCES : TN_MAX(now->most + delta, 0);
         now->last = delta < 0 ? op : now->last;
@@ -89,10 +98,17 @@ static tn_status check_leak(tracker *t, const bounds *now, uint32_t node) {
     const tn_node *n = &t->flow.nodes.items[node];
     bool fails = t->doom[node] & 1, crashes = t->crash[node] & 1;
     const tn_op *at = n->start ? n->start : t->flow.region->owner;
-    if (now->is_lost || now->least == 0 || crashes || (t->is_held && !fails) || t->flow.post_dominators.size[node] == 0)
+    if (now->is_lost || now->least == 0 || crashes || (t->is_held && !fails) ||
+        t->flow.post_dominators.size[node] == 0)
         return TN_OK;
-    return say(t, fails ? TN_SEVERITY_WARNING : TN_SEVERITY_ERROR, t->leads_on[node] == t->object && tn_flow_last(&t->flow, node) ? tn_flow_last(&t->flow, node) : at,
-               fails ? "a reference leaks when the function fails here" : t->counting ? "a reference leaks on the path that returns from here" : "storage leaks on the path that returns from here", now, node);
+    return say(t, fails ? TN_SEVERITY_WARNING : TN_SEVERITY_ERROR,
+               t->leads_on[node] == t->object && tn_flow_last(&t->flow, node)
+                   ? tn_flow_last(&t->flow, node)
+                   : at,
+               fails         ? "a reference leaks when the function fails here"
+               : t->counting ? "a reference leaks on the path that returns from here"
+                             : "storage leaks on the path that returns from here",
+               now, node);
 }
 
 static bool arrive(tracker *t, uint32_t node, bounds now) {
@@ -102,15 +118,20 @@ static bool arrive(tracker *t, uint32_t node, bounds now) {
         if ((!now.is_lost || old->is_lost) && now.least >= old->least && now.most <= old->most)
             return false;
         bool widens = old->visits >= MOST_VISITS;
-        now = (bounds){widens ? 0 : TN_MIN(now.least, old->least), widens ? MOST_REFERENCES : TN_MAX(now.most, old->most),
-                       old->last, t->object, old->visits, now.is_lost || old->is_lost};
+        now = (bounds){widens ? 0 : TN_MIN(now.least, old->least),
+                       widens ? MOST_REFERENCES : TN_MAX(now.most, old->most),
+                       old->last,
+                       t->object,
+                       old->visits,
+                       now.is_lost || old->is_lost};
     }
     now.visits = old->object == t->object ? old->visits + 1 : 0;
     *old = now;
     return true;
 }
 
-static tn_status visit(tracker *t, uint32_t node, bounds now, const uint32_t **user, bool *changed) {
+static tn_status visit(tracker *t, uint32_t node, bounds now, const uint32_t **user,
+                       bool *changed) {
     const tn_flow *flow = &t->flow;
     const uint32_t *end = t->users.targets + t->users.first[t->object + 1];
     for (; *user < end && **user < flow->nodes.items[node].end; ++*user, t->budget--)
@@ -135,7 +156,8 @@ static tn_status visit(tracker *t, uint32_t node, bounds now, const uint32_t **u
 }
 
 static int ascending(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 static tn_status add_node(tracker *t, uint32_t node) {
@@ -181,19 +203,25 @@ static tn_status index_uses(tracker *t) {
     tn_arcs users = {0}, phis = {0};
     for (uint32_t slot = 0, inner = 0; slot < flow->slot_count; slot++) {
         const tn_op *op = flow->ops[slot];
-        bool passes_on = op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT || op->kind == TN_KIND_BRANCH || tn_kind_is_structured(op->kind) || op->kind == TN_KIND_YIELD);
+        bool passes_on = op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT ||
+                                op->kind == TN_KIND_BRANCH || tn_kind_is_structured(op->kind) ||
+                                op->kind == TN_KIND_YIELD);
         for (uint32_t i = 0; op && !passes_on && i < op->operand_count; i++) {
             bool is_first = true;
             for (uint32_t j = 0; j < i && j < 64; j++)
-                is_first &= t->objects[tn_op_input(op, j)->index] != t->objects[tn_op_input(op, i)->index];
+                is_first &=
+                    t->objects[tn_op_input(op, j)->index] != t->objects[tn_op_input(op, i)->index];
             if (is_first && op->operands[i].mode != TN_MODE_DEBUG)
                 TN_PUSH(flow->arena, users, (tn_arc){t->objects[tn_op_input(op, i)->index], slot});
         }
-        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == slot; inner++)
-            TN_PUSH(flow->arena, users, (tn_arc){t->objects[flow->inner_uses.items[inner].to], slot});
+        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == slot;
+             inner++)
+            TN_PUSH(flow->arena, users,
+                    (tn_arc){t->objects[flow->inner_uses.items[inner].to], slot});
     }
     for (uint32_t e = 0; e < flow->edges.count; e++)
-        for (const tn_transfer *x = flow->edges.items[e].transfers; x && x < flow->edges.items[e].transfers + flow->edges.items[e].transfer_count; x++)
+        for (const tn_transfer *x = flow->edges.items[e].transfers;
+             x && x < flow->edges.items[e].transfers + flow->edges.items[e].transfer_count; x++)
             if (x->from != TN_NONE && t->objects[x->from] != t->objects[x->to])
                 TN_PUSH(flow->arena, phis, (tn_arc){t->objects[x->from], e});
     TN_TRY(tn_graph_build(flow->arena, flow->values.count, &users, &t->users));
@@ -201,13 +229,16 @@ static tn_status index_uses(tracker *t) {
 }
 
 // The references that a value is born with, if it can be followed at all.
-static bool find_birth(tracker *t, const tn_value *value, const tn_counting *counting, int32_t *references) {
+static bool find_birth(tracker *t, const tn_value *value, const tn_counting *counting,
+                       int32_t *references) {
     const tn_op *maker = tn_value_op(value);
     bool is_parameter = value->kind == TN_VALUE_ARGUMENT && value->block == t->flow.region->first;
     bool is_counted = false;
     TN_ROW (slot, t->users, t->object)
-        is_counted |= tn_op_is_count(t->flow.ops[*slot]) && t->flow.ops[*slot]->role->counting == counting;
-    if (value->flags & (TN_VALUE_PINNED | TN_VALUE_LENT) || (maker && !tn_flow_has(&t->flow, maker)))
+        is_counted |=
+            tn_op_is_count(t->flow.ops[*slot]) && t->flow.ops[*slot]->role->counting == counting;
+    if (value->flags & (TN_VALUE_PINNED | TN_VALUE_LENT) ||
+        (maker && !tn_flow_has(&t->flow, maker)))
         return false;
     t->is_held = counting && is_parameter && counting->arguments == TN_ARGUMENTS_HELD;
     *references = counting ? value->owned + (maker && maker->flags & TN_OP_RESERVES) : 1;
@@ -217,7 +248,9 @@ static bool find_birth(tracker *t, const tn_value *value, const tn_counting *cou
         *references = is_counted;
     // Where others may hold references too, giving up the last of one's own frees nothing for sure.
     bool is_alone = counting->transfers_known || (maker && maker->flags & TN_OP_CREATES);
-    return (t->is_held && is_counted) || (*references > 0 && is_alone && (is_counted || (maker && maker->role && maker->role->counting == counting)));
+    return (t->is_held && is_counted) ||
+           (*references > 0 && is_alone &&
+            (is_counted || (maker && maker->role && maker->role->counting == counting)));
 }
 
 static tn_status check_with(tracker *t, const tn_counting *counting) {
@@ -228,7 +261,8 @@ static tn_status check_with(tracker *t, const tn_counting *counting) {
         t->leads_on[node] = t->entering[node].object = TN_NONE;
     for (t->object = 0; t->object < t->flow.values.count && t->budget > 0; t->object++) {
         int32_t references;
-        if (t->objects[t->object] == t->object && find_birth(t, t->flow.values.items[t->object].value, counting, &references))
+        if (t->objects[t->object] == t->object &&
+            find_birth(t, t->flow.values.items[t->object].value, counting, &references))
             TN_TRY(follow(t, references));
     }
     return TN_OK;
@@ -259,5 +293,7 @@ tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function) {
     }
     TN_EACH (runtime, runtimes)
         TN_TRY(check_with(&t, *runtime));
-    return t.budget > 0 ? TN_OK : tn_check_give_up(checker, function->text.data, "too much is live for too long");
+    return t.budget > 0
+               ? TN_OK
+               : tn_check_give_up(checker, function->text.data, "too much is live for too long");
 }

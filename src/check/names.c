@@ -12,7 +12,8 @@ static uint32_t find(uint32_t *same, uint32_t value) {
 static const tn_value *source_of(const tn_op *op, bool views) {
     enum { MOST_FIELDS = 256 };
     if (op->flags & TN_OP_FORWARDS ||
-        (views && op->operand_count && (op->operands->access == TN_ACCESS_VIEW || op->operands->access == TN_ACCESS_NAME)))
+        (views && op->operand_count &&
+         (op->operands->access == TN_ACCESS_VIEW || op->operands->access == TN_ACCESS_NAME)))
         return tn_op_input(op, 0);
     tn_text wanted = tn_op_span(op, op->detail);
     const tn_op *insert = op;
@@ -41,11 +42,14 @@ tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out)
     tn_dominators tree;
     TN_EACH (edge, flow->edges)
         for (uint32_t i = 0; i < edge->transfer_count; i++)
-            TN_PUSH(flow->arena, arcs, (tn_arc){TN_MIN(edge->transfers[i].from, count), edge->transfers[i].to});
+            TN_PUSH(flow->arena, arcs,
+                    (tn_arc){TN_MIN(edge->transfers[i].from, count), edge->transfers[i].to});
     for (uint32_t value = 0; value < count; value++) {
         const tn_flow_value *born = &flow->values.items[value];
-        const tn_value *source = flow->ops[born->slot] ? source_of(flow->ops[born->slot], views) : NULL;
-        bool is_known = source && source->index < count && flow->values.items[source->index].value == source;
+        const tn_value *source =
+            flow->ops[born->slot] ? source_of(flow->ops[born->slot], views) : NULL;
+        bool is_known =
+            source && source->index < count && flow->values.items[source->index].value == source;
         if (born->phi == TN_NONE)
             TN_PUSH(flow->arena, arcs, (tn_arc){is_known ? source->index : count, value});
     }
@@ -63,14 +67,17 @@ tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out)
 
 static const tn_callee *callee_of(const tn_checker *checker, const tn_op *op) {
     bool has_body = op->kind == TN_KIND_CALL && op->callee && op->callee->state != TN_BODY_NONE;
-    return has_body && checker->callees[op->callee->index].is_known ? &checker->callees[op->callee->index] : NULL;
+    return has_body && checker->callees[op->callee->index].is_known
+               ? &checker->callees[op->callee->index]
+               : NULL;
 }
 
 unsigned tn_check_effects(const tn_checker *checker, const tn_op *op) {
     const tn_callee *callee = callee_of(checker, op);
     if (!callee)
         return op->effects;
-    return (op->callee->trusted ? op->effects & callee->effects : op->effects) | (callee->effects & TN_EFFECT_OBSERVE);
+    return (op->callee->trusted ? op->effects & callee->effects : op->effects) |
+           (callee->effects & TN_EFFECT_OBSERVE);
 }
 
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand) {
@@ -85,19 +92,23 @@ tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t opera
 enum { NONE_YET = 1, ONE = 2, OTHER = 4 };
 
 // Follows the references to one parameter through a node, as a set of the states above.
-static unsigned follow(const tn_checker *checker, const tn_flow *flow, const uint32_t *objects, uint32_t parameter,
-                       uint32_t node, unsigned states, unsigned *seen) {
-    for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end; slot++) {
+static unsigned follow(const tn_checker *checker, const tn_flow *flow, const uint32_t *objects,
+                       uint32_t parameter, uint32_t node, unsigned states, unsigned *seen) {
+    for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end;
+         slot++) {
         const tn_op *op = flow->ops[slot];
         for (uint32_t i = 0; i < op->operand_count; i++) {
             tn_mode mode = tn_check_mode(checker, op, i);
             if (objects[tn_op_input(op, i)->index] != parameter || mode <= TN_MODE_BORROW)
                 continue;
-            bool gives_up = op->kind == TN_KIND_RELEASE ? op->amount == 1 : mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN;
+            bool gives_up = op->kind == TN_KIND_RELEASE
+                                ? op->amount == 1
+                                : mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN;
             bool is_lent_on = op->operands[i].mode == TN_MODE_MAY_CONSUME;
             *seen |= gives_up && !is_lent_on && states & NONE_YET ? ONE : 0;
             *seen |= !gives_up && !is_lent_on && !tn_op_is_count(op) ? OTHER : 0;
-            states = (gives_up && states & NONE_YET ? ONE : 0) | (!gives_up || states & (ONE | OTHER) ? OTHER : 0);
+            states = (gives_up && states & NONE_YET ? ONE : 0) |
+                     (!gives_up || states & (ONE | OTHER) ? OTHER : 0);
         }
     }
     return states;
@@ -114,13 +125,15 @@ static tn_status find_mode(const tn_checker *checker, const tn_flow *flow, const
     for (bool changed = true; changed;) {
         changed = false;
         for (uint32_t node = 0; node < flow->nodes.count; node++) {
-            unsigned states = follow(checker, flow, objects, parameter->index, node, entering[node], &seen);
+            unsigned states =
+                follow(checker, flow, objects, parameter->index, node, entering[node], &seen);
             at_exits |= tn_row_size(&flow->out, node) ? 0 : states;
             seen |= states & ~(unsigned)NONE_YET ? NONE_YET : 0;
             TN_ROW (e, flow->out, node) {
                 const tn_edge *edge = &flow->edges.items[*e];
                 for (uint32_t i = 0; i < edge->transfer_count; i++)
-                    if (edge->transfers[i].from != TN_NONE && objects[edge->transfers[i].from] == parameter->index &&
+                    if (edge->transfers[i].from != TN_NONE &&
+                        objects[edge->transfers[i].from] == parameter->index &&
                         objects[edge->transfers[i].to] != parameter->index)
                         seen |= OTHER;
                 changed |= edge->to <= node && states & ~entering[edge->to];
@@ -129,8 +142,12 @@ static tn_status find_mode(const tn_checker *checker, const tn_flow *flow, const
         }
     }
     // What may be lent is given if any path shows it.
-    bool is_given = parameter->flags & TN_VALUE_LENT ? seen & ONE : at_exits == ONE && !flow->suspends;
-    *out = seen & OTHER ? TN_MODE_CAPTURE : is_given ? TN_MODE_CONSUME : seen ? TN_MODE_CAPTURE : TN_MODE_BORROW;
+    bool is_given =
+        parameter->flags & TN_VALUE_LENT ? seen & ONE : at_exits == ONE && !flow->suspends;
+    *out = seen & OTHER ? TN_MODE_CAPTURE
+           : is_given   ? TN_MODE_CONSUME
+           : seen       ? TN_MODE_CAPTURE
+                        : TN_MODE_BORROW;
     return TN_OK;
 }
 
@@ -140,9 +157,11 @@ static tn_status update_callee(tn_checker *checker, tn_function *function, bool 
     tn_callee *callee = &checker->callees[function->index];
     tn_flow flow;
     uint32_t *objects = NULL;
-    unsigned effects = callee->effects | (function->doubt ? TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND : 0);
+    unsigned effects =
+        callee->effects | (function->doubt ? TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND : 0);
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
-        effects |= tn_check_effects(checker, op) | (op->kind == TN_KIND_RELEASE ? TN_EFFECT_USE : 0);
+        effects |=
+            tn_check_effects(checker, op) | (op->kind == TN_KIND_RELEASE ? TN_EFFECT_USE : 0);
         for (uint32_t i = 0; i < op->operand_count; i++)
             effects |= op->operands[i].mode == TN_MODE_BORROW ? TN_EFFECT_USE : 0;
     }
@@ -185,7 +204,8 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
 
 // ---- Failure
 
-tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count, uint8_t **out) {
+tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count,
+                             uint8_t **out) {
     TN_NEW(flow->arena, *out, flow->nodes.count);
     for (uint32_t node = flow->nodes.count; node-- > 0;) {
         bool goes_on = tn_row_size(&flow->out, node), is_doomed = goes_on, is_calm = true;
@@ -193,9 +213,11 @@ tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, boo
             is_doomed &= (*out)[flow->edges.items[*e].to] & 1;
             is_calm &= (*out)[flow->edges.items[*e].to] >> 1;
         }
-        for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end; slot++) {
+        for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end;
+             slot++) {
             const tn_op *op = flow->ops[slot];
-            is_doomed |= op->kind == TN_KIND_UNREACHABLE || (failures_count && op->flags & TN_OP_FAILS);
+            is_doomed |=
+                op->kind == TN_KIND_UNREACHABLE || (failures_count && op->flags & TN_OP_FAILS);
             is_calm &= !(tn_check_effects(checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE));
         }
         (*out)[node] = (uint8_t)(is_doomed | is_calm << 1);

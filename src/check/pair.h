@@ -45,7 +45,8 @@ typedef struct tn_pair {
 } tn_pair;
 
 // Says why if the regions cannot be lined up. Adds the regions of unknown operations to `inner`.
-tn_status tn_pair_align(tn_checker *checker, tn_region_pair regions, tn_region_pairs *inner, tn_pair *pair);
+tn_status tn_pair_align(tn_checker *checker, tn_region_pair regions, tn_region_pairs *inner,
+                        tn_pair *pair);
 
 static inline bool tn_beat_is_count(const tn_beat *beat) { return beat->object != TN_NONE; }
 

@@ -40,7 +40,14 @@ typedef struct tn_proof {
 } tn_proof;
 
 // What an operation that is no count does with an object that it names.
-typedef enum tn_touch { TN_IGNORES, TN_BORROWS, TN_TAKES, TN_MAY_TAKE, TN_GAINS, TN_CAPTURES } tn_touch;
+typedef enum tn_touch {
+    TN_IGNORES,
+    TN_BORROWS,
+    TN_TAKES,
+    TN_MAY_TAKE,
+    TN_GAINS,
+    TN_CAPTURES
+} tn_touch;
 
 // ---- ledger.c
 
@@ -53,7 +60,8 @@ tn_touch tn_touch_of(const tn_proof *proof, const tn_beat *beat, uint32_t operan
 // The references that a version adds in a beat that counts.
 int32_t tn_beat_delta(const tn_op *op);
 bool tn_beat_is_ours(const tn_proof *proof, const tn_beat *beat);
-// Whether references may come and go unseen at `beat`: for the objects that it captures, or for all.
+// Whether references may come and go unseen at `beat`: for the objects that it captures, or for
+// all.
 bool tn_hides_captured(const tn_proof *proof, const tn_beat *beat);
 bool tn_hides_all(const tn_proof *proof, const tn_beat *beat);
 bool tn_link_is_doomed(const tn_proof *proof, const tn_link *link);

@@ -1,7 +1,8 @@
 // What the checker says.
 #include "check/check.h"
 
-tn_status tn_check_say(tn_checker *checker, tn_severity severity, const char *at, const char *message) {
+tn_status tn_check_say(tn_checker *checker, tn_severity severity, const char *at,
+                       const char *message) {
     if (severity == TN_SEVERITY_ERROR)
         checker->verdict = TN_VERDICT_WRONG;
     TN_PUSH(checker->keep, checker->lines, (tn_report_line){severity, at, message});
@@ -35,9 +36,11 @@ tn_status tn_check_say_path(tn_checker *checker, const tn_flow *flow, uint32_t f
             }
         }
     }
-    for (uint32_t said = 0; from != to && onward[from] != TN_NONE && said < LONGEST_PATH; from = onward[from]) {
+    for (uint32_t said = 0; from != to && onward[from] != TN_NONE && said < LONGEST_PATH;
+         from = onward[from]) {
         if (tn_row_size(&flow->out, from) > 1 && start_of(flow, onward[from])) {
-            TN_TRY(tn_check_say(checker, TN_SEVERITY_NOTE, start_of(flow, onward[from]), "the path branches to here"));
+            TN_TRY(tn_check_say(checker, TN_SEVERITY_NOTE, start_of(flow, onward[from]),
+                                "the path branches to here"));
             said++;
         }
     }

@@ -10,7 +10,15 @@
 
 enum { MOST_MODELS = 256 };
 
-typedef enum action { OPTIMISE, SHOW_FRAMES, CHECK, SHOW_HELP, SHOW_VERSION, LIST_PASSES, LIST_MODELS } action;
+typedef enum action {
+    OPTIMISE,
+    SHOW_FRAMES,
+    CHECK,
+    SHOW_HELP,
+    SHOW_VERSION,
+    LIST_PASSES,
+    LIST_MODELS
+} action;
 
 typedef struct settings {
     action action;

@@ -84,7 +84,8 @@ static FILE *open_temporary(target *file, const struct stat *old) {
         return NULL;
     const char *slash = strrchr(file->path, '/');
     char *name;
-    if (asprintf(&name, "%.*s.tenure-XXXXXX", slash ? (int)(slash + 1 - file->path) : 0, file->path) < 0)
+    if (asprintf(&name, "%.*s.tenure-XXXXXX", slash ? (int)(slash + 1 - file->path) : 0,
+                 file->path) < 0)
         return NULL;
     // Until the file has its final name or none, a request to stop waits.
     sigset_t stops;

@@ -19,7 +19,8 @@ static void show_place(FILE *out, tn_location location, tn_source origin) {
 }
 
 static void show_row(FILE *out, const tn_frame_row *row) {
-    uint64_t bar = row->is_shared ? 0 : (row->bytes * WIDEST_BAR + row->frame_bytes - 1) / row->frame_bytes;
+    uint64_t bar =
+        row->is_shared ? 0 : (row->bytes * WIDEST_BAR + row->frame_bytes - 1) / row->frame_bytes;
     fprintf(out, "%8" PRIu64 "  ", row->bytes);
     for (uint64_t i = 0; i < WIDEST_BAR; i++)
         fputs(i < bar ? "█" : " ", out);
@@ -29,7 +30,8 @@ static void show_row(FILE *out, const tn_frame_row *row) {
     }
     bool is_named = row->source.name.size;
     tn_text name = is_named ? row->source.name : row->name;
-    fprintf(out, "  %s %s%.*s (", row->is_allocation ? "object" : "value", is_named ? "" : "%", (int)name.size, name.data);
+    fprintf(out, "  %s %s%.*s (", row->is_allocation ? "object" : "value", is_named ? "" : "%",
+            (int)name.size, name.data);
     show_place(out, row->location, row->source);
     fputs(row->is_shared ? "), sharing bytes" : ")", out);
     if (row->suspend.line) {
@@ -49,8 +51,9 @@ static void show_table(FILE *out, const tn_module *module) {
         fputs("No coroutine that is still to be split was found.\n", out);
     for (size_t i = 0; (row = tn_module_frame_row(module, i)); i++) {
         if (starts_frame(module, i))
-            fprintf(out, "%s%.*s: an estimated %" PRIu64 " bytes; %" PRIu64 " after tenure\n", i ? "\n" : "",
-                    (int)row->function.size, row->function.data, row->frame_bytes, row->shrunk_bytes);
+            fprintf(out, "%s%.*s: an estimated %" PRIu64 " bytes; %" PRIu64 " after tenure\n",
+                    i ? "\n" : "", (int)row->function.size, row->function.data, row->frame_bytes,
+                    row->shrunk_bytes);
         show_row(out, row);
     }
 }
@@ -77,11 +80,17 @@ static void show_json(FILE *out, const tn_module *module) {
         if (starts_frame(module, i)) {
             fputs(i ? "]},\n {\"function\": " : "{\"function\": ", out);
             put_quoted(out, row->function);
-            fprintf(out, ", \"estimated_bytes\": %" PRIu64 ", \"estimated_bytes_after\": %" PRIu64 ", \"rows\": [",
+            fprintf(out,
+                    ", \"estimated_bytes\": %" PRIu64 ", \"estimated_bytes_after\": %" PRIu64
+                    ", \"rows\": [",
                     row->frame_bytes, row->shrunk_bytes);
         }
-        fprintf(out, "%s\n  {\"bytes\": %" PRIu64 ", \"kind\": \"%s\", \"shared\": %s, \"name\": ", starts_frame(module, i) ? "" : ",",
-                row->bytes, !row->name.size ? "header" : row->is_allocation ? "object" : "value", row->is_shared ? "true" : "false");
+        fprintf(out, "%s\n  {\"bytes\": %" PRIu64 ", \"kind\": \"%s\", \"shared\": %s, \"name\": ",
+                starts_frame(module, i) ? "" : ",", row->bytes,
+                !row->name.size      ? "header"
+                : row->is_allocation ? "object"
+                                     : "value",
+                row->is_shared ? "true" : "false");
         put_quoted(out, row->name);
         fputs(", \"variable\": ", out);
         put_quoted(out, row->source.name);

@@ -14,19 +14,64 @@
 #include <unistd.h>
 
 // Lists of patterns, each ending with NULL.
-static const char *const with_value[] = {
-    "-o", "-x", "-I", "-D", "-U", "-F", "-L", "-B", "-MF", "-MT", "-MQ", "-MJ", "-include", "-include-pch",
-    "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "-iprefix", "-iframework", "--sysroot",
-    "-target", "-arch", "-mllvm", "-Xclang", "-Xpreprocessor", "-Xassembler", "-Xlinker", "--param", NULL};
+static const char *const with_value[] = {"-o",          "-x",           "-I",
+                                         "-D",          "-U",           "-F",
+                                         "-L",          "-B",           "-MF",
+                                         "-MT",         "-MQ",          "-MJ",
+                                         "-include",    "-include-pch", "-imacros",
+                                         "-isystem",    "-iquote",      "-idirafter",
+                                         "-isysroot",   "-iprefix",     "-iframework",
+                                         "--sysroot",   "-target",      "-arch",
+                                         "-mllvm",      "-Xclang",      "-Xpreprocessor",
+                                         "-Xassembler", "-Xlinker",     "--param",
+                                         NULL};
 
 // These ask for other output, or for something that two steps would do twice or name differently.
-static const char *const unhandled[] = {
-    "@*", "-", "-E", "-S", "-M", "-MM", "-MJ*", "-Wp,*", "-###", "-v", "-o?*", "-x?*", "--output*", "-emit-*", "-flto*", "-fsyntax-only",
-    "-save-temps*", "--save-temps*", "-fsanitize*", "-fprofile*", "-fcs-profile*", "-f*coverage*", "--coverage", "-fxray*",
-    "-finstrument*", "-fmemory-profile*", "-pg", "-gsplit-dwarf*", "-grecord-*", "-frecord-*", "-ftime-*", "-fstack-usage",
-    "-f*optimization-record*", "-fembed-bitcode*", "-fmodule*", "-fpass-plugin*", "-fopenmp-targets*", "--offload*",
-    "--serialize-diagnostics", "--analyze", "--precompile", "--driver-mode*", NULL};
-static const char *const for_the_source[] = {"-x", "-MD", "-MMD", "-MP", "-MF*", "-MT*", "-MQ*", NULL};
+static const char *const unhandled[] = {"@*",
+                                        "-",
+                                        "-E",
+                                        "-S",
+                                        "-M",
+                                        "-MM",
+                                        "-MJ*",
+                                        "-Wp,*",
+                                        "-###",
+                                        "-v",
+                                        "-o?*",
+                                        "-x?*",
+                                        "--output*",
+                                        "-emit-*",
+                                        "-flto*",
+                                        "-fsyntax-only",
+                                        "-save-temps*",
+                                        "--save-temps*",
+                                        "-fsanitize*",
+                                        "-fprofile*",
+                                        "-fcs-profile*",
+                                        "-f*coverage*",
+                                        "--coverage",
+                                        "-fxray*",
+                                        "-finstrument*",
+                                        "-fmemory-profile*",
+                                        "-pg",
+                                        "-gsplit-dwarf*",
+                                        "-grecord-*",
+                                        "-frecord-*",
+                                        "-ftime-*",
+                                        "-fstack-usage",
+                                        "-f*optimization-record*",
+                                        "-fembed-bitcode*",
+                                        "-fmodule*",
+                                        "-fpass-plugin*",
+                                        "-fopenmp-targets*",
+                                        "--offload*",
+                                        "--serialize-diagnostics",
+                                        "--analyze",
+                                        "--precompile",
+                                        "--driver-mode*",
+                                        NULL};
+static const char *const for_the_source[] = {"-x",   "-MD",  "-MMD", "-MP",
+                                             "-MF*", "-MT*", "-MQ*", NULL};
 static const char *const has_coroutines[] = {"-std=*++2?", "-fcoroutines*", NULL};
 static const char *const is_cpp[] = {"*.cc", "*.cpp", "*.cxx", "*.c++", "*.C", "*.ii", NULL};
 
@@ -37,7 +82,7 @@ static bool matches(const char *word, const char *const *patterns) {
 }
 
 typedef struct job {
-    char **words; // The compiler, and its arguments.
+    char **words;              // The compiler, and its arguments.
     int count, source, output; // Places among the words.
     bool writes_dependencies, names_dependency_file, names_target;
 } job;
@@ -47,7 +92,8 @@ static bool understand(job *j) {
     bool compiles = false, may_suspend = false;
     for (int i = 1; i < j->count; i++) {
         const char *word = j->words[i];
-        if (matches(word, unhandled) || (*word != '-' && j->source) || (matches(word, with_value) && i + 1 == j->count))
+        if (matches(word, unhandled) || (*word != '-' && j->source) ||
+            (matches(word, with_value) && i + 1 == j->count))
             return false;
         j->source = *word != '-' ? i : j->source;
         j->output = strcmp(word, "-o") == 0 ? i + 1 : j->output;
@@ -60,8 +106,8 @@ static bool understand(job *j) {
         j->names_target |= strncmp(word, "-MT", 3) == 0 || strncmp(word, "-MQ", 3) == 0;
         i += matches(word, with_value);
     }
-    return strstr(name, "clang") && !strstr(name, "clang-cl") && compiles && may_suspend && j->source &&
-           strcmp(level, "-O0") != 0 && strcmp(level, "-Og") != 0 &&
+    return strstr(name, "clang") && !strstr(name, "clang-cl") && compiles && may_suspend &&
+           j->source && strcmp(level, "-O0") != 0 && strcmp(level, "-Og") != 0 &&
            (language ? strcmp(language, "c++") == 0 : matches(j->words[j->source], is_cpp));
 }
 
@@ -69,12 +115,17 @@ static bool understand(job *j) {
 static char *with_suffix(const char *path, const char *suffix) {
     const char *dot = strrchr(basename(path), '.');
     char *made;
-    return asprintf(&made, "%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path, suffix) < 0 ? NULL : made;
+    return asprintf(&made, "%.*s%s", (int)(dot ? (size_t)(dot - path) : strlen(path)), path,
+                    suffix) < 0
+               ? NULL
+               : made;
 }
 
 // Runs the job's compiler with most of its arguments, then `more`. `streams` may hold -1.
-static bool run_step(const job *j, bool reads_source, const char *const *more, const int streams[3]) {
-    const char **words = (const char **)calloc((size_t)j->count + 20, sizeof *words), **next = words;
+static bool run_step(const job *j, bool reads_source, const char *const *more,
+                     const int streams[3]) {
+    const char **words = (const char **)calloc((size_t)j->count + 20, sizeof *words),
+               **next = words;
     posix_spawn_file_actions_t actions;
     pid_t child;
     int status = -1;
@@ -85,8 +136,10 @@ static bool run_step(const job *j, bool reads_source, const char *const *more, c
         *next++ = "-fcolor-diagnostics";
     for (int i = 1, size; i < j->count; i += size) {
         size = 1 + matches(j->words[i], with_value);
-        if (i + 1 != j->output && (reads_source || (i != j->source && !matches(j->words[i], for_the_source))))
-            next = (const char **)mempcpy((void *)next, (void *)&j->words[i], (size_t)size * sizeof *words);
+        if (i + 1 != j->output &&
+            (reads_source || (i != j->source && !matches(j->words[i], for_the_source))))
+            next = (const char **)mempcpy((void *)next, (void *)&j->words[i],
+                                          (size_t)size * sizeof *words);
     }
     while ((*next++ = *more++)) {
     }
@@ -103,10 +156,13 @@ static bool run_step(const job *j, bool reads_source, const char *const *more, c
 
 static bool emit_ir(const job *j, const char *object, int ir, int messages) {
     // The pipeline before a thin link optimises coroutines, but does not split them.
-    const char *more[12] = {"-flto=thin", "-Xclang", "-fno-lto-unit", "-S", "-emit-llvm", "-o", "-"}, **next = more + 7;
+    const char *more[12] = {"-flto=thin", "-Xclang", "-fno-lto-unit", "-S", "-emit-llvm",
+                            "-o",         "-"},
+               **next = more + 7;
     char *dependencies = with_suffix(object, ".d");
     if (j->writes_dependencies && !j->names_dependency_file)
-        next = (const char **)mempcpy((void *)next, (const char *[]){"-MF", dependencies}, 2 * sizeof *more);
+        next = (const char **)mempcpy((void *)next, (const char *[]){"-MF", dependencies},
+                                      2 * sizeof *more);
     if (j->writes_dependencies && !j->names_target)
         memcpy((void *)next, (const char *[]){"-MQ", object}, 2 * sizeof *more);
     bool done = dependencies && run_step(j, true, more, (int[]){-1, ir, messages});
@@ -114,7 +170,9 @@ static bool emit_ir(const job *j, const char *object, int ir, int messages) {
     return done;
 }
 
-static bool to_stream(void *stream, const char *data, size_t size) { return fwrite(data, 1, size, stream) == size; }
+static bool to_stream(void *stream, const char *data, size_t size) {
+    return fwrite(data, 1, size, stream) == size;
+}
 
 // Whether any frame shrinks. If so, `edited` has the new text.
 static bool shrink(const char *name, int ir, FILE *edited) {
@@ -124,11 +182,14 @@ static bool shrink(const char *name, int ir, FILE *edited) {
         return false;
     tn_context *context = tn_context_new();
     tn_module *module = NULL;
-    bool done = context && tn_module_parse(context, &(tn_input){name, text, size, TN_FORMAT_LLVM}, &module) == TN_OK &&
-                tn_module_run(module, &(tn_options){.passes = "frame", .final = true}) == TN_OK &&
-                tn_module_write(module, 0, to_stream, edited) == TN_OK;
+    bool done =
+        context &&
+        tn_module_parse(context, &(tn_input){name, text, size, TN_FORMAT_LLVM}, &module) == TN_OK &&
+        tn_module_run(module, &(tn_options){.passes = "frame", .final = true}) == TN_OK &&
+        tn_module_write(module, 0, to_stream, edited) == TN_OK;
     if (context && !done)
-        fprintf(stderr, "tenure: warning: %s is compiled as usual: %s\n", name, tn_context_error(context)->message);
+        fprintf(stderr, "tenure: warning: %s is compiled as usual: %s\n", name,
+                tn_context_error(context)->message);
     tn_statistic statistic;
     bool has_changed = false;
     for (size_t i = 0; done && (statistic = tn_module_statistic(module, i)).name; i++)
@@ -141,10 +202,13 @@ static bool shrink(const char *name, int ir, FILE *edited) {
 static bool compile(const job *j) {
     int ir = memfd_create("ir", MFD_CLOEXEC), messages = memfd_create("messages", MFD_CLOEXEC);
     FILE *edited = fdopen(memfd_create("edited", MFD_CLOEXEC), "w+");
-    char *object = j->output ? strdup(j->words[j->output]) : with_suffix(basename(j->words[j->source]), ".o");
-    const char *more[] = {"-Qunused-arguments", "-Wno-override-module", "-x", "ir", "-", "-o", object, NULL};
+    char *object =
+        j->output ? strdup(j->words[j->output]) : with_suffix(basename(j->words[j->source]), ".o");
+    const char *more[] = {
+        "-Qunused-arguments", "-Wno-override-module", "-x", "ir", "-", "-o", object, NULL};
     bool done = ir >= 0 && messages >= 0 && edited && object && emit_ir(j, object, ir, messages) &&
-                shrink(j->words[j->source], ir, edited) && run_step(j, false, more, (int[]){fileno(edited), -1, messages});
+                shrink(j->words[j->source], ir, edited) &&
+                run_step(j, false, more, (int[]){fileno(edited), -1, messages});
     char buffer[4096];
     ssize_t size;
     for (off_t at = 0; done && (size = pread(messages, buffer, sizeof buffer, at)) > 0; at += size)

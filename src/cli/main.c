@@ -25,10 +25,12 @@ typedef struct document {
     tn_module *module;
 } document;
 
-static bool open_document(tn_context *context, const char *path, const settings *chosen, document *out) {
+static bool open_document(tn_context *context, const char *path, const settings *chosen,
+                          document *out) {
     if (!open_source(path, &out->file))
         return false;
-    tn_input input = {out->file.name, out->file.text, out->file.size, chosen->format, chosen->split};
+    tn_input input = {out->file.name, out->file.text, out->file.size, chosen->format,
+                      chosen->split};
     return tn_module_parse(context, &input, &out->module) == TN_OK || report_error(context);
 }
 
@@ -61,15 +63,18 @@ static bool write_remarks(const tn_module *module, const char *path) {
 
 static bool optimise(tn_context *context, tn_module *module, const settings *chosen) {
     tn_options options = chosen->run;
-    options.remarks |= chosen->remarks_output && !options.remarks ? TN_REMARK_PASSED | TN_REMARK_MISSED : 0;
+    options.remarks |=
+        chosen->remarks_output && !options.remarks ? TN_REMARK_PASSED | TN_REMARK_MISSED : 0;
     tn_status status = tn_module_run(module, &options);
     report_findings(module);
     if (status == TN_ERROR_REFUSED)
-        return complain("%s; 'tenure --list-passes' lists them", tn_context_error(context)->message);
+        return complain("%s; 'tenure --list-passes' lists them",
+                        tn_context_error(context)->message);
     if (status != TN_OK)
         return report_error(context);
     // The remarks go first: if they cannot be written, the output file is still as it was.
-    if ((chosen->remarks_output && !write_remarks(module, chosen->remarks_output)) || !write_module(context, module, chosen))
+    if ((chosen->remarks_output && !write_remarks(module, chosen->remarks_output)) ||
+        !write_module(context, module, chosen))
         return false;
     if (!chosen->remarks_output)
         report_remarks(module);
@@ -85,7 +90,9 @@ static int check(tn_context *context, tn_module *before, tn_module *module) {
     if (tn_module_check(before, module, &verdict) != TN_OK)
         return !report_error(context);
     report_findings(module);
-    return verdict == TN_VERDICT_RIGHT ? EXIT_SUCCESS : verdict == TN_VERDICT_WRONG ? EXIT_FAILURE : EXIT_UNDECIDED;
+    return verdict == TN_VERDICT_RIGHT   ? EXIT_SUCCESS
+           : verdict == TN_VERDICT_WRONG ? EXIT_FAILURE
+                                         : EXIT_UNDECIDED;
 }
 
 static int work_on_files(tn_context *context, const settings *chosen) {
@@ -112,7 +119,8 @@ static int act(tn_context *context, const settings *chosen) {
     case LIST_PASSES:
     case LIST_MODELS:
         for (size_t i = 0; (item = chosen->action == LIST_PASSES ? tn_pass_description(i)
-                                                                 : tn_context_model(context, i)); i++)
+                                                                 : tn_context_model(context, i));
+             i++)
             printf("%-14s %s\n", item->name, item->summary);
         break;
     default: return work_on_files(context, chosen);
@@ -131,7 +139,9 @@ int main(int count, char **arguments) {
     if (!read_settings(count, arguments, &chosen))
         return EXIT_FAILURE;
     tn_context *context = tn_context_new();
-    int status = !context ? !complain("out of memory") : add_models(context, &chosen) ? act(context, &chosen) : EXIT_FAILURE;
+    int status = !context                       ? !complain("out of memory")
+                 : add_models(context, &chosen) ? act(context, &chosen)
+                                                : EXIT_FAILURE;
     tn_context_free(context);
     return status;
 }

@@ -126,7 +126,8 @@ static bool reject_flag(const char *argument) {
 }
 
 static bool read_format(const char *name, settings *out) {
-    static const char *const names[] = {[TN_FORMAT_MLIR] = "mlir", [TN_FORMAT_LLVM] = "llvm", [TN_FORMAT_SIL] = "sil"};
+    static const char *const names[] = {
+        [TN_FORMAT_MLIR] = "mlir", [TN_FORMAT_LLVM] = "llvm", [TN_FORMAT_SIL] = "sil"};
     for (size_t i = TN_FORMAT_MLIR; i < sizeof names / sizeof *names; i++) {
         out->format = (tn_format_id)i;
         if (strcmp(name, names[i]) == 0)
@@ -155,7 +156,8 @@ static bool read_limit(const char *number, settings *out) {
     long long limit = strtoll(number, &end, 10);
     out->run.bisects = true;
     out->run.bisect_limit = (uint64_t)limit;
-    return (*number && !*end && limit >= -1) || complain("--opt-bisect-limit takes a number, not '%s'", number);
+    return (*number && !*end && limit >= -1) ||
+           complain("--opt-bisect-limit takes a number, not '%s'", number);
 }
 
 static bool read_flag(int flag, const char *argument, settings *out) {
@@ -177,7 +179,8 @@ static bool read_flag(int flag, const char *argument, settings *out) {
     case STATS:
         out->stats = true;
         out->json |= optarg != NULL;
-        return !optarg || strcmp(optarg, "json") == 0 || complain("--stats takes only 'json', not '%s'", optarg);
+        return !optarg || strcmp(optarg, "json") == 0 ||
+               complain("--stats takes only 'json', not '%s'", optarg);
     case REMARKS_OUTPUT: out->remarks_output = optarg; break;
     case CHECK_PASSES: out->run.check = true; break;
     case TIME_PASSES: out->run.time_passes = true; break;
@@ -191,7 +194,9 @@ static bool read_flag(int flag, const char *argument, settings *out) {
     case PRESET_REFCOUNT:
     case PRESET_GUARANTEED:
     case PRESET_KERNELS:
-        out->run.passes = flag == PRESET_REFCOUNT ? "refcount" : flag == PRESET_GUARANTEED ? "guaranteed" : "kernel-alloc";
+        out->run.passes = flag == PRESET_REFCOUNT     ? "refcount"
+                          : flag == PRESET_GUARANTEED ? "guaranteed"
+                                                      : "kernel-alloc";
         out->write_flags |= TN_WRITE_STRIP_COMMENTS;
         break;
     case ':': return complain("%s needs a value", argument);
@@ -211,7 +216,8 @@ bool read_settings(int count, char **arguments, settings *out) {
     cpu_set_t processors;
     CPU_ZERO(&processors);
     sched_getaffinity(0, sizeof processors, &processors);
-    *out = (settings){.run = {.jobs = (unsigned)CPU_COUNT(&processors), .final = true, .log = write_log}};
+    *out = (settings){
+        .run = {.jobs = (unsigned)CPU_COUNT(&processors), .final = true, .log = write_log}};
     if (count > 1 && strcmp(arguments[1], "frames") == 0) {
         out->action = SHOW_FRAMES;
         out->run.passes = "frame-view";
@@ -220,8 +226,8 @@ bool read_settings(int count, char **arguments, settings *out) {
         out->action = CHECK;
         optind++;
     }
-    for (int flag, at = optind; (flag = getopt_long_only(count, arguments, "-:o:j:Sh", flags, NULL)) != -1;
-         at = optind)
+    for (int flag, at = optind;
+         (flag = getopt_long_only(count, arguments, "-:o:j:Sh", flags, NULL)) != -1; at = optind)
         if (!(flag == 1 ? read_file_name(optarg, out) : read_flag(flag, arguments[at], out)))
             return false;
     for (; optind < count; optind++)

@@ -14,7 +14,10 @@ static size_t sequence_size(const unsigned char *at, size_t left) {
         code = code << 6 | (at[i] & 0x3f);
     }
     bool is_shortest = code >= (size == 4 ? 0x10000U : size == 3 ? 0x800U : 0xa0U);
-    return is_shortest && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) && (code | 1) != 0xffff ? size : 0;
+    return is_shortest && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) &&
+                   (code | 1) != 0xffff
+               ? size
+               : 0;
 }
 
 void put_quoted(FILE *out, tn_text text) {
@@ -35,7 +38,8 @@ static void put_scalar(FILE *out, tn_text text) {
     bool is_plain = true;
     for (size_t i = 0, size; i < text.size && is_plain; i += size) {
         const unsigned char *byte = (const unsigned char *)text.data + i;
-        is_plain = (size = *byte >= ' ' && *byte < 0x7f ? *byte != '\'' : sequence_size(byte, text.size - i));
+        is_plain = (size = *byte >= ' ' && *byte < 0x7f ? *byte != '\''
+                                                        : sequence_size(byte, text.size - i));
     }
     if (is_plain)
         fprintf(out, "'%.*s'", (int)text.size, text.size ? text.data : "");
@@ -48,14 +52,17 @@ static tn_text text_of(const char *string) { return (tn_text){string, strlen(str
 static void put_place(FILE *out, tn_location location, tn_source origin) {
     fputs("DebugLoc: { File: ", out);
     put_scalar(out, origin.line ? origin.file : text_of(location.file));
-    fprintf(out, ", Line: %" PRIu32 ", Column: %" PRIu32 " }\n", origin.line ? origin.line : location.line,
+    fprintf(out, ", Line: %" PRIu32 ", Column: %" PRIu32 " }\n",
+            origin.line ? origin.line : location.line,
             origin.line ? origin.column : location.column);
 }
 
 void put_remarks(FILE *out, const tn_module *module) {
     for (size_t i = 0; i < tn_module_remark_count(module); i++) {
         tn_remark remark = tn_module_remark(module, i);
-        fprintf(out, "--- !%s\nPass: %s\nName: ", remark.kind == TN_REMARK_PASSED ? "Passed" : "Missed", remark.pass);
+        fprintf(out,
+                "--- !%s\nPass: %s\nName: ", remark.kind == TN_REMARK_PASSED ? "Passed" : "Missed",
+                remark.pass);
         put_scalar(out, (tn_text){remark.message, strcspn(remark.message, ":,")});
         fputc('\n', out);
         put_place(out, remark.location, remark.source);

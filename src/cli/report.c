@@ -45,7 +45,8 @@ static void show_place(tn_location place, const char *severity, const char *colo
 }
 
 static void show_finding(tn_finding finding) {
-    static const char *const names[] = {"note", "warning", "error"}, *const colours[] = {"36", "35", "31"};
+    static const char *const names[] = {"note", "warning", "error"}, *const colours[] = {"36", "35",
+                                                                                         "31"};
     show_place(finding.location, names[finding.severity], colours[finding.severity]);
     fprintf(stderr, "%s\n", finding.message);
     if (finding.location.line)

@@ -25,7 +25,8 @@ tn_status tn_strip_comments(const tn_module *module, tn_arena *arena, tn_texts *
     for (const char *line = tn_skip_bom(text), *next; line < end; line = next) {
         const char *stop = tn_scan_line(line, end), *cut = find_comment(module->format, line, stop);
         next = stop + (stop < end);
-        if (cut == stop || (module->split && tn_text_starts(tn_text_between(line, stop), "// -----")))
+        if (cut == stop ||
+            (module->split && tn_text_starts(tn_text_between(line, stop), "// -----")))
             continue;
         while (cut > line && tn_is_blank(cut[-1]))
             cut--;
@@ -128,7 +129,8 @@ tn_status tn_diff(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
         old_line += first - done;
         new_line += first - done;
         done = TN_MIN(last + CONTEXT + 1, list.count);
-        TN_TRY(put_hunk(arena, list.items + first, list.items + done, &old_line, &new_line, pieces));
+        TN_TRY(
+            put_hunk(arena, list.items + first, list.items + done, &old_line, &new_line, pieces));
         i = last;
     }
     return TN_OK;

@@ -16,16 +16,28 @@ typedef struct clue {
     tn_format_id format;
 } clue;
 
-static const clue suffixes[] = {
-    {".mlir", TN_FORMAT_MLIR}, {".fir", TN_FORMAT_MLIR}, {".ll", TN_FORMAT_LLVM}, {".sil", TN_FORMAT_SIL}};
+static const clue suffixes[] = {{".mlir", TN_FORMAT_MLIR},
+                                {".fir", TN_FORMAT_MLIR},
+                                {".ll", TN_FORMAT_LLVM},
+                                {".sil", TN_FORMAT_SIL}};
 
 // How a line can start in only one of the formats.
 static const clue openings[] = {
-    {";", TN_FORMAT_LLVM},          {"@", TN_FORMAT_LLVM},       {"$", TN_FORMAT_LLVM},
-    {"define ", TN_FORMAT_LLVM},    {"declare ", TN_FORMAT_LLVM}, {"target ", TN_FORMAT_LLVM},
-    {"source_filename", TN_FORMAT_LLVM}, {"attributes #", TN_FORMAT_LLVM}, {"module asm", TN_FORMAT_LLVM},
-    {"sil ", TN_FORMAT_SIL}, {"sil_", TN_FORMAT_SIL}, {"import ", TN_FORMAT_SIL},
-    {"module", TN_FORMAT_MLIR},     {"func", TN_FORMAT_MLIR},    {"\"", TN_FORMAT_MLIR},
+    {";", TN_FORMAT_LLVM},
+    {"@", TN_FORMAT_LLVM},
+    {"$", TN_FORMAT_LLVM},
+    {"define ", TN_FORMAT_LLVM},
+    {"declare ", TN_FORMAT_LLVM},
+    {"target ", TN_FORMAT_LLVM},
+    {"source_filename", TN_FORMAT_LLVM},
+    {"attributes #", TN_FORMAT_LLVM},
+    {"module asm", TN_FORMAT_LLVM},
+    {"sil ", TN_FORMAT_SIL},
+    {"sil_", TN_FORMAT_SIL},
+    {"import ", TN_FORMAT_SIL},
+    {"module", TN_FORMAT_MLIR},
+    {"func", TN_FORMAT_MLIR},
+    {"\"", TN_FORMAT_MLIR},
 };
 
 static tn_format_id guess(tn_text file, tn_text text) {
@@ -45,8 +57,9 @@ static tn_format_id guess(tn_text file, tn_text text) {
 
 tn_status tn_choose_format(tn_format_id wanted, tn_text file, tn_text text, tn_error *error,
                            const tn_format **out) {
-    static const tn_format *const formats[] = {
-        [TN_FORMAT_MLIR] = &tn_mlir_format, [TN_FORMAT_LLVM] = &tn_llvm_format, [TN_FORMAT_SIL] = &tn_sil_format};
+    static const tn_format *const formats[] = {[TN_FORMAT_MLIR] = &tn_mlir_format,
+                                               [TN_FORMAT_LLVM] = &tn_llvm_format,
+                                               [TN_FORMAT_SIL] = &tn_sil_format};
     for (size_t i = 0; i < TN_COUNT(binaries); i++)
         if (tn_text_starts(text, binaries[i].magic))
             return TN_FAIL(error, TN_ERROR_SYNTAX, NULL, "%s", binaries[i].advice);

@@ -15,7 +15,8 @@ tn_text tn_take_line(const char **placed, const char *at, const char *end, const
 tn_status tn_unexpected(tn_error *error, const char *at, const char *consumed, bool is_broken,
                         const char *wanted) {
     if (!at)
-        return TN_FAIL(error, TN_ERROR_SYNTAX, consumed, "expected %s, but the input ends here", wanted);
+        return TN_FAIL(error, TN_ERROR_SYNTAX, consumed, "expected %s, but the input ends here",
+                       wanted);
     if (!is_broken)
         return TN_FAIL(error, TN_ERROR_SYNTAX, at, "expected %s", wanted);
     if (*at > ' ' && *at != 0x7f)
@@ -38,7 +39,8 @@ static uint32_t take_number(const char **at, const char *end) {
 
 bool tn_read_place(tn_text text, tn_source *out) {
     const char *at = text.data, *end = tn_text_end(text);
-    for (const char *quote; !out->line && (quote = memchr(at, '"', (size_t)(end - at))) && (at = tn_past_string(quote + 1, end));) {
+    for (const char *quote; !out->line && (quote = memchr(at, '"', (size_t)(end - at))) &&
+                            (at = tn_past_string(quote + 1, end));) {
         out->file = tn_text_between(quote + 1, at - 1);
         out->line = take_number(&at, end);
         out->column = take_number(&at, end);

@@ -1,4 +1,5 @@
-// Turns IR back into text: each operation's own text, with its holes filled anew where they changed.
+// Turns IR back into text: each operation's own text, with its holes filled anew where they
+// changed.
 #include "format/writer.h"
 #include "support/scan.h"
 
@@ -221,7 +222,8 @@ tn_status tn_render_and_drop(tn_function *function, tn_arena *keep, tn_arena *sc
     }
     for (uint32_t i = 0; i < pieces.count;) {
         tn_texts made = {pieces.items + i, 0, 0};
-        for (; i < pieces.count && !tn_text_holds(function->module->text, pieces.items[i].data); i++)
+        for (; i < pieces.count && !tn_text_holds(function->module->text, pieces.items[i].data);
+             i++)
             made.count++;
         if (made.count)
             TN_TRY(tn_join(keep, &made, &kept->items[kept->count++]));

@@ -89,8 +89,8 @@ tn_status tn_edge_split(tn_op *op, size_t successor, tn_block **out) {
     tn_block *target = op->labels[successor].value->block, *middle;
     tn_op *branch;
     TN_TRY(format->make_block(function, target, &middle));
-    TN_TRY(format->make_branch(function, target, middle->arguments, middle->argument_count,
-                               &branch));
+    TN_TRY(
+        format->make_branch(function, target, middle->arguments, middle->argument_count, &branch));
     branch->origin = tn_op_position(op);
     insert_after(middle, op->block);
     tn_use_set(&op->labels[successor], &middle->label);

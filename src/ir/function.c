@@ -64,8 +64,9 @@ tn_status tn_outline_add(tn_function *outline, tn_function *function) {
     TN_TRY(tn_op_new(outline, 0, 0, 0, &op));
     op->kind = TN_KIND_FUNCTION;
     op->callee = function;
-    tn_op_set_text(op, function->text,
-                   tn_text_between(outline->text.data + region->hole.size, tn_text_end(function->text)));
+    tn_op_set_text(
+        op, function->text,
+        tn_text_between(outline->text.data + region->hole.size, tn_text_end(function->text)));
     region->hole.size += op->lead + op->size;
     tn_block_append(region->first, op);
     return tn_module_add_body(outline->module, function);
@@ -89,7 +90,8 @@ tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scr
 
 tn_status tn_function_body(tn_function *function, tn_region **out) {
     tn_arena scratch = {0};
-    tn_status status = tn_function_read(function, NULL, &scratch, &function->module->reporter->error);
+    tn_status status =
+        tn_function_read(function, NULL, &scratch, &function->module->reporter->error);
     tn_arena_free(&scratch);
     *out = status == TN_OK ? function->root->regions : NULL;
     return tn_module_report(function->module, status);
@@ -137,8 +139,8 @@ tn_status tn_function_constant(tn_function *function, tn_text spelling, tn_value
     if (!*slot) {
         tn_value *value;
         TN_NEW(function->arena, value, 1);
-        *value = (tn_value){
-            .name = spelling, .kind = TN_VALUE_CONSTANT, .id = function->value_count++};
+        *value =
+            (tn_value){.name = spelling, .kind = TN_VALUE_CONSTANT, .id = function->value_count++};
         *slot = value;
     }
     *out = *slot;

@@ -99,7 +99,7 @@ struct tn_op {
     uint64_t order; // Grows along the block.
 
     const char *text;
-    const char *origin; // Where `text` is not in the input: the place that it derives from.
+    const char *origin;         // Where `text` is not in the input: the place that it derives from.
     uint32_t size, lead, trail; // `lead` and `trail` are the blanks and comments around the text.
     tn_span name;
     tn_span detail; // A count operation's amount, or an aggregate's field.
@@ -164,14 +164,14 @@ struct tn_function {
     bool is_outline;
     bool trusted; // This body is the one that runs.
     bool changed, renamed;
-    uint32_t kinds;    // A bit for each kind of operation that a model has given it,
-    uint32_t op_flags; // and the flags of all those.
+    uint32_t kinds;        // A bit for each kind of operation that a model has given it,
+    uint32_t op_flags;     // and the flags of all those.
     bool has_chosen_names; // A format that numbers all values does not.
-    bool is_unoptimised; // Its author wants every variable where a debugger looks for it.
-    bool keeps_names;  // Text outside it depends on its numbering.
-    bool rigid;        // Operations may be erased, but none may be inserted.
-    const char *doubt; // Why no pass may touch it, if so,
-    const char *doubt_at; // and where.
+    bool is_unoptimised;   // Its author wants every variable where a debugger looks for it.
+    bool keeps_names;      // Text outside it depends on its numbering.
+    bool rigid;            // Operations may be erased, but none may be inserted.
+    const char *doubt;     // Why no pass may touch it, if so,
+    const char *doubt_at;  // and where.
 
     tn_arena *arena, own_arena;
     tn_op *root; // Spans `text`, and has the body as its region.

@@ -5,15 +5,15 @@
 #include "support/base.h"
 
 typedef enum tn_kind {
-    TN_KIND_UNKNOWN, // May do anything, and run its regions any number of times, also later.
-    TN_KIND_PLAIN,   // Described in full by its effects and its operands' modes.
-    TN_KIND_CALL,    // The same, narrowed by the callee's summary. Operand i is parameter i.
+    TN_KIND_UNKNOWN,  // May do anything, and run its regions any number of times, also later.
+    TN_KIND_PLAIN,    // Described in full by its effects and its operands' modes.
+    TN_KIND_CALL,     // The same, narrowed by the callee's summary. Operand i is parameter i.
     TN_KIND_FUNCTION, // Stands for a function in the outline of a module.
 
-    TN_KIND_RETAIN,  // Adds `amount` references to operand 0. A result is that operand again.
-    TN_KIND_RELEASE, // Gives up `amount` references to operand 0.
-    TN_KIND_ACQUIRE, // A retain that must stay where it is.
-    TN_KIND_PROMISE, // Operand 0 lives until the end. Gives a pair: that object, and a token.
+    TN_KIND_RETAIN,      // Adds `amount` references to operand 0. A result is that operand again.
+    TN_KIND_RELEASE,     // Gives up `amount` references to operand 0.
+    TN_KIND_ACQUIRE,     // A retain that must stay where it is.
+    TN_KIND_PROMISE,     // Operand 0 lives until the end. Gives a pair: that object, and a token.
     TN_KIND_PROMISE_END, // Takes the token.
 
     TN_KIND_FRAME_BEGIN, // Gives a coroutine's handle. From here on it has a frame.
@@ -40,24 +40,24 @@ typedef enum tn_kind {
 
 // What an operation may do to objects that it need not name.
 enum {
-    TN_EFFECT_USE = 1,     // Reads or writes an object, which must therefore be alive.
-    TN_EFFECT_RELEASE = 2, // Gives up a reference, or waits for a thread that does.
-    TN_EFFECT_UNWIND = 4,  // Leaves the function by an edge that the IR does not show.
-    TN_EFFECT_OPAQUE = 8,  // Moves references around in code that nothing describes.
+    TN_EFFECT_USE = 1,      // Reads or writes an object, which must therefore be alive.
+    TN_EFFECT_RELEASE = 2,  // Gives up a reference, or waits for a thread that does.
+    TN_EFFECT_UNWIND = 4,   // Leaves the function by an edge that the IR does not show.
+    TN_EFFECT_OPAQUE = 8,   // Moves references around in code that nothing describes.
     TN_EFFECT_OBSERVE = 16, // Reads the count of an object that this function names.
     TN_EFFECTS_UNKNOWN = TN_EFFECT_USE | TN_EFFECT_RELEASE | TN_EFFECT_OPAQUE,
 };
 
 // What an operation does with an operand, from least to most.
 typedef enum tn_mode {
-    TN_MODE_DEBUG,      // Nothing: it only describes the value to a debugger.
-    TN_MODE_FORWARD,    // Nothing but pass it to a result or block argument, or compare it.
-    TN_MODE_BORROW,     // Uses the object while it runs.
-    TN_MODE_CONSUME,    // Takes over one reference.
-    TN_MODE_REDEEM,     // The same; the reserved one, if the value's maker reserves one.
-    TN_MODE_ARGUMENT,   // Passes it to a callee, under the runtime's calling convention.
+    TN_MODE_DEBUG,       // Nothing: it only describes the value to a debugger.
+    TN_MODE_FORWARD,     // Nothing but pass it to a result or block argument, or compare it.
+    TN_MODE_BORROW,      // Uses the object while it runs.
+    TN_MODE_CONSUME,     // Takes over one reference.
+    TN_MODE_REDEEM,      // The same; the reserved one, if the value's maker reserves one.
+    TN_MODE_ARGUMENT,    // Passes it to a callee, under the runtime's calling convention.
     TN_MODE_MAY_CONSUME, // Either borrows it or takes over one reference.
-    TN_MODE_CAPTURE,    // May keep it, and any number of references with it.
+    TN_MODE_CAPTURE,     // May keep it, and any number of references with it.
 } tn_mode;
 
 // What an operation does with the storage that an operand points to.

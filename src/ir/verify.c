@@ -6,8 +6,8 @@ typedef struct verifier {
     tn_function *function;
     tn_arena *scratch;
     tn_error *error;
-    bool *defined;      // By value: it is in the function's tree.
-    tn_arcs arcs;       // Between labels, and from an extra root to the entry of each region.
+    bool *defined; // By value: it is in the function's tree.
+    tn_arcs arcs;  // Between labels, and from an extra root to the entry of each region.
     tn_dominators tree;
 } verifier;
 
@@ -91,7 +91,8 @@ static tn_status check_use(const verifier *v, const tn_use *use) {
         use->mode == TN_MODE_DEBUG || reaches(v, value, use))
         return TN_OK;
     const tn_op *op = use->owner;
-    return TN_FAIL(v->error, TN_ERROR_INVALID, op->origin ? op->origin : op->text + use->hole.offset,
+    return TN_FAIL(v->error, TN_ERROR_INVALID,
+                   op->origin ? op->origin : op->text + use->hole.offset,
                    "the definition of '%%%.*s' does not dominate this use", TN_SHOW(value->name));
 }
 

@@ -30,23 +30,42 @@ typedef struct word {
     int value;
 } word;
 
-static const word formats[] = {{"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {"sil", TN_FORMAT_SIL}, {0}};
-static const word results[] = {{"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"new", TN_OP_CREATES}, {"dispatch", TN_OP_DISPATCHES}, {"null", TN_OP_GIVES_NULL}, {"reserved", TN_OP_RESERVES}, {0}};
+static const word formats[] = {
+    {"mlir", TN_FORMAT_MLIR}, {"llvm", TN_FORMAT_LLVM}, {"sil", TN_FORMAT_SIL}, {0}};
+static const word results[] = {{"operand", TN_OP_FORWARDS},
+                               {"part", TN_OP_PART},
+                               {"new", TN_OP_CREATES},
+                               {"dispatch", TN_OP_DISPATCHES},
+                               {"null", TN_OP_GIVES_NULL},
+                               {"reserved", TN_OP_RESERVES},
+                               {0}};
 static const word failures[] = {{"true", TN_OP_FAILS}, {"false", 0}, {0}};
 static const word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
-static const word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE}, {"always-costly", TN_OP_COSTLY | TN_OP_REDONE}, {"cheap", TN_OP_CHEAP}, {"costly", TN_OP_COSTLY}, {0}};
-static const word accesses[] = {{"none", TN_ACCESS_ANY}, {"pin", TN_ACCESS_PIN}, {"touch", TN_ACCESS_TOUCH}, {"view", TN_ACCESS_VIEW}, {"name", TN_ACCESS_NAME}, {"read", TN_ACCESS_READ},
-    {"source", TN_ACCESS_SOURCE}, {"stored", TN_ACCESS_STORED}, {"write", TN_ACCESS_WRITE}, {"deep-write", TN_ACCESS_DEEP},
-    {"free", TN_ACCESS_FREE}, {"begin", TN_ACCESS_BEGIN}, {"end", TN_ACCESS_END}, {0}};
+static const word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE},
+                             {"always-costly", TN_OP_COSTLY | TN_OP_REDONE},
+                             {"cheap", TN_OP_CHEAP},
+                             {"costly", TN_OP_COSTLY},
+                             {0}};
+static const word accesses[] = {{"none", TN_ACCESS_ANY},      {"pin", TN_ACCESS_PIN},
+                                {"touch", TN_ACCESS_TOUCH},   {"view", TN_ACCESS_VIEW},
+                                {"name", TN_ACCESS_NAME},     {"read", TN_ACCESS_READ},
+                                {"source", TN_ACCESS_SOURCE}, {"stored", TN_ACCESS_STORED},
+                                {"write", TN_ACCESS_WRITE},   {"deep-write", TN_ACCESS_DEEP},
+                                {"free", TN_ACCESS_FREE},     {"begin", TN_ACCESS_BEGIN},
+                                {"end", TN_ACCESS_END},       {0}};
 static const word effects[] = {{"use", TN_EFFECT_USE},
                                {"release", TN_EFFECT_RELEASE},
                                {"unwind", TN_EFFECT_UNWIND},
                                {"observe", TN_EFFECT_OBSERVE},
                                {"unknown", TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND},
                                {0}};
-static const word modes[] = {{"ignore", TN_MODE_FORWARD},  {"borrow", TN_MODE_BORROW},
-                             {"consume", TN_MODE_CONSUME}, {"may-consume", TN_MODE_MAY_CONSUME},
-                             {"redeem", TN_MODE_REDEEM}, {"capture", TN_MODE_CAPTURE}, {0}};
+static const word modes[] = {{"ignore", TN_MODE_FORWARD},
+                             {"borrow", TN_MODE_BORROW},
+                             {"consume", TN_MODE_CONSUME},
+                             {"may-consume", TN_MODE_MAY_CONSUME},
+                             {"redeem", TN_MODE_REDEEM},
+                             {"capture", TN_MODE_CAPTURE},
+                             {0}};
 
 // What a role means where its entry says no more.
 static const struct preset {
@@ -191,7 +210,8 @@ static tn_status read_preset(loader *l, const yaml_node_t *node, tn_role *role) 
     return TN_OK;
 }
 
-static tn_status read_choices(loader *l, const yaml_node_t *node, const word *words, tn_choices *out) {
+static tn_status read_choices(loader *l, const yaml_node_t *node, const word *words,
+                              tn_choices *out) {
     out->count = (uint32_t)item_count(node);
     if (out->count == 0)
         return REJECT(l, node, "expected at least one word");
@@ -215,12 +235,36 @@ static tn_status read_effects(loader *l, const yaml_node_t *node, tn_role *role)
 }
 
 static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
-    enum { ROLE, EFFECTS, OPERANDS, STORAGE, OWNED, RESULT, ALLOCATES, RECOMPUTE, FAILS, AMOUNT, IMPRECISE, RESUME, KEYS };
-    static const word keys[] = {{"role", ROLE}, {"effects", EFFECTS}, {"operands", OPERANDS},
-                                {"storage", STORAGE}, {"result-owns", OWNED}, {"result-is", RESULT},
-                                {"allocates", ALLOCATES}, {"recompute", RECOMPUTE}, {"fails", FAILS}, {"amount", AMOUNT},
-                                {"imprecise", IMPRECISE}, {"resume", RESUME}, {0}};
-    static const word *const flag_words[KEYS] = {[RESULT] = results, [ALLOCATES] = places, [RECOMPUTE] = costs, [FAILS] = failures};
+    enum {
+        ROLE,
+        EFFECTS,
+        OPERANDS,
+        STORAGE,
+        OWNED,
+        RESULT,
+        ALLOCATES,
+        RECOMPUTE,
+        FAILS,
+        AMOUNT,
+        IMPRECISE,
+        RESUME,
+        KEYS
+    };
+    static const word keys[] = {{"role", ROLE},
+                                {"effects", EFFECTS},
+                                {"operands", OPERANDS},
+                                {"storage", STORAGE},
+                                {"result-owns", OWNED},
+                                {"result-is", RESULT},
+                                {"allocates", ALLOCATES},
+                                {"recompute", RECOMPUTE},
+                                {"fails", FAILS},
+                                {"amount", AMOUNT},
+                                {"imprecise", IMPRECISE},
+                                {"resume", RESUME},
+                                {0}};
+    static const word *const flag_words[KEYS] = {
+        [RESULT] = results, [ALLOCATES] = places, [RECOMPUTE] = costs, [FAILS] = failures};
     if (node->type == YAML_SCALAR_NODE)
         return read_preset(l, node, role);
     yaml_node_t *field[KEYS] = {0};
@@ -302,9 +346,13 @@ static tn_status read_table(loader *l, const yaml_node_t *node, size_t table) {
 
 static tn_status read_counting(loader *l, const yaml_node_t *node) {
     enum { ARGUMENTS, TRANSFERS, REFERENCES, FINALIZERS, EXCEPTIONS, FAILURE, KEYS };
-    static const word keys[] = {{"arguments", ARGUMENTS},    {"transfers", TRANSFERS},
-                                {"references", REFERENCES},  {"finalizers", FINALIZERS},
-                                {"exceptions", EXCEPTIONS}, {"failure-output", FAILURE}, {0}};
+    static const word keys[] = {{"arguments", ARGUMENTS},
+                                {"transfers", TRANSFERS},
+                                {"references", REFERENCES},
+                                {"finalizers", FINALIZERS},
+                                {"exceptions", EXCEPTIONS},
+                                {"failure-output", FAILURE},
+                                {0}};
     static const word arguments[] = {{"unknown", TN_ARGUMENTS_UNKNOWN},
                                      {"held", TN_ARGUMENTS_HELD},
                                      {"owned", TN_ARGUMENTS_OWNED},
@@ -352,11 +400,30 @@ static tn_status check_version(loader *l, const yaml_node_t *root) {
 }
 
 static tn_status read_model(loader *l) {
-    enum { VERSION, NAME, FORMAT, SUMMARY, COUNTING, KERNELS, MENTIONS, TYPES, OPERATIONS, FUNCTIONS, KEYS };
-    static const word keys[] = {
-        {"version", VERSION},   {"name", NAME},   {"format", FORMAT},         {"summary", SUMMARY},
-        {"counting", COUNTING}, {"kernels", KERNELS}, {"keep-mentions", MENTIONS}, {"types", TYPES}, {"operations", OPERATIONS}, {"functions", FUNCTIONS},
-        {0}};
+    enum {
+        VERSION,
+        NAME,
+        FORMAT,
+        SUMMARY,
+        COUNTING,
+        KERNELS,
+        MENTIONS,
+        TYPES,
+        OPERATIONS,
+        FUNCTIONS,
+        KEYS
+    };
+    static const word keys[] = {{"version", VERSION},
+                                {"name", NAME},
+                                {"format", FORMAT},
+                                {"summary", SUMMARY},
+                                {"counting", COUNTING},
+                                {"kernels", KERNELS},
+                                {"keep-mentions", MENTIONS},
+                                {"types", TYPES},
+                                {"operations", OPERATIONS},
+                                {"functions", FUNCTIONS},
+                                {0}};
     const yaml_node_t *root = yaml_document_get_root_node(&l->document);
     if (!root)
         return TN_FAIL(l->error, TN_ERROR_SYNTAX, tn_skip_bom(l->text), "the model is empty");

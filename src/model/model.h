@@ -37,8 +37,9 @@ struct tn_role {
     tn_choices modes, accesses;
     tn_text amount;    // The attribute, or the number of the operand, that says how many.
     tn_text imprecise; // The metadata without which a release is precise.
-    const tn_texts *keep_mentions; // Text that, in an operation, takes back what it does to storage.
-    uint32_t resume;   // The successor at which a suspend goes on.
+    const tn_texts
+        *keep_mentions; // Text that, in an operation, takes back what it does to storage.
+    uint32_t resume;    // The successor at which a suspend goes on.
 };
 
 // Roles by name. A name that ends in `*` stands for all that start like it.

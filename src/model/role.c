@@ -73,7 +73,9 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     case TN_KIND_PROMISE_END: return is_flat && arguments == 1 && op->result_count <= 1;
     case TN_KIND_SELECT: return is_flat && arguments == 3 && op->result_count == 1;
     case TN_KIND_BRANCH: return !regions && op->label_count && !op->result_count;
-    case TN_KIND_SUSPEND: return !regions && (!op->label_count || (op->kind != TN_KIND_CALL && role->resume < op->label_count));
+    case TN_KIND_SUSPEND:
+        return !regions &&
+               (!op->label_count || (op->kind != TN_KIND_CALL && role->resume < op->label_count));
     case TN_KIND_FRAME_BEGIN: return is_flat && op->result_count == 1;
     case TN_KIND_CHOICE:
     case TN_KIND_FOR:
@@ -113,13 +115,15 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     }
     if (op->result_count && (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_ACQUIRE))
         op->flags |= TN_OP_FORWARDS;
-    if ((role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) && mentions_kept(role, op))
+    if ((role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) &&
+        mentions_kept(role, op))
         tn_role_forget_storage(op);
     return true;
 }
 
 void tn_role_forget_storage(tn_op *op) {
-    op->flags &= ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_CHEAP | TN_OP_COSTLY | TN_OP_REDONE);
+    op->flags &=
+        ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_CHEAP | TN_OP_COSTLY | TN_OP_REDONE);
     op->effects |= TN_EFFECT_USE;
     for (uint32_t i = 0; i < op->operand_count; i++)
         op->operands[i].access = TN_ACCESS_ANY;

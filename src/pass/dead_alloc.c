@@ -39,7 +39,8 @@ static tn_op *parent_of(const tn_op *op) { return tn_region_owner(op->block->reg
 
 // The allocation that `op` compares with null. If that goes, it is taken to have succeeded.
 static const tn_op *tested_allocation(const sweep *s, const tn_op *op) {
-    if ((op->kind != TN_KIND_EQUAL && op->kind != TN_KIND_UNEQUAL) || !op->function->module->format->truths[0] ||
+    if ((op->kind != TN_KIND_EQUAL && op->kind != TN_KIND_UNEQUAL) ||
+        !op->function->module->format->truths[0] ||
         !tn_text_is(op->results->type, op->function->module->format->truth_type))
         return NULL;
     for (uint32_t i = 0; i < 2 && !s->in_kernels; i++) {
@@ -79,7 +80,8 @@ static tn_status spread_need(sweep *s) {
         for (const tn_region *region = op->regions; region; region = region->next)
             TN_TRY(need(s, tn_region_yield(region), op));
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
-            bool passes_blame = (tn_use_is_view(use) || use->access >= TN_ACCESS_WRITE) && s->cause[op->index];
+            bool passes_blame =
+                (tn_use_is_view(use) || use->access >= TN_ACCESS_WRITE) && s->cause[op->index];
             if (use->mode != TN_MODE_DEBUG && !tested_allocation(s, op))
                 TN_TRY(need_value(s, use->value, passes_blame ? s->cause[op->index] : op));
         }
@@ -115,11 +117,13 @@ static bool may_go(const sweep *s, const tn_op *op) {
         return false;
     if (s->in_kernels)
         return tn_op_allocates(op) ? is_in_kernel(op)
-                                   : accesses & (1U << TN_ACCESS_VIEW | 1U << TN_ACCESS_NAME | 1U << TN_ACCESS_FREE);
+                                   : accesses & (1U << TN_ACCESS_VIEW | 1U << TN_ACCESS_NAME |
+                                                 1U << TN_ACCESS_FREE);
     if (op->kind == TN_KIND_YIELD)
         return parent_of(op) && tn_kind_is_structured(parent_of(op)->kind);
-    return tn_op_allocates(op) || tn_op_is_pure(op) || tn_op_is_count(op) || op->kind == TN_KIND_CHOICE ||
-           op->kind == TN_KIND_FOR || accesses >= 1U << TN_ACCESS_NAME ||
+    return tn_op_allocates(op) || tn_op_is_pure(op) || tn_op_is_count(op) ||
+           op->kind == TN_KIND_CHOICE || op->kind == TN_KIND_FOR ||
+           accesses >= 1U << TN_ACCESS_NAME ||
            accesses & (1U << TN_ACCESS_VIEW | 1U << TN_ACCESS_READ);
 }
 
@@ -201,7 +205,8 @@ static tn_status let_go(sweep *s, tn_value *value) {
         if (s->fates[user->index] == ERASED) {
             tn_use_unlink(use);
         } else if (use->mode != TN_MODE_DEBUG) {
-            TN_TRY(tn_function_constant(function, tn_text_of(format->truths[user->kind == TN_KIND_UNEQUAL]), &constant));
+            TN_TRY(tn_function_constant(
+                function, tn_text_of(format->truths[user->kind == TN_KIND_UNEQUAL]), &constant));
             tn_value_replace_uses(user->results, constant);
             TN_TRY(tn_op_remove(user));
         } else if (format->undefined) {
@@ -219,20 +224,23 @@ static tn_status report(sweep *s, const tn_op *allocation) {
     const char *at = tn_op_position(allocation);
     if (s->fates[allocation->index] == UNNEEDED) {
         s->pass->counters[TN_ALLOCATIONS_ERASED]++;
-        return tn_pass_remark(s->pass, TN_REMARK_PASSED, at, NULL, "allocation erased: nothing reads it");
+        return tn_pass_remark(s->pass, TN_REMARK_PASSED, at, NULL,
+                              "allocation erased: nothing reads it");
     }
     if (s->in_kernels && !is_in_kernel(allocation))
         return TN_OK;
     for (const tn_use *use = allocation->results->uses; use && !cause; use = use->next)
         cause = s->fates[use->owner->index] == NEEDED ? use->owner : NULL;
     return tn_pass_remark(s->pass, TN_REMARK_MISSED, at, cause ? tn_op_position(cause) : NULL,
-                          s->cause[allocation->index] ? "allocation kept: it is used"
-                                                      : "allocation kept: it is mixed with other storage");
+                          s->cause[allocation->index]
+                              ? "allocation kept: it is used"
+                              : "allocation kept: it is mixed with other storage");
 }
 
 static tn_status run(tn_pass *pass, bool in_kernels) {
     sweep s = {.pass = pass, .arena = &pass->scratch, .in_kernels = in_kernels};
-    if (!(pass->function->op_flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) || pass->function->is_unoptimised)
+    if (!(pass->function->op_flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) ||
+        pass->function->is_unoptimised)
         return TN_OK;
     TN_TRY(find_needed(&s));
     TN_EACH (op, s.ops)

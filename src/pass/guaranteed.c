@@ -35,7 +35,9 @@ static bool refuse(scope *s, const tn_op *cause, const char *problem) {
     return false;
 }
 
-static uint32_t root_of(const finder *f, const tn_value *value) { return f->identity.root[value->index]; }
+static uint32_t root_of(const finder *f, const tn_value *value) {
+    return f->identity.root[value->index];
+}
 
 static bool is_idle(const tn_op *op) {
     return !tn_op_effects(op) && !op->regions && op->kind != TN_KIND_PROMISE && !op->label_count;
@@ -49,7 +51,8 @@ static bool find_retain(finder *f, scope *s) {
             return true;
         }
         if (op->kind != TN_KIND_RETAIN && !is_idle(op))
-            return refuse(s, op, "scope kept: something happens between the retain and the promise");
+            return refuse(s, op,
+                          "scope kept: something happens between the retain and the promise");
     }
     return refuse(s, NULL, "scope kept: no retain of the object comes before it in its block");
 }
@@ -57,7 +60,8 @@ static bool find_retain(finder *f, scope *s) {
 static bool find_halves(scope *s) {
     for (const tn_use *use = s->promise->results->uses; use; use = use->next) {
         tn_op *op = use->owner;
-        uint32_t half = op->kind == TN_KIND_EXTRACT ? tn_text_number(tn_op_span(op, op->detail)) : TN_NONE;
+        uint32_t half =
+            op->kind == TN_KIND_EXTRACT ? tn_text_number(tn_op_span(op, op->detail)) : TN_NONE;
         if (half < 2 && !s->halves[half])
             s->halves[half] = op;
         else if (use->mode != TN_MODE_DEBUG && !tn_op_is_count(op))
@@ -65,7 +69,8 @@ static bool find_halves(scope *s) {
     }
     if (!s->halves[0] || !s->halves[1])
         return refuse(s, NULL, "scope kept: the object and the token are not both taken out");
-    if ((s->promise->results->flags | s->halves[0]->results->flags | s->halves[1]->results->flags) & TN_VALUE_PINNED)
+    if ((s->promise->results->flags | s->halves[0]->results->flags | s->halves[1]->results->flags) &
+        TN_VALUE_PINNED)
         return refuse(s, NULL, "scope kept: a name in it could also mean another value");
     for (const tn_use *use = s->halves[1]->results->uses; use; use = use->next) {
         if (use->owner->kind == TN_KIND_PROMISE_END && !s->end)
@@ -75,14 +80,16 @@ static bool find_halves(scope *s) {
     }
     if (!s->end)
         return refuse(s, NULL, "scope kept: it never ends");
-    for (const tn_use *use = s->end->result_count ? s->end->results->uses : NULL; use; use = use->next)
+    for (const tn_use *use = s->end->result_count ? s->end->results->uses : NULL; use;
+         use = use->next)
         if (use->mode != TN_MODE_DEBUG)
             return refuse(s, use->owner, "scope kept: the result of its end is used");
     return true;
 }
 
 // Whether `from` can run again before `other` does, looking forwards or backwards.
-static tn_status repeats_alone(finder *f, uint32_t from, uint32_t other, bool backwards, bool *out) {
+static tn_status repeats_alone(finder *f, uint32_t from, uint32_t other, bool backwards,
+                               bool *out) {
     const tn_flow *flow = &f->flow;
     tn_indices work = {0};
     f->seen[other] = ++f->walk;
@@ -128,7 +135,8 @@ static bool find_release(finder *f, scope *s) {
             uint32_t root = op->kind == TN_KIND_RELEASE ? root_of(f, tn_op_input(op, 0)) : TN_NONE;
             if (root != TN_NONE && op->amount == 1 && !f->is_taken[op->index] &&
                 op->role->counting == s->retain->role->counting &&
-                (root == root_of(f, tn_op_input(s->promise, 0)) || root == root_of(f, s->promise->results) ||
+                (root == root_of(f, tn_op_input(s->promise, 0)) ||
+                 root == root_of(f, s->promise->results) ||
                  root == root_of(f, s->halves[0]->results))) {
                 s->release = op;
                 return true;

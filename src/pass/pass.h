@@ -28,7 +28,7 @@ typedef struct tn_note {
     const char *pass, *message;
     const tn_function *function;
     const char *at, *cause;
-    uint32_t serial; // Orders the notes of one function that have the same place.
+    uint32_t serial;      // Orders the notes of one function that have the same place.
     tn_severity severity; // Of a finding.
 } tn_note;
 typedef TN_VEC(tn_note) tn_notes;
@@ -89,23 +89,32 @@ typedef struct tn_results {
 } tn_results;
 
 // Adds up what `count` threads have recorded, in an order that does not depend on them.
-tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count, tn_arena *scratch);
+tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count,
+                             tn_arena *scratch);
 
 // Gives the findings their places, which are in `module` or in `other`. That may be NULL.
-tn_status tn_collect_findings(tn_module *module, const tn_module *other, const tn_notes *findings, tn_arena *scratch);
+tn_status tn_collect_findings(tn_module *module, const tn_module *other, const tn_notes *findings,
+                              tn_arena *scratch);
 
 // What there is to check after a pass, beyond the IR's soundness.
-typedef enum tn_evidence { TN_NO_EVIDENCE, TN_EDITS_COUNTS, TN_ERASES_SCOPES, TN_ERASES_STORAGE } tn_evidence;
+typedef enum tn_evidence {
+    TN_NO_EVIDENCE,
+    TN_EDITS_COUNTS,
+    TN_ERASES_SCOPES,
+    TN_ERASES_STORAGE
+} tn_evidence;
 
 // Is called around each pass on functions that call each other. It adds to the pass's findings.
 typedef struct tn_validator {
     void *user;
     tn_status (*begin)(void *user, tn_pass *pass, const tn_functions *group, void **state);
-    tn_status (*end)(void *user, tn_pass *pass, const tn_functions *group, void *state, tn_evidence evidence, tn_verdict *verdict);
+    tn_status (*end)(void *user, tn_pass *pass, const tn_functions *group, void *state,
+                     tn_evidence evidence, tn_verdict *verdict);
 } tn_validator;
 
 // `validator` may be NULL.
-tn_status tn_pipeline_run(tn_module *module, const tn_options *options, const tn_validator *validator, tn_error *error);
+tn_status tn_pipeline_run(tn_module *module, const tn_options *options,
+                          const tn_validator *validator, tn_error *error);
 
 // The name of a step that is timed, or NULL past the last.
 const char *tn_step_name(size_t index);

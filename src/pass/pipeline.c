@@ -19,10 +19,16 @@ typedef struct pass_entry {
 
 static const char default_passes[] = "guaranteed,refcount,dead-alloc,frame";
 static const pass_entry passes[] = {
-    {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"}, tn_run_guaranteed, TN_ERASES_SCOPES},
+    {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"},
+     tn_run_guaranteed,
+     TN_ERASES_SCOPES},
     {{"refcount", "cancel, move and merge retains and releases"}, tn_run_refcount, TN_EDITS_COUNTS},
-    {{"dead-alloc", "erase storage that nothing reads, and what served only it"}, tn_run_dead_alloc, TN_ERASES_STORAGE},
-    {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"}, tn_run_kernel_alloc, TN_ERASES_STORAGE},
+    {{"dead-alloc", "erase storage that nothing reads, and what served only it"},
+     tn_run_dead_alloc,
+     TN_ERASES_STORAGE},
+    {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"},
+     tn_run_kernel_alloc,
+     TN_ERASES_STORAGE},
     {{"remat", "recompute values after a suspend where that saves bytes"}, tn_run_remat},
     {{"frame", "remat, keep stack slots off coroutine frames, and share the rest"}, tn_run_frame},
     {{"frame-view", "record what is in each frame, for `tenure frames`"}, tn_run_frame_view},
@@ -65,7 +71,8 @@ const char *tn_step_name(size_t index) {
     _Static_assert(FIRST_PASS + TN_COUNT(passes) <= TN_MOST_STEPS, "each pass is timed");
     if (index < FIRST_PASS)
         return index == READING ? "reading bodies" : "spelling edits";
-    return index - FIRST_PASS < TN_COUNT(passes) ? passes[index - FIRST_PASS].description.name : NULL;
+    return index - FIRST_PASS < TN_COUNT(passes) ? passes[index - FIRST_PASS].description.name
+                                                 : NULL;
 }
 
 static tn_status choose_passes(pipeline *p, const char *list) {
@@ -137,7 +144,8 @@ static tn_status write_log(const pipeline *p, tn_pass *pass, tn_text text) {
 static tn_status print(const pipeline *p, tn_pass *pass, tn_function *function) {
     tn_texts pieces = {0};
     tn_text text;
-    TN_TRY(tn_arena_print(&pass->scratch, &text, "%s ----- after %s on @%.*s -----\n", p->module->format->comment, pass->name, TN_SHOW(function->name)));
+    TN_TRY(tn_arena_print(&pass->scratch, &text, "%s ----- after %s on @%.*s -----\n",
+                          p->module->format->comment, pass->name, TN_SHOW(function->name)));
     TN_PUSH(&pass->scratch, pieces, text);
     TN_TRY(tn_render(function, &pass->scratch, &pieces, &pass->error));
     TN_PUSH(&pass->scratch, pieces, tn_text_of("\n"));
@@ -146,16 +154,19 @@ static tn_status print(const pipeline *p, tn_pass *pass, tn_function *function) 
 }
 
 // Functions that call each other rely on each other's rewrites, so they count as one.
-static tn_status bisect(pipeline *p, tn_pass *pass, const pass_entry *entry, const tn_functions *group, bool *runs) {
+static tn_status bisect(pipeline *p, tn_pass *pass, const pass_entry *entry,
+                        const tn_functions *group, bool *runs) {
     tn_text line;
     *runs = ++p->runs <= p->options->bisect_limit;
-    TN_TRY(tn_arena_print(&pass->scratch, &line, "BISECT: %srunning pass (%llu) %s on @%.*s%s\n", *runs ? "" : "NOT ",
-                          (unsigned long long)p->runs, entry->description.name, TN_SHOW(group->items[0]->name),
+    TN_TRY(tn_arena_print(&pass->scratch, &line, "BISECT: %srunning pass (%llu) %s on @%.*s%s\n",
+                          *runs ? "" : "NOT ", (unsigned long long)p->runs, entry->description.name,
+                          TN_SHOW(group->items[0]->name),
                           group->count > 1 ? " and the functions that call it back" : ""));
     return write_log(p, pass, line);
 }
 
-static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_functions *group, bool is_recursive, tn_verdict *verdict) {
+static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_functions *group,
+                              bool is_recursive, tn_verdict *verdict) {
     pipeline *p = w->pipeline;
     tn_pass *pass = &w->pass;
     void *state = NULL;
@@ -178,7 +189,9 @@ static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_funct
     TN_EACH (member, *group)
         if (p->options->prints && !(*member)->is_outline)
             TN_TRY(print(p, pass, *member));
-    return p->validator ? p->validator->end(p->validator->user, pass, group, state, entry->evidence, verdict) : TN_OK;
+    return p->validator
+               ? p->validator->end(p->validator->user, pass, group, state, entry->evidence, verdict)
+               : TN_OK;
 }
 
 static tn_status read_group(worker *w, const tn_functions *group) {
@@ -189,7 +202,8 @@ static tn_status read_group(worker *w, const tn_functions *group) {
         // The passes rely on sound IR, which a caller's own edits need not have left.
         if ((*member)->state == TN_BODY_READ && (*member)->changed)
             TN_TRY(tn_function_check(*member, &pass->scratch, &pass->error));
-        TN_TRY(tn_function_read(*member, p->options->final ? &w->ir : NULL, &pass->scratch, &pass->error));
+        TN_TRY(tn_function_read(*member, p->options->final ? &w->ir : NULL, &pass->scratch,
+                                &pass->error));
     }
     pass->times[READING] += clock_of(p) - start;
     return TN_OK;
@@ -258,7 +272,8 @@ static tn_status run_component(worker *w, uint32_t component) {
 static void wait_for_callees(pipeline *p, uint32_t component) {
     TN_ROW (member, p->components, component)
         TN_ROW (callee, p->calls, *member)
-            while (!p->is_done[*callee] && p->component_of[*callee] != component && p->failed > component)
+            while (!p->is_done[*callee] && p->component_of[*callee] != component &&
+                   p->failed > component)
                 pthread_cond_wait(&p->progress, &p->lock);
 }
 
@@ -305,7 +320,8 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
         TN_PUSH(&module->arena, module->results->arenas, w->pass.keep);
     }
     size_t started = 1;
-    while (started < jobs && !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
+    while (started < jobs &&
+           !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
         started++;
     work(workers);
     for (worker *w = workers; w < workers + started; w++) {
@@ -338,7 +354,8 @@ static tn_status run(pipeline *p, tn_arena *arena) {
     return run_workers(p, arena);
 }
 
-tn_status tn_pipeline_run(tn_module *module, const tn_options *options, const tn_validator *validator, tn_error *error) {
+tn_status tn_pipeline_run(tn_module *module, const tn_options *options,
+                          const tn_validator *validator, tn_error *error) {
     pipeline p = {.module = module,
                   .options = options,
                   .validator = validator,

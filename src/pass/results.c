@@ -32,15 +32,17 @@ static int rows_in_order(const void *first, const void *second) {
     const tn_frame_note *a = first, *b = second;
     return a->function != b->function ? COMPARE(a->function->index, b->function->index)
            : a->bytes != b->bytes     ? COMPARE(b->bytes, a->bytes)
-           : a->at != b->at           ? COMPARE(a->at, b->at)
-                                      : strcmp(a->name.size ? a->name.data : "", b->name.size ? b->name.data : "");
+           : a->at != b->at
+               ? COMPARE(a->at, b->at)
+               : strcmp(a->name.size ? a->name.data : "", b->name.size ? b->name.data : "");
 }
 
 static int queries_in_order(const void *a, const void *b) {
     return COMPARE(((const query *)a)->at, ((const query *)b)->at);
 }
 
-static tn_status ask(tn_module *module, tn_arena *scratch, queries *list, query asked, tn_source *source) {
+static tn_status ask(tn_module *module, tn_arena *scratch, queries *list, query asked,
+                     tn_source *source) {
     if (!tn_text_holds(module->text, asked.at))
         return TN_OK;
     if (asked.location)
@@ -48,32 +50,37 @@ static tn_status ask(tn_module *module, tn_arena *scratch, queries *list, query 
     return source ? module->format->find_source(module, asked.at, source) : TN_OK;
 }
 
-static tn_status make_remarks(tn_module *module, tn_notes *notes, tn_arena *scratch, queries *list) {
+static tn_status make_remarks(tn_module *module, tn_notes *notes, tn_arena *scratch,
+                              queries *list) {
     tn_results *results = module->results;
     TN_SORT(*notes, notes_in_order);
     TN_NEW(&module->arena, results->remarks.items, notes->count);
     results->remarks.count = 0;
     TN_EACH (note, *notes) {
         tn_remark *remark = &results->remarks.items[results->remarks.count++];
-        *remark = (tn_remark){note->kind, note->pass, note->function->name, {module->file}, note->message};
+        *remark = (tn_remark){
+            note->kind, note->pass, note->function->name, {module->file}, note->message};
         TN_TRY(ask(module, scratch, list, (query){note->at, &remark->location}, &remark->source));
         TN_TRY(ask(module, scratch, list, (query){note->cause, &remark->cause}, NULL));
     }
     return TN_OK;
 }
 
-static tn_status make_rows(tn_module *module, tn_frame_notes *notes, tn_arena *scratch, queries *list) {
+static tn_status make_rows(tn_module *module, tn_frame_notes *notes, tn_arena *scratch,
+                           queries *list) {
     tn_results *results = module->results;
     TN_SORT(*notes, rows_in_order);
     TN_NEW(&module->arena, results->rows.items, notes->count);
     results->rows.count = 0;
     TN_EACH (note, *notes) {
         tn_frame_row *row = &results->rows.items[results->rows.count++];
-        *row = (tn_frame_row){note->function->name, note->frame_bytes, note->shrunk_bytes, note->bytes,
-                              note->name, note->is_allocation, note->is_shared};
+        *row = (tn_frame_row){note->function->name, note->frame_bytes, note->shrunk_bytes,
+                              note->bytes,          note->name,        note->is_allocation,
+                              note->is_shared};
         TN_TRY(ask(module, scratch, list, (query){note->at, &row->location}, &row->source));
         TN_TRY(ask(module, scratch, list, (query){note->variable, NULL}, &row->source));
-        TN_TRY(ask(module, scratch, list, (query){note->suspend, &row->suspend}, &row->suspend_source));
+        TN_TRY(ask(module, scratch, list, (query){note->suspend, &row->suspend},
+                   &row->suspend_source));
         TN_TRY(ask(module, scratch, list, (query){note->use, &row->use}, &row->use_source));
     }
     return TN_OK;
@@ -81,7 +88,8 @@ static tn_status make_rows(tn_module *module, tn_frame_notes *notes, tn_arena *s
 
 static int findings_in_order(const void *first, const void *second) {
     const tn_note *a = first, *b = second;
-    return a->function != b->function ? COMPARE(a->function->index, b->function->index) : COMPARE(a->serial, b->serial);
+    return a->function != b->function ? COMPARE(a->function->index, b->function->index)
+                                      : COMPARE(a->serial, b->serial);
 }
 
 // In the order of the text, all places take one pass over it.
@@ -92,7 +100,8 @@ static void answer(const tn_module *module, queries *list) {
         *asked->location = tn_locate(&locator, asked->at);
 }
 
-tn_status tn_collect_findings(tn_module *module, const tn_module *other, const tn_notes *findings, tn_arena *scratch) {
+tn_status tn_collect_findings(tn_module *module, const tn_module *other, const tn_notes *findings,
+                              tn_arena *scratch) {
     tn_results *results = module->results;
     queries lists[2] = {{0}};
     TN_NEW(&module->arena, results->findings.items, findings->count);
@@ -100,7 +109,8 @@ tn_status tn_collect_findings(tn_module *module, const tn_module *other, const t
     TN_EACH (note, *findings) {
         tn_finding *finding = &results->findings.items[results->findings.count++];
         *finding = (tn_finding){note->severity, {module->file}, note->message};
-        TN_PUSH(scratch, lists[other && tn_text_holds(other->text, note->at)], (query){note->at, &finding->location});
+        TN_PUSH(scratch, lists[other && tn_text_holds(other->text, note->at)],
+                (query){note->at, &finding->location});
     }
     answer(module, &lists[0]);
     if (other)
@@ -108,7 +118,8 @@ tn_status tn_collect_findings(tn_module *module, const tn_module *other, const t
     return TN_OK;
 }
 
-tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count, tn_arena *scratch) {
+tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count,
+                             tn_arena *scratch) {
     tn_notes notes = {0}, findings = {0};
     tn_frame_notes frame_notes = {0};
     queries list = {0};

@@ -77,7 +77,8 @@ void tn_arena_free(tn_arena *arena) {
     *arena = (tn_arena){0};
 }
 
-tn_status tn_arena_print_list(tn_arena *arena, tn_text *out, const char *format, va_list arguments) {
+tn_status tn_arena_print_list(tn_arena *arena, tn_text *out, const char *format,
+                              va_list arguments) {
     va_list again;
     va_copy(again, arguments);
     int size = vsnprintf(NULL, 0, format, again);

@@ -49,7 +49,8 @@ void tn_arena_free(tn_arena *arena);
 
 // Formats into the arena. The text is followed by a NUL.
 tn_status tn_arena_print(tn_arena *arena, tn_text *out, const char *format, ...) TN_PRINTF(3, 4);
-tn_status tn_arena_print_list(tn_arena *arena, tn_text *out, const char *format, va_list arguments) TN_PRINTF(3, 0);
+tn_status tn_arena_print_list(tn_arena *arena, tn_text *out, const char *format, va_list arguments)
+    TN_PRINTF(3, 0);
 tn_status tn_number_text(tn_arena *arena, uint32_t number, tn_text *out);
 tn_status tn_arena_copy(tn_arena *arena, tn_text text, tn_text *out);
 
@@ -101,14 +102,16 @@ void *tn_vec_grow(tn_arena *arena, const void *items, uint32_t *capacity, size_t
         (vec).capacity = (uint32_t)(room);                                                         \
     } while (0)
 
-#define TN_SORT(vec, compare) ((vec).count > 1 ? qsort((void *)(vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
+#define TN_SORT(vec, compare)                                                                      \
+    ((vec).count > 1 ? qsort((void *)(vec).items, (vec).count, sizeof *(vec).items, compare)       \
+                     : (void)0)
 
 #define TN_LAST(vec) ((vec).items[(vec).count - 1])
 #define TN_POP(vec) ((vec).items[--(vec).count])
 
 // Points `item` at each element of `vec`, which must not grow meanwhile.
 #define TN_EACH(item, vec)                                                                         \
-    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;     \
+    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;   \
          item++)
 
 typedef TN_VEC(uint32_t) tn_indices;

@@ -15,7 +15,8 @@ static inline __m128i tn_bytes_between(__m128i bytes, char first, char last) {
 #endif
 
 // The first byte at or after `at` that is in the literal `set`, or `end`.
-static inline __attribute__((always_inline)) const char *tn_scan_for(const char *at, const char *end, const char *set) {
+static inline __attribute__((always_inline)) const char *
+tn_scan_for(const char *at, const char *end, const char *set) {
     size_t size = strlen(set);
 #ifdef __SSE2__
     for (; end - at >= 16; at += 16) {
@@ -32,7 +33,8 @@ static inline __attribute__((always_inline)) const char *tn_scan_for(const char 
     return at;
 }
 
-// Passes letters, digits, underscores and dots, 16 at a time. It may stop early; the caller goes on.
+// Passes letters, digits, underscores and dots, 16 at a time. It may stop early; the caller goes
+// on.
 static inline const char *tn_scan_word(const char *at, const char *end, bool *has_dot) {
 #ifdef __SSE2__
     for (unsigned length = 16; length == 16 && end - at >= 16; at += length) {

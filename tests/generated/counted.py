@@ -77,8 +77,10 @@ def cpp_statement(rt, rng, name, depth):
         lambda: f"if (coin()) {{ Two s = swapped({{{v}, {w}}}); {v} = s.first; {w} = s.second; }}",
         lambda: f"{{ Object *old = {slot}; {slot} = {v}; {ret}({v}); {rel}(old); }}",
         lambda: f"if (depth > 0 && coin()) {{ {lend} {name}({v}, {w}, depth - 1); }}",
-        lambda: "{ long *p = (long *)malloc(64); for (int i = 1; i < 8; i++) p[i] = p[0] = i; "
-        f"{rng.choice(['', 'observe(p[depth + 1]);'])} free(p); }}",
+        lambda: (
+            "{ long *p = (long *)malloc(64); for (int i = 1; i < 8; i++) p[i] = p[0] = i; "
+            f"{rng.choice(['', 'observe(p[depth + 1]);'])} free(p); }}"
+        ),
     ]
     if not rt.holds:
         choices.append(lambda: f"{ret}({v}); consume({v});")
@@ -93,7 +95,9 @@ def cpp_statement(rt, rng, name, depth):
             lambda: f"for (int i = 0; i < 3 && coin(); i++) {{ {inner()} }}",
         ] * 2
     if depth < 2 and rt.throws:
-        choices += [lambda: scope(v, f"try {{ risky(); {inner()} }} catch (...) {{ {inner()} }}")] * 2
+        choices += [
+            lambda: scope(v, f"try {{ risky(); {inner()} }} catch (...) {{ {inner()} }}")
+        ] * 2
     return rng.choice(choices)()
 
 
@@ -130,7 +134,9 @@ class MlirFunction:
         return self.define("func.call @coin() : () -> i1")[0]
 
     def count(self, kind, token, amount=1):
-        self.lines.append(f"async.runtime.{kind}_ref {token} {{count = {amount} : i64}} : !async.token")
+        self.lines.append(
+            f"async.runtime.{kind}_ref {token} {{count = {amount} : i64}} : !async.token"
+        )
 
     def region(self, own, depth, end):
         self.lines.append(f"scf.yield {', '.join(self.block(own, depth + 1))} : {TYPES}\n{end}")
@@ -142,7 +148,11 @@ class MlirFunction:
         return own
 
     def statement(self, own, depth):
-        i, j, kind = self.rng.randrange(3), self.rng.randrange(3), self.rng.randrange(8 if depth < 2 else 5)
+        i, j, kind = (
+            self.rng.randrange(3),
+            self.rng.randrange(3),
+            self.rng.randrange(8 if depth < 2 else 5),
+        )
         carried = [f"%c{self.serial}_{depth}_{k}" for k in range(3)]
         pairs = ", ".join(f"{c} = {v}" for c, v in zip(carried, own, strict=True))
         if kind == 0:
@@ -153,7 +163,10 @@ class MlirFunction:
             self.lines += [f"func.call @consume({own[i]}) : (!async.token) -> ()"] * amount
         elif kind <= 4:
             new = own[j] if kind == 2 else self.make() if kind == 3 else None
-            new = new or self.define(f"arith.select {self.coin()}, {own[i]}, {own[j]} : !async.token")[0]
+            new = (
+                new
+                or self.define(f"arith.select {self.coin()}, {own[i]}, {own[j]} : !async.token")[0]
+            )
             if kind != 3:
                 self.count("add", new)
             self.count("drop", own[i])
@@ -204,15 +217,21 @@ def lower(text):
     run("mlir-opt-22", stdin=text)
     text = re.sub(
         r"async\.runtime\.(add|drop)_ref (\S+) \{count = (\d+) : i64\} : \S+",
-        lambda m: f"%k{m.start()} = arith.constant {m[3]} : i64\nfunc.call "
-        f"@{'retain' if m[1] == 'add' else 'release'}_n({m[2]}, %k{m.start()}) : (!llvm.ptr, i64) -> ()",
+        lambda m: (
+            f"%k{m.start()} = arith.constant {m[3]} : i64\nfunc.call "
+            f"@{'retain' if m[1] == 'add' else 'release'}_n({m[2]}, %k{m.start()}) : (!llvm.ptr, i64) -> ()"
+        ),
         text,
     )
-    text = re.sub(r"async\.runtime\.await (\S+) : \S+", r"func.call @borrow(\1) : (!llvm.ptr) -> ()", text)
+    text = re.sub(
+        r"async\.runtime\.await (\S+) : \S+", r"func.call @borrow(\1) : (!llvm.ptr) -> ()", text
+    )
     text += "".join(f"func.func private @{n}_n(!llvm.ptr, i64)\n" for n in ["retain", "release"])
     text = text.replace("!async.token", "!llvm.ptr") + "func.func private @borrow(!llvm.ptr)\n"
     passes = ["--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts"]
-    return run("mlir-translate-22", "--mlir-to-llvmir", stdin=run("mlir-opt-22", *passes, stdin=text))
+    return run(
+        "mlir-translate-22", "--mlir-to-llvmir", stdin=run("mlir-opt-22", *passes, stdin=text)
+    )
 
 
 def execute(runtime, text, count):

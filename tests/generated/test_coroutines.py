@@ -54,7 +54,13 @@ def block(rng, names, depth):
             parts = rng.sample([inner(), use], 2)
             lines.append(f"{{ unsigned char b[{size}]; fill(b, {size}); {' '.join(parts)} }}")
         elif kind == 9:
-            made = rng.choice(["Noisy o;", f"std::string o({size}, 'a' + {a} % 9);", "double o[2] = {next() / 3.0};"])
+            made = rng.choice(
+                [
+                    "Noisy o;",
+                    f"std::string o({size}, 'a' + {a} % 9);",
+                    "double o[2] = {next() / 3.0};",
+                ]
+            )
             used = {"N": "o.id", "s": "o[1] + o.size()", "d": f"(long)o[{a} & 1]"}[made[0]]
             lines.append(f"{{ {made} {inner()} co_yield {used}; }}")
         elif kind == 10:
@@ -102,8 +108,12 @@ def test_frames_shrink_and_the_output_stays(seed):
     assert {name: size for name, size in after.items() if size > before[name]} == {}
     assert sum(after.values()) < sum(before.values())
     view = json.loads(run(TENURE, "frames", "--json", stdin=text))
-    assert sum(frame["estimated_bytes"] for frame in view) == pytest.approx(sum(before.values()), rel=0.1)
-    assert sum(frame["estimated_bytes_after"] for frame in view) == pytest.approx(sum(after.values()), rel=0.1)
+    assert sum(frame["estimated_bytes"] for frame in view) == pytest.approx(
+        sum(before.values()), rel=0.1
+    )
+    assert sum(frame["estimated_bytes_after"] for frame in view) == pytest.approx(
+        sum(after.values()), rel=0.1
+    )
 
 
 def test_a_long_chain_needs_one_value():

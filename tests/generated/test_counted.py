@@ -35,7 +35,9 @@ def mutate(runtime, function, rng):
         return re.findall(r"%[\w#.]+", lines[i])[-1:]
 
     pairs = [(i, j) for i in retains for j in releases if i < j and operand(i) == operand(j)]
-    swaps = [i for i in retains + releases if re.match(r"\s*(call void|func.call|async)", lines[i - 1])]
+    swaps = [
+        i for i in retains + releases if re.match(r"\s*(call void|func.call|async)", lines[i - 1])
+    ]
     if pairs and (not swaps or rng.random() < 0.6):
         i, j = rng.choice(pairs)
         del lines[j], lines[i]

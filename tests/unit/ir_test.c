@@ -62,11 +62,12 @@ TEST(a_clone_has_names_of_its_own) {
     OK(tn_op_clone(op_at(&s, 1), &copy));
     OK(tn_op_move(copy, tn_op_block(last), last));
     tn_use_set(tn_op_operand(last, 0), tn_op_result(copy, 0));
-    assert_has(text_of(&s), "  %tn1 = scf.for %tn2 = %n to %n step %n iter_args(%tn3 = %b) -> i32 {\n"
-                            "    %tn4 = arith.muli %tn3, %b : i32\n"
-                            "    scf.yield %tn4 : i32\n"
-                            "  }\n"
-                            "  return %tn1 : i32\n");
+    assert_has(text_of(&s),
+               "  %tn1 = scf.for %tn2 = %n to %n step %n iter_args(%tn3 = %b) -> i32 {\n"
+               "    %tn4 = arith.muli %tn3, %b : i32\n"
+               "    scf.yield %tn4 : i32\n"
+               "  }\n"
+               "  return %tn1 : i32\n");
     close_sample(&s);
 }
 
@@ -98,7 +99,8 @@ TEST(building_in_each_format) {
         {"define void @f(i32 %a) {\n  ret void\n}\n", "%s = add i32 %0, 1",
          "  %tn1 = add i32 %a, 1\n  ret void"},
         {"sil @f : $@convention(thin) (Int) -> Int {\nbb0(%0 : $Int):\n  return %0 : $Int\n}\n",
-         "%s = struct_extract %0 : $Int, #Int._value", "  %1 = struct_extract %0 : $Int, #Int._value\n"},
+         "%s = struct_extract %0 : $Int, #Int._value",
+         "  %1 = struct_extract %0 : $Int, #Int._value\n"},
     };
     for (size_t i = 0; i < 3; i++) {
         sample s = open_sample(cases[i][0]);
@@ -131,7 +133,8 @@ TEST(splitting_a_block_tells_the_phis) {
     tn_block *block;
     assert_int_equal(tn_block_split_before(op_at(&s, 2), &block), TN_ERROR_REFUSED);
     OK(tn_block_split_before(op_at(&s, 1), &block));
-    assert_has(text_of(&s), "  br label %tn1\n\ntn1:\n  br label %3\n3:\n  %4 = phi i32 [ %2, %tn1 ]");
+    assert_has(text_of(&s),
+               "  br label %tn1\n\ntn1:\n  br label %3\n3:\n  %4 = phi i32 [ %2, %tn1 ]");
     close_sample(&s);
 
     s = open_sample(loop);
@@ -231,8 +234,10 @@ TEST(order_agrees_with_the_list) {
         OK(tn_op_clone(spot, &copy));
         OK(tn_op_move(copy, block, spot));
         spot = roll(&seed, 2) ? copy : spot;
-        for (tn_op *op = tn_block_first_op(block); i % 100 == 0 && tn_op_next(op); op = tn_op_next(op))
-            assert_true(tn_op_is_before(op, tn_op_next(op)) && !tn_op_is_before(tn_op_next(op), op));
+        for (tn_op *op = tn_block_first_op(block); i % 100 == 0 && tn_op_next(op);
+             op = tn_op_next(op))
+            assert_true(tn_op_is_before(op, tn_op_next(op)) &&
+                        !tn_op_is_before(tn_op_next(op), op));
     }
     OK(tn_function_verify(s.function));
     close_sample(&s);

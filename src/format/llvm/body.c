@@ -84,7 +84,8 @@ static tn_status define(tn_llvm_parser *p, tn_value *value, tn_text name, const 
     TN_TRY(take_name(p, &name, at));
     TN_TRY(find(p, name, &found));
     if (found->value)
-        return TN_LLVM_FAIL(p, at, "'%%%.*s' is already defined, or used as a block", TN_SHOW(name));
+        return TN_LLVM_FAIL(p, at, "'%%%.*s' is already defined, or used as a block",
+                            TN_SHOW(name));
     set_name(value, name, is_spelled, base);
     found->value = value;
     for (tn_use *use = found->waiting, *next; use; use = next) {
@@ -103,7 +104,8 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
         value->flags |= operand->is_null ? TN_VALUE_NULL : 0;
     } else if (p->given) {
         if (tn_text_number(name) >= p->given_count)
-            return TN_LLVM_FAIL(p, spelling.data, "'%.*s' is not one of the given values", TN_SHOW(spelling));
+            return TN_LLVM_FAIL(p, spelling.data, "'%.*s' is not one of the given values",
+                                TN_SHOW(spelling));
         value = p->given[tn_text_number(name)];
     } else {
         TN_TRY(find(p, name, &found));
@@ -120,7 +122,8 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
         value = found->value = &block->label;
     }
     if (value ? (value->kind == TN_VALUE_LABEL) != use->is_label : use->is_label)
-        return TN_LLVM_FAIL(p, spelling.data, "'%.*s' is both a block and a value", TN_SHOW(spelling));
+        return TN_LLVM_FAIL(p, spelling.data, "'%.*s' is both a block and a value",
+                            TN_SHOW(spelling));
     if (value) {
         tn_use_link(use, value);
     } else {
@@ -132,7 +135,9 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
 
 // ---- Operations and blocks
 
-static tn_text place(tn_llvm_parser *p) { return tn_take_line(&p->placed, p->consumed, p->end, ";"); }
+static tn_text place(tn_llvm_parser *p) {
+    return tn_take_line(&p->placed, p->consumed, p->end, ";");
+}
 
 tn_status tn_llvm_parse_op(tn_llvm_parser *p, tn_op **out, bool *ends_block) {
     const char *start = p->token.start;
@@ -174,8 +179,10 @@ static tn_status parse_block(tn_llvm_parser *p, tn_region *region, tn_block **ou
     entry *found;
     TN_TRY(take_name(p, &name, at));
     TN_TRY(find(p, name, &found));
-    if (found->waiting || (found->value && (found->value->kind != TN_VALUE_LABEL || found->value->block->region)))
-        return TN_LLVM_FAIL(p, at, "'%%%.*s' is already defined, or used as a value", TN_SHOW(name));
+    if (found->waiting ||
+        (found->value && (found->value->kind != TN_VALUE_LABEL || found->value->block->region)))
+        return TN_LLVM_FAIL(p, at, "'%%%.*s' is already defined, or used as a value",
+                            TN_SHOW(name));
     if (found->value)
         *out = found->value->block;
     else if (!*out)

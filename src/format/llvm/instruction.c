@@ -2,7 +2,8 @@
 #include "format/llvm/parser.h"
 
 static tn_status parse_operand(tn_llvm_parser *p, tn_text type, bool is_debug) {
-    tn_llvm_operand operand = {.type = type, .is_label = tn_text_is(type, "label"), .is_debug = is_debug};
+    tn_llvm_operand operand = {
+        .type = type, .is_label = tn_text_is(type, "label"), .is_debug = is_debug};
     unsigned promises = 0;
     TN_TRY(tn_llvm_parse_attributes(p, false, &promises));
     if (operand.is_label && p->token.kind != TN_LLVM_LOCAL)
@@ -173,7 +174,8 @@ static tn_status parse_rest(tn_llvm_parser *p, tn_llvm_draft *d) {
         } else if (kind == TN_LLVM_META) {
             d->metadata = d->metadata ? d->metadata : p->token.start;
             TN_TRY(skip_node(p));
-        } else if (kind == ',' || kind == '[' || (kind == ']' && depth > 0) || kind == TN_LLVM_NUMBER) {
+        } else if (kind == ',' || kind == '[' || (kind == ']' && depth > 0) ||
+                   kind == TN_LLVM_NUMBER) {
             if (kind == TN_LLVM_NUMBER)
                 d->indices = tn_text_between(d->indices.data ? d->indices.data : p->token.start,
                                              tn_llvm_end(p->token));

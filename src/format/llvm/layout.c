@@ -16,7 +16,9 @@ typedef struct cursor {
 
 static const tn_measure unknown = {0, 0};
 
-static cursor cursor_at(tn_text text) { return (cursor){tn_llvm_lex(text.data, tn_text_end(text)), tn_text_end(text)}; }
+static cursor cursor_at(tn_text text) {
+    return (cursor){tn_llvm_lex(text.data, tn_text_end(text)), tn_text_end(text)};
+}
 static tn_llvm_token take(cursor *c) {
     tn_llvm_token token = c->token;
     c->token = tn_llvm_lex(tn_llvm_end(token), c->end);
@@ -29,7 +31,8 @@ static uint32_t look_up(const measurer *m, tn_text key, int index, uint32_t othe
     for (const char *stop; at < end; at = stop + 1) {
         stop = memchr(at, '-', (size_t)(end - at));
         stop = stop ? stop : end;
-        if ((size_t)(stop - at) <= key.size || at[key.size] != ':' || !tn_text_equal(key, (tn_text){at, key.size}))
+        if ((size_t)(stop - at) <= key.size || at[key.size] != ':' ||
+            !tn_text_equal(key, (tn_text){at, key.size}))
             continue;
         for (; index >= 0 && at; index--)
             at = (at = memchr(at, ':', (size_t)(stop - at))) ? at + 1 : NULL;
@@ -63,8 +66,11 @@ static tn_measure measure_word(const measurer *m, tn_text word) {
         return *word.data == 'p' ? measure_pointer(m) : (tn_measure){0, 1};
     for (size_t i = 0; i < TN_COUNT(floats); i++)
         if (tn_text_is(word, floats[i].name))
-            return padded(*word.data == 'x' ? 10 : floats[i].size, look_up(m, tn_text_of(floats[i].key), 0, floats[i].size));
-    uint32_t bits = *word.data == 'i' ? tn_text_number((tn_text){word.data + 1, word.size - 1}) : TN_NONE, align = 1;
+            return padded(*word.data == 'x' ? 10 : floats[i].size,
+                          look_up(m, tn_text_of(floats[i].key), 0, floats[i].size));
+    uint32_t bits = *word.data == 'i' ? tn_text_number((tn_text){word.data + 1, word.size - 1})
+                                      : TN_NONE,
+             align = 1;
     // An integer is aligned like the next larger one that has a rule, or else like the largest.
     for (uint32_t i = 0; i < TN_COUNT(integers) && (i == 0 || bits > 4U << i); i++)
         align = look_up(m, tn_text_of(integers[i]), 0, i < 3 ? 1U << i : align);
@@ -84,7 +90,8 @@ static tn_measure measure_struct(measurer *m, cursor *c, bool is_packed, int dep
         size = (size + field.align - 1) / field.align * field.align + field.size;
         align = TN_MAX(align, field.align);
     }
-    return take(c).kind == '}' && (!is_packed || take(c).kind == '>') ? padded(size, align) : unknown;
+    return take(c).kind == '}' && (!is_packed || take(c).kind == '>') ? padded(size, align)
+                                                                      : unknown;
 }
 
 static tn_measure measure_elements(measurer *m, cursor *c, bool is_vector, int depth) {
@@ -98,8 +105,10 @@ static tn_measure measure_elements(measurer *m, cursor *c, bool is_vector, int d
     if (!is_vector)
         return padded(size, element.align);
     // A vector's elements are packed by the bit. Only the usual ones are measured.
-    bool is_usual = *word.data != 'i' || tn_text_number((tn_text){word.data + 1, word.size - 1}) == element.size * 8;
-    return is_usual && size && size <= 64 && !(size & (size - 1)) ? padded(size, (uint32_t)size) : unknown;
+    bool is_usual = *word.data != 'i' ||
+                    tn_text_number((tn_text){word.data + 1, word.size - 1}) == element.size * 8;
+    return is_usual && size && size <= 64 && !(size & (size - 1)) ? padded(size, (uint32_t)size)
+                                                                  : unknown;
 }
 
 static tn_measure measure(measurer *m, cursor *c, int depth) {
@@ -118,7 +127,9 @@ static tn_measure measure(measurer *m, cursor *c, int depth) {
     } else if (token.kind == '[' || token.kind == '<') {
         found = measure_elements(m, c, token.kind == '<', depth);
     }
-    return c->token.kind == '*' || c->token.kind == '(' || tn_llvm_is(c->token, "addrspace") ? unknown : found;
+    return c->token.kind == '*' || c->token.kind == '(' || tn_llvm_is(c->token, "addrspace")
+               ? unknown
+               : found;
 }
 
 tn_measure tn_llvm_measure(const tn_function *function, const tn_value *value) {
@@ -142,7 +153,9 @@ tn_measure tn_llvm_measure_storage(const tn_op *op) {
             element.align = tn_text_number(tn_llvm_text(c.token));
     }
     uint64_t size = (uint64_t)element.size * count;
-    return count == TN_NONE || size > INT32_MAX || element.align == TN_NONE ? unknown : (tn_measure){(uint32_t)size, element.align};
+    return count == TN_NONE || size > INT32_MAX || element.align == TN_NONE
+               ? unknown
+               : (tn_measure){(uint32_t)size, element.align};
 }
 
 // ---- Fields
@@ -150,17 +163,21 @@ tn_measure tn_llvm_measure_storage(const tn_op *op) {
 static void pass_type(cursor *c) {
     for (int depth = 0; c->token.kind > TN_LLVM_BROKEN; take(c)) {
         uint32_t kind = c->token.kind;
-        depth += (kind == '{' || kind == '[' || kind == '<' || kind == '(') - (kind == '}' || kind == ']' || kind == '>' || kind == ')');
+        depth += (kind == '{' || kind == '[' || kind == '<' || kind == '(') -
+                 (kind == '}' || kind == ']' || kind == '>' || kind == ')');
         if (depth < 0 || (depth == 0 && kind == ','))
             return;
     }
 }
 
 tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_text indices) {
-    for (cursor path = cursor_at(indices); path.token.kind == TN_LLVM_NUMBER && type.size; take(&path)) {
+    for (cursor path = cursor_at(indices); path.token.kind == TN_LLVM_NUMBER && type.size;
+         take(&path)) {
         uint32_t index = tn_text_number(tn_llvm_text(take(&path)));
         cursor c = cursor_at(type);
-        const tn_text *body = c.token.kind == TN_LLVM_LOCAL ? tn_map_get(&module->types, tn_llvm_name(c.token)) : NULL;
+        const tn_text *body = c.token.kind == TN_LLVM_LOCAL
+                                  ? tn_map_get(&module->types, tn_llvm_name(c.token))
+                                  : NULL;
         c = body ? cursor_at(*body) : c;
         uint32_t opener = take(&c).kind;
         for (int skipped = opener == '[' ? 2 : opener == '<'; skipped > 0; skipped--)

@@ -4,9 +4,12 @@
 enum { LETTER = 1, DIGIT = 2, MARK = 4, GAP = 8, IN_NAME = LETTER | DIGIT | MARK };
 
 static const uint8_t classes[256] = {
-    ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER, ['_'] = LETTER, [0x80 ... 0xff] = LETTER,
-    ['0' ... '9'] = DIGIT,  ['.'] = MARK,           ['$'] = MARK,   ['-'] = MARK,
-    ['\\'] = MARK,          [' '] = GAP,            ['\t'] = GAP,   ['\r'] = GAP,
+    ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER,
+    ['_'] = LETTER,         [0x80 ... 0xff] = LETTER,
+    ['0' ... '9'] = DIGIT,  ['.'] = MARK,
+    ['$'] = MARK,           ['-'] = MARK,
+    ['\\'] = MARK,          [' '] = GAP,
+    ['\t'] = GAP,           ['\r'] = GAP,
     ['\n'] = GAP,           [';'] = GAP,
 };
 
@@ -46,7 +49,9 @@ tn_llvm_token tn_llvm_lex(const char *at, const char *end) {
     const char *stop = at + 1;
     if (classes[c] & IN_NAME || c == '"' || c == '+') {
         stop = c == '"' ? past_string(stop, end) : past_name(stop, end);
-        kind = c == '"' ? TN_LLVM_STRING : classes[c] & DIGIT || c == '-' || c == '+' ? TN_LLVM_NUMBER : TN_LLVM_WORD;
+        kind = c == '"'                                     ? TN_LLVM_STRING
+               : classes[c] & DIGIT || c == '-' || c == '+' ? TN_LLVM_NUMBER
+                                                            : TN_LLVM_WORD;
         if (kind == TN_LLVM_NUMBER && stop < end && *stop == '+' && (stop[-1] | 0x20) == 'e')
             stop = past_name(stop + 1, end);
         if (stop && stop < end && *stop == ':') {

@@ -54,7 +54,8 @@ static tn_status make_branch(tn_function *function, tn_block *target, tn_value *
     (void)arguments;
     (void)count;
     tn_error error;
-    return read_op(function, tn_text_of("br label %0"), &(tn_value *){&target->label}, 1, &error, out);
+    return read_op(function, tn_text_of("br label %0"), &(tn_value *){&target->label}, 1, &error,
+                   out);
 }
 
 // What held of the operand where `like` stands need not hold of `value` elsewhere.
@@ -71,7 +72,8 @@ static tn_status make_count(tn_op *like, tn_value *value, tn_op **out) {
         for (int more = has_size ? 3 : tn_llvm_is(token, "align"); more > 0; more--)
             last = tn_llvm_lex(tn_llvm_end(last), end);
         uint32_t stop = (uint32_t)(tn_llvm_end(last) - op->text);
-        if (last.start != token.start || tn_llvm_is(token, "nonnull") || tn_llvm_is(token, "noundef"))
+        if (last.start != token.start || tn_llvm_is(token, "nonnull") ||
+            tn_llvm_is(token, "noundef"))
             TN_TRY(tn_op_replace_text(op, at, stop - at, ""));
         else
             at = stop;
@@ -84,7 +86,8 @@ static tn_status make_count(tn_op *like, tn_value *value, tn_op **out) {
 static bool takes_buffer(const tn_op *begin) {
     const tn_llvm_module *module = begin->function->module->format_data;
     for (const tn_op *op = begin->function->root; op; op = tn_walk_next(op))
-        if (op->kind == TN_KIND_SUSPEND && tn_text_find((tn_text){op->text, op->name.offset}, " tail "))
+        if (op->kind == TN_KIND_SUSPEND &&
+            tn_text_find((tn_text){op->text, op->name.offset}, " tail "))
             return false;
     return tn_text_is(begin->results->type, "ptr") && !tn_text_find(module->layout, "-A");
 }
@@ -127,7 +130,8 @@ static tn_status drop_stale_comment(tn_function *function, tn_block *block) {
     }
     size_t size = block->label.site.offset + block->label.site.size + 1;
     if (!is_stale || !block->label.site.size ||
-        !tn_text_find((tn_text){block->header.data + size, block->header.size - size}, "; preds = "))
+        !tn_text_find((tn_text){block->header.data + size, block->header.size - size},
+                      "; preds = "))
         return TN_OK;
     return tn_arena_print(function->arena, &block->header, "%.*s%s", (int)size, block->header.data,
                           function->module->newline);
@@ -154,7 +158,8 @@ static tn_status finish(tn_function *function) {
 static tn_text find_use_order(tn_text text) {
     const char *end = tn_text_end(text);
     tn_llvm_token token = tn_llvm_lex(text.data, end);
-    while (token.kind != TN_LLVM_END && !tn_llvm_is(token, "uselistorder") && !tn_llvm_is(token, "uselistorder_bb"))
+    while (token.kind != TN_LLVM_END && !tn_llvm_is(token, "uselistorder") &&
+           !tn_llvm_is(token, "uselistorder_bb"))
         token = tn_llvm_lex(tn_llvm_end(token), end);
     const char *start = token.start;
     while (token.size && start > text.data && tn_is_blank(start[-1]))
@@ -166,7 +171,8 @@ static tn_text find_use_order(tn_text text) {
         token = next;
     }
     bool has_line = start == text.data || start[-1] == '\n';
-    return has_line ? tn_take_line(&start, tn_llvm_end(token), end, ";") : tn_text_between(start, tn_llvm_end(token));
+    return has_line ? tn_take_line(&start, tn_llvm_end(token), end, ";")
+                    : tn_text_between(start, tn_llvm_end(token));
 }
 
 // An order of uses must list them all, and an edit in one function changes the uses of globals.

@@ -1,7 +1,9 @@
 // What an instruction does: by the models, and for a call also by its attributes.
 #include "format/llvm/parser.h"
 
-static bool is_pointer(tn_text type) { return tn_text_starts(type, "ptr") || tn_text_ends(type, "*"); }
+static bool is_pointer(tn_text type) {
+    return tn_text_starts(type, "ptr") || tn_text_ends(type, "*");
+}
 
 static tn_text result_type(const tn_llvm_parser *p, const tn_llvm_draft *d) {
     bool is_vector = tn_text_starts(d->types[0], "<");
@@ -41,7 +43,8 @@ static unsigned effects_of(unsigned promises) {
     unsigned effects = TN_EFFECTS_UNKNOWN;
     if (promises & TN_LLVM_NO_ACCESS)
         effects = 0;
-    else if (promises & TN_LLVM_NO_WRITE || (promises & TN_LLVM_NO_FREE && promises & TN_LLVM_NO_SYNC))
+    else if (promises & TN_LLVM_NO_WRITE ||
+             (promises & TN_LLVM_NO_FREE && promises & TN_LLVM_NO_SYNC))
         effects = TN_EFFECT_USE | TN_EFFECT_OPAQUE;
     return effects | (promises & TN_LLVM_NO_UNWIND ? 0 : TN_EFFECT_UNWIND);
 }
@@ -77,7 +80,9 @@ static bool fits_count(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn
 
 static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, unsigned promises) {
     // An intrinsic need not be declared.
-    const tn_role *role = op->callee ? op->callee->role : d->callee.size ? tn_roles_find(&p->vocabulary->functions, d->callee) : NULL;
+    const tn_role *role = op->callee       ? op->callee->role
+                          : d->callee.size ? tn_roles_find(&p->vocabulary->functions, d->callee)
+                                           : NULL;
     if (!role || (d->has_bundle && role->effects))
         return false;
     bool counts = role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_ACQUIRE;
@@ -110,18 +115,22 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     }
     op->effects = (uint8_t)effects_of(promises);
     for (uint32_t i = 0; i < d->arguments && i < op->operand_count; i++) {
-        unsigned own = p->operands.items[i].promises | (i < signature->count ? signature->parameters[i] : 0);
+        unsigned own =
+            p->operands.items[i].promises | (i < signature->count ? signature->parameters[i] : 0);
         bool only_reads = (own | promises) & TN_LLVM_NO_WRITE;
-        op->operands[i].mode = own & TN_LLVM_NO_CAPTURE && only_reads ? TN_MODE_BORROW : TN_MODE_ARGUMENT;
+        op->operands[i].mode =
+            own & TN_LLVM_NO_CAPTURE && only_reads ? TN_MODE_BORROW : TN_MODE_ARGUMENT;
         if (own & TN_LLVM_NO_CAPTURE)
             op->operands[i].access = TN_ACCESS_TOUCH;
         // Once a coroutine's first part is inlined, its result and its arguments may dissolve.
-        if (own & TN_LLVM_SPECIAL_SLOT || (signature->promises & TN_LLVM_COROUTINE && is_stack_address(tn_op_input(op, i))))
+        if (own & TN_LLVM_SPECIAL_SLOT ||
+            (signature->promises & TN_LLVM_COROUTINE && is_stack_address(tn_op_input(op, i))))
             op->operands[i].access = TN_ACCESS_PIN;
         if (i == 0 && own & TN_LLVM_RETURNED && promises & TN_LLVM_NO_WRITE && op->result_count)
             op->flags |= TN_OP_FORWARDS;
     }
-    const tn_role *attached = d->attached.size ? tn_roles_find(&p->vocabulary->functions, d->attached) : NULL;
+    const tn_role *attached =
+        d->attached.size ? tn_roles_find(&p->vocabulary->functions, d->attached) : NULL;
     if (attached && attached->kind == TN_KIND_ACQUIRE && op->result_count) {
         op->results->owned = 1;
         op->flags &= ~(uint32_t)TN_OP_FORWARDS;
@@ -135,7 +144,8 @@ static bool reports_failure(const tn_llvm_parser *p, const tn_llvm_draft *d, con
     if (!place || place->kind != TN_VALUE_ARGUMENT)
         return false;
     TN_EACH (name, p->vocabulary->failure_outputs)
-        if ((tn_text_equal(*name, place->name) && !p->operands.items[0].is_null) || has_metadata(p, d, *name))
+        if ((tn_text_equal(*name, place->name) && !p->operands.items[0].is_null) ||
+            has_metadata(p, d, *name))
             return true;
     return false;
 }
@@ -158,7 +168,8 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->flags |= TN_OP_OFF_FRAME;
     if (op->operand_count == 1 && op->operands->access == TN_ACCESS_READ) {
         const tn_value *base = base_of(tn_op_input(op, 0));
-        if (base && base->kind == TN_VALUE_CONSTANT && tn_map_get(&p->module->constants, base->name))
+        if (base && base->kind == TN_VALUE_CONSTANT &&
+            tn_map_get(&p->module->constants, base->name))
             op->flags |= TN_OP_CHEAP;
     } else if (op->kind == TN_KIND_BRANCH && op->label_count == 2 && tn_text_is(d->name, "br")) {
         op->labels[0].mode = TN_EDGE_IF_TRUE;
@@ -175,7 +186,8 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     } else if (op->operand_count == 2 && op->operands[0].access == TN_ACCESS_STORED) {
         op->flags |= reports_failure(p, d, op) ? TN_OP_FAILS : 0;
     } else if (op->operand_count && op->operands[0].access == TN_ACCESS_VIEW &&
-               is_pointer(d->types[1]) && has_zero_offset(p) && !tn_text_is(d->name, "addrspacecast")) {
+               is_pointer(d->types[1]) && has_zero_offset(p) &&
+               !tn_text_is(d->name, "addrspacecast")) {
         op->flags |= TN_OP_FORWARDS;
         op->operands[0].mode = TN_MODE_FORWARD;
     }

@@ -16,11 +16,13 @@ static bool starts_line(const tn_llvm_parser *p) {
 
 // Whether the next token starts a definition or a directive of the module.
 static bool at_entity(const tn_llvm_parser *p) {
-    static const char *const words[] = {"define",          "declare",      "attributes",      "module",
-                                        "source_filename", "uselistorder", "uselistorder_bb", "deplibs"};
+    static const char *const words[] = {"define",          "declare",         "attributes",
+                                        "module",          "source_filename", "uselistorder",
+                                        "uselistorder_bb", "deplibs"};
     switch (p->token.kind) {
     case TN_LLVM_END:
-    case '^': return p->token.kind == TN_LLVM_END || starts_line(p) || p->consumed == p->token.start;
+    case '^':
+        return p->token.kind == TN_LLVM_END || starts_line(p) || p->consumed == p->token.start;
     case TN_LLVM_LOCAL:
     case TN_LLVM_GLOBAL:
     case TN_LLVM_META: return tn_llvm_peek(p).kind == '=';
@@ -81,11 +83,13 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
     TN_TRY(parse_parameters(p));
     while (p->token.kind != '{' && !at_entity(p)) {
         tn_llvm_token token = p->token;
-        if (tn_llvm_is(token, "prefix") || tn_llvm_is(token, "prologue") || tn_llvm_is(token, "personality")) {
+        if (tn_llvm_is(token, "prefix") || tn_llvm_is(token, "prologue") ||
+            tn_llvm_is(token, "personality")) {
             tn_llvm_advance(p);
             TN_TRY(tn_llvm_parse_type(p, &(tn_text){0}));
             TN_TRY(tn_llvm_parse_value(p, &(tn_llvm_operand){0}));
-        } else if (token.kind == TN_LLVM_WORD || token.kind == TN_LLVM_HASH || token.kind == TN_LLVM_STRING) {
+        } else if (token.kind == TN_LLVM_WORD || token.kind == TN_LLVM_HASH ||
+                   token.kind == TN_LLVM_STRING) {
             TN_TRY(tn_llvm_parse_attribute(p, promises));
         } else {
             TN_TRY(skip_one(p));
@@ -99,7 +103,8 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
 // Another body may take the place of one with such a linkage, when it is linked or loaded.
 static bool is_replaceable(const tn_llvm_parser *p, const tn_function *function) {
     tn_llvm_token linkage = tn_llvm_lex(function->text.data + strlen("define"), p->end);
-    return tn_text_starts(tn_llvm_text(linkage), "linkonce") || tn_text_starts(tn_llvm_text(linkage), "weak") ||
+    return tn_text_starts(tn_llvm_text(linkage), "linkonce") ||
+           tn_text_starts(tn_llvm_text(linkage), "weak") ||
            tn_llvm_is(linkage, "available_externally");
 }
 
@@ -119,8 +124,9 @@ static tn_status read_function(reader *r) {
     if (has_body) {
         const char *close = p->token.kind == '{' ? tn_llvm_skim(p->token.start + 1, p->end) : NULL;
         if (!close)
-            return p->token.kind == '{' ? TN_LLVM_FAIL(p, p->token.start, "this body is never closed")
-                                        : tn_llvm_unexpected(p, "'{' and the body");
+            return p->token.kind == '{'
+                       ? TN_LLVM_FAIL(p, p->token.start, "this body is never closed")
+                       : tn_llvm_unexpected(p, "'{' and the body");
         tn_llvm_seek(p, close + 1);
     }
     void **slot;
@@ -148,7 +154,8 @@ static tn_status read_signature(reader *r, tn_function *function) {
         signature->parameters[signature->count++] = parameter->promises;
     function->format_data = signature;
     function->is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
-    if (function->state == TN_BODY_UNREAD && function->role && function->role->kind != TN_KIND_PLAIN)
+    if (function->state == TN_BODY_UNREAD && function->role &&
+        function->role->kind != TN_KIND_PLAIN)
         tn_function_doubt(function, function->text.data, "it implements the runtime's counting");
     return TN_OK;
 }
@@ -201,15 +208,17 @@ static tn_status read_global(reader *r) {
 static tn_status skip_metadata(reader *r) {
     tn_llvm_parser *p = &r->p;
     const char *line = p->token.start;
-    for (const char *end; (end = tn_scan_line(line, p->end)) + 2 < p->end && end[1] == '!' &&
-                          tn_is_digit(end[2]);
+    for (const char *end;
+         (end = tn_scan_line(line, p->end)) + 2 < p->end && end[1] == '!' && tn_is_digit(end[2]);
          line = end + 1) {
         char last = end[end[-1] == '\r' ? -2 : -1];
         if (last != ')' && last != '}')
             break;
     }
     tn_llvm_seek(p, line);
-    r->data->has_interposition |= tn_text_find(tn_text_between(p->placed, tn_scan_line(line, p->end)), "\"SemanticInterposition\"") != NULL;
+    r->data->has_interposition |=
+        tn_text_find(tn_text_between(p->placed, tn_scan_line(line, p->end)),
+                     "\"SemanticInterposition\"") != NULL;
     tn_llvm_advance(p);
     return skip_rest(p);
 }
@@ -230,7 +239,8 @@ static tn_status read_entity(reader *r) {
         return first.kind == TN_LLVM_LOCAL ? read_type(r) : read_global(r);
     tn_llvm_advance(p);
     if (tn_llvm_is(p->token, "datalayout"))
-        r->data->layout = tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end)));
+        r->data->layout =
+            tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end)));
     return skip_rest(p);
 }
 

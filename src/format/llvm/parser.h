@@ -94,7 +94,7 @@ typedef struct tn_llvm_draft {
     uint32_t type_count, arguments;
     unsigned promises;
     bool is_atomic, is_volatile, has_bundle;
-    bool is_tail; // The return must follow it.
+    bool is_tail;         // The return must follow it.
     const char *metadata; // Where the attachments start.
 } tn_llvm_draft;
 

@@ -7,15 +7,18 @@ static tn_status index_nodes(tn_module *module, tn_llvm_module *data) {
     data->has_nodes = true;
     while ((at = tn_text_find(tn_text_between(at, end), "\n!")))
         if (++at + 1 < end && tn_is_digit(at[1]))
-            TN_TRY(tn_map_put(&data->nodes, &module->arena, tn_llvm_text(tn_llvm_lex(at, end)), (void *)at));
+            TN_TRY(tn_map_put(&data->nodes, &module->arena, tn_llvm_text(tn_llvm_lex(at, end)),
+                              (void *)at));
     return TN_OK;
 }
 
 // The line that defines the node `name`, or nothing.
 static tn_text node_of(const tn_module *module, tn_llvm_token name) {
     const tn_llvm_module *data = module->format_data;
-    const char *line = name.kind == TN_LLVM_META ? tn_map_get(&data->nodes, tn_llvm_text(name)) : NULL;
-    return line ? tn_text_between(line, tn_scan_line(line, tn_text_end(module->text))) : tn_text_of("");
+    const char *line =
+        name.kind == TN_LLVM_META ? tn_map_get(&data->nodes, tn_llvm_text(name)) : NULL;
+    return line ? tn_text_between(line, tn_scan_line(line, tn_text_end(module->text)))
+                : tn_text_of("");
 }
 
 // The token after `key` in `text`.
@@ -52,6 +55,7 @@ tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out)
     out->column = number_of(node, "column:");
     if (!field_of(node, "file:").size)
         node = node_of(module, field_of(node, "scope:"));
-    out->file = tn_text_unquote(tn_llvm_text(field_of(node_of(module, field_of(node, "file:")), "filename:")));
+    out->file = tn_text_unquote(
+        tn_llvm_text(field_of(node_of(module, field_of(node, "file:")), "filename:")));
     return TN_OK;
 }

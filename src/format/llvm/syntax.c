@@ -4,36 +4,75 @@
 #define OPCODE(name, class, ...) {name, TN_LLVM_##class, __VA_ARGS__}
 #define BINARY(name) OPCODE(name, EXPRESSION, TN_LLVM_BINARY, TN_LLVM_FIRST_TYPE)
 #define CAST(name) OPCODE(name, EXPRESSION, TN_LLVM_TYPE_SECOND, TN_LLVM_SECOND_TYPE)
-#define TYPED(name, result, ...) OPCODE(name, EXPRESSION, TN_LLVM_TYPED, TN_LLVM_##result, __VA_ARGS__)
+#define TYPED(name, result, ...)                                                                   \
+    OPCODE(name, EXPRESSION, TN_LLVM_TYPED, TN_LLVM_##result, __VA_ARGS__)
 #define WORD(name, class) {name, TN_LLVM_##class}
 #define PROMISE(name, promised) {name, .promises = (promised)}
 
 static const tn_llvm_word words[] = {
-    BINARY("add"), BINARY("sub"), BINARY("mul"), BINARY("udiv"), BINARY("sdiv"), BINARY("urem"),
-    BINARY("srem"), BINARY("shl"), BINARY("lshr"), BINARY("ashr"), BINARY("and"), BINARY("or"),
-    BINARY("xor"), BINARY("fadd"), BINARY("fsub"), BINARY("fmul"), BINARY("fdiv"), BINARY("frem"),
+    BINARY("add"),
+    BINARY("sub"),
+    BINARY("mul"),
+    BINARY("udiv"),
+    BINARY("sdiv"),
+    BINARY("urem"),
+    BINARY("srem"),
+    BINARY("shl"),
+    BINARY("lshr"),
+    BINARY("ashr"),
+    BINARY("and"),
+    BINARY("or"),
+    BINARY("xor"),
+    BINARY("fadd"),
+    BINARY("fsub"),
+    BINARY("fmul"),
+    BINARY("fdiv"),
+    BINARY("frem"),
     OPCODE("icmp", EXPRESSION, TN_LLVM_BINARY, TN_LLVM_OTHER_TYPE),
     OPCODE("fcmp", EXPRESSION, TN_LLVM_BINARY, TN_LLVM_OTHER_TYPE),
-    CAST("trunc"), CAST("zext"), CAST("sext"), CAST("fptrunc"), CAST("fpext"), CAST("fptoui"),
-    CAST("fptosi"), CAST("uitofp"), CAST("sitofp"), CAST("ptrtoint"), CAST("ptrtoaddr"),
-    CAST("inttoptr"), CAST("bitcast"), CAST("addrspacecast"), CAST("va_arg"),
-    TYPED("fneg", FIRST_TYPE), TYPED("freeze", FIRST_TYPE), TYPED("select", SECOND_TYPE),
-    TYPED("extractelement", OTHER_TYPE), TYPED("insertelement", FIRST_TYPE),
-    TYPED("shufflevector", OTHER_TYPE), TYPED("extractvalue", OTHER_TYPE, 0, TN_KIND_EXTRACT),
-    TYPED("insertvalue", FIRST_TYPE, 0, TN_KIND_INSERT), TYPED("store", NO_RESULT),
-    TYPED("fence", NO_RESULT), TYPED("cmpxchg", OTHER_TYPE), TYPED("atomicrmw", SECOND_TYPE),
+    CAST("trunc"),
+    CAST("zext"),
+    CAST("sext"),
+    CAST("fptrunc"),
+    CAST("fpext"),
+    CAST("fptoui"),
+    CAST("fptosi"),
+    CAST("uitofp"),
+    CAST("sitofp"),
+    CAST("ptrtoint"),
+    CAST("ptrtoaddr"),
+    CAST("inttoptr"),
+    CAST("bitcast"),
+    CAST("addrspacecast"),
+    CAST("va_arg"),
+    TYPED("fneg", FIRST_TYPE),
+    TYPED("freeze", FIRST_TYPE),
+    TYPED("select", SECOND_TYPE),
+    TYPED("extractelement", OTHER_TYPE),
+    TYPED("insertelement", FIRST_TYPE),
+    TYPED("shufflevector", OTHER_TYPE),
+    TYPED("extractvalue", OTHER_TYPE, 0, TN_KIND_EXTRACT),
+    TYPED("insertvalue", FIRST_TYPE, 0, TN_KIND_INSERT),
+    TYPED("store", NO_RESULT),
+    TYPED("fence", NO_RESULT),
+    TYPED("cmpxchg", OTHER_TYPE),
+    TYPED("atomicrmw", SECOND_TYPE),
     OPCODE("load", PLAIN_WORD, TN_LLVM_TYPE_FIRST, TN_LLVM_FIRST_TYPE),
     OPCODE("alloca", PLAIN_WORD, TN_LLVM_TYPE_FIRST, TN_LLVM_OTHER_TYPE),
     OPCODE("getelementptr", EXPRESSION, TN_LLVM_TYPE_FIRST, TN_LLVM_SECOND_TYPE),
     OPCODE("landingpad", PLAIN_WORD, TN_LLVM_TYPE_FIRST, TN_LLVM_FIRST_TYPE, TN_LLVM_LEADS),
     OPCODE("phi", PLAIN_WORD, TN_LLVM_PHI, TN_LLVM_FIRST_TYPE, TN_LLVM_LEADS, TN_KIND_PHI),
     OPCODE("call", PLAIN_WORD, TN_LLVM_CALL, TN_LLVM_FIRST_TYPE, 0, TN_KIND_CALL),
-    OPCODE("invoke", PLAIN_WORD, TN_LLVM_CALL, TN_LLVM_FIRST_TYPE, TN_LLVM_ENDS_BLOCK, TN_KIND_CALL),
+    OPCODE("invoke", PLAIN_WORD, TN_LLVM_CALL, TN_LLVM_FIRST_TYPE, TN_LLVM_ENDS_BLOCK,
+           TN_KIND_CALL),
     OPCODE("callbr", PLAIN_WORD, TN_LLVM_CALL, TN_LLVM_FIRST_TYPE, TN_LLVM_ENDS_BLOCK),
-    OPCODE("tail", PLAIN_WORD, TN_LLVM_TAIL), OPCODE("musttail", PLAIN_WORD, TN_LLVM_TAIL),
+    OPCODE("tail", PLAIN_WORD, TN_LLVM_TAIL),
+    OPCODE("musttail", PLAIN_WORD, TN_LLVM_TAIL),
     OPCODE("notail", PLAIN_WORD, TN_LLVM_TAIL),
-    TYPED("ret", NO_RESULT, TN_LLVM_ENDS_BLOCK), TYPED("br", NO_RESULT, TN_LLVM_ENDS_BLOCK),
-    TYPED("switch", NO_RESULT, TN_LLVM_ENDS_BLOCK), TYPED("resume", NO_RESULT, TN_LLVM_ENDS_BLOCK),
+    TYPED("ret", NO_RESULT, TN_LLVM_ENDS_BLOCK),
+    TYPED("br", NO_RESULT, TN_LLVM_ENDS_BLOCK),
+    TYPED("switch", NO_RESULT, TN_LLVM_ENDS_BLOCK),
+    TYPED("resume", NO_RESULT, TN_LLVM_ENDS_BLOCK),
     TYPED("indirectbr", NO_RESULT, TN_LLVM_ENDS_BLOCK),
     TYPED("unreachable", NO_RESULT, TN_LLVM_ENDS_BLOCK),
     TYPED("catchret", NO_RESULT, TN_LLVM_ENDS_BLOCK | TN_LLVM_FUNCLET),
@@ -42,25 +81,52 @@ static const tn_llvm_word words[] = {
     TYPED("catchpad", OTHER_TYPE, TN_LLVM_LEADS | TN_LLVM_FUNCLET),
     TYPED("cleanuppad", OTHER_TYPE, TN_LLVM_LEADS | TN_LLVM_FUNCLET),
 
-    WORD("void", TYPE_WORD), WORD("ptr", TYPE_WORD), WORD("half", TYPE_WORD),
-    WORD("bfloat", TYPE_WORD), WORD("float", TYPE_WORD), WORD("double", TYPE_WORD),
-    WORD("fp128", TYPE_WORD), WORD("x86_fp80", TYPE_WORD), WORD("ppc_fp128", TYPE_WORD),
-    WORD("x86_mmx", TYPE_WORD), WORD("x86_amx", TYPE_WORD), WORD("label", TYPE_WORD),
-    WORD("token", TYPE_WORD), WORD("metadata", TYPE_WORD), WORD("target", TYPE_WORD),
-    WORD("true", LITERAL), WORD("false", LITERAL), WORD("none", LITERAL), WORD("null", NULL),
-    WORD("undef", NULL), WORD("poison", NULL), WORD("zeroinitializer", LITERAL),
-    WORD("c", EXPRESSION), WORD("asm", EXPRESSION), WORD("blockaddress", EXPRESSION),
-    WORD("dso_local_equivalent", EXPRESSION), WORD("no_cfi", EXPRESSION), WORD("splat", EXPRESSION),
+    WORD("void", TYPE_WORD),
+    WORD("ptr", TYPE_WORD),
+    WORD("half", TYPE_WORD),
+    WORD("bfloat", TYPE_WORD),
+    WORD("float", TYPE_WORD),
+    WORD("double", TYPE_WORD),
+    WORD("fp128", TYPE_WORD),
+    WORD("x86_fp80", TYPE_WORD),
+    WORD("ppc_fp128", TYPE_WORD),
+    WORD("x86_mmx", TYPE_WORD),
+    WORD("x86_amx", TYPE_WORD),
+    WORD("label", TYPE_WORD),
+    WORD("token", TYPE_WORD),
+    WORD("metadata", TYPE_WORD),
+    WORD("target", TYPE_WORD),
+    WORD("true", LITERAL),
+    WORD("false", LITERAL),
+    WORD("none", LITERAL),
+    WORD("null", NULL),
+    WORD("undef", NULL),
+    WORD("poison", NULL),
+    WORD("zeroinitializer", LITERAL),
+    WORD("c", EXPRESSION),
+    WORD("asm", EXPRESSION),
+    WORD("blockaddress", EXPRESSION),
+    WORD("dso_local_equivalent", EXPRESSION),
+    WORD("no_cfi", EXPRESSION),
+    WORD("splat", EXPRESSION),
     WORD("ptrauth", EXPRESSION),
 
-    PROMISE("readnone", TN_LLVM_NO_ACCESS | TN_LLVM_NO_WRITE), PROMISE("readonly", TN_LLVM_NO_WRITE),
-    PROMISE("nounwind", TN_LLVM_NO_UNWIND), PROMISE("nofree", TN_LLVM_NO_FREE),
-    PROMISE("nosync", TN_LLVM_NO_SYNC), PROMISE("nocapture", TN_LLVM_NO_CAPTURE),
-    PROMISE("returned", TN_LLVM_RETURNED), PROMISE("returns_twice", TN_LLVM_RETURNS_TWICE),
-    PROMISE("optnone", TN_LLVM_NO_OPTIMISE), PROMISE("presplitcoroutine", TN_LLVM_COROUTINE),
-    PROMISE("nobuiltin", TN_LLVM_NO_BUILTIN), PROMISE("builtin", TN_LLVM_BUILTIN),
-    PROMISE("swifterror", TN_LLVM_SPECIAL_SLOT), PROMISE("inalloca", TN_LLVM_SPECIAL_SLOT),
-    PROMISE("byval", TN_LLVM_BY_VALUE), PROMISE("preallocated", TN_LLVM_SPECIAL_SLOT),
+    PROMISE("readnone", TN_LLVM_NO_ACCESS | TN_LLVM_NO_WRITE),
+    PROMISE("readonly", TN_LLVM_NO_WRITE),
+    PROMISE("nounwind", TN_LLVM_NO_UNWIND),
+    PROMISE("nofree", TN_LLVM_NO_FREE),
+    PROMISE("nosync", TN_LLVM_NO_SYNC),
+    PROMISE("nocapture", TN_LLVM_NO_CAPTURE),
+    PROMISE("returned", TN_LLVM_RETURNED),
+    PROMISE("returns_twice", TN_LLVM_RETURNS_TWICE),
+    PROMISE("optnone", TN_LLVM_NO_OPTIMISE),
+    PROMISE("presplitcoroutine", TN_LLVM_COROUTINE),
+    PROMISE("nobuiltin", TN_LLVM_NO_BUILTIN),
+    PROMISE("builtin", TN_LLVM_BUILTIN),
+    PROMISE("swifterror", TN_LLVM_SPECIAL_SLOT),
+    PROMISE("inalloca", TN_LLVM_SPECIAL_SLOT),
+    PROMISE("byval", TN_LLVM_BY_VALUE),
+    PROMISE("preallocated", TN_LLVM_SPECIAL_SLOT),
 };
 
 tn_status tn_llvm_add_words(tn_map *map, tn_arena *arena, const tn_vocabulary *vocabulary) {
@@ -84,10 +150,13 @@ static inline const tn_llvm_word *classify(const tn_llvm_parser *p, tn_llvm_toke
     if (token.kind != TN_LLVM_WORD)
         return &plain;
     tn_text text = tn_llvm_text(token);
-    if (tn_text_is(text, "ptr") || (*text.data == 'i' && text.size > 1 && tn_is_digit(text.data[1])))
+    if (tn_text_is(text, "ptr") ||
+        (*text.data == 'i' && text.size > 1 && tn_is_digit(text.data[1])))
         return &type;
     const tn_llvm_word *word = tn_map_get(&p->module->words, text);
-    return word ? word : tn_text_starts(text, "u0x") || tn_text_starts(text, "s0x") ? &literal : &plain;
+    return word                                                         ? word
+           : tn_text_starts(text, "u0x") || tn_text_starts(text, "s0x") ? &literal
+                                                                        : &plain;
 }
 
 void tn_llvm_seek(tn_llvm_parser *p, const char *at) {
@@ -120,7 +189,9 @@ tn_status tn_llvm_expect(tn_llvm_parser *p, uint32_t kind, const char *wanted) {
     return TN_OK;
 }
 
-static bool opens(uint32_t kind) { return kind == '(' || kind == '[' || kind == '{' || kind == '<'; }
+static bool opens(uint32_t kind) {
+    return kind == '(' || kind == '[' || kind == '{' || kind == '<';
+}
 
 tn_status tn_llvm_skip_group(tn_llvm_parser *p) {
     const char *open = p->token.start;
@@ -177,7 +248,8 @@ static tn_status skip_expression(tn_llvm_parser *p) {
         if (p->token.kind == '(')
             TN_TRY(tn_llvm_skip_group(p));
         else
-            TN_TRY(tn_llvm_expect(p, p->token.kind == TN_LLVM_GLOBAL ? TN_LLVM_GLOBAL : TN_LLVM_STRING,
+            TN_TRY(tn_llvm_expect(p,
+                                  p->token.kind == TN_LLVM_GLOBAL ? TN_LLVM_GLOBAL : TN_LLVM_STRING,
                                   "the rest of the constant"));
     }
     if (!is_assembly)
@@ -220,7 +292,8 @@ tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
     if (tn_text_is(tn_llvm_text(name), "\"coroutine.presplit\""))
         *promises |= TN_LLVM_COROUTINE;
     tn_llvm_advance(p);
-    if (p->token.kind == '=' || (p->token.kind == TN_LLVM_NUMBER && (tn_llvm_is(name, "align") || tn_llvm_is(name, "cc")))) {
+    if (p->token.kind == '=' || (p->token.kind == TN_LLVM_NUMBER &&
+                                 (tn_llvm_is(name, "align") || tn_llvm_is(name, "cc")))) {
         tn_llvm_seek(p, tn_llvm_end(p->token.kind == '=' ? tn_llvm_peek(p) : p->token));
     } else if (p->token.kind == '(' && name.kind == TN_LLVM_WORD) {
         const char *open = p->token.start;

@@ -7,10 +7,13 @@ static tn_mlir_token after(const tn_mlir_parser *p, tn_mlir_token token) {
 
 // The operations that may go without their dialect's name in a function or a module.
 static const char *full_name(tn_mlir_token word) {
-    static const char *const names[] = {
-        "func.return",   "func.call",      "func.func",
-        "func.constant", "builtin.module", "func.call_indirect",
-        "builtin.unrealized_conversion_cast"};
+    static const char *const names[] = {"func.return",
+                                        "func.call",
+                                        "func.func",
+                                        "func.constant",
+                                        "builtin.module",
+                                        "func.call_indirect",
+                                        "builtin.unrealized_conversion_cast"};
     for (size_t i = 0; i < TN_COUNT(names); i++)
         if (tn_mlir_is(word, strchr(names[i], '.') + 1))
             return names[i];
@@ -121,8 +124,8 @@ bool tn_mlir_at_region(const tn_mlir_parser *p, const tn_role *role, tn_mlir_tok
                        uint32_t depth) {
     if (tn_mlir_is(previous, "attributes"))
         return false;
-    bool has_regions = role && (role->kind == TN_KIND_FUNCTION ||
-                                tn_kind_is_structured(role->kind));
+    bool has_regions =
+        role && (role->kind == TN_KIND_FUNCTION || tn_kind_is_structured(role->kind));
     bool expected = has_regions && depth == 0 && previous.kind != '}';
     // Taking an empty dictionary, or one unit attribute, for a region does no harm here.
     bool possible = !role && depth == 0;

@@ -7,10 +7,25 @@ enum { IN_WORD = LETTER | DIGIT | DOT | DOLLAR, IN_NAME = IN_WORD | DASH };
 
 // Bytes beyond ASCII count as letters, so that they stay in one piece.
 static const uint8_t classes[256] = {
-    ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER, ['_'] = LETTER, [0x80 ... 0xff] = LETTER,
-    ['0' ... '9'] = DIGIT,  ['.'] = DOT,            ['$'] = DOLLAR, ['-'] = DASH,
-    [' '] = GAP, ['\t'] = GAP, ['\r'] = GAP, ['\n'] = GAP, ['/'] = GAP,
-    ['('] = LONE, [')'] = LONE, ['}'] = LONE, [','] = LONE, [':'] = LONE, ['='] = LONE,
+    ['a' ... 'z'] = LETTER,
+    ['A' ... 'Z'] = LETTER,
+    ['_'] = LETTER,
+    [0x80 ... 0xff] = LETTER,
+    ['0' ... '9'] = DIGIT,
+    ['.'] = DOT,
+    ['$'] = DOLLAR,
+    ['-'] = DASH,
+    [' '] = GAP,
+    ['\t'] = GAP,
+    ['\r'] = GAP,
+    ['\n'] = GAP,
+    ['/'] = GAP,
+    ['('] = LONE,
+    [')'] = LONE,
+    ['}'] = LONE,
+    [','] = LONE,
+    [':'] = LONE,
+    ['='] = LONE,
 };
 
 static const char *past(const char *at, const char *end, unsigned wanted) {

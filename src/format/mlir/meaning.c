@@ -103,7 +103,8 @@ static bool read_call(const tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens)
                                       ? find_attribute(tokens, tn_text_of("callee"))
                                       : find_kind(tokens, TN_MLIR_SYMBOL, 0);
     const tn_role *described = NULL;
-    if (symbol && symbol->kind == TN_MLIR_SYMBOL && symbol + 1 < tokens.end && symbol[1].kind != ':') {
+    if (symbol && symbol->kind == TN_MLIR_SYMBOL && symbol + 1 < tokens.end &&
+        symbol[1].kind != ':') {
         tn_text name = tn_mlir_symbol_name(*symbol);
         op->callee = p->aliases ? NULL : tn_map_get(p->function->symbols, name);
         described = tn_roles_find(&p->vocabulary->functions, name);

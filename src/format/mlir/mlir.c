@@ -161,12 +161,15 @@ static tn_status finish(tn_function *function) {
     for (const tn_op *op = function->root; op; op = tn_walk_next(op)) {
         for (uint32_t i = 0; op->flags & TN_OP_DIRTY && i < op->operand_count; i++) {
             tn_value *value = tn_op_input(op, i);
-            if (op->operands[i].changed && value && value->kind != TN_VALUE_CONSTANT && !(value->flags & TN_VALUE_IN_HEADER) &&
-                tn_text_holds(function->text, value->name.data) && value->name.data > tn_op_position(op)) {
+            if (op->operands[i].changed && value && value->kind != TN_VALUE_CONSTANT &&
+                !(value->flags & TN_VALUE_IN_HEADER) &&
+                tn_text_holds(function->text, value->name.data) &&
+                value->name.data > tn_op_position(op)) {
                 uint32_t count = 1;
                 value -= value->member;
                 while (value->flags & TN_VALUE_GROUPED &&
-                       value + count < value->op->results + value->op->result_count && value[count].member)
+                       value + count < value->op->results + value->op->result_count &&
+                       value[count].member)
                     count++;
                 TN_TRY(tn_values_rename(function, value, count));
             }
@@ -183,10 +186,13 @@ static tn_measure measure(const tn_function *function, const tn_value *value) {
     uint32_t bits = 64;
     if (!text.size || (op && op->regions))
         return (tn_measure){8, 8};
-    for (tn_mlir_token token = tn_mlir_lex(text.data, tn_text_end(text)); token.kind > TN_MLIR_BROKEN && !tn_mlir_is(token, "loc");
+    for (tn_mlir_token token = tn_mlir_lex(text.data, tn_text_end(text));
+         token.kind > TN_MLIR_BROKEN && !tn_mlir_is(token, "loc");
          token = tn_mlir_lex(tn_mlir_end(token), tn_text_end(text)))
         if (token.kind == TN_MLIR_WORD || token.kind == TN_MLIR_TYPE)
-            bits = *token.start == 'i' || *token.start == 'f' ? tn_text_number((tn_text){token.start + 1, token.size - 1}) : 64;
+            bits = *token.start == 'i' || *token.start == 'f'
+                       ? tn_text_number((tn_text){token.start + 1, token.size - 1})
+                       : 64;
     uint32_t size = op && tn_text_find(tn_op_name(op), ".cmp") ? 1 : bits > 64 ? 8 : (bits + 7) / 8;
     return (tn_measure){size, TN_MAX(size, 1)};
 }
@@ -200,7 +206,8 @@ static tn_status find_source(tn_module *module, const char *at, tn_source *out) 
         module->format_data = aliases;
         for (const char *line = module->text.data; line < end; line = tn_scan_line(line, end) + 1)
             if (*line == '#')
-                TN_TRY(tn_map_put(aliases, &module->arena, tn_mlir_text(tn_mlir_lex(line, end)), (void *)line));
+                TN_TRY(tn_map_put(aliases, &module->arena, tn_mlir_text(tn_mlir_lex(line, end)),
+                                  (void *)line));
     }
     for (int step = 0; at && step < 8; step++) {
         tn_text line = tn_line_from(at, end);

@@ -73,9 +73,9 @@ bool tn_mlir_is_bound(const tn_mlir_parser *p, tn_text name) {
 static tn_status link_member(tn_mlir_parser *p, tn_use *use, tn_mlir_binding binding,
                              uint32_t member) {
     if (member >= binding.count)
-        return TN_MLIR_FAIL(p, use->owner->text + use->hole.offset,
-                            "'%%%.*s' has only %u result%s", TN_SHOW(binding.values->name),
-                            binding.count, binding.count == 1 ? "" : "s");
+        return TN_MLIR_FAIL(p, use->owner->text + use->hole.offset, "'%%%.*s' has only %u result%s",
+                            TN_SHOW(binding.values->name), binding.count,
+                            binding.count == 1 ? "" : "s");
     tn_use_link(use, &binding.values[member]);
     return TN_OK;
 }
@@ -105,7 +105,8 @@ tn_status tn_mlir_define(tn_mlir_parser *p, tn_text spelling, tn_value *values, 
     tn_mlir_name *name;
     TN_TRY(find(p, spelling, &name));
     tn_mlir_binding old = name->binding;
-    if (old.values && !old.is_guess && (old.scope == scope || (scope->is_modelled && old.scope->is_modelled && !p->aliases)))
+    if (old.values && !old.is_guess &&
+        (old.scope == scope || (scope->is_modelled && old.scope->is_modelled && !p->aliases)))
         return TN_MLIR_FAIL(p, spelling.data, "'%.*s' is already defined", TN_SHOW(spelling));
     if (old.values)
         TN_TRY(shadow(p, old, binding));

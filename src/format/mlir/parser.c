@@ -52,7 +52,9 @@ static tn_status expect(tn_mlir_parser *p, uint8_t kind, const char *wanted) {
     return p->token.kind == kind ? keep(p, 0) : unexpected(p, wanted);
 }
 
-static tn_text place(tn_mlir_parser *p) { return tn_take_line(&p->placed, p->consumed, p->end, "//"); }
+static tn_text place(tn_mlir_parser *p) {
+    return tn_take_line(&p->placed, p->consumed, p->end, "//");
+}
 
 static void name_value(tn_value *value, tn_mlir_token token, const char *base) {
     value->name = (tn_text){token.start + 1, token.size - 1};
@@ -143,7 +145,8 @@ static bool defines_argument(const tn_mlir_parser *p, const draft *d, const tn_m
 
 static tn_status make_entry(tn_mlir_parser *p, draft *d, tn_block **out) {
     uint32_t count = 0;
-    tn_mlir_token *first = p->tokens.items + d->unexamined, *end = p->tokens.items + p->tokens.count;
+    tn_mlir_token *first = p->tokens.items + d->unexamined,
+                  *end = p->tokens.items + p->tokens.count;
     for (tn_mlir_token *token = first; token < end; token++) {
         if (defines_argument(p, d, token)) {
             token->kind |= DEFINITION;
@@ -397,7 +400,8 @@ tn_status tn_mlir_parse_op(tn_mlir_parser *p, tn_op **out) {
         if (kind == TN_MLIR_BROKEN || kind == ')' || kind == ']')
             return unexpected(p, "an operation");
         if (kind <= TN_MLIR_RESOURCES &&
-            tn_mlir_at_boundary(p, TN_LAST(p->tokens).kind, d.is_generic ? d.is_complete : d.role != NULL))
+            tn_mlir_at_boundary(p, TN_LAST(p->tokens).kind,
+                                d.is_generic ? d.is_complete : d.role != NULL))
             break;
         d.is_complete |= kind == TN_MLIR_ARROW;
         TN_TRY(kind == '(' || kind == '[' || kind == '{' ? parse_group(p, &d) : keep(p, 0));

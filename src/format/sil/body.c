@@ -66,8 +66,9 @@ static uint32_t mark_labels(const parser *p, tn_sil_token *first, const tn_sil_t
     for (tn_sil_token *token = first + 1; token < end; token++) {
         uint8_t before = token[-1].kind;
         bool can_be = before == ',' || before == ':' || before == TN_SIL_WORD;
-        if (token->kind == TN_SIL_WORD && token->depth == 0 && can_be && !tn_sil_is(token[-1], "any") &&
-            !tn_sil_is(token[-1], "to") && !tn_sil_is(token[-1], "scope") &&
+        if (token->kind == TN_SIL_WORD && token->depth == 0 && can_be &&
+            !tn_sil_is(token[-1], "any") && !tn_sil_is(token[-1], "to") &&
+            !tn_sil_is(token[-1], "scope") &&
             (token + 1 == end || token[1].kind == ',' || token[1].kind == '(') &&
             tn_map_get(&p->names, tn_sil_text(*token))) {
             token->kind = TN_SIL_LABEL;
@@ -83,7 +84,8 @@ static uint32_t rotation_of(tn_sil_token name) {
            !tn_sil_is(name, "abort_apply");
 }
 
-static tn_status bind_operand(parser *p, tn_use *use, const tn_sil_token *token, const tn_sil_token *end) {
+static tn_status bind_operand(parser *p, tn_use *use, const tn_sil_token *token,
+                              const tn_sil_token *end) {
     tn_text name = tn_sil_text(*token);
     tn_value *value = NULL;
     uint32_t number = tn_text_number((tn_text){name.data + 1, name.size - 1});
@@ -96,8 +98,8 @@ static tn_status bind_operand(parser *p, tn_use *use, const tn_sil_token *token,
         value = tn_map_get(&p->names, name);
     if (!value)
         return FAIL(p, name.data, "nothing defines '%.*s'", TN_SHOW(name));
-    if (token->kind == TN_SIL_VALUE && !value->type.size && end - token > 3 && token[1].kind == ':' &&
-        token[2].kind == '$')
+    if (token->kind == TN_SIL_VALUE && !value->type.size && end - token > 3 &&
+        token[1].kind == ':' && token[2].kind == '$')
         value->type = tn_sil_span(tn_sil_type_at(token + 3, end));
     tn_use_link(use, value);
     return TN_OK;
@@ -114,7 +116,8 @@ static tn_status bind(parser *p, const line *l) {
         if (token > first && is_operand(*token)) {
             TN_TRY(bind_operand(p, &op->operands[operand++ % op->operand_count], token, end));
         } else if (token->kind == TN_SIL_LABEL) {
-            *label = (tn_use){.owner = op, .hole = tn_span_of(op->text, tn_sil_text(*token)), .is_label = true};
+            *label = (tn_use){
+                .owner = op, .hole = tn_span_of(op->text, tn_sil_text(*token)), .is_label = true};
             tn_use_link(label++, tn_map_get(&p->names, tn_sil_text(*token)));
         }
     }
@@ -122,8 +125,10 @@ static tn_status bind(parser *p, const line *l) {
 }
 
 static tn_status read_instruction(parser *p, uint32_t index, tn_op **out) {
-    const tn_sil_token *first = p->l.tokens.items + index, *end = p->l.tokens.items + p->l.tokens.count;
-    const tn_sil_token *name = first->kind == TN_SIL_WORD ? first : tn_sil_find((tn_sil_tokens){first, end}, "=") + 1;
+    const tn_sil_token *first = p->l.tokens.items + index,
+                       *end = p->l.tokens.items + p->l.tokens.count;
+    const tn_sil_token *name =
+        first->kind == TN_SIL_WORD ? first : tn_sil_find((tn_sil_tokens){first, end}, "=") + 1;
     if (name >= end || name->kind != TN_SIL_WORD)
         return FAIL(p, first->start, "expected an instruction");
     uint32_t results = 0, operands = 0;
@@ -139,7 +144,8 @@ static tn_status read_instruction(parser *p, uint32_t index, tn_op **out) {
     for (const tn_sil_token *token = first; token < name; token++)
         if (token->kind == TN_SIL_VALUE)
             TN_TRY(define(p, result++, *token, op->text));
-    TN_PUSH(p->l.scratch, p->lines, (line){op, (uint32_t)(name - p->l.tokens.items), p->l.tokens.count});
+    TN_PUSH(p->l.scratch, p->lines,
+            (line){op, (uint32_t)(name - p->l.tokens.items), p->l.tokens.count});
     return TN_OK;
 }
 
@@ -176,7 +182,8 @@ static tn_status finish_lines(parser *p) {
     TN_EACH (l, p->lines)
         TN_TRY(bind(p, l));
     TN_EACH (l, p->lines)
-        tn_sil_interpret(l->op, (tn_sil_tokens){p->l.tokens.items + l->first, p->l.tokens.items + l->end});
+        tn_sil_interpret(l->op,
+                         (tn_sil_tokens){p->l.tokens.items + l->first, p->l.tokens.items + l->end});
     return TN_OK;
 }
 
@@ -201,7 +208,10 @@ tn_status tn_sil_read_body(tn_function *function, tn_arena *scratch, tn_error *e
 tn_status tn_sil_read_op(tn_function *function, tn_text text, tn_value *const *values, size_t count,
                          tn_error *error, tn_op **out) {
     tn_value *const none[1] = {NULL};
-    parser p = {.function = function, .placed = text.data, .given = count ? values : none, .given_count = count};
+    parser p = {.function = function,
+                .placed = text.data,
+                .given = count ? values : none,
+                .given_count = count};
     tn_op *op = NULL;
     tn_sil_lexer_init(&p.l, text, function->arena, error);
     TN_TRY(tn_sil_read_line(&p.l, false));

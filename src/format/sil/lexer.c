@@ -2,7 +2,8 @@
 #include "support/scan.h"
 
 static bool is_letter(char c) {
-    return (unsigned)((c | 0x20) - 'a') < 26 || tn_is_digit(c) || c == '_' || c == '`' || (uint8_t)c >= 0x80;
+    return (unsigned)((c | 0x20) - 'a') < 26 || tn_is_digit(c) || c == '_' || c == '`' ||
+           (uint8_t)c >= 0x80;
 }
 
 static const char *past_word(const char *at, const char *end, bool is_symbol) {
@@ -75,7 +76,8 @@ tn_status tn_sil_read_line(tn_sil_lexer *l, bool to_brace) {
             (kind == '}' || (l->token.starts_line && !joins_lines(kind))))
             return TN_OK;
         if (kind <= TN_SIL_BROKEN || (!brackets && (kind == ')' || kind == ']' || kind == '}')))
-            return tn_sil_unexpected(l, brackets ? "a closing bracket" : "an instruction or its rest");
+            return tn_sil_unexpected(l,
+                                     brackets ? "a closing bracket" : "an instruction or its rest");
         if (to_brace && kind == '{' && !brackets && last != '$' &&
             tn_sil_lex(l->token.start + 1, l->end).starts_line)
             return TN_OK;
@@ -86,7 +88,8 @@ tn_status tn_sil_read_line(tn_sil_lexer *l, bool to_brace) {
                            "brackets are nested more than %d deep", TN_MAX_NESTING);
         TN_PUSH(l->scratch, l->tokens,
                 (tn_sil_token){l->token.start, l->token.size, (uint16_t)(brackets + angles), kind});
-        is_label &= l->tokens.count == first + 1 || brackets || kind == '(' || kind == ')' || kind == ':';
+        is_label &=
+            l->tokens.count == first + 1 || brackets || kind == '(' || kind == ')' || kind == ':';
         brackets += kind == '(' || kind == '[' || kind == '{';
         angles += kind == '<';
         tn_sil_seek(l, tn_sil_end(l->token));

@@ -5,7 +5,9 @@
 #include <stdio.h>
 
 static const tn_sil_module *module_of(const tn_op *op) { return op->function->module->format_data; }
-static bool is_named(const tn_op *op, const char *name) { return op && tn_text_is(tn_op_name(op), name); }
+static bool is_named(const tn_op *op, const char *name) {
+    return op && tn_text_is(tn_op_name(op), name);
+}
 static tn_op *maker_of(const tn_op *op, uint32_t operand) {
     return operand < op->operand_count ? tn_value_op(tn_op_input(op, operand)) : NULL;
 }
@@ -33,7 +35,8 @@ static list list_at(const tn_sil_token *first, const tn_sil_token *end) {
         return (list){first, tn_sil_type_at(first, end).end, first < end};
     list found = {first + 1, first + 1, 0};
     for (; found.end < end && found.end->depth > first->depth; found.end++)
-        found.count += found.end == found.next || (found.end->kind == ',' && found.end->depth == first->depth + 1);
+        found.count += found.end == found.next ||
+                       (found.end->kind == ',' && found.end->depth == first->depth + 1);
     return found;
 }
 
@@ -42,13 +45,18 @@ static convention take_convention(list *items) {
     static const struct {
         const char *attribute;
         convention meaning;
-    } marks[] = {{"@owned", OWNED}, {"@guaranteed", GUARANTEED}, {"@in_guaranteed", IN_GUARANTEED},
-                 {"@out", INDIRECT}, {"@error", ERROR}};
+    } marks[] = {{"@owned", OWNED},
+                 {"@guaranteed", GUARANTEED},
+                 {"@in_guaranteed", IN_GUARANTEED},
+                 {"@out", INDIRECT},
+                 {"@error", ERROR}};
     convention found = UNMARKED;
-    for (const tn_sil_token *token = items->next; token < items->end && token->kind == TN_SIL_AT; token++)
+    for (const tn_sil_token *token = items->next; token < items->end && token->kind == TN_SIL_AT;
+         token++)
         for (size_t i = 0; i < TN_COUNT(marks) && found == UNMARKED; i++)
             found = tn_sil_is(*token, marks[i].attribute) ? marks[i].meaning : found;
-    items->next = TN_MIN(tn_sil_find((tn_sil_tokens){items->next, items->end}, ",") + 1, items->end);
+    items->next =
+        TN_MIN(tn_sil_find((tn_sil_tokens){items->next, items->end}, ",") + 1, items->end);
     return found;
 }
 
@@ -75,7 +83,8 @@ void tn_sil_interpret_parameters(tn_block *entry, tn_sil_tokens tokens) {
     for (uint32_t i = entry->argument_count - parameters.count; i < entry->argument_count; i++) {
         convention found = take_convention(&parameters);
         entry->arguments[i].owned = found == OWNED;
-        entry->arguments[i].flags |= found == GUARANTEED || found == IN_GUARANTEED ? TN_VALUE_HELD : 0;
+        entry->arguments[i].flags |=
+            found == GUARANTEED || found == IN_GUARANTEED ? TN_VALUE_HELD : 0;
     }
 }
 
@@ -120,7 +129,8 @@ static bool read_call(tn_op *op, tn_sil_tokens tokens) {
     if (is_named(reference, "function_ref")) {
         const char *end = reference->text + reference->size;
         tn_sil_token name = tn_sil_lex(tn_text_end(tn_op_name(reference)), end);
-        op->callee = tn_map_get(op->function->symbols, (tn_text){name.start + 1, name.size - (name.size > 0)});
+        op->callee = tn_map_get(op->function->symbols,
+                                (tn_text){name.start + 1, name.size - (name.size > 0)});
         // It may suspend, whatever its body shows.
         if (tn_sil_find(attributes, "@async") < attributes.end)
             op->callee = NULL;
@@ -155,7 +165,8 @@ static tn_text own_type(tn_sil_tokens tokens) {
         return tn_text_of("");
     tn_sil_tokens type = tn_sil_type_at(dollar + 1, tokens.end);
     if (type.first < type.end)
-        type.end = tn_sil_find((tn_sil_tokens){type.first + (type.first->kind == '('), type.end}, "(");
+        type.end =
+            tn_sil_find((tn_sil_tokens){type.first + (type.first->kind == '('), type.end}, "(");
     return tn_sil_span(type);
 }
 
@@ -173,10 +184,13 @@ static void read_extract(tn_op *op, tn_sil_tokens tokens) {
     if (field >= tokens.end)
         return;
     tn_text type = tn_op_input(op, 0)->type;
-    if (field->kind == '#' && tokens.end - field > 3 && (tokens.end - field == 4 || field[4].kind == ',')) {
-        const tn_sil_declaration *declaration = tn_sil_declaration_of(module_of(op), tn_sil_text(field[1]));
+    if (field->kind == '#' && tokens.end - field > 3 &&
+        (tokens.end - field == 4 || field[4].kind == ',')) {
+        const tn_sil_declaration *declaration =
+            tn_sil_declaration_of(module_of(op), tn_sil_text(field[1]));
         uint32_t sole = tn_sil_sole_field(module_of(op), tn_sil_text(field[1]));
-        if (sole != TN_NONE && declaration && tn_text_equal(declaration->names.items[sole], tn_sil_text(field[3])))
+        if (sole != TN_NONE && declaration &&
+            tn_text_equal(declaration->names.items[sole], tn_sil_text(field[3])))
             forward(op, 0);
     } else if (tn_text_number(tn_sil_text(*field)) != TN_NONE) {
         op->kind = TN_KIND_EXTRACT;
@@ -199,7 +213,9 @@ static void read_switch(tn_op *op, tn_sil_tokens tokens) {
     for (const tn_sil_token *token = tokens.first; token < tokens.end; token++) {
         if (token->kind != TN_SIL_LABEL)
             continue;
-        bool is_none = token - tokens.first > 7 && tn_text_is(tn_sil_span((tn_sil_tokens){token - 7, token}), "#Optional.none!enumelt:");
+        bool is_none =
+            token - tokens.first > 7 &&
+            tn_text_is(tn_sil_span((tn_sil_tokens){token - 7, token}), "#Optional.none!enumelt:");
         label++->mode = TN_EDGE_FORWARDS | (is_none ? TN_EDGE_IF_EMPTY : 0);
     }
 }
@@ -254,7 +270,8 @@ static const tn_role *find_role(const tn_op *op, tn_sil_tokens tokens) {
     char name[128];
     if (!is_named(op, "builtin") || tokens.end - tokens.first < 2)
         return tn_roles_find(roles, tn_op_name(op));
-    snprintf(name, sizeof name, "builtin.%.*s", TN_SHOW(tn_text_unquote(tn_sil_text(tokens.first[1]))));
+    snprintf(name, sizeof name, "builtin.%.*s",
+             TN_SHOW(tn_text_unquote(tn_sil_text(tokens.first[1]))));
     return tn_roles_find(roles, tn_text_of(name));
 }
 
@@ -266,7 +283,9 @@ static bool refine(tn_op *op, tn_sil_tokens tokens) {
         // Without operand types, a value could not be named above its definition.
         op->function->rigid |= tn_sil_find(tokens, "$") == tokens.end;
     else if (is_named(op, "load") || is_named(op, "store"))
-        op->flags |= op->result_count && op->operand_count && is_immutable(tn_op_input(op, 0)) ? TN_OP_PART : 0;
+        op->flags |= op->result_count && op->operand_count && is_immutable(tn_op_input(op, 0))
+                         ? TN_OP_PART
+                         : 0;
     else if (is_named(op, "struct") || is_named(op, "tuple"))
         read_aggregate(op, tokens);
     else if (is_named(op, "struct_extract") || is_named(op, "tuple_extract"))

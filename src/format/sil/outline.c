@@ -24,15 +24,17 @@ static tn_status note_parameters(reader *r, tn_sil_token token) {
         token = tn_sil_lex(tn_sil_end(token), r->l.end);
         if (token.kind == TN_SIL_WORD && (before == '<' || before == ',' || before == TN_SIL_WORD))
             TN_TRY(tn_map_put(&r->data->shadowed, &r->module->arena, tn_sil_text(token), r->data));
-        is_open = token.kind != '{' && token.kind != '(' && !token.starts_line && !tn_sil_is(token, "where");
+        is_open = token.kind != '{' && token.kind != '(' && !token.starts_line &&
+                  !tn_sil_is(token, "where");
     }
     return TN_OK;
 }
 
 // Whether no other module can bring its own copy of the function.
 static bool is_the_only_body(tn_sil_token linkage) {
-    return linkage.kind != TN_SIL_WORD || tn_sil_is(linkage, "hidden") || tn_sil_is(linkage, "private") ||
-           tn_sil_is(linkage, "public") || tn_sil_is(linkage, "package");
+    return linkage.kind != TN_SIL_WORD || tn_sil_is(linkage, "hidden") ||
+           tn_sil_is(linkage, "private") || tn_sil_is(linkage, "public") ||
+           tn_sil_is(linkage, "package");
 }
 
 static tn_status read_function(reader *r) {
@@ -81,7 +83,8 @@ static tn_status skip_line(tn_sil_lexer *l) {
 
 static bool declares_type(tn_sil_token token) {
     return tn_sil_is(token, "struct") || tn_sil_is(token, "enum") || tn_sil_is(token, "class") ||
-           tn_sil_is(token, "actor") || tn_sil_is(token, "typealias") || tn_sil_is(token, "protocol");
+           tn_sil_is(token, "actor") || tn_sil_is(token, "typealias") ||
+           tn_sil_is(token, "protocol");
 }
 
 // A stored field is `... var name: Type`, with an attribute that says so or without accessors.
@@ -121,7 +124,8 @@ static tn_status read_type(reader *r) {
     declaration->is_struct = tn_sil_is(keyword, "struct");
     declaration->is_plain = declaration->is_struct || tn_sil_is(keyword, "enum");
     tn_sil_seek(l, tn_sil_end(keyword));
-    TN_TRY(tn_map_put(&r->data->declarations, &r->module->arena, tn_sil_text(l->token), declaration));
+    TN_TRY(
+        tn_map_put(&r->data->declarations, &r->module->arena, tn_sil_text(l->token), declaration));
     TN_TRY(note_parameters(r, tn_sil_lex(tn_sil_end(l->token), l->end)));
     for (; l->token.kind != '{' && !l->token.starts_line; tn_sil_seek(l, tn_sil_end(l->token)))
         declaration->is_plain &= l->token.kind != '~';
@@ -130,7 +134,8 @@ static tn_status read_type(reader *r) {
         return TN_OK;
     }
     for (tn_sil_seek(l, tn_sil_end(l->token)); l->token.kind != '}';)
-        TN_TRY(l->token.kind == TN_SIL_END ? tn_sil_unexpected(l, "'}'") : read_member(r, declaration));
+        TN_TRY(l->token.kind == TN_SIL_END ? tn_sil_unexpected(l, "'}'")
+                                           : read_member(r, declaration));
     tn_sil_seek(l, tn_sil_end(l->token));
     return TN_OK;
 }
@@ -138,7 +143,8 @@ static tn_status read_type(reader *r) {
 // Notes the types that are declared inside the braces of a Swift declaration.
 static tn_status note_nested_types(reader *r, tn_text text) {
     const char *open = memchr(text.data, '{', text.size), *end = tn_text_end(text);
-    for (tn_sil_token token = tn_sil_lex(open ? open : end, end), next; token.kind > TN_SIL_BROKEN; token = next) {
+    for (tn_sil_token token = tn_sil_lex(open ? open : end, end), next; token.kind > TN_SIL_BROKEN;
+         token = next) {
         next = tn_sil_lex(tn_sil_end(token), end);
         if (declares_type(token) || tn_sil_is(token, "associatedtype"))
             TN_TRY(tn_map_put(&r->data->shadowed, &r->module->arena, tn_sil_text(next), r->data));
@@ -151,8 +157,10 @@ static tn_status read_declaration(reader *r) {
     if (l->token.kind == TN_SIL_VALUE)
         return tn_sil_unexpected(l, "a declaration");
     // Attributes and modifiers may stand before the keyword.
-    bool is_swift = !tn_text_starts(tn_sil_text(l->token), "sil_") && !tn_sil_is(l->token, "import");
-    for (tn_sil_token token = l->token; is_swift && token.kind > TN_SIL_BROKEN && token.kind != '{';) {
+    bool is_swift =
+        !tn_text_starts(tn_sil_text(l->token), "sil_") && !tn_sil_is(l->token, "import");
+    for (tn_sil_token token = l->token;
+         is_swift && token.kind > TN_SIL_BROKEN && token.kind != '{';) {
         if (declares_type(token)) {
             tn_sil_seek(l, token.start);
             return read_type(r);

@@ -41,7 +41,7 @@ typedef struct tn_sil_lexer {
 // What a Swift declaration says of a type.
 typedef struct tn_sil_declaration {
     bool is_class;
-    bool is_plain;    // A struct or an enum that has no deinitialiser and hides no type's name.
+    bool is_plain; // A struct or an enum that has no deinitialiser and hides no type's name.
     bool is_struct;
     tn_texts names, types; // Of a struct's stored fields.
 } tn_sil_declaration;
@@ -73,8 +73,9 @@ const tn_sil_token *tn_sil_find(tn_sil_tokens tokens, const char *word);
 tn_sil_tokens tn_sil_type_at(const tn_sil_token *first, const tn_sil_token *end);
 
 static inline tn_text tn_sil_span(tn_sil_tokens tokens) {
-    return tokens.first < tokens.end ? tn_text_between(tokens.first->start, tn_sil_end(tokens.end[-1]))
-                                     : (tn_text){"", 0};
+    return tokens.first < tokens.end
+               ? tn_text_between(tokens.first->start, tn_sil_end(tokens.end[-1]))
+               : (tn_text){"", 0};
 }
 
 // ---- outline.c, types.c

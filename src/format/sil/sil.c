@@ -69,8 +69,9 @@ static tn_status respell_header(tn_function *function, tn_block *block) {
         token = tn_sil_lex(tn_sil_end(token), end);
         tn_text type = tn_text_between(token.start, tn_text_end(argument->type)), text;
         rest = tn_text_end(type);
-        TN_TRY(tn_arena_print(arena, &text, "%s%%%.*s : %.*s%s", i ? ", " : "(", TN_SHOW(argument->name),
-                              TN_SHOW(type), i + 1 == block->argument_count ? ")" : ""));
+        TN_TRY(tn_arena_print(arena, &text, "%s%%%.*s : %.*s%s", i ? ", " : "(",
+                              TN_SHOW(argument->name), TN_SHOW(type),
+                              i + 1 == block->argument_count ? ")" : ""));
         TN_PUSH(arena, parts, text);
         argument->site = (tn_span){size + (i ? 3 : 2), (uint32_t)argument->name.size};
         size += (uint32_t)text.size;
@@ -93,7 +94,8 @@ static tn_status retype(tn_op *op, tn_use *use) {
     tn_error error;
     tn_sil_lexer l;
     const char *at = op->text + use->hole.offset;
-    tn_sil_lexer_init(&l, tn_text_between(op->text, op->text + op->size), op->function->arena, &error);
+    tn_sil_lexer_init(&l, tn_text_between(op->text, op->text + op->size), op->function->arena,
+                      &error);
     TN_TRY(tn_sil_read_line(&l, false));
     const tn_sil_token *token = l.tokens.items, *end = token + l.tokens.count;
     while (token < end && token->start < at)
@@ -110,7 +112,8 @@ static tn_status retype(tn_op *op, tn_use *use) {
 static tn_status respell_op(tn_op *op) {
     tn_arena *arena = op->function->arena;
     for (uint32_t i = 0; i < op->operand_count; i++)
-        if (op->operands[i].changed && tn_op_input(op, i) && tn_op_input(op, i)->kind != TN_VALUE_CONSTANT)
+        if (op->operands[i].changed && tn_op_input(op, i) &&
+            tn_op_input(op, i)->kind != TN_VALUE_CONSTANT)
             TN_TRY(retype(op, &op->operands[i]));
     tn_text lead = {op->text - op->lead, op->lead}, trail = {op->text + op->size, op->trail}, line;
     if (op->flags & TN_OP_DISPLACED || (!tn_text_find(lead, "//") && !tn_text_find(trail, "//")))
@@ -126,14 +129,16 @@ static tn_status respell_op(tn_op *op) {
     TN_TRY(add_fresh(arena, &parts, trail, false));
     TN_TRY(tn_join(arena, &parts, &line));
     op->origin = tn_op_position(op);
-    tn_op_set_text(op, (tn_text){line.data + offset, op->size}, (tn_text){line.data + 1, line.size - 1});
+    tn_op_set_text(op, (tn_text){line.data + offset, op->size},
+                   (tn_text){line.data + 1, line.size - 1});
     return TN_OK;
 }
 
 // An instruction without results takes a number too. Names that a pass chose are kept.
 static tn_status finish(tn_function *function) {
     uint32_t next = 0;
-    for (tn_block *block = function->root->regions->first; block && !function->is_outline; block = block->next) {
+    for (tn_block *block = function->root->regions->first; block && !function->is_outline;
+         block = block->next) {
         if (!function->has_chosen_names)
             TN_TRY(renumber(function, block->arguments, block->argument_count, &next));
         TN_TRY(respell_header(function, block));

@@ -12,8 +12,11 @@ typedef struct question {
 const tn_sil_declaration *tn_sil_declaration_of(const tn_sil_module *module, tn_text type) {
     const char *end = tn_text_end(type);
     tn_sil_token name = tn_sil_lex(type.data, end), next = tn_sil_lex(tn_sil_end(name), end);
-    bool is_whole = next.kind == TN_SIL_END || (next.kind == '<' && !tn_text_find(type, ">.") && end[-1] == '>');
-    return name.kind == TN_SIL_WORD && is_whole ? tn_map_get(&module->declarations, tn_sil_text(name)) : NULL;
+    bool is_whole = next.kind == TN_SIL_END ||
+                    (next.kind == '<' && !tn_text_find(type, ">.") && end[-1] == '>');
+    return name.kind == TN_SIL_WORD && is_whole
+               ? tn_map_get(&module->declarations, tn_sil_text(name))
+               : NULL;
 }
 
 // Takes the next element of a tuple, without its label, from `rest`, which starts at the `(` or the
@@ -26,8 +29,9 @@ static bool take_element(tn_text *rest, tn_text *element) {
     for (int depth = 0; (token = tn_sil_lex(tn_sil_end(token), end)).kind > TN_SIL_BROKEN;) {
         if (depth == 0 && (token.kind == ',' || token.kind == ')'))
             break;
-        depth += (token.kind == '(' || token.kind == '<' || token.kind == '[' || token.kind == '{') -
-                 (token.kind == ')' || token.kind == '>' || token.kind == ']' || token.kind == '}');
+        depth +=
+            (token.kind == '(' || token.kind == '<' || token.kind == '[' || token.kind == '{') -
+            (token.kind == ')' || token.kind == '>' || token.kind == ']' || token.kind == '}');
         start = depth == 0 && token.kind == ':' ? NULL : start ? start : token.start;
         stop = tn_sil_end(token);
     }
@@ -46,7 +50,9 @@ static uint32_t count_counted(question *q, tn_text type, uint32_t *last) {
     if (!is_struct && !tn_text_starts(type, "("))
         return 2;
     tn_text field;
-    for (uint32_t i = 0; count < 2 && (is_struct ? i < declaration->types.count : take_element(&type, &field)); i++) {
+    for (uint32_t i = 0;
+         count < 2 && (is_struct ? i < declaration->types.count : take_element(&type, &field));
+         i++) {
         if (!is_trivial(q, is_struct ? declaration->types.items[i] : field)) {
             count++;
             *last = i;
@@ -57,9 +63,10 @@ static uint32_t count_counted(question *q, tn_text type, uint32_t *last) {
 }
 
 static bool is_trivial(question *q, tn_text type) {
-    static const char *const names[] = {"Int",    "Int8",   "Int16",  "Int32", "Int64", "UInt",
-                                        "UInt8",  "UInt16", "UInt32", "UInt64", "Float", "Double",
-                                        "Bool",   "Builtin.Word", "Builtin.RawPointer"};
+    static const char *const names[] = {
+        "Int",   "Int8",   "Int16",  "Int32",        "Int64",
+        "UInt",  "UInt8",  "UInt16", "UInt32",       "UInt64",
+        "Float", "Double", "Bool",   "Builtin.Word", "Builtin.RawPointer"};
     tn_sil_token name = tn_sil_lex(type.data, tn_text_end(type));
     if (q->budget-- <= 0 || tn_map_get(&q->module->shadowed, tn_sil_text(name)))
         return false;

@@ -30,7 +30,8 @@ static tn_status examine(tn_pass *pass, bool has_buffer, tn_frame *f) {
     if (!f->crossing.suspend_count)
         return TN_OK;
     f->flow = &f->crossing.flow;
-    f->has_buffer = has_buffer && f->format->frame->buffer && f->format->frame->takes_buffer(f->crossing.begin);
+    f->has_buffer =
+        has_buffer && f->format->frame->buffer && f->format->frame->takes_buffer(f->crossing.begin);
     f->budget = FREE_STEPS + (int64_t)STEPS_PER_SLOT * f->flow->slot_count;
     TN_NEW(f->arena, f->stamps, f->flow->nodes.count);
     TN_TRY(tn_find_values(f));
@@ -65,7 +66,8 @@ static tn_status run(tn_pass *pass, bool has_buffer) {
     TN_TRY(tn_estimate(&f, NULL, &(tn_items){0}, &before));
     TN_TRY(choose_layout(&f, &layout));
     if (f.budget <= 0)
-        return tn_pass_remark(pass, TN_REMARK_MISSED, at, NULL, "coroutine left alone: too much is live at once");
+        return tn_pass_remark(pass, TN_REMARK_MISSED, at, NULL,
+                              "coroutine left alone: too much is live at once");
     TN_EACH (slot, f.slots) {
         if (!f.has_buffer || slot->is_fixed || slot->needs_frame || !slot->may_be_in_frame)
             continue;
@@ -79,7 +81,8 @@ static tn_status run(tn_pass *pass, bool has_buffer) {
     pass->counters[TN_FRAME_BYTES_SAVED] += before - TN_MIN(before, layout.bytes);
     tn_text message;
     if (layout.bytes >= before)
-        return tn_pass_remark(pass, TN_REMARK_MISSED, at, NULL, "frame kept: no smaller layout was found");
+        return tn_pass_remark(pass, TN_REMARK_MISSED, at, NULL,
+                              "frame kept: no smaller layout was found");
     TN_TRY(tn_arena_print(pass->keep, &message, "frame shrunk, by estimate from %llu to %llu bytes",
                           (unsigned long long)before, (unsigned long long)layout.bytes));
     return tn_pass_remark(pass, TN_REMARK_PASSED, at, NULL, message.data);
@@ -97,12 +100,16 @@ static tn_status add_row(tn_frame *f, const tn_item *item, tn_frame_note row) {
     const tn_op *op = tn_value_op(value);
     row.bytes = item->measure.size;
     row.is_allocation = item->slot != NULL;
-    row.at = op ? tn_op_position(op) : tn_text_holds(f->flow->function->text, value->name.data) ? value->name.data : f->flow->function->text.data;
+    row.at = op ? tn_op_position(op)
+             : tn_text_holds(f->flow->function->text, value->name.data)
+                 ? value->name.data
+                 : f->flow->function->text.data;
     TN_TRY(tn_arena_copy(f->pass->keep, value->name, &row.name));
     for (const tn_use *use = value->uses; use; use = use->next)
         row.variable = use->mode == TN_MODE_DEBUG ? tn_op_position(use->owner) : row.variable;
     const tn_facts *facts = &f->facts[item->kept_for];
-    row.suspend = position_of(item->slot ? item->slot->suspend : f->crossing.suspend[facts->crossing_node]);
+    row.suspend =
+        position_of(item->slot ? item->slot->suspend : f->crossing.suspend[facts->crossing_node]);
     row.use = position_of(item->slot ? item->slot->later_use : facts->crossing->owner);
     TN_PUSH(f->pass->keep, f->pass->frame_notes, row);
     return TN_OK;

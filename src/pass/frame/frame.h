@@ -37,11 +37,11 @@ typedef enum tn_way { TN_UNNEEDED, TN_LEFT, TN_STORED, TN_RECOMPUTED } tn_way;
 // By number of value.
 typedef struct tn_facts {
     tn_measure measure;
-    uint8_t depth;     // Of the recomputable operations that it is made by; 0 if its own is not one.
-    bool is_free;      // The splitter has it without storing anything.
-    bool is_fixed;     // It must stay a plain value.
-    bool is_address;   // It points into the stack, or into a parameter that the splitter copies.
-    bool is_in_cycle;  // A use that crosses, of it or of something made of it, is on a cycle.
+    uint8_t depth;    // Of the recomputable operations that it is made by; 0 if its own is not one.
+    bool is_free;     // The splitter has it without storing anything.
+    bool is_fixed;    // It must stay a plain value.
+    bool is_address;  // It points into the stack, or into a parameter that the splitter copies.
+    bool is_in_cycle; // A use that crosses, of it or of something made of it, is on a cycle.
     const tn_use *crossing; // The last use that crosses, and its node.
     uint32_t crossing_node;
 } tn_facts;
@@ -54,8 +54,8 @@ typedef struct tn_slot {
     tn_intervals life;  // Where its bytes matter.
     tn_ops markers;
     const tn_op *suspend, *later_use; // What keeps it in the frame.
-    bool is_fixed;    // It must stay an allocation of its own, as it is.
-    bool was_in_frame; // As far as can be told, the splitter would put it there,
+    bool is_fixed;                    // It must stay an allocation of its own, as it is.
+    bool was_in_frame;                // As far as can be told, the splitter would put it there,
     bool may_be_in_frame;
     bool needs_frame;
 } tn_slot;
@@ -91,7 +91,7 @@ typedef struct tn_frame {
     tn_crossing crossing;
     tn_flow *flow;
     bool counts_markings; // Estimates leave out the slots that can be marked to stay off the frame.
-    bool has_buffer; // Otherwise only recomputing is allowed.
+    bool has_buffer;      // Otherwise only recomputing is allowed.
 
     tn_facts *facts;
     tn_indices order; // The values, by birth.

@@ -1,9 +1,12 @@
-// Lets items whose lives do not meet share bytes, and estimates what the splitter makes of the rest.
+// Lets items whose lives do not meet share bytes, and estimates what the splitter makes of the
+// rest.
 #include "pass/frame/frame.h"
 
 #include <stdlib.h>
 
-static uint64_t round_up(uint64_t size, uint32_t align) { return (size + align - 1) / align * align; }
+static uint64_t round_up(uint64_t size, uint32_t align) {
+    return (size + align - 1) / align * align;
+}
 
 // From where the value is stored to each place where it is loaded.
 static tn_status find_life(tn_frame *f, const tn_copy *copy, const tn_copy *end, tn_item *item) {
@@ -14,7 +17,8 @@ static tn_status find_life(tn_frame *f, const tn_copy *copy, const tn_copy *end,
     for (; copy < end; copy++) {
         const tn_node *node = &flow->nodes.items[copy->site.node];
         TN_PUSH(f->arena, item->life,
-                (tn_interval){copy->site.node, node->first, copy->site.edge == TN_NONE ? copy->site.slot : node->end + 1});
+                (tn_interval){copy->site.node, node->first,
+                              copy->site.edge == TN_NONE ? copy->site.slot : node->end + 1});
         TN_PUSH(f->arena, work, copy->site.node);
     }
     while (work.count && f->budget > 0) {
@@ -26,7 +30,9 @@ static tn_status find_life(tn_frame *f, const tn_copy *copy, const tn_copy *end,
             if (f->stamps[from] == stamp)
                 continue;
             f->stamps[from] = stamp;
-            TN_PUSH(f->arena, item->life, (tn_interval){from, from == store.node ? store.slot : node->first, node->end + 1});
+            TN_PUSH(
+                f->arena, item->life,
+                (tn_interval){from, from == store.node ? store.slot : node->first, node->end + 1});
             if (from != store.node)
                 TN_PUSH(f->arena, work, from);
         }
@@ -40,7 +46,8 @@ static int by_size(const void *first, const void *second) {
         return a->measure.size > b->measure.size ? -1 : 1;
     if (a->life.count != b->life.count)
         return a->life.count > b->life.count ? -1 : 1;
-    return a->value != b->value ? (a->value > b->value) - (a->value < b->value) : (a->slot > b->slot) - (a->slot < b->slot);
+    return a->value != b->value ? (a->value > b->value) - (a->value < b->value)
+                                : (a->slot > b->slot) - (a->slot < b->slot);
 }
 
 static int by_offset(const void *first, const void *second) {
@@ -58,21 +65,24 @@ typedef TN_VEC(tn_item *) neighbours;
 
 // Finds, by offset, the placed items that live while `item` does, and adds it to them. Two that
 // only meet where their paths join are not live on one path, unless `is_wary` says to suppose so.
-static tn_status move_in(tn_frame *f, residents *by_node, tn_item *item, bool is_wary, neighbours *out) {
+static tn_status move_in(tn_frame *f, residents *by_node, tn_item *item, bool is_wary,
+                         neighbours *out) {
     out->count = 0;
     TN_EACH (interval, item->life) {
-        uint32_t entry = is_wary || interval->node == 0 ? TN_NONE : f->flow->nodes.items[interval->node].first;
+        uint32_t entry =
+            is_wary || interval->node == 0 ? TN_NONE : f->flow->nodes.items[interval->node].first;
         TN_EACH (other, by_node[interval->node]) {
             f->budget--;
             if (other->first == entry && interval->first == entry)
                 continue;
-            if (other->item->last_neighbour != item && other->item != item && other->first < interval->end &&
-                interval->first < other->end) {
+            if (other->item->last_neighbour != item && other->item != item &&
+                other->first < interval->end && interval->first < other->end) {
                 other->item->last_neighbour = item;
                 TN_PUSH(f->arena, *out, other->item);
             }
         }
-        TN_PUSH(f->arena, by_node[interval->node], (resident){item, interval->first, interval->end});
+        TN_PUSH(f->arena, by_node[interval->node],
+                (resident){item, interval->first, interval->end});
     }
     TN_SORT(*out, by_offset);
     return TN_OK;
@@ -85,7 +95,8 @@ static tn_status place(tn_frame *f, tn_items *items, bool in_rows) {
     neighbours near = {0};
     TN_NEW(f->arena, by_node, f->flow->nodes.count);
     TN_SORT(*items, by_size);
-    for (tn_item *item = items->items; items->count && item < items->items + items->count && f->budget > 0; item++) {
+    for (tn_item *item = items->items;
+         items->count && item < items->items + items->count && f->budget > 0; item++) {
         uint64_t offset = 0, size = in_rows ? 1 : item->measure.size;
         TN_TRY(move_in(f, by_node, item, in_rows, &near));
         TN_EACH (other, near) {
@@ -131,17 +142,21 @@ static tn_status add_spills(tn_frame *f, const tn_layout *layout, tn_items *item
             kept_for[tn_op_input(op, j)->index] = kept_for[value];
         if (!op || !(op->flags & TN_OP_REDONE))
             TN_PUSH(f->arena, *items,
-                    (tn_item){f->facts[value].measure, .value = value, .offset = row++, .kept_for = kept_for[value]});
+                    (tn_item){f->facts[value].measure, .value = value, .offset = row++,
+                              .kept_for = kept_for[value]});
     }
     return TN_OK;
 }
 
-static bool is_packed(const tn_slot *slot) { return slot->needs_frame && slot->was_in_frame && !slot->is_fixed; }
+static bool is_packed(const tn_slot *slot) {
+    return slot->needs_frame && slot->was_in_frame && !slot->is_fixed;
+}
 
 tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uint64_t *bytes) {
     *items = (tn_items){0};
     TN_EACH (slot, f->slots) {
-        bool goes = f->has_buffer && !slot->is_fixed && (!slot->needs_frame || (layout && is_packed(slot)));
+        bool goes =
+            f->has_buffer && !slot->is_fixed && (!slot->needs_frame || (layout && is_packed(slot)));
         if (slot->was_in_frame && !(goes && (layout || f->counts_markings)))
             TN_PUSH(f->arena, *items, (tn_item){slot->measure, slot->scope, TN_NONE, slot});
     }
@@ -150,7 +165,8 @@ tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uin
     TN_EACH (item, *items)
         rows = TN_MAX(rows, item->offset + 1);
     TN_TRY(add_spills(f, layout, items, rows));
-    *bytes = f->format->frame->header + (f->crossing.suspend_count > 256 ? 2 : 1) + (layout ? layout->buffer.size : 0);
+    *bytes = f->format->frame->header + (f->crossing.suspend_count > 256 ? 2 : 1) +
+             (layout ? layout->buffer.size : 0);
     rows = 0;
     TN_EACH (item, *items) {
         *bytes += item->offset == rows ? item->measure.size : 0;
@@ -163,8 +179,10 @@ tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uin
 
 tn_status tn_pack(tn_frame *f, tn_layout *layout) {
     tn_items *items = &layout->items;
-    for (const tn_copy *copy = layout->copies.items, *end; layout->copies.count && copy < layout->copies.items + layout->copies.count; copy = end) {
-        for (end = copy; end < layout->copies.items + layout->copies.count && end->value == copy->value;)
+    for (const tn_copy *copy = layout->copies.items, *end;
+         layout->copies.count && copy < layout->copies.items + layout->copies.count; copy = end) {
+        for (end = copy;
+             end < layout->copies.items + layout->copies.count && end->value == copy->value;)
             end++;
         if (layout->ways[copy->value] != TN_STORED)
             continue;

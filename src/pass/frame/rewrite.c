@@ -19,7 +19,8 @@ static tn_status put(rewriter *r, tn_op *op, tn_site site) {
     tn_op *before = site.slot < node->end ? flow->ops[site.slot] : node->stop;
     if (site.edge != TN_NONE && !r->edge_ends[site.edge]) {
         tn_block *block;
-        TN_TRY(tn_edge_split(flow->edges.items[site.edge].branch, flow->edges.items[site.edge].successor, &block));
+        TN_TRY(tn_edge_split(flow->edges.items[site.edge].branch,
+                             flow->edges.items[site.edge].successor, &block));
         r->edge_ends[site.edge] = block->last;
     }
     before = site.edge == TN_NONE ? before : r->edge_ends[site.edge];
@@ -33,7 +34,8 @@ static tn_status put_before(tn_op *op, tn_op *before) {
 }
 
 // Reads an operation from one of the format's patterns, in which the names 0 and 1 are `values`.
-static tn_status build(rewriter *r, tn_value *const values[2], tn_op **out, const char *pattern, ...) {
+static tn_status build(rewriter *r, tn_value *const values[2], tn_op **out, const char *pattern,
+                       ...) {
     tn_function *function = r->frame->flow->function;
     tn_text text;
     va_list arguments;
@@ -66,7 +68,8 @@ static tn_status move_slot(rewriter *r, const tn_item *item, tn_value *address) 
 static tn_status make_buffer(rewriter *r, tn_layout *layout) {
     tn_frame *f = r->frame;
     tn_op *op;
-    TN_TRY(build(r, (tn_value *[2]){0}, &op, r->syntax->buffer, layout->buffer.size, layout->buffer.align));
+    TN_TRY(build(r, (tn_value *[2]){0}, &op, r->syntax->buffer, layout->buffer.size,
+                 layout->buffer.align));
     TN_TRY(put_before(op, f->flow->region->first->first));
     r->buffer = op->results;
     TN_TRY(put_barrier(r, r->after_begin));
@@ -84,7 +87,8 @@ static tn_status make_copy(rewriter *r, tn_copy *copy) {
     tn_value *value = tn_frame_value(r->frame, copy->value);
     const tn_item *item = r->items_of[copy->value];
     if (item) {
-        TN_TRY(build(r, (tn_value *[2]){item->address}, &copy->op, r->syntax->load, TN_SHOW(value->type), item->measure.align));
+        TN_TRY(build(r, (tn_value *[2]){item->address}, &copy->op, r->syntax->load,
+                     TN_SHOW(value->type), item->measure.align));
     } else {
         TN_TRY(tn_op_clone(value->op, &copy->op));
         r->frame->pass->counters[TN_VALUES_RECOMPUTED]++;
@@ -105,8 +109,10 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_layout *layout) {
     TN_EACH (demand, layout->demands) {
         if (demand->copy == TN_NONE)
             continue;
-        tn_use *use = demand->user == TN_NONE ? demand->use
-                                              : &layout->copies.items[demand->user].op->operands[tn_use_index(demand->use)];
+        tn_use *use =
+            demand->user == TN_NONE
+                ? demand->use
+                : &layout->copies.items[demand->user].op->operands[tn_use_index(demand->use)];
         tn_use_set(use, layout->copies.items[demand->copy].op->results);
     }
     TN_EACH (item, layout->items) {
@@ -114,7 +120,8 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_layout *layout) {
             continue;
         tn_value *value = tn_frame_value(f, item->value);
         tn_op *store;
-        TN_TRY(build(&r, (tn_value *[2]){value, item->address}, &store, r.syntax->store, TN_SHOW(value->type), item->measure.align));
+        TN_TRY(build(&r, (tn_value *[2]){value, item->address}, &store, r.syntax->store,
+                     TN_SHOW(value->type), item->measure.align));
         TN_TRY(put(&r, store, tn_store_site(f, item->value)));
     }
     TN_EACH (item, layout->items)

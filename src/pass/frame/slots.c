@@ -17,13 +17,15 @@ typedef struct examiner {
     tn_slot *slot;
     TN_VEC(event) events; // By slot.
     uint32_t *seen;       // By value: the last allocation that it was found to point into.
-    uint32_t *needed; // By node: the last stamp for which an access can follow it.
+    uint32_t *needed;     // By node: the last stamp for which an access can follow it.
     uint32_t begins;
     bool is_captured, is_repeated;
     bool address_crosses; // Other than as a value that the splitter makes anew.
 } examiner;
 
-static bool is_marker(unsigned access) { return access == TN_ACCESS_BEGIN || access == TN_ACCESS_END; }
+static bool is_marker(unsigned access) {
+    return access == TN_ACCESS_BEGIN || access == TN_ACCESS_END;
+}
 static bool captures(unsigned access) {
     return access == TN_ACCESS_ANY || access == TN_ACCESS_PIN || access == TN_ACCESS_STORED;
 }
@@ -33,9 +35,11 @@ static tn_status add_event(examiner *x, const tn_use *use) {
     tn_slot *slot = x->slot;
     uint32_t node = f->flow->node_at[use->owner->index], zone = f->crossing.zone[node];
     if (is_marker(use->access)) {
-        slot->is_fixed |= use->value != slot->op->results || (use->access == TN_ACCESS_BEGIN && zone == TN_ZONE_WINDOW);
+        slot->is_fixed |= use->value != slot->op->results ||
+                          (use->access == TN_ACCESS_BEGIN && zone == TN_ZONE_WINDOW);
         x->begins += use->access == TN_ACCESS_BEGIN;
-        x->is_repeated |= use->access == TN_ACCESS_BEGIN && (x->begins > 1 || f->flow->cycle[node] != TN_NONE);
+        x->is_repeated |=
+            use->access == TN_ACCESS_BEGIN && (x->begins > 1 || f->flow->cycle[node] != TN_NONE);
     } else {
         slot->is_fixed |= zone == TN_ZONE_BEFORE || zone == TN_ZONE_AFTER;
         x->is_captured |= captures(use->access);
@@ -97,15 +101,16 @@ static tn_status find_needed(examiner *x, uint32_t stamp) {
     const tn_flow *flow = f->flow;
     tn_indices work = {0};
     TN_EACH (e, x->events)
-        if (!is_marker(e->access) && e == event_from(x, flow->nodes.items[flow->node_at[e->slot]].first))
+        if (!is_marker(e->access) &&
+            e == event_from(x, flow->nodes.items[flow->node_at[e->slot]].first))
             TN_PUSH(f->arena, work, flow->node_at[e->slot]);
     while (work.count && f->budget > 0) {
         uint32_t node = TN_POP(work);
         TN_ROW (e, flow->in, node) {
             uint32_t from = flow->edges.items[*e].from;
             f->budget--;
-            if (x->needed[from] != stamp &&
-                event_from(x, flow->nodes.items[from].first) == event_from(x, flow->nodes.items[from].end))
+            if (x->needed[from] != stamp && event_from(x, flow->nodes.items[from].first) ==
+                                                event_from(x, flow->nodes.items[from].end))
                 TN_PUSH(f->arena, work, from);
             x->needed[from] = stamp;
         }
@@ -115,7 +120,8 @@ static tn_status find_needed(examiner *x, uint32_t stamp) {
 
 // Adds what is live of one node. `whole` takes all of a scope; otherwise only what lies between two
 // accesses counts. Returns through `is_live` whether the bytes are live on the way out.
-static tn_status walk_node(examiner *x, uint32_t index, bool whole, bool *is_live, tn_intervals *out) {
+static tn_status walk_node(examiner *x, uint32_t index, bool whole, bool *is_live,
+                           tn_intervals *out) {
     const tn_node *node = &x->frame->flow->nodes.items[index];
     uint32_t first = node->first, end = first;
     for (const event *e = event_from(x, first), *stop = event_from(x, node->end); e < stop; e++) {
@@ -143,7 +149,8 @@ static tn_status find_life(examiner *x, bool whole, bool always, tn_intervals *o
     tn_indices work = {0};
     uint32_t stamp = ++f->stamp;
     for (uint32_t n = 0; always && n < flow->nodes.count; n++, f->budget--)
-        TN_PUSH(f->arena, *out, (tn_interval){n, flow->nodes.items[n].first, flow->nodes.items[n].end + 1});
+        TN_PUSH(f->arena, *out,
+                (tn_interval){n, flow->nodes.items[n].first, flow->nodes.items[n].end + 1});
     if (always)
         return TN_OK;
     if (!whole)
@@ -181,7 +188,8 @@ static bool is_used_outside(const examiner *x) {
         const event *opener = event_from(x, interval->first);
         if (interval->first == node->first || opener->access == TN_ACCESS_BEGIN)
             continue;
-        if (opener != event_from(x, node->first) || x->frame->stamps[interval->node] != x->frame->stamp)
+        if (opener != event_from(x, node->first) ||
+            x->frame->stamps[interval->node] != x->frame->stamp)
             return true;
     }
     return false;
@@ -205,7 +213,8 @@ static tn_status examine(examiner *x) {
     slot->may_be_in_frame = slot->was_in_frame || (x->begins && slot->scope.count > LONGEST_SEARCH);
     slot->is_fixed |= slot->measure.align > f->format->frame->most_align;
     TN_EACH (e, x->events)
-        if (slot->suspend && !slot->later_use && e->slot > slot->suspend->index && e->access != TN_ACCESS_BEGIN)
+        if (slot->suspend && !slot->later_use && e->slot > slot->suspend->index &&
+            e->access != TN_ACCESS_BEGIN)
             slot->later_use = f->flow->ops[e->slot];
     return TN_OK;
 }
@@ -219,8 +228,9 @@ static tn_status find_exits(tn_frame *f) {
         bool is_exit = tn_row_size(&flow->out, node) == 1;
         for (uint32_t slot = n->first + 1; is_exit && slot < n->end; slot++)
             is_exit = !flow->ops[slot]->effects;
-        f->is_exit[node] = f->crossing.zone[node] == TN_ZONE_AFTER ||
-                           (is_exit && f->is_exit[flow->edges.items[flow->out.targets[flow->out.first[node]]].to]);
+        f->is_exit[node] =
+            f->crossing.zone[node] == TN_ZONE_AFTER ||
+            (is_exit && f->is_exit[flow->edges.items[flow->out.targets[flow->out.first[node]]].to]);
     }
     return TN_OK;
 }

@@ -48,7 +48,8 @@ static tn_status add_inputs(tn_frame *f, tn_op *phi, uint32_t node) {
         bool has_place = is_plain_body(f, edge->from);
         if (f->crossing.zone[edge->from] == TN_ZONE_WINDOW) {
             site.edge = from->label.index;
-            has_place = is_plain_body(f, node) && edge->branch && tn_edge_can_split(edge->branch, edge->successor);
+            has_place = is_plain_body(f, node) && edge->branch &&
+                        tn_edge_can_split(edge->branch, edge->successor);
         }
         TN_TRY(add_use(f, &phi->operands[i], site, has_place));
     }
@@ -83,7 +84,8 @@ static void describe(tn_frame *f, uint32_t number) {
     const tn_value *value = tn_frame_value(f, number);
     const tn_op *op = tn_value_op(value);
     facts->measure = f->format->measure(f->flow->function, value);
-    facts->is_free = value->kind == TN_VALUE_CONSTANT || (facts->measure.align && !facts->measure.size) ||
+    facts->is_free = value->kind == TN_VALUE_CONSTANT ||
+                     (facts->measure.align && !facts->measure.size) ||
                      (op && (op->flags & TN_OP_ON_STACK || op == f->crossing.begin));
     facts->is_address = op ? op->flags & TN_OP_ON_STACK : !facts->measure.align && !facts->is_free;
     facts->is_fixed = value->flags & TN_VALUE_PINNED;
@@ -97,7 +99,8 @@ static void describe(tn_frame *f, uint32_t number) {
         facts->depth = TN_MAX(facts->depth, input->depth);
     }
     facts->is_free = has_free_inputs && op->flags & TN_OP_REDONE;
-    facts->depth = facts->depth < DEEPEST_RECOMPUTATION && is_recomputable(f, op) ? facts->depth + 1 : 0;
+    facts->depth =
+        facts->depth < DEEPEST_RECOMPUTATION && is_recomputable(f, op) ? facts->depth + 1 : 0;
 }
 
 // The splitter stores the operands of what it recomputes, so they are as fixed as that is.
@@ -133,8 +136,9 @@ static tn_status fix_handles(tn_frame *f) {
             continue;
         is_seen[value->index] = f->facts[value->index].is_fixed = true;
         for (uint32_t i = 0; i < op->operand_count; i++)
-            if (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT || op->kind == TN_KIND_EXTRACT ||
-                tn_use_is_view(&op->operands[i]) || op->operands[i].access == TN_ACCESS_READ)
+            if (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT ||
+                op->kind == TN_KIND_EXTRACT || tn_use_is_view(&op->operands[i]) ||
+                op->operands[i].access == TN_ACCESS_READ)
                 TN_PUSH(f->arena, work, tn_op_input(op, i));
     }
     return TN_OK;
@@ -148,7 +152,9 @@ tn_status tn_find_values(tn_frame *f) {
     TN_TRY(tn_flow_cycles(flow));
     for (uint32_t value = 0; value < flow->values.count; value++) {
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
-        TN_PUSH(f->arena, births, (tn_arc){op && tn_flow_has(flow, op) ? op->index : flow->values.items[value].slot, value});
+        TN_PUSH(f->arena, births,
+                (tn_arc){op && tn_flow_has(flow, op) ? op->index : flow->values.items[value].slot,
+                         value});
     }
     TN_TRY(tn_graph_build(f->arena, flow->slot_count, &births, &born));
     f->order = (tn_indices){born.targets, births.count, births.count};
@@ -170,7 +176,8 @@ tn_status tn_find_values(tn_frame *f) {
 tn_site tn_store_site(const tn_frame *f, uint32_t value) {
     const tn_flow *flow = f->flow;
     const tn_op *op = tn_value_op(tn_frame_value(f, value));
-    uint32_t node = tn_flow_home(flow, value), slot = op ? op->index : flow->values.items[value].slot;
+    uint32_t node = tn_flow_home(flow, value),
+             slot = op ? op->index : flow->values.items[value].slot;
     if (f->crossing.zone[node] == TN_ZONE_BEFORE) {
         op = f->crossing.begin;
         node = flow->node_at[op->index];
@@ -190,7 +197,8 @@ tn_site tn_store_site(const tn_frame *f, uint32_t value) {
 static bool can_store(const tn_frame *f, uint32_t value) {
     const tn_facts *facts = &f->facts[value];
     return f->has_buffer && !facts->is_fixed && !facts->is_address && facts->measure.align &&
-           facts->measure.align <= f->format->frame->most_align && tn_store_site(f, value).node != TN_NONE;
+           facts->measure.align <= f->format->frame->most_align &&
+           tn_store_site(f, value).node != TN_NONE;
 }
 
 static bool can_recompute(const tn_frame *f, uint32_t value, bool recomputes) {
@@ -213,8 +221,11 @@ tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_layout *layout) {
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
         if (!facts->crossing && !is_wanted[value])
             continue;
-        bool is_kept_as_is = can_store(f, value) || (facts->measure.align && !(op && op->flags & TN_OP_REDONE));
-        int64_t bytes = facts->is_fixed && facts->crossing ? 0 : is_kept_as_is ? facts->measure.size : unwelcome;
+        bool is_kept_as_is =
+            can_store(f, value) || (facts->measure.align && !(op && op->flags & TN_OP_REDONE));
+        int64_t bytes = facts->is_fixed && facts->crossing ? 0
+                        : is_kept_as_is                    ? facts->measure.size
+                                                           : unwelcome;
         TN_PUSH(f->arena, pipes, (tn_pipe){in, out, bytes});
         if (facts->crossing)
             TN_PUSH(f->arena, pipes, (tn_pipe){out, TN_SINK, endless});
@@ -250,7 +261,8 @@ static tn_site before_both(tn_frame *f, tn_site a, tn_site b) {
 
 static tn_site out_of_loops(tn_frame *f, tn_site site) {
     const tn_flow *flow = f->flow;
-    for (const tn_node *node; site.edge == TN_NONE && site.node != f->crossing.stretch[site.node] && f->budget-- > 0;
+    for (const tn_node *node;
+         site.edge == TN_NONE && site.node != f->crossing.stretch[site.node] && f->budget-- > 0;
          site = end_of(f, flow->dominators.parent[site.node])) {
         node = &flow->nodes.items[site.node];
         if (!f->crossing.is_hot[site.node] && node->block && node->block->region == flow->region)
@@ -265,7 +277,8 @@ static tn_status serve(tn_frame *f, tn_layout *layout, uint32_t value, const tn_
     TN_EACH (index, *demands) {
         tn_demand *demand = &layout->demands.items[*index];
         tn_site site = demand->site;
-        uint32_t *copy = &serving[site.edge == TN_NONE ? f->crossing.stretch[site.node] : f->flow->nodes.count + site.edge];
+        uint32_t *copy = &serving[site.edge == TN_NONE ? f->crossing.stretch[site.node]
+                                                       : f->flow->nodes.count + site.edge];
         if (*copy == TN_NONE || layout->copies.items[*copy].value != value) {
             *copy = layout->copies.count;
             TN_PUSH(f->arena, layout->copies, (tn_copy){value, site, NULL});
@@ -294,10 +307,13 @@ tn_status tn_place_copies(tn_frame *f, tn_layout *layout) {
         TN_TRY(serve(f, layout, value, &demands_of[value], serving));
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
         for (uint32_t copy = first; copy < layout->copies.count; copy++, f->budget--) {
-            tn_site site = layout->copies.items[copy].site = out_of_loops(f, layout->copies.items[copy].site);
-            for (uint32_t j = 0; layout->ways[value] == TN_RECOMPUTED && j < op->operand_count; j++) {
+            tn_site site = layout->copies.items[copy].site =
+                out_of_loops(f, layout->copies.items[copy].site);
+            for (uint32_t j = 0; layout->ways[value] == TN_RECOMPUTED && j < op->operand_count;
+                 j++) {
                 TN_PUSH(f->arena, demands_of[tn_op_input(op, j)->index], layout->demands.count);
-                TN_PUSH(f->arena, layout->demands, (tn_demand){site, &op->operands[j], copy, TN_NONE});
+                TN_PUSH(f->arena, layout->demands,
+                        (tn_demand){site, &op->operands[j], copy, TN_NONE});
             }
         }
     }

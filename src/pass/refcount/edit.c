@@ -35,8 +35,9 @@ static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
         TN_TRY(tn_op_move(op, place->block, place->before));
         plan->pass->counters[step->delta > 0 ? TN_RETAINS_INSERTED : TN_RELEASES_INSERTED]++;
         TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, op->origin, NULL,
-                              step->delta > 0 ? "retain moved here: only this path needs it"
-                                              : "release moved here: this path has no retain to cancel"));
+                              step->delta > 0
+                                  ? "retain moved here: only this path needs it"
+                                  : "release moved here: this path has no retain to cancel"));
     }
     return TN_OK;
 }
@@ -73,7 +74,8 @@ tn_status tn_carry_out(tn_plan *plan) {
         if (!op)
             continue;
         if (step->delta == 0) {
-            TN_TRY(erase(plan, op, op->kind == TN_KIND_RETAIN ? "retain erased" : "release erased"));
+            TN_TRY(
+                erase(plan, op, op->kind == TN_KIND_RETAIN ? "retain erased" : "release erased"));
             continue;
         }
         plan->pass->counters[TN_COUNTS_KEPT]++;

@@ -1,4 +1,5 @@
-// What each operation means to the counted values: marks for all of them, events for those it names.
+// What each operation means to the counted values: marks for all of them, events for those it
+// names.
 #include "pass/refcount/strand.h"
 
 // ---- Marks
@@ -68,9 +69,8 @@ static tn_status find_doom(tn_plan *plan) {
             doom &= plan->doom[flow->edges.items[*e].to];
         for (uint32_t s = node->first + 1; plan->counting->failures_leak && s < node->end; s++)
             doom |= flow->ops[s]->flags & TN_OP_FAILS ? TN_DOOMED : 0;
-        if (doom & TN_CALM &&
-            tn_marks_between(plan, node->first, node->end) &
-                (TN_MARK_BARRIER | TN_MARK_RELEASE | TN_MARK_OBSERVE))
+        if (doom & TN_CALM && tn_marks_between(plan, node->first, node->end) &
+                                  (TN_MARK_BARRIER | TN_MARK_RELEASE | TN_MARK_OBSERVE))
             doom &= ~(unsigned)TN_CALM;
         plan->doom[index] = (uint8_t)doom;
     }
@@ -114,7 +114,8 @@ static tn_status add_event(finder *f, uint32_t value, tn_event event) {
 }
 
 static bool is_reserved(const tn_plan *plan, const tn_value *value) {
-    const tn_op *maker = tn_value_op(plan->flow.values.items[plan->identity.root[value->index]].value);
+    const tn_op *maker =
+        tn_value_op(plan->flow.values.items[plan->identity.root[value->index]].value);
     return maker && maker->flags & TN_OP_RESERVES;
 }
 
@@ -157,7 +158,8 @@ static void join_webs(finder *f) {
     for (uint32_t value = 0; value < plan->flow.values.count; value++)
         f->parent[value] = value;
     TN_EACH (edge, plan->flow.edges) {
-        for (const tn_transfer *t = edge->transfers; t && t < edge->transfers + edge->transfer_count; t++) {
+        for (const tn_transfer *t = edge->transfers;
+             t && t < edge->transfers + edge->transfer_count; t++) {
             if (t->from == TN_NONE || root[t->to] != t->to || is_null(plan, root[t->from]))
                 continue;
             uint32_t a = top_of(f->parent, root[t->from]), b = top_of(f->parent, t->to);
@@ -210,7 +212,8 @@ tn_status tn_find_events(tn_plan *plan) {
             continue;
         plan->marks[flow->slot_count + slot] = (uint8_t)marks_of(plan, flow->ops[slot]);
         TN_TRY(add_operands(&f, flow->ops[slot]));
-        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == slot; inner++)
+        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == slot;
+             inner++)
             TN_TRY(add_event(&f, flow->inner_uses.items[inner].to,
                              (tn_event){slot, 0, TN_STEP_CAPTURE}));
     }

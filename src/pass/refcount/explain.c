@@ -26,7 +26,8 @@ static uint32_t last_borrow(const tn_plan *plan, const tn_step *gap) {
     uint32_t low = plan->events_of.first[gap->root], high = plan->events_of.first[gap->root + 1];
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(plan->events[events[middle]].slot < plan->points.items[gap->to].slot ? &low : &high) = middle;
+        *(plan->events[events[middle]].slot < plan->points.items[gap->to].slot ? &low : &high) =
+            middle;
     }
     return plan->events[events[low]].slot;
 }
@@ -41,7 +42,8 @@ static reason obstacle_at(const tn_plan *plan, const tn_step *step, bool is_reta
                          : (reason){NULL, 0};
     case TN_STEP_CAPTURE:
         return (reason){is_retain ? "retain kept: the reference may be taken or stored"
-                                  : "release kept: the object may be used or stored", step->slot};
+                                  : "release kept: the object may be used or stored",
+                        step->slot};
     case TN_STEP_GAP:
         if (tn_gap_limit(plan, step, is_retain ? TN_ROUND_QUIET : TN_ROUND_HOIST, &blame) > 0)
             break;
@@ -50,8 +52,9 @@ static reason obstacle_at(const tn_plan *plan, const tn_step *step, bool is_reta
                                       : "release kept: the count may be read",
                             find_marked(plan, step, TN_MARK_OBSERVE, !is_retain)};
         if (is_retain)
-            return (reason){"retain kept: no other reference is certain, and the object may be released",
-                            find_marked(plan, step, blame, false)};
+            return (reason){
+                "retain kept: no other reference is certain, and the object may be released",
+                find_marked(plan, step, blame, false)};
         if (step->is_named)
             return (reason){"release kept: the object needs this reference when it is used",
                             last_borrow(plan, step)};
@@ -87,7 +90,8 @@ static reason find_reason(const tn_plan *plan, const tn_step *step, const uint32
                             plan->points.items[step->from].slot - 1};
     }
     return (reason){is_retain ? "retain kept: not every path lets it cancel a release"
-                              : "release kept: not every path lets it cancel a retain", TN_NONE};
+                              : "release kept: not every path lets it cancel a retain",
+                    TN_NONE};
 }
 
 static tn_status remark(tn_plan *plan, uint32_t slot, reason why) {

@@ -30,11 +30,15 @@ static void merge(const tn_plan *plan, tn_step *from, tn_step *into) {
 // Where transfers are known, a function that retains, hands over and releases must have had a
 // reference to begin with, under whatever name. It can hand over that one.
 static void cancel_around_take(const tn_plan *plan, const tn_root *root, tn_step *take) {
-    tn_step *first = plan->steps.items + root->first_step, *end = plan->steps.items + root->end_step;
+    tn_step *first = plan->steps.items + root->first_step,
+            *end = plan->steps.items + root->end_step;
     tn_step *before = take, *after = take + 1;
-    if (after + 1 >= end || after->kind != TN_STEP_GAP || after->from != take->to || after->is_named ||
-        tn_marks_between(plan, take->slot + 1, plan->points.items[after->to].slot) & TN_MARK_TOUCH ||
-        after->marks & (TN_MARK_USE | TN_MARK_OBSERVE | TN_MARK_UNWIND) || !plan->counting->finalizers_hidden)
+    if (after + 1 >= end || after->kind != TN_STEP_GAP || after->from != take->to ||
+        after->is_named ||
+        tn_marks_between(plan, take->slot + 1, plan->points.items[after->to].slot) &
+            TN_MARK_TOUCH ||
+        after->marks & (TN_MARK_USE | TN_MARK_OBSERVE | TN_MARK_UNWIND) ||
+        !plan->counting->finalizers_hidden)
         return;
     after++;
     if (before > first && before[-1].kind == TN_STEP_GAP && before[-1].to == before->from &&
@@ -56,9 +60,11 @@ static bool continues(const tn_plan *plan, const tn_step *step) {
         notices |= TN_MARK_BARRIER | TN_MARK_OPAQUE;
     if (step[-1].to != step->from || step->marks & notices || step[-1].kind == TN_STEP_PASS)
         return false;
-    if (step[-1].kind == TN_STEP_EDGE && tn_row_size(&flow->in, flow->edges.items[step[-1].edge].to) > 1)
+    if (step[-1].kind == TN_STEP_EDGE &&
+        tn_row_size(&flow->in, flow->edges.items[step[-1].edge].to) > 1)
         return false;
-    return step->kind != TN_STEP_EDGE || tn_row_size(&flow->out, flow->edges.items[step->edge].from) == 1;
+    return step->kind != TN_STEP_EDGE ||
+           tn_row_size(&flow->out, flow->edges.items[step->edge].from) == 1;
 }
 
 static void fold_root(const tn_plan *plan, const tn_root *root) {
@@ -82,7 +88,8 @@ static void fold_root(const tn_plan *plan, const tn_root *root) {
 
 void tn_fold(tn_plan *plan) {
     TN_EACH (root, plan->roots) {
-        for (uint32_t s = root->first_step; plan->counting->transfers_known && s < root->end_step; s++)
+        for (uint32_t s = root->first_step; plan->counting->transfers_known && s < root->end_step;
+             s++)
             if (plan->steps.items[s].kind == TN_STEP_TAKE)
                 cancel_around_take(plan, root, &plan->steps.items[s]);
         fold_root(plan, root);

@@ -165,7 +165,8 @@ tn_status tn_find_keepers(tn_plan *plan) {
             const tn_step *step = &plan->steps.items[s];
             tn_point *from = &points[step->from];
             uint32_t end = step->kind == TN_STEP_GAP ? points[step->to].slot : from->slot;
-            from->is_kept = tn_level(plan, from) > 0 && is_kept(&f, root->value, from->slot, end, &(int){MOST_QUESTIONS});
+            from->is_kept = tn_level(plan, from) > 0 &&
+                            is_kept(&f, root->value, from->slot, end, &(int){MOST_QUESTIONS});
         }
     }
     return TN_OK;

@@ -119,7 +119,8 @@ static tn_status fill_acquired(tn_plan *plan, tn_web *web) {
         born->acquired = born_with(plan, r);
         web->is_exposed |= born->acquired == 0;
         const tn_value *value = plan->flow.values.items[plan->roots.items[r].value].value;
-        if (plan->counting->transfers_known && !born->is_phi && !value->owned && !is_parameter(plan, value))
+        if (plan->counting->transfers_known && !born->is_phi && !value->owned &&
+            !is_parameter(plan, value))
             born->escape = TN_ESCAPED;
     }
     TN_TRY(tn_settle(plan, web, relax_acquired, false, &settled));
@@ -166,10 +167,10 @@ static tn_status find_held_parameters(tn_plan *plan) {
     TN_NEW(plan->arena, plan->is_held, flow->values.count);
     for (uint32_t v = 0; v < flow->values.count; v++) {
         const tn_value *value = flow->values.items[v].value;
-        plan->is_held[v] = value->flags & TN_VALUE_NULL ||
-                           (is_parameter(plan, value) && !flow->suspends &&
-                            (value->flags & TN_VALUE_HELD ||
-                             plan->counting->arguments == TN_ARGUMENTS_HELD));
+        plan->is_held[v] =
+            value->flags & TN_VALUE_NULL ||
+            (is_parameter(plan, value) && !flow->suspends &&
+             (value->flags & TN_VALUE_HELD || plan->counting->arguments == TN_ARGUMENTS_HELD));
     }
     TN_EACH (web, plan->webs) {
         const tn_root *first = plan->roots.items + web->first_root;
@@ -215,9 +216,11 @@ void tn_mark_debts(tn_plan *plan) {
         const uint32_t *end = event + tn_row_size(&plan->events_of, r);
         for (uint32_t s = root->first_step; s < root->end_step; s++) {
             const tn_step *step = &plan->steps.items[s];
-            const tn_point *from = &plan->points.items[step->from], *to = &plan->points.items[step->to];
+            const tn_point *from = &plan->points.items[step->from],
+                           *to = &plan->points.items[step->to];
             bool is_gap = step->kind == TN_STEP_GAP;
-            if (is_gap ? !step->is_named || to->acquired > 0 : step->delta <= 0 || tn_level(plan, from) > 0)
+            if (is_gap ? !step->is_named || to->acquired > 0
+                       : step->delta <= 0 || tn_level(plan, from) > 0)
                 continue;
             any = true;
             if (step->kind == TN_STEP_EDGE)
@@ -225,7 +228,8 @@ void tn_mark_debts(tn_plan *plan) {
             else if (!is_gap)
                 tn_mark(plan, step->slot, TN_MARK_USE);
             for (; is_gap && event < end && plan->events[*event].slot < to->slot; event++)
-                if (plan->events[*event].slot >= from->slot && plan->events[*event].kind == TN_STEP_GAP)
+                if (plan->events[*event].slot >= from->slot &&
+                    plan->events[*event].kind == TN_STEP_GAP)
                     tn_mark(plan, plan->events[*event].slot, TN_MARK_USE);
         }
     }

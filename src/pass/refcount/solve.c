@@ -84,8 +84,11 @@ static void set_limits(tn_plan *plan, const tn_web *web) {
     }
     for (uint32_t r = web->first_root; r < web->end_root; r++) {
         tn_point *born = &points[plan->roots.items[r].first_point];
-        tn_lower(&born->deficit, born->is_phi && round == TN_ROUND_QUIET ? born->owed
-                                 : born->is_phi && round == TN_ROUND_NESTED ? TN_MANY : 0, 0);
+        tn_lower(&born->deficit,
+                 born->is_phi && round == TN_ROUND_QUIET    ? born->owed
+                 : born->is_phi && round == TN_ROUND_NESTED ? TN_MANY
+                                                            : 0,
+                 0);
     }
     for (uint32_t s = web->first_step; s < web->end_step; s++) {
         const tn_step *step = &plan->steps.items[s];
@@ -132,7 +135,8 @@ static unsigned raise_to(int32_t *value, int32_t floor, unsigned flag) {
 static int32_t erased_by(const tn_plan *plan, const tn_step *step) {
     const tn_point *from = &plan->points.items[step->from], *to = &plan->points.items[step->to];
     int32_t growth = to->deficit - from->deficit;
-    return TN_MIN(target_of(plan, step), TN_MAX(plan->round == TN_ROUND_HOIST ? growth : -growth, 0));
+    return TN_MIN(target_of(plan, step),
+                  TN_MAX(plan->round == TN_ROUND_HOIST ? growth : -growth, 0));
 }
 
 static inline unsigned relax_up(tn_plan *plan, const tn_step *step) {

@@ -26,7 +26,7 @@ typedef struct builder {
 
     const uint32_t *event, *end_event, *passage, *end_passage; // Those still to come.
     uint32_t point;                                            // Where the strand has got to.
-    uint32_t first_borrow, last_borrow; // Slots that no gap has covered yet.
+    uint32_t first_borrow, last_borrow;                        // Slots that no gap has covered yet.
 } builder;
 
 static const tn_flow_value *value_of(const tn_plan *plan, const tn_root *root) {
@@ -69,7 +69,8 @@ static tn_status reach(builder *b, uint32_t node, uint32_t home) {
 }
 
 static int ascending(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 static void sort_nodes(builder *b, uint32_t home) {
@@ -167,7 +168,8 @@ static tn_status add_events(builder *b, const tn_node *node) {
         }
         // Any other operation is also part of the gap that follows, where its effects count.
         TN_TRY(add_gap(b, event->slot));
-        TN_TRY(add_step(b, (tn_step){.kind = event->kind, .delta = event->delta, .slot = event->slot},
+        TN_TRY(add_step(b,
+                        (tn_step){.kind = event->kind, .delta = event->delta, .slot = event->slot},
                         event->slot + (event->kind == TN_STEP_COUNT)));
     }
     return TN_OK;
@@ -286,7 +288,8 @@ static void find_patterns(tn_plan *plan, tn_web *web) {
             const tn_edge *edge = &plan->flow.edges.items[*e];
             uint32_t from = edge->transfers[value->phi].from;
             has_casts |= from != TN_NONE && plan->identity.is_cast[from];
-            has_casts |= edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS;
+            has_casts |=
+                edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS;
         }
     }
     for (uint32_t r = web->first_root; r < web->end_root && !has_casts; r++) {

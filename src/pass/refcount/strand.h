@@ -62,9 +62,9 @@ typedef struct tn_step {
     };
     uint32_t root;
     uint8_t kind;
-    uint8_t marks;     // Of a gap's slots.
-    bool is_named : 1; // The gap borrows the root.
-    bool is_empty : 1; // On this edge the root holds no object.
+    uint8_t marks;      // Of a gap's slots.
+    bool is_named : 1;  // The gap borrows the root.
+    bool is_empty : 1;  // On this edge the root holds no object.
     bool is_doomed : 1; // This edge leads to a failure or a crash, unlike its siblings.
     bool is_placeable : 1;
 } tn_step;
@@ -167,8 +167,9 @@ typedef unsigned tn_relax(tn_plan *plan, const tn_step *step);
 tn_status tn_settle_slowly(tn_plan *plan, const tn_web *web, tn_relax *relax, bool *settled);
 
 // Relaxes the steps of `web` until nothing changes, or until that has taken too long.
-static inline __attribute__((always_inline)) tn_status
-tn_settle(tn_plan *plan, const tn_web *web, tn_relax *relax, bool backwards, bool *settled) {
+static inline __attribute__((always_inline)) tn_status tn_settle(tn_plan *plan, const tn_web *web,
+                                                                 tn_relax *relax, bool backwards,
+                                                                 bool *settled) {
     const tn_step *first = plan->steps.items + web->first_step;
     const tn_step *end = plan->steps.items + web->end_step;
     for (int sweep = 0; sweep < 5; sweep++, backwards = !backwards) {
