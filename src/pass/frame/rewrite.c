@@ -134,5 +134,10 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_layout *layout) {
             TN_TRY(tn_op_remove(*marker));
         TN_TRY(tn_op_remove(item->slot->op));
     }
+    TN_EACH (copy, layout->copies) {
+        const tn_value *value = tn_frame_value(f, copy->value);
+        if (!r.items_of[copy->value] && !value->uses && value->op->block)
+            TN_TRY(tn_op_remove(value->op));
+    }
     return TN_OK;
 }

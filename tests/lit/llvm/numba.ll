@@ -1,0 +1,79 @@
+; RUN: %optimised | opt -S | FileCheck %s --implicit-check-not='call void @NRT_'
+
+declare void @NRT_incref(ptr)
+declare void @NRT_decref(ptr)
+declare ptr @NRT_MemInfo_alloc_dtor(i64, ptr)
+declare void @anything()
+declare void @keep(ptr)
+
+; CHECK-LABEL: @null(
+define void @null() {
+  call void @NRT_incref(ptr null)
+  call void @anything()
+  call void @NRT_decref(ptr null)
+  ret void
+}
+
+; CHECK-LABEL: @held_by_the_caller(
+define void @held_by_the_caller(ptr %a) {
+  call void @NRT_incref(ptr %a)
+  call void @anything()
+  call void @NRT_decref(ptr %a)
+  ret void
+}
+
+; CHECK-LABEL: @through_an_aggregate(
+define void @through_an_aggregate(ptr %a) {
+  %pair = insertvalue {ptr, i64} poison, ptr %a, 0
+  %same = extractvalue {ptr, i64} %pair, 0
+  call void @NRT_incref(ptr %same)
+  call void @anything()
+  call void @NRT_decref(ptr %a)
+  ret void
+}
+
+; CHECK-LABEL: @swapped_in_a_loop(
+define void @swapped_in_a_loop(ptr %a, ptr %b, i1 %again) {
+entry:
+  call void @NRT_incref(ptr %a)
+  call void @NRT_incref(ptr %b)
+  br label %loop
+loop:
+  %x = phi ptr [%a, %entry], [%y, %loop]
+  %y = phi ptr [%b, %entry], [%x, %loop]
+  call void @anything()
+  br i1 %again, label %loop, label %end
+end:
+  call void @NRT_decref(ptr %x)
+  call void @NRT_decref(ptr %y)
+  ret void
+}
+
+; CHECK-LABEL: @inside_an_owned_reference(
+; CHECK: call void @anything
+; CHECK-NEXT: call void @anything
+; CHECK-NEXT: call void @NRT_decref
+define void @inside_an_owned_reference() {
+  %a = call ptr @NRT_MemInfo_alloc_dtor(i64 8, ptr null)
+  call void @NRT_incref(ptr %a)
+  call void @anything()
+  call void @NRT_decref(ptr %a)
+  call void @anything()
+  call void @NRT_decref(ptr %a)
+  ret void
+}
+
+; CHECK-LABEL: @needed_on_one_path(
+; CHECK: rare:
+; CHECK-NEXT: call void @NRT_incref
+; CHECK-NEXT: store
+define void @needed_on_one_path(ptr %a, ptr %out, i1 %c) {
+  call void @NRT_incref(ptr %a)
+  br i1 %c, label %rare, label %usual
+rare:
+  store ptr %a, ptr %out
+  ret void
+usual:
+  call void @NRT_decref(ptr %a)
+  ret void
+}
