@@ -23,7 +23,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(YAML REQUIRED yaml-0.1)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 file(GLOB models CONFIGURE_DEPENDS models/*.yaml)
@@ -46,16 +46,23 @@ target_include_directories(tenure_objects PRIVATE include src ${PROJECT_BINARY_D
 foreach(kind static shared)
   string(TOUPPER ${kind} keyword)
   add_library(tenure_${kind} ${keyword} $<TARGET_OBJECTS:tenure_objects>)
-  set_target_properties(tenure_${kind} PROPERTIES OUTPUT_NAME tenure)
+  add_library(tenure::${kind} ALIAS tenure_${kind})
+  set_target_properties(tenure_${kind} PROPERTIES OUTPUT_NAME tenure EXPORT_NAME ${kind})
   target_include_directories(tenure_${kind} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(tenure_${kind} PRIVATE PkgConfig::YAML Threads::Threads)
+  target_link_libraries(tenure_${kind} PRIVATE ${YAML_LDFLAGS} Threads::Threads)
 endforeach()
+# Until 1.0, a minor release may change the layout of the public structures.
+set_target_properties(tenure_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                                               SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 add_executable(tenure ${command_sources})
 target_include_directories(tenure PRIVATE src)
 target_link_libraries(tenure PRIVATE tenure_static)
 add_custom_command(TARGET tenure POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink tenure tenure-cc)
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 if(TENURE_TESTS)
   enable_testing()
   add_subdirectory(tests)

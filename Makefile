@@ -17,9 +17,9 @@ test:
 	cmake -S . -B build -DTENURE_TESTS=ON
 	$(call CMAKE_BUILD,build)
 	$(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
-	ctest --test-dir build --output-on-failure --parallel $$(nproc) --label-exclude swift
+	ctest --test-dir build --output-on-failure --parallel $$(nproc)
 
-# SWIFTC is the command that runs Swift's compiler, and SWIFT_TMP a folder that it can see.
+# Needs `swiftc` on the PATH, or SWIFT_ROOT naming a root that has it.
 test-swift: all
 	scripts/install python
 	$(PYTHON) -m pytest tests/swift

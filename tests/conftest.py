@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+LIT = ROOT / "tests/lit"
 TENURE = os.environ.get("TENURE", str(ROOT / "build/tenure"))
 SEEDS = range(int(os.environ.get("TENURE_SEEDS", "2")))
 
@@ -14,6 +15,7 @@ def attempt(*command, stdin=None, **options):
         [str(word) for word in command],
         input=stdin,
         capture_output=True,
+        check=False,
         text=not isinstance(stdin, bytes),
         **options,
     )

@@ -66,9 +66,10 @@ static tn_status runs_once(tn_flow *flow, const tn_op *op, bool *out) {
     return TN_OK;
 }
 
-// Finds whether anything but the one operation at `*taker` does more than borrow the parameter.
+// Finds whether anything but the one operation at `*taker` does more than borrow the parameter, or
+// pass it on to a function of which only the convention is known.
 static tn_status examine(const tn_value *parameter, tn_arena *scratch, const tn_op **taker,
-                         bool *captured) {
+                         bool *captured, bool *passed) {
     TN_VEC(const tn_value *) work = {0};
     TN_PUSH(scratch, work, parameter);
     while (work.count && !*captured) {
@@ -85,6 +86,8 @@ static tn_status examine(const tn_value *parameter, tn_arena *scratch, const tn_
             else if (!*taker && ((mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN) ||
                                  (op->kind == TN_KIND_RELEASE && op->amount == 1)))
                 *taker = op;
+            else if (mode == TN_MODE_ARGUMENT)
+                *passed = true;
             else
                 *captured = mode > TN_MODE_BORROW;
         }
@@ -134,16 +137,15 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
     tn_flow flow = {.function = function, .arena = scratch};
     for (uint32_t i = 0; i < function->summary.parameter_count; i++) {
         const tn_op *taker = NULL;
-        bool captured = function->doubt != NULL, consumed = false;
-        TN_TRY(examine(&entry->arguments[i], scratch, &taker, &captured));
-        if (taker && !captured && !is_recursive)
+        bool captured = function->doubt != NULL, consumed = false, passed = false;
+        TN_TRY(examine(&entry->arguments[i], scratch, &taker, &captured, &passed));
+        if (taker && !captured && !passed && !is_recursive)
             TN_TRY(runs_once(&flow, taker, &consumed));
         if (!consumed && !function->doubt && i < MOST_LENT &&
             entry->arguments[i].flags & TN_VALUE_LENT)
             TN_TRY(is_given(&flow, &entry->arguments[i], &consumed));
         uint8_t mode = consumed            ? TN_MODE_CONSUME
-                       : captured || taker ? TN_MODE_CAPTURE
-                                           : TN_MODE_BORROW;
+                       : captured || taker ? TN_MODE_CAPTURE : passed ? TN_MODE_ARGUMENT : TN_MODE_BORROW;
         *changed |= mode != function->summary.modes[i];
         function->summary.modes[i] = mode;
     }

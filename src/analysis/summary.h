@@ -27,7 +27,7 @@ static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {
     if (!summary || index >= summary->parameter_count ||
         (mode != TN_MODE_ARGUMENT && mode != TN_MODE_MAY_CONSUME))
         return mode;
-    return mode == TN_MODE_MAY_CONSUME && summary->modes[index] == TN_MODE_CAPTURE
+    return mode == TN_MODE_MAY_CONSUME && summary->modes[index] >= TN_MODE_ARGUMENT
                ? mode
                : summary->modes[index];
 }

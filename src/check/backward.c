@@ -120,8 +120,7 @@ static bool speaks_for(const tn_proof *p, const tn_link *link, uint32_t object) 
 }
 
 // What is missing is taken from the link that is nearest to an exit, so that loops settle.
-static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object,
-                           const uint32_t *distance) {
+static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
     tn_entry joined = {object, .owed = UNLIMITED, .is_needed = true};
     uint32_t nearest = TN_NONE;
     TN_ROW (l, p->pair->links_from, node) {
@@ -132,14 +131,14 @@ static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object,
         if (!speaks_for(p, link, object))
             continue;
         joined.owed = TN_MIN(joined.owed, entry.owed);
-        joined.missing = distance[link->to] <= nearest ? entry.missing : joined.missing;
-        nearest = TN_MIN(nearest, distance[link->to]);
+        joined.missing = p->distance[link->to] <= nearest ? entry.missing : joined.missing;
+        nearest = TN_MIN(nearest, p->distance[link->to]);
     }
     return joined;
 }
 
 // `settles` makes a node that no exit has been heard from owe nothing.
-static tn_status update_node(tn_proof *p, uint32_t node, const uint32_t *distance, bool settles,
+static tn_status update_node(tn_proof *p, uint32_t node, bool settles,
                              bool *changed) {
     tn_ledger ledger = {0};
     bool has_news = settles || tn_row_size(&p->pair->links_from, node) == 0;
@@ -161,7 +160,7 @@ static tn_status update_node(tn_proof *p, uint32_t node, const uint32_t *distanc
                                   : p->pair->objects[link->first->empty];
             if (object == TN_NONE || !p->is_counted[object])
                 continue;
-            tn_entry joined = join_links(p, node, object, distance);
+            tn_entry joined = join_links(p, node, object);
             joined.owed = settles && joined.owed >= UNLIMITED ? 0 : joined.owed;
             p->budget -= tn_row_size(&p->pair->links_from, node);
             TN_TRY(tn_ledger_set(p, &ledger, joined));
@@ -197,9 +196,8 @@ static tn_status find_distances(const tn_proof *p, uint32_t **out) {
 tn_status tn_find_futures(tn_proof *p) {
     static const tn_ledger nothing = {0};
     const tn_flow *flow = p->flow;
-    uint32_t *distance;
     TN_NEW(p->arena, p->future, flow->nodes.count);
-    TN_TRY(find_distances(p, &distance));
+    TN_TRY(find_distances(p, &p->distance));
     TN_EACH (beat, p->pair->beats)
         beat->later = NULL;
     TN_EACH (link, p->pair->links)
@@ -213,7 +211,7 @@ tn_status tn_find_futures(tn_proof *p) {
             changed = false;
             for (uint32_t node = flow->nodes.count; node-- > 0 && p->budget > 0;)
                 if (!flow->nodes.items[node].is_aside)
-                    TN_TRY(update_node(p, node, distance, settles, &changed));
+                    TN_TRY(update_node(p, node, settles, &changed));
         }
     }
     return TN_OK;

@@ -118,13 +118,16 @@ static tn_status fault(walker *w, const tn_op *at, const char *message, uint32_t
                         : TN_OK;
 }
 
-static tn_status unbalanced(walker *w, uint32_t object, const tn_ledger *later, int32_t expected,
+// The path goes on by `link`, if that is given.
+static tn_status unbalanced(walker *w, uint32_t object, const tn_link *link, int32_t expected,
                             const tn_op *at) {
-    return fault(w, at,
-                 tn_ledger_get(later, object).missing > expected
+    bool was_over = w->p->is_over;
+    TN_TRY(fault(w, at,
+                 tn_ledger_get(link ? link->later : w->later, object).missing > expected
                      ? "on a path from here the rewrite leaks a reference"
                      : "on a path from here the rewrite gives up a reference too many",
-                 object);
+                 object));
+    return w->p->is_over && !was_over ? tn_say_onward(w->p, link ? w->node : tn_flow_home(w->p->flow, object), link, object) : TN_OK;
 }
 
 // `op` runs in the second version. `reaches` says that it may use any object at all.
@@ -271,7 +274,7 @@ static tn_status be_born(walker *w, const tn_value *value, int32_t owned, const 
     if (w->p->pair->objects[object] != object || !w->p->is_counted[object])
         return TN_OK;
     if (tn_ledger_get(w->later, object).missing)
-        TN_TRY(unbalanced(w, object, w->later, 0, at));
+        TN_TRY(unbalanced(w, object, NULL, 0, at));
     bool is_foreign = !owned && w->p->counting->transfers_known && !is_parameter(w, value);
     // What a coroutine uses after it has suspended is, from the start, no longer its own.
     for (const tn_use *use = value->uses; use && flow->suspends; use = use->next)
@@ -369,7 +372,7 @@ static tn_status check_branch(walker *w, const tn_link *link) {
                 tn_ledger_get(w->p->future[link->to], object).owed ||
                 !(is_calm ||
                   (w->p->counting->failures_leak && (spare > 0 || w->p->is_held[object]))))
-                TN_TRY(unbalanced(w, object, link->later, here.missing, at));
+                TN_TRY(unbalanced(w, object, link, here.missing, at));
         }
     }
     return TN_OK;

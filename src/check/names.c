@@ -85,11 +85,11 @@ tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t opera
     tn_mode mode = op->operands[operand].mode;
     if (!callee || !op->callee->trusted || operand >= callee->parameter_count)
         return mode;
-    bool is_settled = mode == TN_MODE_MAY_CONSUME && callee->modes[operand] != TN_MODE_CAPTURE;
+    bool is_settled = mode == TN_MODE_MAY_CONSUME && callee->modes[operand] < TN_MODE_ARGUMENT;
     return mode == TN_MODE_ARGUMENT || is_settled ? callee->modes[operand] : mode;
 }
 
-enum { NONE_YET = 1, ONE = 2, OTHER = 4 };
+enum { NONE_YET = 1, ONE = 2, OTHER = 4, PASSED_ON = 8 };
 
 // Follows the references to one parameter through a node, as a set of the states above.
 static unsigned follow(const tn_checker *checker, const tn_flow *flow, const uint32_t *objects,
@@ -101,6 +101,10 @@ static unsigned follow(const tn_checker *checker, const tn_flow *flow, const uin
             tn_mode mode = tn_check_mode(checker, op, i);
             if (objects[tn_op_input(op, i)->index] != parameter || mode <= TN_MODE_BORROW)
                 continue;
+            if (mode == TN_MODE_ARGUMENT) {
+                *seen |= PASSED_ON;
+                continue;
+            }
             bool gives_up = op->kind == TN_KIND_RELEASE
                                 ? op->amount == 1
                                 : mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN;
@@ -144,7 +148,7 @@ static tn_status find_mode(const tn_checker *checker, const tn_flow *flow, const
     // What may be lent is given if any path shows it.
     bool is_given =
         parameter->flags & TN_VALUE_LENT ? seen & ONE : at_exits == ONE && !flow->suspends;
-    *out = seen & OTHER ? TN_MODE_CAPTURE
+    *out = seen == PASSED_ON ? TN_MODE_ARGUMENT : seen & (OTHER | PASSED_ON) ? TN_MODE_CAPTURE
            : is_given   ? TN_MODE_CONSUME
            : seen       ? TN_MODE_CAPTURE
                         : TN_MODE_BORROW;

@@ -35,6 +35,7 @@ typedef struct tn_proof {
     bool *is_counted;         // By object: some operation counts it, or a phi that it meets.
     bool *is_held;            // By object: it outlives the call.
     const tn_ledger **future; // By node, at its start.
+    uint32_t *distance;       // By node: the edges from it to the nearest exit.
     int64_t budget;
     bool is_over; // A fault has been reported.
 } tn_proof;
@@ -65,6 +66,11 @@ bool tn_beat_is_ours(const tn_proof *proof, const tn_beat *beat);
 bool tn_hides_captured(const tn_proof *proof, const tn_beat *beat);
 bool tn_hides_all(const tn_proof *proof, const tn_beat *beat);
 bool tn_link_is_doomed(const tn_proof *proof, const tn_link *link);
+
+// ---- onward.c
+
+// Says which counts of `object` differ from `link`, or else from `node`, to the nearest exit.
+tn_status tn_say_onward(const tn_proof *proof, uint32_t node, const tn_link *link, uint32_t object);
 
 // ---- backward.c, forward.c
 

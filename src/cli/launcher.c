@@ -136,7 +136,7 @@ static bool run_step(const job *j, bool reads_source, const char *const *more,
         *next++ = "-fcolor-diagnostics";
     for (int i = 1, size; i < j->count; i += size) {
         size = 1 + matches(j->words[i], with_value);
-        if (i + 1 != j->output &&
+        if (i + 1 != j->output && strcmp(j->words[i], "-c") != 0 &&
             (reads_source || (i != j->source && !matches(j->words[i], for_the_source))))
             next = (const char **)mempcpy((void *)next, (void *)&j->words[i],
                                           (size_t)size * sizeof *words);
@@ -205,7 +205,7 @@ static bool compile(const job *j) {
     char *object =
         j->output ? strdup(j->words[j->output]) : with_suffix(basename(j->words[j->source]), ".o");
     const char *more[] = {
-        "-Qunused-arguments", "-Wno-override-module", "-x", "ir", "-", "-o", object, NULL};
+        "-c", "-Qunused-arguments", "-Wno-override-module", "-x", "ir", "-", "-o", object, NULL};
     bool done = ir >= 0 && messages >= 0 && edited && object && emit_ir(j, object, ir, messages) &&
                 shrink(j->words[j->source], ir, edited) &&
                 run_step(j, false, more, (int[]){fileno(edited), -1, messages});

@@ -196,12 +196,15 @@ static bool opens(uint32_t kind) {
 tn_status tn_llvm_skip_group(tn_llvm_parser *p) {
     const char *open = p->token.start;
     tn_llvm_token token = p->token;
-    for (size_t depth = 0;; token = tn_llvm_lex(tn_llvm_end(token), p->end)) {
+    // Braces are counted apart, since they alone told where the function ends.
+    for (ptrdiff_t depth = 0, braces = 0;; token = tn_llvm_lex(tn_llvm_end(token), p->end)) {
         if (token.kind <= TN_LLVM_BROKEN)
             return TN_LLVM_FAIL(p, open, "this is never closed");
-        depth += opens(token.kind);
-        if ((token.kind == ')' || token.kind == ']' || token.kind == '}' || token.kind == '>') &&
-            --depth == 0)
+        braces += (token.kind == '{') - (token.kind == '}');
+        depth += opens(token.kind) - (token.kind == ')' || token.kind == ']' || token.kind == '}' || token.kind == '>');
+        if (braces < 0 || (braces && !depth))
+            return TN_LLVM_FAIL(p, token.start, "this does not match the bracket that is open");
+        if (!depth)
             break;
     }
     tn_llvm_seek(p, tn_llvm_end(token));
@@ -294,7 +297,9 @@ tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
     tn_llvm_advance(p);
     if (p->token.kind == '=' || (p->token.kind == TN_LLVM_NUMBER &&
                                  (tn_llvm_is(name, "align") || tn_llvm_is(name, "cc")))) {
-        tn_llvm_seek(p, tn_llvm_end(p->token.kind == '=' ? tn_llvm_peek(p) : p->token));
+        if (p->token.kind == '=')
+            tn_llvm_advance(p);
+        return tn_llvm_expect(p, p->token.kind == TN_LLVM_NUMBER ? TN_LLVM_NUMBER : TN_LLVM_STRING, "the attribute's value");
     } else if (p->token.kind == '(' && name.kind == TN_LLVM_WORD) {
         const char *open = p->token.start;
         TN_TRY(tn_llvm_skip_group(p));

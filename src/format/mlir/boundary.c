@@ -138,7 +138,7 @@ bool tn_mlir_at_region(const tn_mlir_parser *p, const tn_role *role, tn_mlir_tok
     case '}': return expected || possible;
     case TN_MLIR_WORD:
     case TN_MLIR_DOTTED: break;
-    default: return false;
+    default: return expected;
     }
     tn_mlir_token second = after(p, first);
     if (second.kind == '=' || second.kind == ',')

@@ -39,6 +39,8 @@ static tn_status read_header(parser *p, tn_sil_tokens tokens, tn_block *block) {
     block->header = place(p);
     for (const tn_sil_token *token = tokens.first; token < tokens.end; token++)
         count += token->kind == TN_SIL_VALUE;
+    if (tokens.first->kind != TN_SIL_WORD)
+        return FAIL(p, tokens.first->start, "expected the name of a block");
     TN_TRY(define(p, &block->label, *tokens.first, block->header.data));
     TN_TRY(tn_block_make_arguments(p->function, block, count));
     tn_value *argument = block->arguments;
@@ -49,6 +51,11 @@ static tn_status read_header(parser *p, tn_sil_tokens tokens, tn_block *block) {
         type.first = tn_sil_find(type, "$") + 1;
         if (token[1].kind != ':' || type.first >= type.end)
             return FAIL(p, tn_sil_end(*token), "expected ': $' and the argument's type");
+        bool is_last = argument + 1 == block->arguments + count;
+        if (token[-1].kind != (argument == block->arguments ? '(' : ',') ||
+            (argument == block->arguments && token != tokens.first + 2) || tokens.end - type.end < 2 ||
+            (is_last ? type.end->kind != ')' || type.end + 2 != tokens.end : type.end[1].kind != TN_SIL_VALUE))
+            return FAIL(p, token->start, "expected a list of arguments in parentheses");
         argument->type = tn_sil_span(type);
         TN_TRY(define(p, argument++, *token, block->header.data));
     }

@@ -34,6 +34,30 @@ define void @callback_that_releases(ptr %a) {
   ret void
 }
 
+; A callee that releases on each of several paths takes a reference, whatever the convention.
+define internal void @takes(ptr %a, i1 %c) {
+  br i1 %c, label %one, label %other
+one:
+  call void @NRT_decref(ptr %a)
+  ret void
+other:
+  call void @NRT_decref(ptr %a)
+  ret void
+}
+
+define internal ptr @copies(ptr returned %a) {
+  call void @NRT_incref(ptr %a)
+  ret ptr %a
+}
+
+define void @gives_and_gets_back(ptr %a) {
+  call void @NRT_incref(ptr %a)
+  call void @takes(ptr %a, i1 true)
+  %b = call ptr @copies(ptr %a)
+  call void @NRT_decref(ptr %b)
+  ret void
+}
+
 ; Another body may be linked in its place.
 define weak void @replaceable() {
   ret void

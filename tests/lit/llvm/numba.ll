@@ -22,6 +22,20 @@ define void @held_by_the_caller(ptr %a) {
   ret void
 }
 
+; CHECK-LABEL: @passes_it_on(
+define void @passes_it_on(ptr %a) {
+  call void @keep(ptr %a)
+  ret void
+}
+
+; CHECK-LABEL: @around_a_wrapper(
+define void @around_a_wrapper(ptr %a) {
+  call void @NRT_incref(ptr %a)
+  call void @passes_it_on(ptr %a)
+  call void @NRT_decref(ptr %a)
+  ret void
+}
+
 ; CHECK-LABEL: @through_an_aggregate(
 define void @through_an_aggregate(ptr %a) {
   %pair = insertvalue {ptr, i64} poison, ptr %a, 0

@@ -1,0 +1,5 @@
+define void @f(ptr %p) {
+  %a = alloca {i8)
+  ret void
+}
+}

@@ -1,0 +1,101 @@
+"""Large input works on a small stack, and input past a limit is refused in little memory."""
+
+import resource
+
+import pytest
+from conftest import TENURE, attempt
+
+MILLION = 1_000_000
+ADD, DROP = (f"async.runtime.{op}_ref %t {{count = 1}} : !async.token\n" for op in ("add", "drop"))
+
+
+def capped(megabytes, *arguments, stdin=None):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 20,) * 2)
+
+    return attempt(TENURE, "-j1", *arguments, stdin=stdin, preexec_fn=limit)
+
+
+def lines(pattern, count):
+    return "".join(pattern.format(i, i + 1) for i in range(count))
+
+
+def blocks_mlir():
+    body = lines("cf.br ^b{0}\n^b{0}:\n", MILLION)
+    return f"func.func @f(%t: !async.token) {{\n{ADD}{body}{DROP}{DROP}return\n}}\n"
+
+
+def blocks_llvm():
+    head = "define void @f(ptr %p) {\ncall void @NRT_incref(ptr %p)\n"
+    body = lines("br label %b{0}\nb{0}:\n", MILLION)
+    return head + body + "call void @NRT_decref(ptr %p)\nret void\n}\n"
+
+
+def blocks_sil():
+    head = "sil @f : $(@guaranteed A) -> () {\nbb0(%0 : $A):\nstrong_retain %0 : $A\n"
+    body = lines("br bb{1}\nbb{1}:\n", MILLION)
+    return head + body + "strong_release %0 : $A\n%1 = tuple ()\nreturn %1 : $()\n}\n"
+
+
+def uses():
+    body = "async.runtime.await %t : !async.token\n" * MILLION
+    return f"func.func @f(%t: !async.token) {{\n{ADD}{body}{DROP}{DROP}return\n}}\n"
+
+
+def views():
+    body = lines("%v{1} = memref.cast %v{0} : memref<f32> to memref<f32>\n", 100_000)
+    return f"func.func @f() {{\n%v0 = memref.alloc() : memref<f32>\n{body}return\n}}\n"
+
+
+def calls():
+    body = "call void @NRT_incref(ptr %p)\ncall void @f{1}(ptr %p)\ncall void @NRT_decref(ptr %p)\n"
+    return lines("define void @f{0}(ptr %p) {{\n" + body + "ret void\n}}\n", 100_000)
+
+
+@pytest.mark.parametrize(
+    "make, erased",
+    [
+        (blocks_mlir, "add_ref"),
+        (blocks_llvm, "NRT_"),
+        (blocks_sil, "strong_"),
+        (uses, "add_ref"),
+        (views, "memref"),
+        (calls, "NRT_"),
+    ],
+)
+def test_nothing_recurses_with_the_input(make, erased):
+    done = capped(4000, "--check", stdin=make())
+    assert (done.returncode, done.stderr, done.stdout.count(erased)) == (0, "", 0)
+
+
+def nested(depth):
+    body = "scf.if %c {\n" * depth + ADD + DROP + "}\n" * depth
+    return f"func.func @f(%t: !async.token, %c: i1) {{\n{body}{DROP}return\n}}\n"
+
+
+def test_nesting_up_to_the_limit():
+    done = capped(50, "--check", stdin=nested(499))
+    assert done.returncode == 0 and "add_ref" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    [nested(500), nested(MILLION), "a.b " + "(" * MILLION],
+    ids=["regions", "many regions", "brackets"],
+)
+def test_deeper_nesting_is_refused(text):
+    done = capped(50, stdin=text)
+    assert done.returncode == 1 and "nested more than 500 deep" in done.stderr
+
+
+def test_a_file_past_the_limit_is_not_read():
+    with open("huge.ll", "wb") as file:
+        file.truncate(3 << 30)
+    done = capped(50, "huge.ll")
+    assert done.returncode == 1 and "larger than 2 GiB" in done.stderr
+
+
+def test_running_out_of_memory_is_an_error():
+    done = capped(100, stdin=uses())
+    assert done.returncode == 1 and "out of memory" in done.stderr
