@@ -42,7 +42,7 @@ operations:
     builtin.usub_with_* builtin.umul_with_* builtin.s_to_* builtin.u_to_* builtin.trunc*
     builtin.sext* builtin.zext* builtin.sitofp_* builtin.fptosi_* builtin.ptrtoint_*
     builtin.int_expect_* builtin.assumeNonNegative_* builtin.sizeof builtin.strideof
-  : pure
+  : {role: pure, operands: ignore}
 
   alloc_ref alloc_box: {effects: use, result-owns: 1, result-is: new}
   alloc_stack: {role: pure, allocates: stack}

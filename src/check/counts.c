@@ -119,6 +119,7 @@ static tn_status prove(tn_pair *pair) {
         p.budget = FREE_STEPS + (int64_t)STEPS_PER_BEAT * pair->beats.count;
         TN_TRY(tn_check_find_doom(checker, p.flow, p.counting->failures_leak, &p.doom));
         TN_TRY(find_counted(&p));
+        TN_TRY(tn_find_stored(&p));
         TN_TRY(tn_find_futures(&p));
         if (p.budget > 0)
             TN_TRY(tn_follow_paths(&p));

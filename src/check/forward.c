@@ -7,7 +7,7 @@
 // And what is missing must be nothing where a value is born, and the same on all branches.
 #include "check/proof.h"
 
-enum { MOST_SWEEPS = 64, MOST_SOURCES = 256 };
+enum { MOST_SWEEPS = 64, MOST_SOURCES = 256, MOST_UNPAID = 8 };
 
 typedef struct walker {
     tn_proof *p;
@@ -87,10 +87,24 @@ static bool is_source_alive(walker *w, uint32_t source, uint32_t heir, int depth
     return is_kept(w, source, is_current ? source : heir, depth + 1);
 }
 
-static bool is_alive(walker *w, uint32_t object) {
+// Whether the second version certainly leaves the object with `count` references.
+static bool has_references(walker *w, uint32_t object, int32_t count) {
     int32_t spare = spare_of(w, object);
     w->seen[object] = ++w->stamp;
-    return spare >= 1 || (spare == 0 && (w->p->is_held[object] || is_kept(w, object, object, 0)));
+    return spare >= count || (spare == count - 1 && (w->p->is_held[object] || is_kept(w, object, object, 0)));
+}
+
+static bool is_alive(walker *w, uint32_t object) { return has_references(w, object, 1); }
+
+// Whether a variable may hold one of the references that `level_of` counts.
+static bool is_in_variable(const walker *w, uint32_t object) {
+    return w->p->memory[object] & TN_SHARES ||
+           (w->p->memory[object] && tn_ledger_get(&w->now, object).unstored < level_of(w, object));
+}
+
+static void add_unstored(tn_entry *entry, int32_t delta) {
+    if (entry->unstored > -MOST_UNPAID)
+        entry->unstored = TN_MAX(TN_MIN(entry->unstored + delta, entry->acquired), -MOST_UNPAID);
 }
 
 // ---- Faults
@@ -182,6 +196,8 @@ static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects, u
         if (effects & TN_EFFECT_OBSERVE ||
             (coming->missing < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
             TN_TRY(fault(w, op, "this may read a count that the rewrite has changed", object));
+        else if (coming->missing > 0 && effects & TN_EFFECT_OPAQUE && w->reports && is_in_variable(w, object) && !has_references(w, object, 2))
+            TN_TRY(fault(w, op, "this may find a stored reference to be the only one, which it was not", object));
         else if (unwinds && (coming->missing < 0 || tn_ledger_get(&w->now, object).is_stored ||
                              spare_of(w, object) < 0))
             TN_TRY(fault(w, op, "an exception from here leaves another count than before", object));
@@ -198,6 +214,7 @@ static tn_status change(walker *w, uint32_t object, int32_t delta, bool *overdra
     *overdraws = entry.acquired + delta < 0;
     entry.acquired = TN_MAX(entry.acquired + delta, 0);
     entry.certain = TN_MAX(entry.certain + delta, 0);
+    add_unstored(&entry, w->p->memory[object] ? delta : 0);
     return tn_ledger_set(w->p, &w->now, entry);
 }
 
@@ -243,7 +260,7 @@ static tn_status play_count(walker *w, const tn_beat *beat) {
     entry.cause = before != after && !coming.missing ? (beat->before ? beat->before : beat->after)
                                                      : entry.cause;
     if (tn_ledger_get(w->later, object).missing == 0)
-        entry = (tn_entry){object, .acquired = entry.acquired, .certain = entry.certain,
+        entry = (tn_entry){object, .acquired = entry.acquired, .certain = entry.certain, .unstored = entry.unstored,
                            .has_escaped = entry.has_escaped, .is_stored = entry.is_stored};
     TN_TRY(tn_ledger_set(w->p, &w->now, entry));
     return after < 0 ? may_release(w, beat->after, false) : TN_OK;
@@ -265,6 +282,7 @@ static tn_status touch(walker *w, const tn_beat *beat, uint32_t object, tn_touch
     entry.is_stored |= how == TN_CAPTURES && beat->before->kind != TN_KIND_CALL;
     if (how == TN_CAPTURES && tn_hides_captured(w->p, beat))
         entry.acquired = entry.certain = 0;
+    add_unstored(&entry, -(w->p->memory[object] && how == TN_CAPTURES && beat->before->kind <= TN_KIND_PLAIN));
     return tn_ledger_set(w->p, &w->now, entry);
 }
 
@@ -284,7 +302,7 @@ static tn_status be_born(walker *w, const tn_value *value, int32_t owned, const 
     owned = value->flags & TN_VALUE_PINNED ? 0 : owned;
     return tn_ledger_set(
         w->p, &w->now,
-        (tn_entry){object, .acquired = owned, .certain = owned, .has_escaped = is_foreign});
+        (tn_entry){object, .acquired = owned, .certain = owned, .unstored = w->p->memory[object] ? owned : 0, .has_escaped = is_foreign});
 }
 
 static bool may_reach_anything(const walker *w, const tn_op *op, unsigned effects) {
@@ -422,6 +440,7 @@ static tn_status arrive(walker *w, uint32_t node, bool *changed) {
         if (w->is_reached[node]) {
             new.acquired = TN_MIN(new.acquired, old.acquired);
             new.certain = TN_MIN(new.certain, old.certain);
+            new.unstored = TN_MIN(new.unstored, old.unstored);
             new.has_escaped |= old.has_escaped;
             new.is_stored |= old.is_stored;
             new.is_overdrawn = (new.killer && new.is_overdrawn) || old.is_overdrawn;
@@ -429,7 +448,7 @@ static tn_status arrive(walker *w, uint32_t node, bool *changed) {
             new.killer = old.killer ? old.killer : new.killer;
             new.cause = old.cause ? old.cause : new.cause;
         }
-        *changed |= new.acquired != old.acquired || new.certain != old.certain ||
+        *changed |= new.acquired != old.acquired || new.certain != old.certain || new.unstored != old.unstored ||
                     new.has_escaped != old.has_escaped || new.is_stored != old.is_stored ||
                     new.killer != old.killer || new.is_overdrawn != old.is_overdrawn ||
                     new.is_noticed != old.is_noticed;

@@ -14,6 +14,7 @@ typedef struct tn_entry {
     // Of what has been:
     int32_t acquired; // References that the first version has taken and not given up,
     int32_t certain;  // and that nothing else can have given up for it.
+    int32_t unstored; // Those acquired, less one for each store.
     bool has_escaped, is_stored;
     bool is_overdrawn, is_noticed; // Since it may have died: others lack references; something ran.
     const tn_op *cause, *killer;   // Where a reference went missing; where it may have died.
@@ -25,6 +26,9 @@ struct tn_ledger {
     uint32_t count, capacity;
 };
 
+// An object is stored, or goes into what is; and it may be stored under another name.
+enum { TN_CONTRIBUTES = 1, TN_SHARES = 2 };
+
 typedef struct tn_proof {
     tn_pair *pair;
     tn_checker *checker;
@@ -34,6 +38,7 @@ typedef struct tn_proof {
     uint8_t *doom;
     bool *is_counted;         // By object: some operation counts it, or a phi that it meets.
     bool *is_held;            // By object: it outlives the call.
+    uint8_t *memory; // By object: not 0 if one of its references may lie in memory.
     const tn_ledger **future; // By node, at its start.
     uint32_t *distance;       // By node: the edges from it to the nearest exit.
     int64_t budget;
@@ -72,8 +77,9 @@ bool tn_link_is_doomed(const tn_proof *proof, const tn_link *link);
 // Says which counts of `object` differ from `link`, or else from `node`, to the nearest exit.
 tn_status tn_say_onward(const tn_proof *proof, uint32_t node, const tn_link *link, uint32_t object);
 
-// ---- backward.c, forward.c
+// ---- memory.c, backward.c, forward.c
 
+tn_status tn_find_stored(tn_proof *proof);
 tn_status tn_find_futures(tn_proof *proof);
 tn_status tn_follow_paths(tn_proof *proof);
 

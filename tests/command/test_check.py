@@ -71,3 +71,9 @@ def test_names_and_spelling_may_differ():
     generic = run("mlir-opt-22", "--mlir-print-op-generic", stdin=run(TENURE, source))
     Path("after.mlir").write_text(generic)
     assert attempt(TENURE, "check", source, "after.mlir").returncode == 0
+
+
+def test_a_stored_reference_must_not_become_the_only_one():
+    source = LIT / "sil/must-keep.sil"
+    Path("after.sil").write_text(re.sub(r"  strong_re\w+ %3 .*\n", "", source.read_text()))
+    assert "to be the only one" in attempt(TENURE, "check", source, "after.sil").stderr

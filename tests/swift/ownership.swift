@@ -29,7 +29,9 @@ var shared: Node? = Node(1)
   return owner.id + immutableField(fixed)
 }
 
-@inline(never) func isUnique(_ node: inout Node) -> Bool { isKnownUniquelyReferenced(&node) }
+@inline(never) func isUnique(_ node: inout Node) -> Bool {
+  isKnownUniquelyReferenced(&node) && node.id > 0
+}
 
 @inline(never) func uniqueness(_ lent: Node) {
   var mine = lent

@@ -22,6 +22,7 @@ static tn_status make_plan(tn_plan *plan) {
     TN_TRY(tn_build_strands(plan));
     TN_TRY(tn_fill_ledgers(plan));
     TN_TRY(tn_find_keepers(plan));
+    TN_TRY(tn_find_memory(plan));
     TN_TRY(tn_solve_round(plan, TN_ROUND_NESTED));
     if (!plan->counting->transfers_known)
         TN_TRY(tn_solve_round(plan, TN_ROUND_QUIET));

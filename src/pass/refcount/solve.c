@@ -54,9 +54,10 @@ int32_t tn_gap_limit(const tn_plan *plan, const tn_step *gap, tn_round round, un
     *blame = TN_MARK_OBSERVE | (hoists || from->escape & TN_STORED ? TN_MARK_UNWIND : 0);
     if (gap->marks & *blame)
         return 0;
+    int32_t remaining = tn_may_be_tested(plan, gap) ? 2 : 1;
     if (!hoists) {
         *blame = TN_MARK_BARRIER | TN_MARK_UNWIND;
-        return gap->marks & *blame ? TN_MAX(tn_level(plan, from) + from->is_kept - 1, 0) : TN_MANY;
+        return gap->marks & *blame ? TN_MAX(tn_level(plan, from) + from->is_kept - remaining, 0) : TN_MANY;
     }
     const tn_web *web = web_of(plan, gap);
     *blame = TN_MARK_USE;
@@ -68,7 +69,7 @@ int32_t tn_gap_limit(const tn_plan *plan, const tn_step *gap, tn_round round, un
         return TN_MANY;
     // Keepers' releases rise in this round too, so only the caller is relied on.
     int32_t level = TN_MIN(tn_level(plan, from), tn_level(plan, &plan->points.items[gap->to]));
-    return TN_MAX(level + plan->is_held[plan->roots.items[gap->root].value] - 1, 0);
+    return TN_MAX(level + plan->is_held[plan->roots.items[gap->root].value] - remaining, 0);
 }
 
 static void set_limits(tn_plan *plan, const tn_web *web) {
@@ -212,6 +213,7 @@ static void apply(tn_plan *plan, const tn_web *web) {
         tn_point *point = &plan->points.items[p];
         point->acquired = TN_MAX(point->acquired - point->need, 0);
         point->owed = TN_MAX(point->owed - point->need, 0);
+        point->unstored = TN_MAX(point->unstored - point->need, -TN_MANY);
     }
 }
 

@@ -44,6 +44,7 @@ typedef struct tn_point {
     uint32_t slot;    // It lies before this slot.
     int32_t acquired; // References that the root has for certain got and not given up,
     int32_t owed;     // and that it will for certain give up.
+    int32_t unstored; // Those acquired, less one for each store. See memory.c.
     int32_t deficit;  // References that the edited function lacks here.
     int32_t need;     // The part of the deficit that serves to erase something.
     uint8_t escape;
@@ -83,6 +84,7 @@ typedef struct tn_web {
     bool has_amounts;   // Some operation counts by more than one.
     bool has_null;      // Some phi has a null input.
     bool is_exposed;    // Some root may be known to operations that do not name it.
+    bool is_in_memory;  // See memory.c.
     bool is_precise;    // Its releases may not come earlier.
     bool has_deficit;
 } tn_web;
@@ -132,13 +134,16 @@ unsigned tn_marks_between(const tn_plan *plan, uint32_t first, uint32_t end);
 // Tells the gaps of new marks.
 void tn_refresh_gaps(tn_plan *plan);
 
-// ---- strand.c, ledger.c, keeper.c
+// ---- strand.c, ledger.c, keeper.c, memory.c
 
 tn_status tn_build_strands(tn_plan *plan);
 tn_status tn_fill_ledgers(tn_plan *plan);
 // Marks the slots and edges that use a root while it has no reference of its own.
 void tn_mark_debts(tn_plan *plan);
 tn_status tn_find_keepers(tn_plan *plan);
+tn_status tn_find_memory(tn_plan *plan);
+// Whether something in `gap` may ask if a stored reference of its root is the only one.
+bool tn_may_be_tested(const tn_plan *plan, const tn_step *gap);
 
 // The references that a root certainly has at `point`.
 static inline int32_t tn_level(const tn_plan *plan, const tn_point *point) {

@@ -1,0 +1,115 @@
+// Finds the webs whose own references may be lying in memory.
+//
+// Where counts can be read, code that nothing describes may ask whether a variable holds the only
+// reference to its object. If that is another's reference, one of ours keeps the answer "no". But a
+// function can put its own in a variable, lend that, and release it by the old name. Then two must
+// remain, unless each store has been paid for by a further retain. That can only be told of a root
+// whose bits cannot also get there as a part, within a whole or through a phi.
+#include "pass/refcount/strand.h"
+
+static bool carries(const tn_op *op, const tn_use *use) {
+    bool is_projection = op->kind == TN_KIND_EXTRACT || op->flags & TN_OP_PART;
+    return op->kind == TN_KIND_INSERT ||
+           (!op->effects && use->mode == (is_projection ? TN_MODE_FORWARD : TN_MODE_CAPTURE));
+}
+
+static bool stores(const tn_op *op, const tn_use *use) {
+    return op->kind <= TN_KIND_PLAIN && op->effects && use->mode == TN_MODE_CAPTURE;
+}
+
+// Appends to `found` all that can be reached from it.
+static tn_status spread(tn_arena *arena, const tn_graph *graph, tn_indices *found) {
+    bool *is_found;
+    TN_NEW(arena, is_found, graph->count);
+    TN_EACH (value, *found)
+        is_found[*value] = true;
+    for (uint32_t i = 0; i < found->count; i++) {
+        TN_ROW (next, *graph, found->items[i]) {
+            if (!is_found[*next])
+                TN_PUSH(arena, *found, *next);
+            is_found[*next] = true;
+        }
+    }
+    return TN_OK;
+}
+
+static tn_status add_flow(const tn_plan *plan, tn_arcs *arcs, uint32_t from, uint32_t to) {
+    const tn_value *source = plan->flow.values.items[plan->identity.root[from]].value;
+    if (!(source->flags & TN_VALUE_NULL) && plan->identity.root[from] != plan->identity.root[to])
+        TN_PUSH(plan->arena, *arcs, (tn_arc){plan->identity.root[from], plan->identity.root[to]});
+    return TN_OK;
+}
+
+static unsigned relax_unstored(tn_plan *plan, const tn_step *step) {
+    enum { MOST_UNPAID = 4 };
+    const tn_point *from = &plan->points.items[step->from];
+    tn_point *to = &plan->points.items[step->to];
+    const tn_op *op = step->kind == TN_STEP_CAPTURE ? plan->flow.ops[step->slot] : NULL;
+    int32_t left = from->unstored + step->delta - (op && op->kind <= TN_KIND_PLAIN);
+    if (from->unstored >= TN_MANY)
+        return 0;
+    bool is_lost = TN_MIN(from->unstored, left) < -MOST_UNPAID || (op && op->regions);
+    return tn_lower(&to->unstored, is_lost ? -TN_MANY : TN_MIN(left, to->acquired), TN_CHANGED_TO);
+}
+
+static tn_status fill_unstored(tn_plan *plan, const tn_web *web, bool is_alone) {
+    tn_point *first = plan->points.items + web->first_point, *end = plan->points.items + web->end_point;
+    tn_point *born = &plan->points.items[plan->roots.items[web->first_root].first_point];
+    bool settled = false;
+    if (is_alone && web->end_root == web->first_root + 1) {
+        for (tn_point *point = first; point < end; point++)
+            point->unstored = point == born ? born->acquired : TN_MANY;
+        TN_TRY(tn_settle(plan, web, relax_unstored, false, &settled));
+    }
+    for (tn_point *point = first; point < end && !settled; point++)
+        point->unstored = -TN_MANY;
+    return TN_OK;
+}
+
+bool tn_may_be_tested(const tn_plan *plan, const tn_step *gap) {
+    const tn_point *from = &plan->points.items[gap->from];
+    return gap->marks & TN_MARK_OPAQUE && plan->webs.items[plan->roots.items[gap->root].web].is_in_memory &&
+           from->unstored < tn_level(plan, from);
+}
+
+tn_status tn_find_memory(tn_plan *plan) {
+    const tn_flow *flow = &plan->flow;
+    tn_arcs arcs = {0};
+    tn_indices found = {0};
+    tn_graph forwards, backwards;
+    bool *is_stored;
+    if (plan->counting->finalizers_hidden)
+        return TN_OK;
+    TN_NEW(plan->arena, is_stored, flow->values.count);
+    for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
+        const tn_op *op = flow->ops[slot];
+        for (uint32_t i = 0; op && i < op->operand_count; i++) {
+            const tn_use *use = &op->operands[i];
+            is_stored[plan->identity.root[use->value->index]] |= stores(op, use);
+            if (op->result_count && carries(op, use))
+                TN_TRY(add_flow(plan, &arcs, use->value->index, op->results->index));
+        }
+    }
+    TN_EACH (use, flow->inner_uses)
+        is_stored[plan->identity.root[use->to]] = true;
+    TN_EACH (edge, flow->edges)
+        for (uint32_t i = 0; i < edge->transfer_count; i++)
+            if (edge->transfers[i].from != TN_NONE)
+                TN_TRY(add_flow(plan, &arcs, edge->transfers[i].from, edge->transfers[i].to));
+    for (uint32_t value = 0; value < flow->values.count; value++)
+        if (is_stored[value])
+            TN_PUSH(plan->arena, found, value);
+    TN_TRY(tn_graph_build(plan->arena, flow->values.count, &arcs, &forwards));
+    TN_TRY(tn_graph_reverse(plan->arena, &forwards, &backwards));
+    TN_TRY(spread(plan->arena, &backwards, &found));
+    TN_TRY(spread(plan->arena, &forwards, &found));
+    TN_EACH (value, found) {
+        if (plan->root_of[*value] == TN_NONE)
+            continue;
+        tn_web *web = &plan->webs.items[plan->roots.items[plan->root_of[*value]].web];
+        if (!web->is_in_memory && !web->frozen)
+            TN_TRY(fill_unstored(plan, web, !tn_row_size(&forwards, *value) && !tn_row_size(&backwards, *value)));
+        web->is_in_memory = true;
+    }
+    return TN_OK;
+}
