@@ -39,7 +39,7 @@ operations:
 
   async.coro.id: {effects: []}
   async.coro.begin: {role: frame-begin, effects: []}
-  async.coro.free: {effects: []}
+  async.coro.free: {role: frame-free, effects: []}
   async.coro.end: {role: frame-end, effects: []}
   async.coro.save: save
   async.coro.suspend: {role: suspend, resume: 1}

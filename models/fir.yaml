@@ -4,7 +4,7 @@ format: mlir
 summary: Flang's FIR and HLFIR, and the Fortran runtime
 
 # A derived type may have a finalizer or a defined assignment, and an integer may be any address.
-keep-mentions: ["!fir.type<", "!fir.class<", volatile, asynchronous, realloc, "(i64) -> !", "(index) -> !"]
+keep-mentions: ["!fir.type<", "!fir.class<", volatile, asynchronous, "(i64) -> !", "(index) -> !"]
 
 operations:
   fir.call: call
@@ -17,7 +17,7 @@ operations:
   fir.alloca: {role: pure, allocates: stack}
   fir.freemem: {effects: use, storage: free}
   fir.load: {effects: use, storage: read}
-  fir.store hlfir.assign: {effects: use, storage: [stored, write]}
+  fir.store: {effects: use, storage: [stored, write]}
   fir.copy: {effects: use, storage: [source, write]}
   fir.declare hlfir.declare: {role: pure, storage: [name, none]}
   ? fir.convert fir.embox fir.rebox fir.emboxchar fir.box_addr fir.array_coor fir.coordinate_of

@@ -46,6 +46,7 @@ functions:
   llvm.invariant.start.* llvm.localescape llvm.gcroot llvm.stackprotector: {storage: pin}
 
   llvm.coro.begin llvm.coro.begin.custom.abi: frame-begin
+  llvm.coro.free: frame-free
   llvm.coro.end llvm.coro.end.async: {role: frame-end, effects: unknown}
   llvm.coro.save: {role: save, effects: unknown}
   llvm.coro.suspend: {role: suspend, effects: unknown, result-is: dispatch}

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,6 +70,10 @@ static const char *const unhandled[] = {"@*",
                                         "--analyze",
                                         "--precompile",
                                         "--driver-mode*",
+                                        "--*dependencies",
+                                        "-fdump*",
+                                        "-ast-*",
+                                        "-fproc-stat*",
                                         NULL};
 static const char *const for_the_source[] = {"-x",   "-MD",  "-MMD", "-MP",
                                              "-MF*", "-MT*", "-MQ*", NULL};
@@ -93,7 +98,9 @@ static bool understand(job *j) {
     for (int i = 1; i < j->count; i++) {
         const char *word = j->words[i];
         if (matches(word, unhandled) || (*word != '-' && j->source) ||
-            (matches(word, with_value) && i + 1 == j->count))
+            (matches(word, with_value) &&
+             (i + 1 == j->count ||
+              (strcmp(word, "-Xclang") == 0 && matches(j->words[i + 1], unhandled)))))
             return false;
         j->source = *word != '-' ? i : j->source;
         j->output = strcmp(word, "-o") == 0 ? i + 1 : j->output;
@@ -106,8 +113,11 @@ static bool understand(job *j) {
         j->names_target |= strncmp(word, "-MT", 3) == 0 || strncmp(word, "-MQ", 3) == 0;
         i += matches(word, with_value);
     }
+    // A pipe could be read only once.
+    struct stat file;
     return strstr(name, "clang") && !strstr(name, "clang-cl") && compiles && may_suspend &&
-           j->source && strcmp(level, "-O0") != 0 && strcmp(level, "-Og") != 0 &&
+           j->source && stat(j->words[j->source], &file) == 0 && S_ISREG(file.st_mode) &&
+           strcmp(level, "-O0") != 0 && strcmp(level, "-Og") != 0 &&
            (language ? strcmp(language, "c++") == 0 : matches(j->words[j->source], is_cpp));
 }
 

@@ -17,6 +17,7 @@ typedef enum tn_kind {
     TN_KIND_PROMISE_END, // Takes the token.
 
     TN_KIND_FRAME_BEGIN, // Gives a coroutine's handle. From here on it has a frame.
+    TN_KIND_FRAME_FREE,  // From here on the frame may be gone.
     TN_KIND_FRAME_END,
     TN_KIND_SAVE,    // From here to the suspend, the coroutine may be running elsewhere.
     TN_KIND_SUSPEND, // With successors, goes on at number `amount`; the others carry no counts.

@@ -89,6 +89,7 @@ static const struct preset {
     {"return", TN_KIND_RETURN, 0, TN_MODE_CAPTURE, 0},
     {"unreachable", TN_KIND_UNREACHABLE, 0, TN_MODE_CAPTURE, 0},
     {"frame-begin", TN_KIND_FRAME_BEGIN, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
+    {"frame-free", TN_KIND_FRAME_FREE, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
     {"frame-end", TN_KIND_FRAME_END, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
     {"save", TN_KIND_SAVE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
     {"suspend", TN_KIND_SUSPEND, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},

@@ -115,6 +115,9 @@ static bool may_go(const sweep *s, const tn_op *op) {
             return false;
     if (op->flags & TN_OP_STAYS || (op->kind != TN_KIND_PHI && op->label_count))
         return false;
+    // An unknown operation may use the last one in its region without naming it.
+    if (!op->next && parent_of(op) && !tn_kind_is_structured(parent_of(op)->kind))
+        return false;
     if (s->in_kernels)
         return tn_op_allocates(op) ? is_in_kernel(op)
                                    : accesses & (1U << TN_ACCESS_VIEW | 1U << TN_ACCESS_NAME |

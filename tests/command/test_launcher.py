@@ -47,7 +47,7 @@ def test_a_cmake_project_alone_and_behind_ccache(monkeypatch):
 
 
 @pytest.mark.parametrize("tail", ["", "int f() { int unused; return 0; }", "wrong"])
-@pytest.mark.parametrize("flags", [["-MD"], ["-MMD", "-MP", "-MF", "x.d", "-MT", "y", "-o", "z.o"]])
+@pytest.mark.parametrize("flags", [["-MD"], ["--write-dependencies"], ["-MMD", "-MP", "-MF", "x.d", "-MT", "y", "-o", "z.o"]])
 def test_messages_status_and_files_are_the_compilers(tail, flags):
     with open("phases.cpp", "a") as source:
         source.write(tail)
@@ -68,3 +68,9 @@ def test_the_rest_passes_through(command):
     run(*command, "-o", "expected")
     run(TENURE, "cc", *command, "-o", "actual")
     assert Path("actual").read_bytes() == Path("expected").read_bytes()
+
+
+def test_a_source_that_is_a_pipe_is_read_once():
+    flags = ["-std=c++20", "-O2", "-c", "-x", "c++", "/dev/stdin", "-o", "a.o"]
+    run(TENURE, "cc", "clang++-22", *flags, stdin="int answer = 42;")
+    assert "answer" in run("nm", "a.o")

@@ -9,7 +9,7 @@ llvm = "/usr/lib/llvm-22"
 
 config.name = "tenure"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".mlir", ".ll", ".sil", ".f90", ".c"]
+config.suffixes = [".mlir", ".ll", ".sil", ".f90", ".c", ".cpp"]
 config.test_source_root = Path(__file__).parent
 config.test_exec_root = build / "tests/lit"
 config.environment["PATH"] = f"{build}:{llvm}/bin:{os.environ['PATH']}"

@@ -114,6 +114,14 @@ static bool is_local(const tn_function *function) {
            tn_text_find(header, "dso_local ") || tn_text_find(header, "hidden ");
 }
 
+// A module's own private `free`, say, is not the library's.
+static bool is_namesake(const tn_function *function) {
+    const tn_role *role = function->role;
+    tn_text header = tn_text_between(function->text.data, function->name.data);
+    return role && (role->flags & TN_OP_ON_HEAP || role->accesses.count) &&
+           (tn_text_find(header, "internal") || tn_text_find(header, "private"));
+}
+
 static tn_status read_function(reader *r) {
     tn_llvm_parser *p = &r->p;
     const char *start = p->token.start;
@@ -136,6 +144,7 @@ static tn_status read_function(reader *r) {
     function->text = tn_text_between(start, p->consumed);
     function->symbols = &r->data->functions;
     function->role = tn_roles_find(&p->vocabulary->functions, function->name);
+    function->role = is_namesake(function) ? NULL : function->role;
     function->trusted = has_body && !*slot && !is_replaceable(p, function);
     *slot = function;
     return has_body ? tn_outline_add(r->outline, function) : TN_OK;

@@ -53,6 +53,18 @@ static tn_status choose_layout(tn_frame *f, tn_layout *best) {
     return TN_OK;
 }
 
+// A scope that spans a suspend would be cut in two, and the part without its beginning taken for
+// dead. Such markers go.
+static tn_status keep_off_frame(tn_frame *f, const tn_slot *slot) {
+    TN_TRY(tn_op_replace_text(slot->op, slot->op->size, 0, f->format->frame->off_frame));
+    slot->op->flags |= TN_OP_OFF_FRAME;
+    TN_EACH (marker, slot->markers)
+        if (slot->suspend)
+            TN_TRY(tn_op_remove(*marker));
+    return tn_pass_remark(f->pass, TN_REMARK_PASSED, tn_op_position(slot->op), NULL,
+                          "allocation kept off the frame: its bytes matter at no suspend");
+}
+
 static tn_status run(tn_pass *pass, bool has_buffer) {
     tn_frame f;
     tn_layout layout = {0};
@@ -68,16 +80,11 @@ static tn_status run(tn_pass *pass, bool has_buffer) {
     if (f.budget <= 0)
         return tn_pass_remark(pass, TN_REMARK_MISSED, at, NULL,
                               "coroutine left alone: too much is live at once");
-    TN_EACH (slot, f.slots) {
-        if (!f.has_buffer || slot->is_fixed || slot->needs_frame || !slot->may_be_in_frame)
-            continue;
-        TN_TRY(tn_op_replace_text(slot->op, slot->op->size, 0, f.format->frame->off_frame));
-        slot->op->flags |= TN_OP_OFF_FRAME;
-        TN_TRY(tn_pass_remark(pass, TN_REMARK_PASSED, tn_op_position(slot->op), NULL,
-                              "allocation kept off the frame: its bytes matter at no suspend"));
-    }
     if (layout.ways)
         TN_TRY(tn_rewrite_frame(&f, &layout));
+    TN_EACH (slot, f.slots)
+        if (f.has_buffer && !slot->is_fixed && !slot->needs_frame && slot->may_be_in_frame)
+            TN_TRY(keep_off_frame(&f, slot));
     pass->counters[TN_FRAME_BYTES_SAVED] += before - TN_MIN(before, layout.bytes);
     tn_text message;
     if (layout.bytes >= before)

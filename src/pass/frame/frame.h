@@ -69,7 +69,7 @@ typedef struct tn_item {
     uint32_t offset;
     uint32_t kept_for; // The value whose use keeps it there, if the splitter stores it.
     const struct tn_item *last_neighbour;
-    bool is_shared; // Of a slot: another slot may use some of its bytes.
+    uint32_t shared_from; // Of a slot: where another one may first use its bytes, or TN_NONE.
     tn_value *address;
 } tn_item;
 typedef TN_VEC(tn_item) tn_items;
@@ -98,6 +98,7 @@ typedef struct tn_frame {
     TN_VEC(tn_demand) uses;
     TN_VEC(tn_slot) slots;
 
+    uint32_t *freed_at; // By node: the slot after which the frame may be gone, or TN_NONE.
     bool *is_exit; // By node: nothing is left to do but return to whoever resumed the coroutine.
     uint32_t *stamps, stamp; // By node, for walks.
     int64_t budget;          // For all walks; once it is spent, nothing is edited.

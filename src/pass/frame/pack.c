@@ -111,18 +111,33 @@ static tn_status place(tn_frame *f, tn_items *items, bool in_rows) {
     return TN_OK;
 }
 
+static uint32_t first_slot_of(const tn_item *item) {
+    uint32_t first = TN_NONE;
+    TN_EACH (interval, item->life)
+        first = TN_MIN(first, interval->first);
+    return first;
+}
+
 static tn_status find_shared_slots(tn_frame *f, const tn_items *items) {
     neighbours slots = {0};
-    tn_item *furthest = NULL; // Of those so far, the one that ends last.
-    TN_EACH (item, *items)
+    tn_indices starts = {0};
+    TN_EACH (item, *items) {
+        item->shared_from = TN_NONE;
         if (item->slot)
             TN_PUSH(f->arena, slots, item);
+    }
     TN_SORT(slots, by_offset);
-    TN_EACH (item, slots) {
-        uint32_t end = furthest ? furthest->offset + furthest->measure.size : 0;
-        if (furthest && (*item)->offset < end)
-            (*item)->is_shared = furthest->is_shared = true;
-        furthest = (*item)->offset + (*item)->measure.size > end ? *item : furthest;
+    TN_EACH (item, slots)
+        TN_PUSH(f->arena, starts, first_slot_of(*item));
+    for (uint32_t i = 0; i < slots.count; i++) {
+        tn_item *a = slots.items[i], *b;
+        for (uint32_t j = i + 1;
+             j < slots.count && (b = slots.items[j])->offset < a->offset + a->measure.size &&
+             f->budget-- > 0;
+             j++) {
+            a->shared_from = TN_MIN(a->shared_from, starts.items[j]);
+            b->shared_from = TN_MIN(b->shared_from, starts.items[i]);
+        }
     }
     return TN_OK;
 }
@@ -152,6 +167,31 @@ static bool is_packed(const tn_slot *slot) {
     return slot->needs_frame && slot->was_in_frame && !slot->is_fixed;
 }
 
+// The slot that the coroutine's identity names has a fixed place, right after the header.
+static bool is_promise(const tn_frame *f, const tn_item *item) {
+    const tn_op *begin = f->crossing.begin,
+                *identity = begin->operand_count ? tn_value_op(tn_op_input(begin, 0)) : NULL;
+    for (uint32_t i = 0; item->slot && identity && i < identity->operand_count; i++)
+        if (tn_op_input(identity, i) == item->slot->op->results)
+            return true;
+    return false;
+}
+
+// The gap between that and the most aligned of the rest, less the small things that fit in it.
+static uint64_t padding_of(const tn_frame *f, const tn_items *items, uint32_t align) {
+    uint64_t fixed = f->format->frame->header;
+    TN_EACH (item, *items) {
+        if (is_promise(f, item))
+            fixed += item->measure.size;
+        else
+            align = TN_MAX(align, item->measure.align);
+    }
+    uint64_t gap = round_up(fixed, align) - fixed;
+    TN_EACH (item, *items)
+        gap -= !is_promise(f, item) && item->measure.size <= gap ? item->measure.size : 0;
+    return gap - (gap > 0);
+}
+
 tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uint64_t *bytes) {
     *items = (tn_items){0};
     TN_EACH (slot, f->slots) {
@@ -166,7 +206,8 @@ tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uin
         rows = TN_MAX(rows, item->offset + 1);
     TN_TRY(add_spills(f, layout, items, rows));
     *bytes = f->format->frame->header + (f->crossing.suspend_count > 256 ? 2 : 1) +
-             (layout ? layout->buffer.size : 0);
+             (layout ? layout->buffer.size : 0) +
+             padding_of(f, items, TN_MAX(1, layout ? layout->buffer.align : 0));
     rows = 0;
     TN_EACH (item, *items) {
         *bytes += item->offset == rows ? item->measure.size : 0;

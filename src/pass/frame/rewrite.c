@@ -58,7 +58,9 @@ static tn_status move_slot(rewriter *r, const tn_item *item, tn_value *address) 
     const tn_flow *flow = r->frame->flow;
     TN_EACH (interval, item->life) {
         tn_op *first = flow->ops[interval->first];
-        if (item->is_shared && first && r->frame->crossing.zone[interval->node] == TN_ZONE_BODY)
+        bool may_follow = item->shared_from != TN_NONE && (interval->first >= item->shared_from ||
+                                                           flow->cycle[interval->node] != TN_NONE);
+        if (may_follow && first && r->frame->crossing.zone[interval->node] == TN_ZONE_BODY)
             TN_TRY(put_barrier(r, first));
     }
     tn_value_replace_uses(item->slot->op->results, address);
@@ -72,13 +74,52 @@ static tn_status make_buffer(rewriter *r, tn_layout *layout) {
                  layout->buffer.align));
     TN_TRY(put_before(op, f->flow->region->first->first));
     r->buffer = op->results;
-    TN_TRY(put_barrier(r, r->after_begin));
     TN_EACH (item, layout->items) {
         TN_TRY(build(r, (tn_value *[2]){r->buffer}, &op, r->syntax->address, item->offset));
         TN_TRY(put_before(op, r->after_begin));
         item->address = op->results;
         if (!item->slot)
             r->items_of[item->value] = item;
+    }
+    return TN_OK;
+}
+
+static tn_status put_escape(rewriter *r, tn_site site) {
+    const tn_flow *flow = r->frame->flow;
+    tn_op *barrier;
+    while (site.edge == TN_NONE && ++site.slot < flow->nodes.items[site.node].end &&
+           flow->ops[site.slot]->flags & TN_OP_LEADS) {
+    }
+    TN_TRY(build(r, (tn_value *[2]){r->buffer}, &barrier, r->syntax->barrier));
+    return put(r, barrier, site);
+}
+
+// The buffer's address escapes before each load, and at least once. That happens only after a
+// suspend: the part before must be no dearer to inline, or its allocation might not be elided.
+static tn_status let_buffer_escape(rewriter *r, const tn_layout *layout) {
+    const tn_frame *f = r->frame;
+    const tn_flow *flow = f->flow;
+    const uint32_t *stretch = f->crossing.stretch;
+    bool *loads, *has_escaped, any = false;
+    TN_NEW(f->arena, loads, flow->nodes.count);
+    TN_NEW(f->arena, has_escaped, flow->nodes.count);
+    TN_EACH (copy, layout->copies) {
+        if (!r->items_of[copy->value])
+            continue;
+        any = true;
+        if (copy->site.edge == TN_NONE)
+            loads[stretch[copy->site.node]] = true;
+        else
+            TN_TRY(put_escape(r, copy->site));
+    }
+    for (uint32_t node = 1; node < flow->nodes.count; node++) {
+        bool resumes =
+            stretch[node] == node && f->crossing.zone[node] == TN_ZONE_BODY && !f->is_exit[node];
+        has_escaped[node] = has_escaped[flow->dominators.parent[node]];
+        if (has_escaped[node] || !(loads[node] || (resumes && !any)))
+            continue;
+        has_escaped[node] = any = true;
+        TN_TRY(put_escape(r, (tn_site){node, flow->nodes.items[node].first, TN_NONE}));
     }
     return TN_OK;
 }
@@ -102,8 +143,10 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_layout *layout) {
     rewriter r = {f, f->format->frame, .after_begin = f->crossing.begin->next};
     TN_NEW(f->arena, r.edge_ends, f->flow->edges.count);
     TN_NEW(f->arena, r.items_of, f->flow->values.count);
-    if (layout->items.count)
+    if (layout->items.count) {
         TN_TRY(make_buffer(&r, layout));
+        TN_TRY(let_buffer_escape(&r, layout));
+    }
     for (uint32_t i = layout->copies.count; i-- > 0;)
         TN_TRY(make_copy(&r, &layout->copies.items[i]));
     TN_EACH (demand, layout->demands) {

@@ -21,7 +21,7 @@ static tn_status add_use(tn_frame *f, tn_use *use, tn_site site, bool has_place)
         return TN_OK;
     facts->crossing = use;
     facts->crossing_node = site.node;
-    facts->is_fixed |= !has_place;
+    facts->is_fixed |= !has_place || site.slot > f->freed_at[site.node];
     facts->is_in_cycle |= f->flow->cycle[site.node] != TN_NONE;
     TN_PUSH(f->arena, f->uses, (tn_demand){site, use, TN_NONE, TN_NONE});
     return TN_OK;
@@ -144,12 +144,42 @@ static tn_status fix_handles(tn_frame *f) {
     return TN_OK;
 }
 
+static bool frees_frame(const tn_frame *f, const tn_op *op) {
+    return op->kind == TN_KIND_FRAME_FREE ||
+           (op->operand_count && op->operands->access == TN_ACCESS_FREE &&
+            tn_op_input(op, 0) == f->crossing.begin->results);
+}
+
+// What is used after that is left to the splitter, which loads it in time.
+static tn_status find_frees(tn_frame *f) {
+    const tn_flow *flow = f->flow;
+    tn_indices work = {0};
+    TN_NEW_NONE(f->arena, f->freed_at, flow->nodes.count);
+    for (uint32_t slot = flow->slot_count; slot-- > 0;) {
+        if (flow->ops[slot] && frees_frame(f, flow->ops[slot])) {
+            f->freed_at[flow->node_at[slot]] = slot;
+            TN_PUSH(f->arena, work, flow->node_at[slot]);
+        }
+    }
+    while (work.count) {
+        uint32_t node = TN_POP(work);
+        TN_ROW (e, flow->out, node) {
+            uint32_t next = flow->edges.items[*e].to;
+            if (f->freed_at[next] == TN_NONE)
+                TN_PUSH(f->arena, work, next);
+            f->freed_at[next] = 0;
+        }
+    }
+    return TN_OK;
+}
+
 tn_status tn_find_values(tn_frame *f) {
     tn_flow *flow = f->flow;
     tn_arcs births = {0};
     tn_graph born;
     TN_NEW(f->arena, f->facts, flow->values.count);
     TN_TRY(tn_flow_cycles(flow));
+    TN_TRY(find_frees(f));
     for (uint32_t value = 0; value < flow->values.count; value++) {
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
         TN_PUSH(f->arena, births,

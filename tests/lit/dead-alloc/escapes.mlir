@@ -56,6 +56,23 @@ func.func @atomic(%x: f32) {
   return
 }
 
+// The region's result is not named by anything.
+func.func @masked(%mask: vector<4xi1>, %i: index, %x: f32) -> vector<4xf32> {
+  %a = memref.alloca() : memref<4xf32>
+  memref.store %x, %a[%i] : memref<4xf32>
+  %v = vector.mask %mask {
+    vector.transfer_read %a[%i], %x : memref<4xf32>, vector<4xf32>
+  } : vector<4xi1> -> vector<4xf32>
+  return %v : vector<4xf32>
+}
+
+func.func @through_a_descriptor(%target: !fir.box<!fir.ptr<i32>>, %x: i32) {
+  %p = fir.alloca !fir.box<!fir.ptr<i32>>
+  fir.store %target to %p : !fir.ref<!fir.box<!fir.ptr<i32>>>
+  hlfir.assign %x to %p : i32, !fir.ref<!fir.box<!fir.ptr<i32>>>
+  return
+}
+
 func.func @selected(%c: i1, %other: memref<f32>, %x: f32) {
   %a = memref.alloca() : memref<f32>
   %either = arith.select %c, %a, %other : memref<f32>

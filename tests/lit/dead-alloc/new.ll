@@ -40,3 +40,17 @@ define void @atomic() {
   store atomic i32 1, ptr %p seq_cst, align 4
   ret void
 }
+
+define internal void @free(ptr %p) {
+  fence seq_cst
+  ret void
+}
+
+; CHECK-LABEL: @not_the_librarys_free(
+; CHECK-NEXT: alloca
+; CHECK-NEXT: @free
+define void @not_the_librarys_free() {
+  %p = alloca i32
+  call void @free(ptr %p)
+  ret void
+}
