@@ -40,6 +40,9 @@ list(REMOVE_ITEM sources ${command_sources})
 add_library(tenure_objects OBJECT ${sources} ${embedded})
 set_target_properties(tenure_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(tenure_objects PRIVATE -fno-semantic-interposition)
+# The objects also hold machine code, so that any compiler can link the static library.
+set(across_files "$<$<AND:$<CONFIG:Release>,$<C_COMPILER_ID:GNU>>:-flto=auto;-ffat-lto-objects>")
+target_compile_options(tenure_objects PRIVATE "${across_files}")
 target_include_directories(tenure_objects PRIVATE include src ${PROJECT_BINARY_DIR}/generated
                                                   ${XXHASH_INCLUDE_DIRS} ${YAML_INCLUDE_DIRS})
 

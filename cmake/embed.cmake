@@ -1,5 +1,5 @@
-# Writes each of MODELS to OUTPUT as a C string followed by a comma.
-set(strings "")
+# Writes each of MODELS to OUTPUT as a C initialiser: its name and summary, its format and its text.
+set(entries "")
 foreach(model IN LISTS MODELS)
   file(READ "${model}" text)
   # Comments and blank lines would only slow down each start.
@@ -7,7 +7,9 @@ foreach(model IN LISTS MODELS)
   string(REGEX REPLACE "\n\n+" "\n" text "${text}")
   string(REPLACE "\\" "\\\\" text "${text}")
   string(REPLACE "\"" "\\\"" text "${text}")
+  string(REGEX MATCH "\nname: ([^\n]*)\nformat: ([^\n]*)\nsummary: ([^\n]*)" head "${text}")
+  string(TOUPPER "TN_FORMAT_${CMAKE_MATCH_2}" format)
   string(REPLACE "\n" "\\n\"\n\"" text "${text}")
-  string(APPEND strings "(\"${text}\"),\n")
+  string(APPEND entries "{{\"${CMAKE_MATCH_1}\", \"${CMAKE_MATCH_3}\"}, ${format}, \"${text}\"},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "${strings}")
+file(WRITE "${OUTPUT}" "${entries}")

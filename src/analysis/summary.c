@@ -1,15 +1,22 @@
 #include "analysis/summary.h"
 #include "ir/format.h"
+#include "support/scan.h"
 
 // ---- The call graph
 
+static const tn_vocabulary *vocabulary_of(const tn_module *module) {
+    return &module->models->of[module->format->id];
+}
+
 // The format's own lexer reads the name, so no callee that the reader will find is missed.
-static tn_status add_callees(const tn_function *function, tn_arena *arena, uint32_t *named_by,
+static tn_status add_callees(tn_function *function, tn_arena *arena, uint32_t *named_by,
                              tn_arcs *arcs) {
     const char *at = function->text.data, *end = tn_text_end(function->text);
     while ((at = memchr(at, '@', (size_t)(end - at)))) {
         tn_text name = function->module->format->read_symbol(at++, end);
         const tn_function *callee = tn_map_get(function->symbols, name);
+        const tn_role *role = tn_roles_find(&vocabulary_of(function->module)->functions, name);
+        function->topics |= role ? tn_role_topics(role) : 0;
         if (!callee || callee->state == TN_BODY_NONE || name.data == function->name.data ||
             named_by[callee->index] == function->index)
             continue;
@@ -27,6 +34,32 @@ tn_status tn_call_graph(const tn_module *module, tn_arena *arena, tn_graph *out)
         if (!(*function)->is_outline)
             TN_TRY(add_callees(*function, arena, named_by, &arcs));
     return tn_graph_build(arena, module->bodies.count, &arcs, out);
+}
+
+// A format may spell the parts of a dotted name apart, so only the last is looked for.
+static bool mentions_operation(const tn_function *function, const tn_role *role) {
+    tn_text name = {role->name.data, role->name.size - tn_text_ends(role->name, "*")};
+    const char *dot = memrchr(name.data, '.', name.size);
+    return tn_scan_text(function->text, dot ? tn_text_between(dot + 1, tn_text_end(name)) : name);
+}
+
+bool tn_mentions(const tn_function *function, unsigned topics) {
+    const tn_vocabulary *vocabulary = vocabulary_of(function->module);
+    if ((function->topics | TN_TOPIC_ANYTHING) & topics)
+        return true;
+    TN_EACH (role, vocabulary->notable)
+        if (tn_role_topics(*role) & topics && mentions_operation(function, *role))
+            return true;
+    return false;
+}
+
+bool tn_may_count(const tn_module *module) {
+    unsigned topics = 0;
+    TN_EACH (role, vocabulary_of(module)->notable)
+        topics |= tn_role_topics(*role);
+    TN_EACH (function, module->bodies)
+        topics |= (*function)->topics;
+    return topics & TN_TOPIC_COUNTS;
 }
 
 // ---- Effects
@@ -145,7 +178,9 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
             entry->arguments[i].flags & TN_VALUE_LENT)
             TN_TRY(is_given(&flow, &entry->arguments[i], &consumed));
         uint8_t mode = consumed            ? TN_MODE_CONSUME
-                       : captured || taker ? TN_MODE_CAPTURE : passed ? TN_MODE_ARGUMENT : TN_MODE_BORROW;
+                       : captured || taker ? TN_MODE_CAPTURE
+                       : passed            ? TN_MODE_ARGUMENT
+                                           : TN_MODE_BORROW;
         *changed |= mode != function->summary.modes[i];
         function->summary.modes[i] = mode;
     }

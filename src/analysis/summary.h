@@ -7,6 +7,11 @@
 // A graph from each of the module's bodies to those that its text names.
 tn_status tn_call_graph(const tn_module *module, tn_arena *arena, tn_graph *out);
 
+// Once that is made: whether the text of `function` may hold an operation on one of `topics`, and
+// whether any function may count references.
+bool tn_mentions(const tn_function *function, unsigned topics);
+bool tn_may_count(const tn_module *module);
+
 static inline const tn_summary *tn_op_summary(const tn_op *op) {
     return op->kind == TN_KIND_CALL && op->callee && op->callee->trusted ? &op->callee->summary
                                                                          : NULL;

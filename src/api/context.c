@@ -8,7 +8,7 @@ tn_context *tn_context_new(void) {
     if (!context)
         return NULL;
     context->reporter.diagnostic.message = "";
-    if (tn_models_add_built_in(&context->models, &context->reporter.error) == TN_OK)
+    if (tn_models_init(&context->models) == TN_OK)
         return context;
     tn_context_free(context);
     return NULL;

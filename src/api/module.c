@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-static tn_status read_outline(tn_module *module, const tn_input *input, tn_arena *scratch) {
+static tn_status read_outline(tn_module *module, tn_models *models, const tn_input *input,
+                              tn_arena *scratch) {
     tn_error *error = &module->reporter->error;
     tn_text file;
     TN_TRY(tn_arena_copy(&module->arena, tn_text_of(module->file), &file));
@@ -17,6 +18,7 @@ static tn_status read_outline(tn_module *module, const tn_input *input, tn_arena
     const char *newline = memchr(module->text.data, '\n', module->text.size);
     module->newline = newline && newline > module->text.data && newline[-1] == '\r' ? "\r\n" : "\n";
     TN_TRY(tn_choose_format(input->format, file, module->text, error, &module->format));
+    TN_TRY(tn_models_need(models, module->format->id, error));
     TN_TRY(module->format->read_outline(module, scratch, error));
     TN_EACH (outline, module->outlines) {
         (*outline)->index = module->bodies.count;
@@ -38,7 +40,7 @@ tn_status tn_module_parse(tn_context *context, const tn_input *input, tn_module 
                               .file = file,
                               .text = text,
                               .split = input->split};
-        status = read_outline(module, input, &scratch);
+        status = read_outline(module, &context->models, input, &scratch);
     }
     tn_arena_free(&scratch);
     *out = status == TN_OK ? module : NULL;

@@ -3,6 +3,8 @@
 
 tn_text tn_take_line(const char **placed, const char *at, const char *end, const char *comment) {
     const char *start = *placed, *stop = at;
+    if (at < end && *at == '\n')
+        return tn_text_between(start, *placed = at + 1);
     while (stop < end && tn_is_blank(*stop))
         stop++;
     if (stop < end && *stop == *comment && tn_text_starts(tn_text_between(stop, end), comment))

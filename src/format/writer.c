@@ -97,10 +97,15 @@ static tn_status fill(writer *w, tn_text text, holes *list) {
     return put(w, tn_text_between(at, tn_text_end(text)));
 }
 
+static bool is_untouched(const writer *w, const tn_op *op) {
+    return op->kind != TN_KIND_FUNCTION && !op->regions && !(op->flags & TN_OP_DIRTY) &&
+           !w->function->renamed;
+}
+
 static tn_status put_op(writer *w, const tn_op *op) {
     if (op->kind == TN_KIND_FUNCTION)
         return tn_render(op->callee, w->arena, w->pieces, w->error);
-    if (!op->regions && !(op->flags & TN_OP_DIRTY) && !w->function->renamed)
+    if (is_untouched(w, op))
         return put(w, tn_op_text(op));
     hole few[8];
     holes list = {few, 0, TN_COUNT(few)};
@@ -177,6 +182,10 @@ static tn_status put_block(writer *w, const tn_block *block) {
         neighbour = op;
         for (; written < orphans.count && orphans.items[written].at < tn_op_position(op); written++)
             TN_TRY(put(w, orphans.items[written].text));
+        if (is_untouched(w, op)) {
+            TN_TRY(put(w, (tn_text){op->text - op->lead, (size_t)op->lead + op->size + op->trail}));
+            continue;
+        }
         TN_TRY(put(w, (tn_text){op->text - op->lead, op->lead}));
         TN_TRY(put_op(w, op));
         TN_TRY(put(w, (tn_text){op->text + op->size, op->trail}));

@@ -151,6 +151,12 @@ typedef enum tn_body_state {
     TN_BODY_DROPPED, // Only `pieces` is left.
 } tn_body_state;
 
+// What a reader remembers from one function to the next, on one thread.
+typedef struct tn_memo {
+    tn_arena *arena;
+    void *data;
+} tn_memo;
+
 // A function, or the outline of a module, in which an operation stands for each function.
 struct tn_function {
     tn_module *module;
@@ -159,7 +165,9 @@ struct tn_function {
     const tn_role *role;   // What a model says a call of it does.
     tn_summary summary;
     void *format_data;
-    uint32_t index; // In the module's `bodies`.
+    tn_memo *memo;   // May be set while the body is read.
+    uint32_t index;  // In the module's `bodies`.
+    unsigned topics; // Of the functions that its text names.
     uint8_t state;
     bool is_outline;
     bool trusted; // This body is the one that runs.

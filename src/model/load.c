@@ -6,22 +6,15 @@
 
 enum { MODEL_VERSION = 1, MAX_MODEL_SIZE = 1 << 20, MAX_MODEL_NESTING = 16 };
 
-typedef struct entry {
-    tn_role role;
-    size_t table; // The offset of its tn_roles in a tn_vocabulary.
-} entry;
-
 typedef struct loader {
     tn_arena *arena;
     tn_text text;
     tn_error *error;
     yaml_document_t document;
 
-    tn_description description;
+    tn_model *model;
     tn_counting *counting;
-    int format;
-    TN_VEC(entry) entries;
-    tn_texts failure_outputs, kernels, *keep_mentions;
+    tn_texts *keep_mentions;
 } loader;
 
 // Lists of these end with a NULL name.
@@ -310,7 +303,7 @@ static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
 }
 
 // A key may hold several names, with blanks between them.
-static tn_status add_names(loader *l, const yaml_node_t *key, entry added, tn_map *seen) {
+static tn_status add_names(loader *l, const yaml_node_t *key, tn_model_entry added, tn_map *seen) {
     tn_text names;
     TN_TRY(read_scalar(l, key, &names));
     for (const char *at = names.data; *(at += strspn(at, " ")); at += added.role.name.size) {
@@ -320,7 +313,7 @@ static tn_status add_names(loader *l, const yaml_node_t *key, entry added, tn_ma
         if (*slot)
             return REJECT(l, key, "'%.*s' is given twice", TN_SHOW(added.role.name));
         *slot = l;
-        TN_PUSH(l->arena, l->entries, added);
+        TN_PUSH(l->arena, l->model->entries, added);
     }
     return TN_OK;
 }
@@ -340,7 +333,7 @@ static tn_status read_table(loader *l, const yaml_node_t *node, size_t table) {
         if (table == offsetof(tn_vocabulary, functions) && role.kind != TN_KIND_PLAIN &&
             (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_SUSPEND))
             return REJECT(l, value, "only an operation can have this role");
-        TN_TRY(add_names(l, node_at(l, pair->key), (entry){role, table}, &seen));
+        TN_TRY(add_names(l, node_at(l, pair->key), (tn_model_entry){role, table}, &seen));
     }
     return TN_OK;
 }
@@ -378,7 +371,7 @@ static tn_status read_counting(loader *l, const yaml_node_t *node) {
     if (field[EXCEPTIONS])
         TN_TRY(read_flag(l, field[EXCEPTIONS], exceptions, &counting->never_unwinds));
     counting->failures_leak = field[FAILURE] != NULL;
-    return read_texts(l, field[FAILURE], &l->failure_outputs);
+    return read_texts(l, field[FAILURE], &l->model->failure_outputs);
 }
 
 // The version comes first: a later format may have keys that this one does not know.
@@ -436,15 +429,15 @@ static tn_status read_model(loader *l) {
         if (!field[key])
             return REJECT(l, root, "the model needs a '%s'", keys[key].name);
     TN_TRY(read_scalar(l, field[NAME], &name));
-    TN_TRY(read_word(l, field[FORMAT], "format", formats, &l->format));
+    TN_TRY(read_word(l, field[FORMAT], "format", formats, &l->model->format));
     if (field[SUMMARY])
         TN_TRY(read_scalar(l, field[SUMMARY], &summary));
-    l->description = (tn_description){name.data, summary.data};
+    l->model->description = (tn_description){name.data, summary.data};
     TN_NEW(l->arena, l->counting, 1);
     if (field[COUNTING])
         TN_TRY(read_counting(l, field[COUNTING]));
     TN_NEW(l->arena, l->keep_mentions, 1);
-    TN_TRY(read_texts(l, field[KERNELS], &l->kernels));
+    TN_TRY(read_texts(l, field[KERNELS], &l->model->kernels));
     TN_TRY(read_texts(l, field[MENTIONS], l->keep_mentions));
     TN_TRY(read_table(l, field[TYPES], offsetof(tn_vocabulary, types)));
     TN_TRY(read_table(l, field[OPERATIONS], offsetof(tn_vocabulary, operations)));
@@ -501,38 +494,16 @@ static tn_status load_document(const loader *l, yaml_document_t *document) {
     return status;
 }
 
-static tn_status add(tn_models *models, loader *l) {
-    TN_TRY(load_document(l, &l->document));
-    tn_status status = read_model(l);
-    yaml_document_delete(&l->document);
-    TN_TRY(status);
-
-    tn_vocabulary *vocabulary = &models->of[l->format];
-    TN_EACH (e, l->entries)
-        TN_TRY(tn_roles_add((tn_roles *)((char *)vocabulary + e->table), l->arena, &e->role));
-    TN_EACH (name, l->failure_outputs)
-        TN_PUSH(l->arena, vocabulary->failure_outputs, *name);
-    TN_EACH (name, l->kernels)
-        TN_PUSH(l->arena, vocabulary->kernels, *name);
-    TN_PUSH(l->arena, models->list, l->description);
-    return TN_OK;
-}
-
-tn_status tn_models_add(tn_models *models, tn_text text, tn_error *error) {
-    loader l = {.arena = &models->arena, .text = text, .error = error};
+tn_status tn_model_read(tn_arena *arena, tn_text text, bool is_built_in, tn_error *error,
+                        tn_model *out) {
+    loader l = {.arena = arena, .text = text, .error = error, .model = out};
+    *out = (tn_model){0};
     if (text.size > MAX_MODEL_SIZE)
         return TN_FAIL(error, TN_ERROR_SYNTAX, NULL, "a model may have at most 1 MiB");
-    TN_TRY(load_document(&l, NULL));
-    return add(models, &l);
-}
-
-tn_status tn_models_add_built_in(tn_models *models, tn_error *error) {
-    static const char *const texts[] = {
-#include "built_in_models.inc"
-    };
-    for (size_t i = 0; i < TN_COUNT(texts); i++) {
-        loader l = {.arena = &models->arena, .text = tn_text_of(texts[i]), .error = error};
-        TN_TRY(add(models, &l));
-    }
-    return TN_OK;
+    if (!is_built_in)
+        TN_TRY(load_document(&l, NULL));
+    TN_TRY(load_document(&l, &l.document));
+    tn_status status = read_model(&l);
+    yaml_document_delete(&l.document);
+    return status;
 }

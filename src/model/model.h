@@ -50,9 +50,11 @@ typedef struct tn_roles {
 
 typedef struct tn_vocabulary {
     tn_roles operations, functions;
-    tn_roles types;           // The first mode is what a call does with a value of the type.
-    tn_texts failure_outputs; // Parameters through which a function reports that it failed.
-    tn_texts kernels;         // Operations whose regions run on a device.
+    tn_roles types;                  // The first mode is what a call does with a value of the type.
+    tn_texts failure_outputs;        // Parameters through which a function reports that it failed.
+    TN_VEC(const tn_role *) notable; // The operations that count, promise, suspend or allocate.
+    tn_texts kernels;                // Operations whose regions run on a device.
+    bool has_built_ins;
 } tn_vocabulary;
 
 struct tn_models {
@@ -61,11 +63,39 @@ struct tn_models {
     TN_VEC(tn_description) list;
 };
 
+// ---- load.c
+
+typedef struct tn_model_entry {
+    tn_role role;
+    size_t table; // The offset of its tn_roles in a tn_vocabulary.
+} tn_model_entry;
+
+// What one file says.
+typedef struct tn_model {
+    tn_description description;
+    int format;
+    TN_VEC(tn_model_entry) entries;
+    tn_texts failure_outputs, kernels;
+} tn_model;
+
+tn_status tn_model_read(tn_arena *arena, tn_text text, bool is_built_in, tn_error *error,
+                        tn_model *out);
+
+// ---- models.c
+
+// Lists the built-in models. Reading them all would take most of a short run, so those of a format
+// are read when it is first needed.
+tn_status tn_models_init(tn_models *models);
+tn_status tn_models_need(tn_models *models, tn_format_id format, tn_error *error);
+
 // Adds the YAML in `text`, all of it or none.
 tn_status tn_models_add(tn_models *models, tn_text text, tn_error *error);
-tn_status tn_models_add_built_in(tn_models *models, tn_error *error);
 
-tn_status tn_roles_add(tn_roles *roles, tn_arena *arena, const tn_role *role);
+// ---- role.c
+
+// Which passes have something to do with an operation.
+enum { TN_TOPIC_COUNTS = 1, TN_TOPIC_STORAGE = 2, TN_TOPIC_FRAMES = 4, TN_TOPIC_ANYTHING = 8 };
+unsigned tn_role_topics(const tn_role *role);
 
 // Returns NULL if no model knows `name`.
 const tn_role *tn_roles_find(const tn_roles *roles, tn_text name);

@@ -1,11 +1,11 @@
 // Finding roles, and giving them to operations.
 #include "model/model.h"
+#include "support/scan.h"
 
-tn_status tn_roles_add(tn_roles *roles, tn_arena *arena, const tn_role *role) {
-    if (!tn_text_ends(role->name, "*"))
-        return tn_map_put(&roles->exact, arena, role->name, (void *)role);
-    TN_PUSH(arena, roles->patterns, role);
-    return TN_OK;
+unsigned tn_role_topics(const tn_role *role) {
+    return (role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_PROMISE ? TN_TOPIC_COUNTS : 0) |
+           (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) ? TN_TOPIC_STORAGE : 0) |
+           (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
 }
 
 const tn_role *tn_roles_find(const tn_roles *roles, tn_text name) {
@@ -14,7 +14,9 @@ const tn_role *tn_roles_find(const tn_roles *roles, tn_text name) {
         return best;
     TN_EACH (pattern, roles->patterns) {
         tn_text prefix = {(*pattern)->name.data, (*pattern)->name.size - 1};
-        if (name.size >= prefix.size && (!best || prefix.size + 1 >= best->name.size) &&
+        if (name.size >= prefix.size &&
+            (!prefix.size || name.data[prefix.size - 1] == prefix.data[prefix.size - 1]) &&
+            (!best || prefix.size + 1 >= best->name.size) &&
             tn_text_equal(prefix, (tn_text){name.data, prefix.size}))
             best = *pattern;
     }
@@ -89,7 +91,7 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
 
 static bool mentions_kept(const tn_role *role, const tn_op *op) {
     TN_EACH (mention, *role->keep_mentions)
-        if (tn_text_find(tn_op_text(op), mention->data))
+        if (tn_scan_text(tn_op_text(op), *mention))
             return true;
     return false;
 }

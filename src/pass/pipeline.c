@@ -9,11 +9,12 @@
 #include <time.h>
 
 enum { READING, WRITING, FIRST_PASS };
-enum { MOST_PASSES = 64, MOST_JOBS = 256, BYTES_PER_JOB = 1 << 16 };
+enum { MOST_PASSES = 64, MOST_JOBS = 256, BYTES_PER_JOB = 1 << 16, ALWAYS_READ = 1 << 20 };
 
 typedef struct pass_entry {
     tn_description description;
     tn_status (*run)(tn_pass *pass);
+    unsigned topics; // It has nothing to do in a function without these.
     tn_evidence evidence;
 } pass_entry;
 
@@ -21,19 +22,31 @@ static const char default_passes[] = "guaranteed,refcount,dead-alloc,frame";
 static const pass_entry passes[] = {
     {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"},
      tn_run_guaranteed,
+     TN_TOPIC_COUNTS,
      TN_ERASES_SCOPES},
-    {{"refcount", "cancel, move and merge retains and releases"}, tn_run_refcount, TN_EDITS_COUNTS},
+    {{"refcount", "cancel, move and merge retains and releases"},
+     tn_run_refcount,
+     TN_TOPIC_COUNTS,
+     TN_EDITS_COUNTS},
     {{"dead-alloc", "erase storage that nothing reads, and what served only it"},
      tn_run_dead_alloc,
+     TN_TOPIC_STORAGE,
      TN_ERASES_STORAGE},
     {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"},
      tn_run_kernel_alloc,
+     TN_TOPIC_STORAGE,
      TN_ERASES_STORAGE},
-    {{"remat", "recompute values after a suspend where that saves bytes"}, tn_run_remat},
-    {{"frame", "remat, keep stack slots off coroutine frames, and share the rest"}, tn_run_frame},
-    {{"frame-view", "record what is in each frame, for `tenure frames`"}, tn_run_frame_view},
-    {{"verify", "read and check everything, and change nothing"}, tn_run_verify},
-    {{"rename", "give every value a name of its own, %tnN"}, tn_run_rename},
+    {{"remat", "recompute values after a suspend where that saves bytes"},
+     tn_run_remat,
+     TN_TOPIC_FRAMES},
+    {{"frame", "remat, keep stack slots off coroutine frames, and share the rest"},
+     tn_run_frame,
+     TN_TOPIC_FRAMES},
+    {{"frame-view", "record what is in each frame, for `tenure frames`"},
+     tn_run_frame_view,
+     TN_TOPIC_FRAMES},
+    {{"verify", "read and check everything, and change nothing"}, tn_run_verify, TN_TOPIC_ANYTHING},
+    {{"rename", "give every value a name of its own, %tnN"}, tn_run_rename, TN_TOPIC_ANYTHING},
 };
 
 typedef struct pipeline {
@@ -43,6 +56,8 @@ typedef struct pipeline {
     uint64_t runs; // Of a pass on a group of functions, while they are counted.
     const pass_entry *chosen[MOST_PASSES];
     size_t chosen_count;
+    unsigned topics;    // A function without any of these is not read,
+    bool needs_callees; // unless it is called and this is set.
     tn_graph calls, components;
     uint32_t *component_of; // By function.
     bool *is_called;
@@ -60,6 +75,7 @@ typedef struct worker {
     pipeline *pipeline;
     pthread_t thread;
     tn_pass pass;
+    tn_memo memo;
     tn_arena ir; // In a final run, holds the IR of one component after the other.
 } worker;
 
@@ -88,6 +104,7 @@ static tn_status choose_passes(pipeline *p, const char *list) {
         if (p->chosen_count == MOST_PASSES)
             return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "more than %d passes", MOST_PASSES);
         p->chosen[p->chosen_count++] = entry;
+        p->topics |= entry->topics;
     }
     return TN_OK;
 }
@@ -202,8 +219,11 @@ static tn_status read_group(worker *w, const tn_functions *group) {
         // The passes rely on sound IR, which a caller's own edits need not have left.
         if ((*member)->state == TN_BODY_READ && (*member)->changed)
             TN_TRY(tn_function_check(*member, &pass->scratch, &pass->error));
-        TN_TRY(tn_function_read(*member, p->options->final ? &w->ir : NULL, &pass->scratch,
-                                &pass->error));
+        (*member)->memo = &w->memo;
+        tn_status status = tn_function_read(*member, p->options->final ? &w->ir : NULL,
+                                            &pass->scratch, &pass->error);
+        (*member)->memo = NULL;
+        TN_TRY(status);
     }
     pass->times[READING] += clock_of(p) - start;
     return TN_OK;
@@ -263,7 +283,11 @@ static tn_status run_component(worker *w, uint32_t component) {
         TN_ROW (callee, p->calls, *member)
             is_recursive |= *callee == *member;
     }
-    return run_group(w, &group, is_recursive);
+    bool is_needed = p->needs_callees && p->is_called[group.items[0]->index];
+    TN_EACH (member, group)
+        is_needed =
+            is_needed || (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
+    return is_needed ? run_group(w, &group, is_recursive) : TN_OK;
 }
 
 // ---- Threads
@@ -317,6 +341,7 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
         states[w - workers] = &w->pass;
         w->pass.next_name = renames ? tn_first_free_name(module->text) : 0;
         TN_NEW(&module->arena, w->pass.keep, 1);
+        w->memo.arena = w->pass.keep;
         TN_PUSH(&module->arena, module->results->arenas, w->pass.keep);
     }
     size_t started = 1;
@@ -351,6 +376,10 @@ static tn_status run(pipeline *p, tn_arena *arena) {
     for (uint32_t component = 0; component < p->components.count; component++)
         TN_ROW (member, p->components, component)
             p->component_of[*member] = component;
+    // Small input is read whole, so that any error in it is reported.
+    if (p->module->text.size <= ALWAYS_READ || p->validator)
+        p->topics = TN_TOPIC_ANYTHING;
+    p->needs_callees = p->topics & TN_TOPIC_COUNTS && tn_may_count(p->module);
     return run_workers(p, arena);
 }
 

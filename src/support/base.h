@@ -10,6 +10,7 @@
 #define TN_COUNT(array) (sizeof(array) / sizeof *(array))
 #define TN_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TN_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define TN_INLINE inline __attribute__((always_inline))
 #define TN_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 // Returns from the calling function if `call` fails.

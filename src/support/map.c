@@ -38,7 +38,8 @@ tn_status tn_map_reserve(tn_map *map, tn_arena *arena, size_t count) {
 }
 
 tn_status tn_map_slot(tn_map *map, tn_arena *arena, tn_text key, void ***slot) {
-    TN_TRY(tn_map_reserve(map, arena, (size_t)map->count + 1));
+    if (map->count * 2 >= map->capacity)
+        TN_TRY(tn_map_reserve(map, arena, (size_t)map->count + 1));
     uint32_t hash = hash_of(key);
     tn_map_entry *entry = find(map, key, hash);
     if (!entry->key) {

@@ -14,28 +14,60 @@ static inline __m128i tn_bytes_between(__m128i bytes, char first, char last) {
 }
 #endif
 
-// The first byte at or after `at` that is in the literal `set`, or `end`.
-static inline __attribute__((always_inline)) const char *
-tn_scan_for(const char *at, const char *end, const char *set) {
+// A bit for each of the 16 bytes at `at` that is in the literal `set`, but for those from `end` on.
+static TN_INLINE unsigned tn_scan_mask(const char *at, const char *end, const char *set) {
     size_t size = strlen(set);
+    unsigned mask = 0;
 #ifdef __SSE2__
-    for (; end - at >= 16; at += 16) {
+    if (end - at >= 16) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)at), hits = _mm_setzero_si128();
         for (size_t i = 0; i < size; i++)
             hits = _mm_or_si128(hits, _mm_cmpeq_epi8(bytes, _mm_set1_epi8(set[i])));
-        unsigned mask = (unsigned)_mm_movemask_epi8(hits);
+        return (unsigned)_mm_movemask_epi8(hits);
+    }
+#endif
+    for (int i = 0; i < 16 && i < end - at; i++)
+        for (size_t j = 0; j < size; j++)
+            mask |= (unsigned)(at[i] == set[j]) << i;
+    return mask;
+}
+
+// The first byte at or after `at` that is in the literal `set`, or `end`.
+static TN_INLINE const char *tn_scan_for(const char *at, const char *end, const char *set) {
+    for (; end - at >= 16; at += 16) {
+        unsigned mask = tn_scan_mask(at, end, set);
         if (mask)
             return at + __builtin_ctz(mask);
     }
-#endif
-    while (at < end && !memchr(set, *at, size))
+    while (at < end && !memchr(set, *at, strlen(set)))
         at++;
     return at;
 }
 
+// Where `part` first stands in `text`, or NULL. Unlike memmem, it has nothing to set up.
+static inline const char *tn_scan_text(tn_text text, tn_text part) {
+    const char *at = text.data, *end = tn_text_end(text);
+#ifdef __SSE2__
+    for (; part.size && (size_t)(end - at) >= part.size + 15; at += 16) {
+        __m128i firsts =
+            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at), _mm_set1_epi8(*part.data));
+        __m128i lasts = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(at + part.size - 1)),
+                                       _mm_set1_epi8(part.data[part.size - 1]));
+        for (unsigned mask = (unsigned)_mm_movemask_epi8(_mm_and_si128(firsts, lasts)); mask;
+             mask &= mask - 1)
+            if (memcmp(at + __builtin_ctz(mask), part.data, part.size) == 0)
+                return at + __builtin_ctz(mask);
+    }
+#endif
+    for (; (size_t)(end - at) >= part.size; at++)
+        if (!part.size || (*at == *part.data && memcmp(at, part.data, part.size) == 0))
+            return at;
+    return NULL;
+}
+
 // Passes letters, digits, underscores and dots, 16 at a time. It may stop early; the caller goes
 // on.
-static inline const char *tn_scan_word(const char *at, const char *end, bool *has_dot) {
+static TN_INLINE const char *tn_scan_word(const char *at, const char *end, bool *has_dot) {
 #ifdef __SSE2__
     for (unsigned length = 16; length == 16 && end - at >= 16; at += length) {
         __m128i bytes = _mm_loadu_si128((const __m128i *)at);

@@ -106,3 +106,16 @@ def test_what_the_fuzzers_found(path):
     else:
         run(TENURE, "--check", path, "-o", f"out{path.suffix}")
         run(TENURE, "--passes=verify", f"out{path.suffix}", "-o", "/dev/null")
+
+
+@pytest.mark.parametrize("sample", [*SAMPLES, "sil/guaranteed.sil", "dead-alloc/new.ll"])
+def test_bodies_that_are_not_read_in_large_input_make_no_difference(sample):
+    text = (LIT / sample).read_text()
+    padding = (";" if sample.endswith(".ll") else "//") + " " * 2**20 + "\n"
+    assert run(TENURE, stdin=text + padding) == run(TENURE, stdin=text) + padding
+
+
+def test_verify_reads_what_other_passes_have_no_need_of():
+    text = "define i8 @f() {\n  ret i8 %nothing\n}\n;" + " " * 2**20
+    assert run(TENURE, stdin=text) == text
+    assert "nothing defines" in attempt(TENURE, "--passes=verify", stdin=text).stderr

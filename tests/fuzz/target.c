@@ -3,12 +3,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tenure/tenure.h>
+#include <tenure/ir.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static bool to_stream(void *stream, const char *data, size_t size) {
     return fwrite(data, 1, size, stream) == size;
+}
+
+// A run that is not final finds the bodies read, which takes none of the readers' short cuts.
+static bool read_bodies(tn_module *module) {
+    tn_region *body;
+    for (size_t i = 0; tn_module_function(module, i); i++)
+        if (tn_function_body(tn_module_function(module, i), &body) != TN_OK)
+            return false;
+    return true;
+}
+
+static bool are_same(tn_input a, tn_input b) {
+    return a.size == b.size && memcmp(a.text, b.text, a.size) == 0;
 }
 
 // The caller frees what is put in `out`, which may be NULL.
@@ -18,6 +31,7 @@ static bool process(tn_context *context, tn_input input, tn_options options, tn_
     size_t size;
     FILE *stream = open_memstream(&text, &size);
     bool done = tn_module_parse(context, &input, &module) == TN_OK &&
+                (options.final || read_bodies(module)) &&
                 tn_module_run(module, &options) == TN_OK &&
                 tn_module_write(module, out ? 0 : input.size % 3, to_stream, stream) == TN_OK;
     fclose(stream);
@@ -49,22 +63,24 @@ static void fuzz_reader(tn_context *context, tn_input input) {
     tn_options verify = {.passes = "verify"};
     tn_options then_verify = {.passes = "guaranteed,refcount,dead-alloc,frame,verify"};
     tn_options usual = {.remarks = TN_REMARK_PASSED | TN_REMARK_MISSED, .final = true};
-    tn_input same, optimised;
+    tn_input same, optimised, verified = {0};
     bool is_sound = process(context, input, verify, &same);
     bool is_optimised = process(context, input, usual, &optimised);
     if (is_sound) {
-        require(same.size == input.size && memcmp(same.text, input.text, same.size) == 0,
-                "the text changed", context);
+        require(are_same(same, input), "the text changed", context);
         require(is_optimised, "sound IR is refused", context);
-        require(process(context, input, then_verify, NULL), "the result is not sound", context);
+        require(process(context, input, then_verify, &verified), "the result is not sound",
+                context);
+        require(are_same(optimised, verified), "the result depends on the way of reading", context);
         // Without a dialect's grammar, text that is no MLIR can be read in more than one way.
         require(input.format == TN_FORMAT_MLIR || process(context, optimised, verify, NULL),
                 "the output is not sound", context);
         find_errors(context, input);
     }
-    process(context, input, (tn_options){.check = true}, NULL);
+    process(context, input, (tn_options){.check = true, .final = true}, NULL);
     process(context, input, (tn_options){.passes = "frame-view,kernel-alloc,rename"}, NULL);
     free((void *)same.text);
+    free((void *)verified.text);
     free((void *)optimised.text);
 }
 

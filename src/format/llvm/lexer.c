@@ -1,19 +1,26 @@
 #include "format/llvm/lexer.h"
 #include "support/scan.h"
 
-enum { LETTER = 1, DIGIT = 2, MARK = 4, GAP = 8, IN_NAME = LETTER | DIGIT | MARK };
+enum { IN_NAME = 1, GAP = 2 };
 
+// clang-format off
 static const uint8_t classes[256] = {
-    ['a' ... 'z'] = LETTER, ['A' ... 'Z'] = LETTER,
-    ['_'] = LETTER,         [0x80 ... 0xff] = LETTER,
-    ['0' ... '9'] = DIGIT,  ['.'] = MARK,
-    ['$'] = MARK,           ['-'] = MARK,
-    ['\\'] = MARK,          [' '] = GAP,
-    ['\t'] = GAP,           ['\r'] = GAP,
-    ['\n'] = GAP,           [';'] = GAP,
+    ['a' ... 'z'] = IN_NAME, ['A' ... 'Z'] = IN_NAME, ['0' ... '9'] = IN_NAME, ['_'] = IN_NAME,
+    [0x80 ... 0xff] = IN_NAME, ['.'] = IN_NAME, ['$'] = IN_NAME, ['-'] = IN_NAME, ['\\'] = IN_NAME,
+    [' '] = GAP, ['\t'] = GAP, ['\r'] = GAP, ['\n'] = GAP,
 };
 
-static inline const char *past_name(const char *at, const char *end) {
+// By first byte: the kind of a token that may be longer than that.
+static const uint8_t starts[256] = {
+    ['a' ... 'z'] = TN_LLVM_WORD, ['A' ... 'Z'] = TN_LLVM_WORD, [0x80 ... 0xff] = TN_LLVM_WORD,
+    ['_'] = TN_LLVM_WORD, ['.'] = TN_LLVM_WORD, ['$'] = TN_LLVM_WORD, ['\\'] = TN_LLVM_WORD,
+    ['0' ... '9'] = TN_LLVM_NUMBER, ['-'] = TN_LLVM_NUMBER, ['+'] = TN_LLVM_NUMBER,
+    ['%'] = TN_LLVM_LOCAL, ['@'] = TN_LLVM_GLOBAL, ['"'] = TN_LLVM_STRING,
+    ['!'] = TN_LLVM_META, ['#'] = TN_LLVM_HASH,
+};
+// clang-format on
+
+static TN_INLINE const char *past_name(const char *at, const char *end) {
     at = tn_scan_word(at, end, &(bool){false});
     while (at < end && classes[(uint8_t)*at] & IN_NAME)
         at++;
@@ -28,7 +35,7 @@ static const char *past_string(const char *at, const char *end) {
 
 static const char *past_gap(const char *at, const char *end) {
     for (;; at += 2) {
-        while (at < end && classes[(uint8_t)*at] & GAP)
+        while (at < end && (classes[(uint8_t)*at] & GAP || *at == ';'))
             at = *at == ';' ? tn_scan_comment(at, end) : at + 1;
         if (end - at < 2 || at[0] != '/' || at[1] != '*')
             return at;
@@ -39,34 +46,43 @@ static const char *past_gap(const char *at, const char *end) {
     }
 }
 
+// Whatever takes a call is kept out of the common path, which then needs to save no registers.
+static __attribute__((noinline)) tn_llvm_token lex_quoted(const char *at, const char *end) {
+    const char *stop = past_string(at + 1 + (*at != '"'), end);
+    if (!stop)
+        return (tn_llvm_token){at, 1, TN_LLVM_BROKEN};
+    bool is_label = *at == '"' && stop < end && *stop == ':';
+    return (tn_llvm_token){at, (uint32_t)(stop - at) + is_label,
+                           is_label     ? TN_LLVM_LABEL
+                           : *at == '"' ? TN_LLVM_STRING
+                           : *at == '%' ? TN_LLVM_LOCAL
+                                        : TN_LLVM_GLOBAL};
+}
+
+static __attribute__((noinline)) tn_llvm_token lex_after_comment(const char *at, const char *end) {
+    at = past_gap(at, end);
+    return at < end && *at == '/' ? (tn_llvm_token){at, 1, '/'} : tn_llvm_lex(at, end);
+}
+
 tn_llvm_token tn_llvm_lex(const char *at, const char *end) {
     at += at < end && *at == ' ';
-    if (at < end && (classes[(uint8_t)*at] & GAP || *at == '/'))
-        at = past_gap(at, end);
+    while (at < end && classes[(uint8_t)*at] & GAP)
+        at++;
     if (at == end)
         return (tn_llvm_token){at, 0, TN_LLVM_END};
-    uint32_t c = (uint8_t)*at, kind = c;
+    uint32_t c = (uint8_t)*at, kind = starts[c];
     const char *stop = at + 1;
-    if (classes[c] & IN_NAME || c == '"' || c == '+') {
-        stop = c == '"' ? past_string(stop, end) : past_name(stop, end);
-        kind = c == '"'                                     ? TN_LLVM_STRING
-               : classes[c] & DIGIT || c == '-' || c == '+' ? TN_LLVM_NUMBER
-                                                            : TN_LLVM_WORD;
-        if (kind == TN_LLVM_NUMBER && stop < end && *stop == '+' && (stop[-1] | 0x20) == 'e')
-            stop = past_name(stop + 1, end);
-        if (stop && stop < end && *stop == ':') {
-            kind = TN_LLVM_LABEL;
-            stop++;
-        }
-    } else if (c == '%' || c == '@') {
-        kind = c == '%' ? TN_LLVM_LOCAL : TN_LLVM_GLOBAL;
-        stop = stop < end && *stop == '"' ? past_string(stop + 1, end) : past_name(stop, end);
-    } else if (c == '!' || c == '#') {
-        kind = c == '!' ? TN_LLVM_META : TN_LLVM_HASH;
-        stop = past_name(stop, end);
-    }
-    if (!stop || c < ' ' || c == 0x7f)
-        return (tn_llvm_token){at, 1, TN_LLVM_BROKEN};
+    if (!kind)
+        return c == ';' || c == '/'
+                   ? lex_after_comment(at, end)
+                   : (tn_llvm_token){at, 1, c < ' ' || c == 0x7f ? TN_LLVM_BROKEN : c};
+    if (kind == TN_LLVM_STRING || (kind <= TN_LLVM_GLOBAL && stop < end && *stop == '"'))
+        return lex_quoted(at, end);
+    stop = past_name(stop, end);
+    if (kind == TN_LLVM_NUMBER && stop < end && *stop == '+' && (stop[-1] | 0x20) == 'e')
+        stop = past_name(stop + 1, end);
+    if (stop < end && *stop == ':' && (kind == TN_LLVM_WORD || kind == TN_LLVM_NUMBER))
+        return (tn_llvm_token){at, (uint32_t)(stop - at) + 1, TN_LLVM_LABEL};
     return (tn_llvm_token){at, (uint32_t)(stop - at), kind};
 }
 

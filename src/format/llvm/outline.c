@@ -226,8 +226,8 @@ static tn_status skip_metadata(reader *r) {
     }
     tn_llvm_seek(p, line);
     r->data->has_interposition |=
-        tn_text_find(tn_text_between(p->placed, tn_scan_line(line, p->end)),
-                     "\"SemanticInterposition\"") != NULL;
+        tn_scan_text(tn_text_between(p->placed, tn_scan_line(line, p->end)),
+                     tn_text_of("SemanticInterposition")) != NULL;
     tn_llvm_advance(p);
     return skip_rest(p);
 }
@@ -256,7 +256,7 @@ static tn_status read_entity(reader *r) {
 // Numbers change when an instruction goes, and the address may be taken anywhere in the module.
 static void find_block_addresses(reader *r) {
     const char *at = r->module->text.data, *end = r->p.end;
-    while ((at = tn_text_find(tn_text_between(at, end), "blockaddress"))) {
+    while ((at = tn_scan_text(tn_text_between(at, end), tn_text_of("blockaddress")))) {
         tn_llvm_token tokens[5] = {tn_llvm_lex(at++, end)};
         for (size_t i = 1; i < TN_COUNT(tokens); i++)
             tokens[i] = tn_llvm_lex(tn_llvm_end(tokens[i - 1]), end);

@@ -1,5 +1,6 @@
 // Where an operation ends, and which braces are regions, judged by looking a few tokens ahead.
 #include "format/mlir/parser.h"
+#include "support/scan.h"
 
 static tn_mlir_token after(const tn_mlir_parser *p, tn_mlir_token token) {
     return tn_mlir_lex(tn_mlir_end(token), p->end);
@@ -40,6 +41,14 @@ static bool is_generic_name(const tn_mlir_parser *p, tn_mlir_token token) {
 // Whether `token` starts `%a, %b:2 = name`.
 static bool starts_results(const tn_mlir_parser *p, tn_mlir_token token) {
     bool starts_line = token.starts_line;
+    // Nearly always it is spelled `%name = dialect.op`, which can be told without lexing.
+    const char *name = tn_mlir_end(token) + 3;
+    bool has_dot = false;
+    if (token.kind == TN_MLIR_VALUE && p->end - tn_mlir_end(token) > 4 &&
+        memcmp(name - 3, " = ", 3) == 0 && *name >= 'a' && *name <= 'z')
+        tn_scan_word(name, p->end, &has_dot);
+    if (has_dot)
+        return true;
     for (;; token = after(p, token)) {
         if (token.kind != TN_MLIR_VALUE)
             return false;
@@ -63,6 +72,9 @@ static bool starts_results(const tn_mlir_parser *p, tn_mlir_token token) {
 
 // The token after the parentheses that start at `token`.
 static tn_mlir_token past_parentheses(const tn_mlir_parser *p, tn_mlir_token token) {
+    const char *next = tn_scan_for(token.start + 1, p->end, "()\"/^");
+    if (next < p->end && *next == ')')
+        return tn_mlir_lex(next + 1, p->end);
     for (size_t depth = 0; token.kind != TN_MLIR_END && token.kind != TN_MLIR_BROKEN;) {
         depth += (size_t)(token.kind == '(') - (token.kind == ')');
         token = after(p, token);

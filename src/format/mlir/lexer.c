@@ -19,7 +19,10 @@ static const uint8_t classes[256] = {
     ['\t'] = GAP,
     ['\r'] = GAP,
     ['\n'] = GAP,
-    ['/'] = GAP,
+    ['<'] = LONE,
+    ['>'] = LONE,
+    ['['] = LONE,
+    [']'] = LONE,
     ['('] = LONE,
     [')'] = LONE,
     ['}'] = LONE,
@@ -37,93 +40,109 @@ static const char *past(const char *at, const char *end, unsigned wanted) {
 // A dialect's type or attribute may hold anything between its angle brackets.
 static const char *past_body(const char *at, const char *end) {
     for (size_t angles = 0, brackets = 0; at && at < end;) {
-        char c = *at++;
-        if (c == '"')
-            at = tn_past_string(at, end);
-        else if (c == '-' && at < end && *at == '>')
-            at++;
-        else if (c == '(' || c == '[' || c == '{')
-            brackets++;
-        else if ((c == ')' || c == ']' || c == '}') && brackets-- == 0)
-            return NULL;
-        else if (c == '<' && !brackets)
-            angles++;
-        else if (c == '>' && !brackets && --angles == 0)
-            return at;
+        const char *next = at + TN_MIN(end - at, 16);
+        for (unsigned mask = tn_scan_mask(at, end, "<>()[]{}\""); mask; mask &= mask - 1) {
+            const char *found = at + __builtin_ctz(mask);
+            if (*found == '<') {
+                angles += !brackets;
+            } else if (*found == '>') {
+                if (!brackets && found[-1] != '-' && --angles == 0)
+                    return found + 1;
+            } else if (*found == '"') {
+                next = tn_past_string(found + 1, end);
+                break;
+            } else if (*found == '(' || *found == '[' || *found == '{') {
+                brackets++;
+            } else if (brackets-- == 0) {
+                return NULL;
+            }
+        }
+        at = next;
     }
     return NULL;
 }
 
-static inline const char *past_word(const char *at, const char *end, bool *has_dot) {
+static TN_INLINE const char *past_word(const char *at, const char *end, bool *has_dot) {
     at = tn_scan_word(at, end, has_dot);
     for (; at < end && classes[(uint8_t)*at] & IN_WORD; at++)
         *has_dot |= *at == '.';
     return at;
 }
 
-static inline const char *past_name(const char *at, const char *end) {
+static TN_INLINE const char *past_name(const char *at, const char *end) {
     if (at < end && tn_is_digit(*at))
         return past(at, end, DIGIT);
-    return past(past_word(at, end, &(bool){false}), end, IN_NAME);
+    return past(at, end, IN_NAME);
 }
 
-static inline const char *past_token(const char *at, const char *end, uint8_t *kind) {
-    char c = *at++, next = at < end ? *at : '\0';
-    if (classes[(uint8_t)c] & LETTER) {
-        bool has_dot = false;
-        at = past_word(at, end, &has_dot);
-        *kind = has_dot ? TN_MLIR_DOTTED : TN_MLIR_WORD;
-        return at;
+// `stop` is NULL if the token is broken.
+static TN_INLINE tn_mlir_token token_of(const char *at, const char *stop, uint8_t kind,
+                                        bool starts_line) {
+    return (tn_mlir_token){at, stop ? (uint32_t)(stop - at) : 1, 0, stop ? kind : TN_MLIR_BROKEN,
+                           starts_line};
+}
+
+// Whatever takes a call is kept out of the common path, which then needs to save no registers.
+static __attribute__((noinline)) tn_mlir_token lex_rest(const char *at, const char *end,
+                                                        bool starts_line) {
+    while (tn_text_starts(tn_text_between(at, end), "//")) {
+        for (at = tn_scan_comment(at, end); at < end && classes[(uint8_t)*at] & GAP; at++)
+            starts_line |= *at == '\n';
+        if (at == end || *at != '/') {
+            tn_mlir_token token = tn_mlir_lex(at, end);
+            token.starts_line = starts_line;
+            return token;
+        }
     }
-    switch (c) {
-    case '%':
-    case '^':
-        if (!(classes[(uint8_t)next] & IN_NAME))
-            break;
-        *kind = c == '%' ? TN_MLIR_VALUE : TN_MLIR_LABEL;
-        return past_name(at, end);
+    const char *stop = at + 1;
+    tn_text rest = tn_text_between(stop, end);
+    switch (*at) {
     case '@':
-        *kind = TN_MLIR_SYMBOL;
-        return next == '"' ? tn_past_string(at + 1, end) : past(at, end, IN_WORD);
+        stop =
+            tn_text_starts(rest, "\"") ? tn_past_string(stop + 1, end) : past(stop, end, IN_WORD);
+        return token_of(at, stop, TN_MLIR_SYMBOL, starts_line);
     case '#':
     case '!':
-        *kind = c == '#' ? TN_MLIR_ATTRIBUTE : TN_MLIR_TYPE;
-        at = past_name(at, end);
-        return at < end && *at == '<' ? past_body(at, end) : at;
-    case '"': *kind = TN_MLIR_STRING; return tn_past_string(at, end);
-    case '0' ... '9': *kind = TN_MLIR_NUMBER; return past(at, end, LETTER | DIGIT | DOT);
+        stop = past_name(stop, end);
+        stop = stop < end && *stop == '<' ? past_body(stop, end) : stop;
+        return token_of(at, stop, *at == '#' ? TN_MLIR_ATTRIBUTE : TN_MLIR_TYPE, starts_line);
+    case '"': return token_of(at, tn_past_string(stop, end), TN_MLIR_STRING, starts_line);
     case '-':
-        if (next != '>')
-            break;
-        *kind = TN_MLIR_ARROW;
-        return at + 1;
+        if (tn_text_starts(rest, ">"))
+            return token_of(at, stop + 1, TN_MLIR_ARROW, starts_line);
+        break;
     case '{':
-        if (!tn_text_starts(tn_text_between(at, end), "-#"))
+        if (!tn_text_starts(rest, "-#"))
             break;
-        *kind = TN_MLIR_RESOURCES;
-        at = tn_text_find(tn_text_between(at, end), "#-}");
-        return at ? at + 3 : NULL;
+        stop = tn_text_find(rest, "#-}");
+        return token_of(at, stop ? stop + 3 : NULL, TN_MLIR_RESOURCES, starts_line);
     default: break;
     }
-    *kind = (uint8_t)c;
-    return c > ' ' && c != 0x7f ? at : NULL;
+    return token_of(at, *at > ' ' && *at != 0x7f ? stop : NULL, (uint8_t)*at, starts_line);
 }
 
 tn_mlir_token tn_mlir_lex(const char *at, const char *end) {
-    bool starts_line = false;
+    bool starts_line = false, has_dot = false;
     at += at < end && *at == ' ';
-    for (; at < end && classes[(uint8_t)*at] & GAP; at++) {
-        if (*at == '/' && (at + 1 == end || at[1] != '/'))
-            break;
-        if (*at == '/')
-            at = tn_scan_comment(at, end) - 1;
+    for (; at < end && classes[(uint8_t)*at] & GAP; at++)
         starts_line |= *at == '\n';
-    }
     if (at == end)
         return (tn_mlir_token){at, 0, 0, TN_MLIR_END, starts_line};
-    uint8_t kind = (uint8_t)*at;
-    const char *stop = classes[kind] & LONE ? at + 1 : past_token(at, end, &kind);
-    if (!stop)
-        return (tn_mlir_token){at, 1, 0, TN_MLIR_BROKEN, starts_line};
+    uint8_t kind = (uint8_t)*at, class = classes[kind];
+    const char *stop = at + 1;
+    if (class & LONE)
+        return (tn_mlir_token){at, 1, 0, kind, starts_line};
+    if (class & LETTER) {
+        stop = past_word(stop, end, &has_dot);
+        kind = has_dot ? TN_MLIR_DOTTED : TN_MLIR_WORD;
+    } else if ((kind == '%' || kind == '^') && stop < end && classes[(uint8_t)*stop] & IN_NAME) {
+        stop = past_name(stop, end);
+        kind = kind == '%' ? TN_MLIR_VALUE : TN_MLIR_LABEL;
+    } else if (class & DIGIT) {
+        stop = past(stop, end, LETTER | DIGIT | DOT);
+        kind = TN_MLIR_NUMBER;
+    } else {
+        return lex_rest(at, end, starts_line);
+    }
     return (tn_mlir_token){at, (uint32_t)(stop - at), 0, kind, starts_line};
 }

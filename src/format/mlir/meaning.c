@@ -1,8 +1,6 @@
 // Reads from an operation's tokens what its role needs: an amount, a callee, types.
 #include "format/mlir/parser.h"
 
-#include <stdlib.h>
-
 static const tn_mlir_table *table_of(const tn_function *function) {
     return (const tn_mlir_table *)function->symbols;
 }
@@ -145,12 +143,9 @@ static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
     if ((end - at != 5 && !typed) || at[0].kind != '{' || !is_key(at[1], role->amount) ||
         at[2].kind != '=' || at[3].kind != TN_MLIR_NUMBER)
         return false;
-    // A `:` or `}` follows, so the conversion stops inside the text.
-    char *stop;
-    unsigned long amount = strtoul(at[3].start, &stop, at[3].start[1] == 'x' ? 16 : 10);
-    op->amount = (uint32_t)amount;
+    op->amount = tn_text_number(tn_mlir_text(at[3]));
     op->detail = tn_span_of(op->text, tn_mlir_text(at[3]));
-    return stop == tn_mlir_end(at[3]) && amount >= 1 && amount <= TN_MAX_AMOUNT;
+    return op->amount >= 1 && op->amount <= TN_MAX_AMOUNT;
 }
 
 // What an alias stands for is not looked at for the mentions that keep storage.
@@ -203,7 +198,8 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
     function->symbols = &(*table)->functions;
     function->trusted = has_body;
     for (const tn_mlir_token *token = tokens.first; token < tokens.end; token++)
-        function->trusted &= !tn_text_find(tn_mlir_text(*token), "linkage");
+        function->trusted &=
+            token->size < strlen("linkage") || !tn_text_find(tn_mlir_text(*token), "linkage");
     op->kind = TN_KIND_FUNCTION;
     op->callee = function;
 

@@ -26,12 +26,14 @@ struct tn_mlir_name {
 };
 
 void tn_mlir_open_scope(tn_mlir_parser *p, tn_mlir_scope *scope, tn_region *region, bool modelled) {
-    *scope = (tn_mlir_scope){.outer = p->scope,
-                             .region = region,
-                             .start = p->consumed,
-                             .block_start = p->consumed,
-                             .undo_count = p->undo.count,
-                             .is_modelled = modelled};
+    *scope =
+        (tn_mlir_scope){.outer = p->scope,
+                        .region = region,
+                        .start = p->consumed,
+                        .block_start = p->consumed,
+                        .undo_count = p->undo.count,
+                        .is_modelled = modelled,
+                        .is_all_modelled = modelled && (!p->scope || p->scope->is_all_modelled)};
     p->scope = scope;
 }
 

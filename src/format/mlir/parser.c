@@ -52,15 +52,6 @@ static tn_status expect(tn_mlir_parser *p, uint8_t kind, const char *wanted) {
     return p->token.kind == kind ? keep(p, 0) : unexpected(p, wanted);
 }
 
-static tn_text place(tn_mlir_parser *p) {
-    return tn_take_line(&p->placed, p->consumed, p->end, "//");
-}
-
-static void name_value(tn_value *value, tn_mlir_token token, const char *base) {
-    value->name = (tn_text){token.start + 1, token.size - 1};
-    value->site = tn_span_of(base, value->name);
-}
-
 // ---- Blocks and regions
 
 static tn_status parse_group(tn_mlir_parser *p, draft *d);
@@ -89,8 +80,8 @@ static tn_status parse_header(tn_mlir_parser *p, tn_block **out) {
     if (p->token.kind == '(')
         TN_TRY(parse_group(p, &header));
     TN_TRY(expect(p, ':', "':' after the block's name"));
-    block->header = place(p);
-    name_value(&block->label, label, block->header.data);
+    block->header = tn_mlir_take_line(p);
+    tn_mlir_name_value(&block->label, label, block->header.data);
 
     uint32_t count = 0;
     for (uint32_t i = header.first; i < p->tokens.count; i++)
@@ -101,7 +92,7 @@ static tn_status parse_header(tn_mlir_parser *p, tn_block **out) {
         const tn_mlir_token *token = &p->tokens.items[i];
         if (token->kind != TN_MLIR_VALUE)
             continue;
-        name_value(argument, *token, block->header.data);
+        tn_mlir_name_value(argument, *token, block->header.data);
         read_argument_type(p, argument, token);
         if (!argument->type.size)
             return TN_MLIR_FAIL(p, tn_mlir_end(*token), "expected ':' and the argument's type");
@@ -123,8 +114,11 @@ tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *block) {
             block = *link;
             continue;
         }
-        tn_op *op;
-        TN_TRY(tn_mlir_parse_op(p, &op));
+        tn_op *op = NULL;
+        if (p->function->memo && p->function->memo->data)
+            TN_TRY(tn_mlir_parse_twin(p, &op));
+        if (!op)
+            TN_TRY(tn_mlir_parse_op(p, &op));
         tn_block_append(block, op);
     }
     return TN_OK;
@@ -161,7 +155,7 @@ static tn_status make_entry(tn_mlir_parser *p, draft *d, tn_block **out) {
     for (const tn_mlir_token *token = first; token < end; token++) {
         if (!(token->kind & DEFINITION))
             continue;
-        name_value(argument, *token, d->start);
+        tn_mlir_name_value(argument, *token, d->start);
         argument->flags |= TN_VALUE_IN_HEADER;
         read_argument_type(p, argument, token);
         TN_TRY(tn_mlir_define(p, tn_mlir_text(*token), argument++, 1, !p->scope->is_modelled));
@@ -190,7 +184,7 @@ static tn_status parse_region(tn_mlir_parser *p, draft *d) {
     tn_region *region;
     TN_NEW(p->function->arena, region, 1);
     TN_TRY(keep(p, d->depth));
-    place(p);
+    tn_mlir_take_line(p);
     const char *start = p->placed;
 
     tn_mlir_scope scope;
@@ -282,7 +276,7 @@ static tn_status define_results(tn_mlir_parser *p, const draft *d, tn_op *op) {
         tn_mlir_token token = p->tokens.items[i];
         bool grouped = p->tokens.items[i + 1].kind == TN_MLIR_NUMBER;
         uint32_t count = grouped ? tn_text_number(tn_mlir_text(p->tokens.items[++i])) : 1;
-        name_value(result, token, op->text);
+        tn_mlir_name_value(result, token, op->text);
         for (uint32_t member = 0; grouped && member < count; member++) {
             result[member].name = result->name;
             result[member].member = member;
@@ -316,12 +310,6 @@ static tn_status bind_names(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens,
     return TN_OK;
 }
 
-static bool all_modelled(const tn_mlir_scope *scope) {
-    while (scope->is_modelled && scope->outer)
-        scope = scope->outer;
-    return scope->is_modelled;
-}
-
 static tn_status finish_op(tn_mlir_parser *p, const draft *d, tn_op **out) {
     tn_mlir_tokens tokens = {p->tokens.items + d->name, p->tokens.items + p->tokens.count};
     uint32_t operands = 0, labels = 0;
@@ -331,7 +319,7 @@ static tn_status finish_op(tn_mlir_parser *p, const draft *d, tn_op **out) {
     }
     TN_TRY(tn_op_new(p->function, operands, labels, d->results, out));
     tn_op *op = *out;
-    tn_op_set_text(op, tn_text_between(d->start, p->consumed), place(p));
+    tn_op_set_text(op, tn_text_between(d->start, p->consumed), tn_mlir_take_line(p));
     op->name = tn_span_of(op->text, tn_text_unquote(tn_mlir_text(*tokens.first)));
     op->flags = d->is_generic ? TN_OP_GENERIC : 0;
     op->regions = d->regions;
@@ -342,9 +330,11 @@ static tn_status finish_op(tn_mlir_parser *p, const draft *d, tn_op **out) {
         TN_TRY(tn_mlir_add_function(p, op, tokens, d->has_body));
     } else {
         bool is_known = d->is_generic || d->role;
-        TN_TRY(bind_names(p, op, tokens, operands && is_known && all_modelled(p->scope)));
+        TN_TRY(bind_names(p, op, tokens, is_known && p->scope->is_all_modelled));
         if (d->role)
             tn_mlir_interpret(p, op, d->role, tokens);
+        if (op->role && !d->is_generic && p->function->memo)
+            TN_TRY(tn_mlir_note_twin(p, op));
     }
     TN_TRY(define_results(p, d, op));
     p->tokens.count = d->first;

@@ -22,8 +22,9 @@ typedef struct tn_mlir_scope {
     struct tn_mlir_scope *outer;
     tn_region *region;
     const char *start, *block_start;
-    uint32_t undo_count; // The length of the undo list when it was opened.
-    bool is_modelled;    // It and all the regions around it belong to modelled operations.
+    uint32_t undo_count;  // The length of the undo list when it was opened.
+    bool is_modelled;     // It belongs to a modelled operation,
+    bool is_all_modelled; // and so do all the regions around it.
     tn_mlir_table *table;
 } tn_mlir_scope;
 
@@ -69,6 +70,15 @@ typedef struct tn_mlir_tokens {
 
 #define TN_MLIR_FAIL(p, at, ...) TN_FAIL((p)->error, TN_ERROR_SYNTAX, at, __VA_ARGS__)
 
+static inline tn_text tn_mlir_take_line(tn_mlir_parser *p) {
+    return tn_take_line(&p->placed, p->consumed, p->end, "//");
+}
+
+static inline void tn_mlir_name_value(tn_value *value, tn_mlir_token token, const char *base) {
+    value->name = (tn_text){token.start + 1, token.size - 1};
+    value->site = tn_span_of(base, value->name);
+}
+
 // ---- parser.c
 
 void tn_mlir_parser_init(tn_mlir_parser *p, tn_function *function, tn_text text, tn_arena *scratch,
@@ -76,6 +86,13 @@ void tn_mlir_parser_init(tn_mlir_parser *p, tn_function *function, tn_text text,
 tn_status tn_mlir_parse_op(tn_mlir_parser *p, tn_op **out);
 // Reads blocks up to a `}` or the end of the text into the region of the open scope.
 tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *entry);
+
+// ---- twins.c
+
+// Both need the function to have a memo. `op` has a role, is in custom form and has just been read.
+tn_status tn_mlir_note_twin(tn_mlir_parser *p, const tn_op *op);
+// Reads the next operation if it is spelled like one of those. Otherwise leaves `*out` alone.
+tn_status tn_mlir_parse_twin(tn_mlir_parser *p, tn_op **out);
 
 // ---- boundary.c
 

@@ -24,7 +24,7 @@ static bool ends_evidence(const tn_plan *plan, const tn_step *step) {
 
 // What a function holds at a branch does not depend on which way it goes. So an edge to a failure,
 // which may leak, says nothing, and nor does one on which there is no object.
-static unsigned relax_owed(tn_plan *plan, const tn_step *step) {
+static inline unsigned relax_owed(tn_plan *plan, const tn_step *step) {
     tn_point *points = plan->points.items;
     int32_t owed = points[step->to].owed;
     if (step->is_doomed || step->is_empty)
@@ -48,7 +48,7 @@ static unsigned spread(tn_point *point, unsigned escape, unsigned flag) {
     return flag;
 }
 
-static unsigned relax_acquired(tn_plan *plan, const tn_step *step) {
+static inline unsigned relax_acquired(tn_plan *plan, const tn_step *step) {
     tn_point *points = plan->points.items;
     int32_t acquired = points[step->from].acquired, delta = step->delta;
     unsigned escape = points[step->from].escape, changed = 0;

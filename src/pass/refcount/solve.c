@@ -2,11 +2,6 @@
 // as much, so that nothing moves in vain.
 #include "pass/refcount/strand.h"
 
-// How much the deficit may grow across a step.
-typedef struct range {
-    int32_t least, most;
-} range;
-
 static const tn_web *web_of(const tn_plan *plan, const tn_step *step) {
     return &plan->webs.items[plan->roots.items[step->root].web];
 }
@@ -26,23 +21,17 @@ static int32_t forgiven(const tn_plan *plan, const tn_step *step) {
     return TN_MAX(tn_level(plan, from) + stays_alive - 1, 0);
 }
 
-static inline range range_of(const tn_plan *plan, const tn_step *step) {
-    if (step->kind == TN_STEP_COUNT)
-        return (range){TN_MIN(step->delta, 0), TN_MAX(step->delta, 0)};
-    if (step->kind != TN_STEP_EDGE)
-        return (range){0, 0};
+static void set_range(const tn_plan *plan, tn_step *step) {
     const tn_root *root = &plan->roots.items[step->root];
-    bool is_open = step->is_placeable && !plan->is_rigid;
-    if (plan->round == TN_ROUND_HOIST)
-        return (range){0, is_open && root->release ? TN_MANY : step->delta};
-    return (range){is_open && root->retain ? -TN_MANY : -forgiven(plan, step), step->delta};
-}
-
-// The references of `step` that a deficit cancels as soon as it gets there.
-static inline int32_t target_of(const tn_plan *plan, const tn_step *step) {
-    if (step->kind != TN_STEP_COUNT && step->kind != TN_STEP_EDGE)
-        return 0;
-    return TN_MAX(plan->round == TN_ROUND_HOIST ? step->delta : -step->delta, 0);
+    bool hoists = plan->round == TN_ROUND_HOIST, is_open = step->is_placeable && !plan->is_rigid;
+    int32_t delta = step->kind == TN_STEP_COUNT || step->kind == TN_STEP_EDGE ? step->delta : 0;
+    step->target = TN_MAX(hoists ? delta : -delta, 0);
+    step->least = TN_MIN(delta, 0);
+    step->most = TN_MAX(delta, 0);
+    if (step->kind != TN_STEP_EDGE)
+        return;
+    step->least = hoists ? 0 : is_open && root->retain ? -TN_MANY : -forgiven(plan, step);
+    step->most = hoists && is_open && root->release ? TN_MANY : delta;
 }
 
 // ---- The greatest deficits
@@ -54,10 +43,11 @@ int32_t tn_gap_limit(const tn_plan *plan, const tn_step *gap, tn_round round, un
     *blame = TN_MARK_OBSERVE | (hoists || from->escape & TN_STORED ? TN_MARK_UNWIND : 0);
     if (gap->marks & *blame)
         return 0;
-    int32_t remaining = tn_may_be_tested(plan, gap) ? 2 : 1;
+    int32_t remaining = !plan->counting->finalizers_hidden && tn_may_be_tested(plan, gap) ? 2 : 1;
     if (!hoists) {
         *blame = TN_MARK_BARRIER | TN_MARK_UNWIND;
-        return gap->marks & *blame ? TN_MAX(tn_level(plan, from) + from->is_kept - remaining, 0) : TN_MANY;
+        return gap->marks & *blame ? TN_MAX(tn_level(plan, from) + from->is_kept - remaining, 0)
+                                   : TN_MANY;
     }
     const tn_web *web = web_of(plan, gap);
     *blame = TN_MARK_USE;
@@ -92,9 +82,10 @@ static void set_limits(tn_plan *plan, const tn_web *web) {
                  0);
     }
     for (uint32_t s = web->first_step; s < web->end_step; s++) {
-        const tn_step *step = &plan->steps.items[s];
+        tn_step *step = &plan->steps.items[s];
         tn_point *from = &points[step->from];
         unsigned blame;
+        set_range(plan, step);
         if (step->kind == TN_STEP_GAP)
             tn_lower(&from->deficit, tn_gap_limit(plan, step, round, &blame), 0);
         else if (round == TN_ROUND_HOIST &&
@@ -113,13 +104,11 @@ static inline unsigned relax_down(tn_plan *plan, const tn_step *step) {
         changed |= tn_lower(to, *from >= TN_MANY ? TN_MANY : *from - *phi, TN_CHANGED_TO);
         return changed | tn_lower(from, *phi + *to, TN_CHANGED_FROM);
     }
-    range growth = range_of(plan, step);
-    int32_t target = target_of(plan, step);
-    int32_t most_to = *from + growth.most, most_from = *to - growth.least;
-    if (target && plan->round == TN_ROUND_HOIST)
-        most_from = TN_MAX(*to - target, 0);
-    else if (target && *from < TN_MANY)
-        most_to = TN_MAX(*from - target, 0);
+    int32_t most_to = *from + step->most, most_from = *to - step->least, target = step->target;
+    if (plan->round == TN_ROUND_HOIST)
+        most_from = target ? TN_MAX(*to - target, 0) : most_from;
+    else
+        most_to = (target != 0) & (*from < TN_MANY) ? TN_MAX(*from - target, 0) : most_to;
     unsigned changed = tn_lower(to, most_to, TN_CHANGED_TO);
     return changed | tn_lower(from, most_from, TN_CHANGED_FROM);
 }
@@ -127,17 +116,28 @@ static inline unsigned relax_down(tn_plan *plan, const tn_step *step) {
 // ---- The least deficits that erase as much
 
 static unsigned raise_to(int32_t *value, int32_t floor, unsigned flag) {
-    if (*value >= floor)
-        return 0;
-    *value = floor;
-    return flag;
+    int32_t old = *value;
+    *value = TN_MAX(old, floor);
+    return (old < floor) * flag;
 }
 
-static int32_t erased_by(const tn_plan *plan, const tn_step *step) {
-    const tn_point *from = &plan->points.items[step->from], *to = &plan->points.items[step->to];
-    int32_t growth = to->deficit - from->deficit;
-    return TN_MIN(target_of(plan, step),
-                  TN_MAX(plan->round == TN_ROUND_HOIST ? growth : -growth, 0));
+// Narrows each range to go on erasing what the greatest deficits do, and says if that is anything.
+static bool keep_erasures(tn_plan *plan, const tn_web *web) {
+    const tn_point *points = plan->points.items;
+    bool hoists = plan->round == TN_ROUND_HOIST;
+    int32_t any = 0;
+    for (tn_step *step = plan->steps.items + web->first_step,
+                 *end = plan->steps.items + web->end_step;
+         step < end; step++) {
+        int32_t growth = points[step->to].deficit - points[step->from].deficit;
+        int32_t erased = TN_MIN(step->target, TN_MAX(hoists ? growth : -growth, 0));
+        if (hoists)
+            step->least = erased ? erased : step->least;
+        else
+            step->most = erased ? -erased : step->most;
+        any |= erased;
+    }
+    return any;
 }
 
 static inline unsigned relax_up(tn_plan *plan, const tn_step *step) {
@@ -150,25 +150,18 @@ static inline unsigned relax_up(tn_plan *plan, const tn_step *step) {
                       raise_to(&to->need, to->deficit, TN_CHANGED_TO);
         return changed | raise_to(&from->need, phi->need + to->need, TN_CHANGED_FROM);
     }
-    range growth = range_of(plan, step);
-    int32_t erased = erased_by(plan, step);
-    if (erased && plan->round == TN_ROUND_HOIST)
-        growth.least = erased;
-    else if (erased)
-        growth.most = -erased;
-    unsigned changed = raise_to(&to->need, from->need + growth.least, TN_CHANGED_TO);
-    return changed | raise_to(&from->need, to->need - growth.most, TN_CHANGED_FROM);
+    unsigned changed = raise_to(&to->need, from->need + step->least, TN_CHANGED_TO);
+    return changed | raise_to(&from->need, to->need - step->most, TN_CHANGED_FROM);
 }
 
 // ---- Webs
 
 static int32_t planned_delta(const tn_plan *plan, const tn_step *step) {
-    if (step->kind != TN_STEP_COUNT && step->kind != TN_STEP_EDGE)
-        return step->delta;
     int32_t growth = plan->points.items[step->to].need - plan->points.items[step->from].need;
-    if (step->kind == TN_STEP_EDGE && growth < 0)
+    if ((step->is_empty || step->is_doomed) && growth < 0)
         growth = TN_MIN(growth + forgiven(plan, step), 0);
-    return step->delta - growth;
+    // Across any other step but a passage, the deficit stays as it is.
+    return step->delta - growth * (step->kind != TN_STEP_PASS);
 }
 
 // Whether the plan would insert far more operations than it erases.
@@ -178,19 +171,18 @@ static bool bloats(const tn_plan *plan, const tn_web *web) {
     for (uint32_t s = web->first_step; s < web->end_step; s++) {
         const tn_step *step = &plan->steps.items[s];
         int32_t change = __builtin_abs(planned_delta(plan, step) - step->delta);
-        allowance += step->kind == TN_STEP_COUNT ? INSERTED_PER_ERASED * (int64_t)change : -change;
+        allowance +=
+            (int64_t)change * ((step->kind == TN_STEP_COUNT) * (INSERTED_PER_ERASED + 1) - 1);
     }
     return allowance < 0;
 }
 
 static tn_status solve(tn_plan *plan, tn_web *web) {
-    bool settled, erases = false;
+    bool settled;
     web->has_deficit = false;
     set_limits(plan, web);
     TN_TRY(tn_settle(plan, web, relax_down, plan->round == TN_ROUND_HOIST, &settled));
-    for (uint32_t s = web->first_step; settled && !erases && s < web->end_step; s++)
-        erases = plan->steps.items[s].delta && erased_by(plan, &plan->steps.items[s]);
-    if (erases)
+    if (settled && keep_erasures(plan, web))
         TN_TRY(tn_settle(plan, web, relax_up, plan->round != TN_ROUND_HOIST, &web->has_deficit));
     return TN_OK;
 }

@@ -131,17 +131,17 @@ static tn_status add_point(builder *b, uint32_t slot) {
 }
 
 // Adds a step from the current point to a new one before `slot`.
-static tn_status add_step(builder *b, tn_step step, uint32_t slot) {
-    step.from = b->point;
-    step.root = b->index;
-    TN_TRY(add_point(b, slot));
-    step.to = b->point;
+static TN_INLINE tn_status add_step(builder *b, tn_step step, uint32_t slot) {
     TN_PUSH(b->plan->arena, b->plan->steps, step);
-    return TN_OK;
+    tn_step *added = &TN_LAST(b->plan->steps);
+    added->from = b->point;
+    added->to = b->plan->points.count;
+    added->root = b->index;
+    return add_point(b, slot);
 }
 
 // Leads the strand up to `slot`.
-static tn_status add_gap(builder *b, uint32_t slot) {
+static TN_INLINE tn_status add_gap(builder *b, uint32_t slot) {
     tn_point *point = &b->plan->points.items[b->point];
     if (point->slot >= slot)
         return TN_OK;
@@ -193,10 +193,11 @@ static tn_status add_edge(builder *b, uint32_t index, uint32_t exit) {
         TN_TRY(add_step(b, step, slot));
         step = (tn_step){.kind = TN_STEP_PASS, .phi = b->passages.items[*b->passage].phi};
     }
-    step.from = b->point;
-    step.to = TN_MANY + edge->to;
-    step.root = b->index;
     TN_PUSH(plan->arena, plan->steps, step);
+    tn_step *last = &TN_LAST(plan->steps);
+    last->from = b->point;
+    last->to = TN_MANY + edge->to;
+    last->root = b->index;
     return TN_OK;
 }
 

@@ -62,12 +62,14 @@ typedef struct tn_step {
         uint32_t phi; // The point at which it is born.
     };
     uint32_t root;
+    int32_t least, most; // While solving: how much the deficit may grow across it,
+    int32_t target;      // and the references that a deficit cancels as soon as it gets here.
     uint8_t kind;
-    uint8_t marks;      // Of a gap's slots.
-    bool is_named : 1;  // The gap borrows the root.
-    bool is_empty : 1;  // On this edge the root holds no object.
-    bool is_doomed : 1; // This edge leads to a failure or a crash, unlike its siblings.
-    bool is_placeable : 1;
+    uint8_t marks;  // Of a gap's slots.
+    bool is_named;  // The gap borrows the root.
+    bool is_empty;  // On this edge the root holds no object.
+    bool is_doomed; // This edge leads to a failure or a crash, unlike its siblings.
+    bool is_placeable;
 } tn_step;
 
 // A value that is its own root. Its points, and its steps, are in the order of their slots.
@@ -172,9 +174,8 @@ typedef unsigned tn_relax(tn_plan *plan, const tn_step *step);
 tn_status tn_settle_slowly(tn_plan *plan, const tn_web *web, tn_relax *relax, bool *settled);
 
 // Relaxes the steps of `web` until nothing changes, or until that has taken too long.
-static inline __attribute__((always_inline)) tn_status tn_settle(tn_plan *plan, const tn_web *web,
-                                                                 tn_relax *relax, bool backwards,
-                                                                 bool *settled) {
+static TN_INLINE tn_status tn_settle(tn_plan *plan, const tn_web *web, tn_relax *relax,
+                                     bool backwards, bool *settled) {
     const tn_step *first = plan->steps.items + web->first_step;
     const tn_step *end = plan->steps.items + web->end_step;
     for (int sweep = 0; sweep < 5; sweep++, backwards = !backwards) {
@@ -192,10 +193,9 @@ static inline __attribute__((always_inline)) tn_status tn_settle(tn_plan *plan, 
 }
 
 static inline unsigned tn_lower(int32_t *value, int32_t limit, unsigned flag) {
-    if (*value <= limit)
-        return 0;
-    *value = limit;
-    return flag;
+    int32_t old = *value;
+    *value = TN_MIN(old, limit);
+    return (old > limit) * flag;
 }
 
 #endif

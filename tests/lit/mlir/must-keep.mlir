@@ -37,6 +37,14 @@ func.func @an_unknown_attribute(%t: !async.token) {
   return
 }
 
+// This starts like the counts above, but goes on.
+func.func @almost_a_twin(%t: !async.token) {
+  async.runtime.add_ref %t {count = 1 : i64} : !async.token, %t
+  async.runtime.drop_ref %t {count = 1 : i64} : !async.token
+  async.runtime.drop_ref %t {count = 1 : i64} : !async.token
+  return
+}
+
 // The token in a value has no reference of its own.
 func.func @stored(%v: !async.value<!async.token>) {
   %t = async.runtime.create : !async.token
