@@ -2,6 +2,7 @@
 MAKEFLAGS += --no-print-directory
 CMAKE_BUILD = cmake --build $(1) --parallel $$(nproc)
 PYTHON = build/env/bin/python
+PIP_INSTALL = $(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
 
 .PHONY: all run test test-swift test-numba sanitize lint fuzz bench clean
 all:
@@ -16,7 +17,7 @@ test:
 	scripts/install build test python
 	cmake -S . -B build -DTENURE_TESTS=ON
 	$(call CMAKE_BUILD,build)
-	$(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
+	$(PIP_INSTALL)
 	ctest --test-dir build --output-on-failure --parallel $$(nproc)
 
 # Needs `swiftc` on the PATH, or SWIFT_ROOT naming a root that has it.
@@ -27,7 +28,7 @@ test-swift: all
 # Numba's own tests of its runtime and containers, with and without tenure.
 test-numba: all
 	scripts/install python
-	$(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
+	$(PIP_INSTALL)
 	$(PYTHON) tests/numba/own_suite.py
 
 sanitize:
@@ -44,7 +45,7 @@ lint:
 	cmake -S . -B build/lint -DCMAKE_C_COMPILER=gcc -DTENURE_TESTS=ON -DTENURE_WERROR=ON
 	$(call CMAKE_BUILD,build/lint)
 	git ls-files '*.c' '*.h' '*.cpp' | xargs clang-format-22 --dry-run --Werror
-	git ls-files '*.c' | xargs -P $$(nproc) -n 4 clang-tidy-22 --quiet -p build/lint
+	git ls-files '*.c' | xargs -P $$(nproc) -n 4 clang-tidy-22 --quiet --extra-arg=-UNDEBUG -p build/lint
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
@@ -57,7 +58,8 @@ fuzz: all
 	tests/fuzz/run $(SECONDS)
 
 bench: all
-	scripts/install test python
+	scripts/install test bench python
+	$(PIP_INSTALL)
 	$(PYTHON) bench/bench.py
 
 clean:

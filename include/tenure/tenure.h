@@ -101,7 +101,11 @@ TN_API TN_NODISCARD tn_status tn_module_parse(tn_context *context, const tn_inpu
 /// Frees `module` and everything in it. NULL is allowed.
 TN_API void tn_module_free(tn_module *module);
 
-typedef enum tn_remark_kind { TN_REMARK_PASSED = 1, TN_REMARK_MISSED = 2 } tn_remark_kind;
+typedef enum tn_remark_kind {
+    TN_REMARK_NONE = 0,
+    TN_REMARK_PASSED = 1,
+    TN_REMARK_MISSED = 2
+} tn_remark_kind;
 
 /// Takes the next `size` bytes of output, and returns false to stop with TN_ERROR_OUTPUT.
 typedef bool tn_sink(void *user, const char *data, size_t size);

@@ -13,6 +13,7 @@ import llvmlite.binding as llvm
 import numba
 from numba.core import codegen, config
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import _nrt_python
 
 import tenure
 
@@ -72,7 +73,11 @@ def _rewrite(module: Any, models: list[str]) -> Any:
     if not any(function.name in ("NRT_incref", "NRT_decref") for function in module.functions):
         return module
     text = str(module)
-    new = tenure.optimize(text, format="llvm", models=models) if _COUNT.search(text) else text
+    if not _COUNT.search(text):
+        return module
+    # While Numba keeps statistics, a program can see even an array that it never reads.
+    passes = "refcount" if _nrt_python.memsys_stats_enabled() else "refcount,dead-alloc"
+    new = tenure.optimize(text, format="llvm", passes=passes, models=models)
     if new == text:
         return module
     rewritten = llvm.parse_assembly(new)

@@ -95,8 +95,8 @@ static bool update_stretch(tn_crossing *c, uint32_t node, bool gives_up) {
             continue;
         bool differs = (agreed != TN_NONE && agreed != stretch) || (gives_up && from >= node);
         agreed = c->zone[from] == TN_ZONE_WINDOW || differs ? node : stretch;
-        if (!c->suspend[node] ||
-            (c->zone[from] == TN_ZONE_WINDOW && c->zone[node] != TN_ZONE_WINDOW))
+        if (c->zone[node] != TN_ZONE_WINDOW && c->suspend[from] &&
+            (!c->suspend[node] || c->suspend[from]->index > c->suspend[node]->index))
             c->suspend[node] = c->suspend[from];
     }
     c->stretch[node] = agreed == TN_NONE ? node : agreed;

@@ -16,7 +16,7 @@ typedef struct tn_crossing {
     tn_flow flow; // Its nodes also end at each save, suspend, and beginning or end of the frame.
     uint8_t *zone;
     uint32_t *stretch;
-    tn_op **suspend; // That of a window; elsewhere, one after which the stretch can start.
+    tn_op **suspend; // That of a window; elsewhere, the last after which the stretch can start.
     bool *is_hot;    // On a cycle within its stretch.
     tn_op *begin;
     uint32_t suspend_count;

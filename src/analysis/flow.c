@@ -322,6 +322,7 @@ static tn_status renumber(tn_flow *flow) {
     tn_indices order;
     uint32_t *number, kept = 0;
     tn_node *nodes;
+    assert(flow->nodes.items);
     TN_TRY(make_view(flow, SUCCESSORS, &successors));
     TN_TRY(tn_graph_order(flow->arena, &successors, 0, &order));
     TN_NEW_NONE(flow->arena, number, flow->nodes.count);

@@ -101,6 +101,7 @@ static bool counts_agree(const aligner *a, const tn_op *before, const tn_op *aft
 static tn_status add_count(aligner *a, const tn_op *before, const tn_op *after) {
     tn_pair *pair = a->pair;
     const tn_op *op = before ? before : after;
+    assert(op);
     uint32_t object = object_of(a, !before, tn_op_input(op, 0)->index);
     bool is_new = !before || !after || before->amount != after->amount;
     if (object == TN_NONE)

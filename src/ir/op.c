@@ -219,6 +219,7 @@ static bool used_outside(const tn_value *values, uint32_t count, const tn_op *op
 }
 
 tn_status tn_op_erase(tn_op *op) {
+    assert(op);
     for (const tn_op *inner = op; inner; inner = tn_walk_within(inner, op)) {
         if (used_outside(inner->results, inner->result_count, op))
             return TN_ERROR_REFUSED;

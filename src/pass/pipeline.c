@@ -283,6 +283,7 @@ static tn_status run_component(worker *w, uint32_t component) {
         TN_ROW (callee, p->calls, *member)
             is_recursive |= *callee == *member;
     }
+    assert(group.count > 0);
     bool is_needed = p->needs_callees && p->is_called[group.items[0]->index];
     TN_EACH (member, group)
         is_needed =

@@ -39,9 +39,8 @@ static TN_INLINE const char *tn_scan_for(const char *at, const char *end, const 
         if (mask)
             return at + __builtin_ctz(mask);
     }
-    while (at < end && !memchr(set, *at, strlen(set)))
-        at++;
-    return at;
+    unsigned mask = tn_scan_mask(at, end, set);
+    return mask ? at + __builtin_ctz(mask) : end;
 }
 
 // Where `part` first stands in `text`, or NULL. Unlike memmem, it has nothing to set up.

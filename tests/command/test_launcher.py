@@ -47,7 +47,10 @@ def test_a_cmake_project_alone_and_behind_ccache(monkeypatch):
 
 
 @pytest.mark.parametrize("tail", ["", "int f() { int unused; return 0; }", "wrong"])
-@pytest.mark.parametrize("flags", [["-MD"], ["--write-dependencies"], ["-MMD", "-MP", "-MF", "x.d", "-MT", "y", "-o", "z.o"]])
+@pytest.mark.parametrize(
+    "flags",
+    [["-MD"], ["--write-dependencies"], ["-MMD", "-MP", "-MF", "x.d", "-MT", "y", "-o", "z.o"]],
+)
 def test_messages_status_and_files_are_the_compilers(tail, flags):
     with open("phases.cpp", "a") as source:
         source.write(tail)

@@ -204,10 +204,8 @@ def generate(runtime, seed, count):
     if runtime == "async":
         return MLIR_PRELUDE + "".join("\n".join(MlirFunction(rng, name).lines) for name in names)
     source = PRELUDE + "".join(cpp_function(rt, rng, name) for name in names) + "}"
-    raw = run(
-        *"clang++-22 -w -O1 -Xclang -disable-llvm-passes -S -emit-llvm -x c++ - -o -".split(),
-        stdin=source,
-    )
+    flags = "-w -O1 -Xclang -disable-llvm-passes -S -emit-llvm -x c++ - -o -"
+    raw = run("clang++-22", *flags.split(), stdin=source)
     passes = "cgscc(inline),mem2reg" if seed % 2 else "cgscc(inline),sroa,simplifycfg,early-cse"
     return run("opt-22", "-S", f"-passes={passes}", stdin=raw)
 

@@ -128,3 +128,14 @@ def test_a_long_chain_needs_one_value():
         expected.append(v)
     assert [int(word) % 2**64 for word in output.split()] == expected
     assert max(sizes.values()) <= 64
+
+
+def test_the_view_names_the_variable_and_the_suspend_that_it_crosses():
+    source = ROOT / "examples/phases.cpp"
+    flags = "-std=c++20 -O2 -g -flto=thin -Xclang -fno-lto-unit -S -emit-llvm -o -"
+    text = run("clang++-22", *flags.split(), source)
+    (frame,) = json.loads(run(TENURE, "frames", "--json", stdin=text))
+    values = [row for row in frame["rows"] if row["kind"] == "value"]
+    assert {"i", "rounds"} <= {row["variable"] for row in values}
+    lines = source.read_text().split("\n")
+    assert all("co_yield" in lines[row["suspend"]["line"] - 1] for row in values)

@@ -19,15 +19,12 @@ lower = """--convert-async-to-llvm --convert-linalg-to-loops --lower-affine --co
 --expand-strided-metadata --lower-affine --convert-vector-to-llvm --convert-to-llvm
 --reconcile-unrealized-casts"""
 libraries = f"{llvm}/lib/libmlir_c_runner_utils.so,{llvm}/lib/libmlir_async_runtime.so"
+runner = f"mlir-runner -e main -entry-point-result=void -O0 -shared-libs={libraries}"
 config.substitutions += [
     # No pass changes this file.
     ("%unchanged", "tenure --check %s | diff %s -"),
     # The result, which the checker has proved with nothing to say, without its CHECK lines.
     ("%optimised", "tenure --check --strip-comments %s 2>&1"),
-    (
-        "%run-mlir",
-        f"mlir-opt {' '.join(lower.split())} | "
-        f"mlir-runner -e main -entry-point-result=void -O0 -shared-libs={libraries}",
-    ),
+    ("%run-mlir", f"mlir-opt {' '.join(lower.split())} | {runner}"),
     ("%examples", str(Path(__file__).parents[2] / "examples")),
 ]

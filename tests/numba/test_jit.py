@@ -164,6 +164,21 @@ def test_explain_says_why_a_count_stays():
     assert python(program).count("@NRT_incref") == 1 and "retain kept: " in python(None)
 
 
+def test_an_unread_array_goes_unless_allocations_are_counted():
+    program = """
+        from numba.core.runtime import _nrt_python
+        tenure.numba.enable()
+        def unread(n):
+            np.empty(n)[0] = 1
+        for switch in (_nrt_python.memsys_enable_stats, _nrt_python.memsys_disable_stats):
+            switch()
+            f = njit(unread)
+            f(3)
+            print("call ptr @NRT_MemInfo_alloc" in f.inspect_llvm(f.signatures[0]))
+    """
+    assert python(program) == "True\nFalse\n"
+
+
 def test_a_changed_hook_is_refused():
     change = "numba.core.codegen.CPUCodeLibrary._optimize_final_module = lambda self: None\n"
     done = attempt(sys.executable, "-c", IMPORTS + change + "tenure.numba.enable()")

@@ -25,7 +25,9 @@ def inside():
 
 
 @pytest.mark.parametrize("level", FINISH)
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*.swift")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("*.swift")), ids=lambda p: p.stem
+)
 def test_the_output_stays(inside, path, level):
     swiftc = ["swiftc", "-module-name", "main", level]
     Path("main.swift").write_text(path.read_text())

@@ -17,7 +17,8 @@ static const char model[] = "version: 1\nname: own\nformat: llvm\nfunctions: {ho
 static char *read_file(const char *name) {
     char *text = NULL;
     FILE *file = fopen(name, "r");
-    assert_non_null(file);
+    if (!file)
+        abort();
     assert_true(getdelim(&text, &(size_t){0}, '\0', file) > 0);
     fclose(file);
     return text;
@@ -44,7 +45,7 @@ static tn_status do_everything(tn_context *context, const tn_input *input, tn_mo
 // Under the sanitizers each request of an arena is an allocation, and leaks are reported.
 TEST(each_allocation_can_fail) {
     static const char *const files[] = {
-        "mlir/split.mlir",        "llvm/debug.ll",     "llvm/release-14.ll", "sil/guaranteed.sil",
+        "mlir/split.mlir",        "llvm/debug.ll",    "llvm/release-14.ll", "sil/guaranteed.sil",
         "dead-alloc/memref.mlir", "frame/remat.mlir", "frame/slots.ll"};
     tn_context *context = tn_context_new();
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
@@ -73,8 +74,8 @@ TEST(each_allocation_of_a_context_can_fail) {
     for (long failing = 0, failed = true; failed; failing++) {
         fuse = failing;
         tn_context *context = tn_context_new();
-        tn_status status = context ? tn_context_add_model(context, "own", model, strlen(model))
-                                   : TN_ERROR_MEMORY;
+        tn_status status =
+            context ? tn_context_add_model(context, "own", model, strlen(model)) : TN_ERROR_MEMORY;
         failed = fuse < 0;
         fuse = -1;
         assert_int_equal(status, failed ? TN_ERROR_MEMORY : TN_OK);
@@ -106,9 +107,9 @@ static bool is_named(const tn_op *op, void *name) {
 TEST(a_predicate_says_what_is_recomputed) {
     char *text = read_file("frame/remat.mlir");
     sample s = open_sample(text);
-    OK(tn_module_run(s.module, &(tn_options){.passes = "remat",
-                                             .recomputable = is_named,
-                                             .user = "arith.minsi"}));
+    OK(tn_module_run(
+        s.module,
+        &(tn_options){.passes = "remat", .recomputable = is_named, .user = "arith.minsi"}));
     const char *resumed = strstr(text_of(&s), "^resume:");
     assert_non_null(strstr(resumed, "arith.minsi"));
     assert_null(strstr(resumed, "arith.maxsi"));

@@ -103,7 +103,7 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
         TN_TRY(tn_function_constant(p->function, spelling, &value));
         value->flags |= operand->is_null ? TN_VALUE_NULL : 0;
     } else if (p->given) {
-        if (tn_text_number(name) >= p->given_count)
+        if (tn_text_number(name) >= p->given_count || !p->given[tn_text_number(name)])
             return TN_LLVM_FAIL(p, spelling.data, "'%.*s' is not one of the given values",
                                 TN_SHOW(spelling));
         value = p->given[tn_text_number(name)];
@@ -111,6 +111,7 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
         TN_TRY(find(p, name, &found));
         value = found->value;
     }
+    assert(value || found);
     if (!value && !found->first_use) {
         found->first_use = spelling.data;
         found->first_size = spelling.size;

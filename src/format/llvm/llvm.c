@@ -154,7 +154,8 @@ static tn_status finish(tn_function *function) {
     return TN_OK;
 }
 
-// The first directive in `text`, with its line if it has one to itself. Empty if there is none.
+// The first directive in `text`, with its line if it has one to itself. Empty if there is none,
+// or if it is malformed.
 static tn_text find_use_order(tn_text text) {
     const char *end = tn_text_end(text);
     tn_llvm_token token = tn_llvm_lex(text.data, end);
@@ -164,8 +165,14 @@ static tn_text find_use_order(tn_text text) {
     const char *start = token.start;
     while (token.size && start > text.data && tn_is_blank(start[-1]))
         start--;
+    int braces = 0;
     // The order is the first group of braces that starts with a number.
-    for (bool is_order = false; token.kind != TN_LLVM_END && !(is_order && token.kind == '}');) {
+    for (bool is_order = false; !(is_order && token.kind == '}');) {
+        if (token.kind == TN_LLVM_END || token.kind == '=' || tn_llvm_is(token, "define") ||
+            (is_order && token.kind != TN_LLVM_NUMBER && token.kind != ',') ||
+            (token.kind == '}' && braces == 0))
+            return (tn_text){tn_llvm_end(token), 0};
+        braces += (token.kind == '{') - (token.kind == '}');
         tn_llvm_token next = tn_llvm_lex(tn_llvm_end(token), end);
         is_order |= token.kind == '{' && next.kind == TN_LLVM_NUMBER;
         token = next;

@@ -66,7 +66,7 @@ static bool read_types(const tn_mlir_parser *p, const tn_mlir_token **at, const 
         tn_mode mode = tn_mlir_type_mode(p, type);
         if (operands)
             operands[i].mode = (uint8_t)mode;
-        else if (mode == TN_MODE_CONSUME || mode == TN_MODE_MAY_CONSUME)
+        else if (results && (mode == TN_MODE_CONSUME || mode == TN_MODE_MAY_CONSUME))
             results[i].owned = 1;
     }
     return !enclosed || (*at < end && (*at)++->kind == ')');

@@ -229,7 +229,7 @@ static bool opens_region(const tn_mlir_parser *p, const draft *d) {
 
 // Reads from an opening bracket to the one that closes it, and any regions between.
 static tn_status parse_group(tn_mlir_parser *p, draft *d) {
-    char closers[TN_MAX_NESTING];
+    uint8_t closers[TN_MAX_NESTING];
     do {
         uint8_t kind = p->token.kind;
         if (kind == '{' && opens_region(p, d)) {
@@ -243,7 +243,7 @@ static tn_status parse_group(tn_mlir_parser *p, draft *d) {
         } else if (kind == closers[d->depth - 1]) {
             TN_TRY(keep(p, --d->depth));
         } else if (kind == ')' || kind == ']' || kind == '}' || kind <= TN_MLIR_BROKEN) {
-            return unexpected(p, (char[]){'\'', closers[d->depth - 1], '\'', '\0'});
+            return unexpected(p, (char[]){'\'', (char)closers[d->depth - 1], '\'', '\0'});
         } else {
             TN_TRY(keep(p, d->depth));
         }

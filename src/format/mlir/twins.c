@@ -106,7 +106,7 @@ static void copy_meaning(tn_op *op, const tn_op *twin) {
 tn_status tn_mlir_parse_twin(tn_mlir_parser *p, tn_op **out) {
     const tn_mlir_token first = p->token;
     tn_mlir_token name = first;
-    tn_text names[MOST_OPERANDS];
+    tn_text names[MOST_OPERANDS] = {{0}};
     bool has_result = first.kind == TN_MLIR_VALUE;
     if (has_result && tn_text_starts(tn_text_between(tn_mlir_end(first), p->end), " = "))
         name = tn_mlir_lex(tn_mlir_end(first) + 3, p->end);

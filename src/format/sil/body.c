@@ -53,8 +53,10 @@ static tn_status read_header(parser *p, tn_sil_tokens tokens, tn_block *block) {
             return FAIL(p, tn_sil_end(*token), "expected ': $' and the argument's type");
         bool is_last = argument + 1 == block->arguments + count;
         if (token[-1].kind != (argument == block->arguments ? '(' : ',') ||
-            (argument == block->arguments && token != tokens.first + 2) || tokens.end - type.end < 2 ||
-            (is_last ? type.end->kind != ')' || type.end + 2 != tokens.end : type.end[1].kind != TN_SIL_VALUE))
+            (argument == block->arguments && token != tokens.first + 2) ||
+            tokens.end - type.end < 2 ||
+            (is_last ? type.end->kind != ')' || type.end + 2 != tokens.end
+                     : type.end[1].kind != TN_SIL_VALUE))
             return FAIL(p, token->start, "expected a list of arguments in parentheses");
         argument->type = tn_sil_span(type);
         TN_TRY(define(p, argument++, *token, block->header.data));
@@ -140,6 +142,9 @@ static tn_status read_instruction(parser *p, uint32_t index, tn_op **out) {
         return FAIL(p, first->start, "expected an instruction");
     uint32_t results = 0, operands = 0;
     for (const tn_sil_token *token = first; token < end; token++) {
+        if (token + 1 < name && token->kind != TN_SIL_VALUE &&
+            (token == first ? token->kind != '(' : token->kind != ',' && token->kind != ')'))
+            return FAIL(p, token->start, "expected the name of a result");
         results += token < name && token->kind == TN_SIL_VALUE;
         operands += token > name && is_operand(*token);
     }

@@ -79,7 +79,10 @@ static tn_status respell_header(tn_function *function, tn_block *block) {
     rest = memchr(rest, ':', (size_t)(end - rest));
     TN_PUSH(arena, parts, (tn_text){rest, 1});
     TN_TRY(add_fresh(arena, &parts, tn_text_between(rest + 1, end), false));
-    TN_TRY(tn_join(arena, &parts, &block->header));
+    tn_text respelled;
+    TN_TRY(tn_join(arena, &parts, &respelled));
+    // The input's own bytes do not show in a diff.
+    block->header = tn_text_equal(respelled, block->header) ? block->header : respelled;
     for (uint32_t i = 0; i < block->argument_count; i++) {
         tn_value *argument = &block->arguments[i];
         const char *name = block->header.data + argument->site.offset;

@@ -263,6 +263,7 @@ tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_layout *layout) {
             TN_PUSH(f->arena, pipes, (tn_pipe){TN_SOURCE, in, endless});
             continue;
         }
+        assert(op);
         for (uint32_t j = 0; j < op->operand_count; j++) {
             uint32_t input = tn_op_input(op, j)->index;
             if ((is_wanted[input] = !f->facts[input].is_free))

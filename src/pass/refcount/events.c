@@ -130,7 +130,8 @@ static tn_status add_operands(finder *f, const tn_op *op) {
     bool leaves = op->kind == TN_KIND_YIELD && op->block->region == plan->flow.region;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         tn_event event = {slot, 0, TN_STEP_CAPTURE};
-        switch (leaves ? TN_MODE_CAPTURE : tn_operand_mode(op, i)) {
+        tn_mode mode = leaves ? TN_MODE_CAPTURE : tn_operand_mode(op, i);
+        switch (mode) {
         case TN_MODE_DEBUG:
         case TN_MODE_FORWARD: continue;
         case TN_MODE_BORROW: event.kind = TN_STEP_GAP; break;

@@ -108,7 +108,7 @@ static inline unsigned relax_down(tn_plan *plan, const tn_step *step) {
     if (plan->round == TN_ROUND_HOIST)
         most_from = target ? TN_MAX(*to - target, 0) : most_from;
     else
-        most_to = (target != 0) & (*from < TN_MANY) ? TN_MAX(*from - target, 0) : most_to;
+        most_to = target && *from < TN_MANY ? TN_MAX(*from - target, 0) : most_to;
     unsigned changed = tn_lower(to, most_to, TN_CHANGED_TO);
     return changed | tn_lower(from, most_from, TN_CHANGED_FROM);
 }

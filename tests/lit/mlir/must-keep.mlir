@@ -41,7 +41,6 @@ func.func @an_unknown_attribute(%t: !async.token) {
 func.func @almost_a_twin(%t: !async.token) {
   async.runtime.add_ref %t {count = 1 : i64} : !async.token, %t
   async.runtime.drop_ref %t {count = 1 : i64} : !async.token
-  async.runtime.drop_ref %t {count = 1 : i64} : !async.token
   return
 }
 
