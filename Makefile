@@ -31,14 +31,19 @@ test-numba: all
 	$(PIP_INSTALL)
 	$(PYTHON) tests/numba/own_suite.py
 
+# Builds in build/LABEL with some sanitizers, and runs the tests that have that label.
+COMMA = ,
+define SANITIZE
+cmake -S . -B build/$(1) -DCMAKE_C_COMPILER=clang-22 -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+  -DTENURE_TESTS=ON -DTENURE_WERROR=ON -DTENURE_SANITIZE=$(2)
+$(call CMAKE_BUILD,build/$(1))
+ctest --test-dir build/$(1) --output-on-failure --parallel $$(nproc) --label-regex $(1)
+endef
+
 sanitize:
 	scripts/install build test python
-	for kinds in address,undefined thread; do \
-	  cmake -S . -B build/$$kinds -DCMAKE_C_COMPILER=clang-22 -DCMAKE_BUILD_TYPE=RelWithDebInfo \
-	    -DTENURE_TESTS=ON -DTENURE_WERROR=ON -DTENURE_SANITIZE=$$kinds && \
-	  $(call CMAKE_BUILD,build/$$kinds) && \
-	  ctest --test-dir build/$$kinds --output-on-failure --parallel $$(nproc) --label-regex $${kinds%,*} \
-	  || exit; done
+	$(call SANITIZE,address,address$(COMMA)undefined)
+	$(call SANITIZE,thread,thread)
 
 lint:
 	scripts/install build test lint python

@@ -34,8 +34,10 @@ functions:
   llvm.assume llvm.experimental.noalias.scope.decl: {effects: [], operands: ignore}
   llvm.lifetime.start.*: {effects: [], operands: ignore, storage: begin}
   llvm.lifetime.end.*: {effects: [], operands: ignore, storage: end}
-  llvm.memcpy.p* llvm.memmove.p*: {effects: use, operands: borrow, storage: [write, source, none]}
-  llvm.memset.p*: {effects: use, operands: borrow, storage: [write, none]}
+  # The last argument says whether they are volatile.
+  llvm.memcpy.p* llvm.memmove.p*:
+    {effects: use, operands: borrow, storage: [write, source, none], storage-needs: i1 false)}
+  llvm.memset.p*: {effects: use, operands: borrow, storage: [write, none], storage-needs: i1 false)}
   llvm.trap: {effects: []}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.* llvm.abs.* llvm.fabs.* llvm.copysign.*
     llvm.ctpop.* llvm.ctlz.* llvm.cttz.* llvm.bswap.* llvm.fshl.* llvm.fshr.*

@@ -4,7 +4,7 @@ format: mlir
 summary: MLIR's buffers, and the dialects that load from and store to them
 
 kernels: acc.compute_region
-keep-mentions: [volatile, isVolatile = true, atomic]
+keep-mentions: [volatile, atomic]
 
 operations:
   memref.alloc: {role: pure, allocates: heap}
@@ -24,5 +24,6 @@ operations:
   affine.if: choice
   affine.yield: yield
 
-  llvm.intr.memcpy llvm.intr.memmove: {effects: use, storage: [write, source, none]}
-  llvm.intr.memset: {effects: use, storage: [write, none]}
+  llvm.intr.memcpy llvm.intr.memmove:
+    {effects: use, storage: [write, source, none], storage-needs: isVolatile = false}
+  llvm.intr.memset: {effects: use, storage: [write, none], storage-needs: isVolatile = false}

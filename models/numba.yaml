@@ -14,7 +14,7 @@ functions:
   NRT_incref: retain
   NRT_decref: release
 
-  # These are made with no destructor, so an array that is never read can go.
+  # Freeing these has no effect of its own, so an array that is never read can go.
   ? NRT_MemInfo_alloc NRT_MemInfo_alloc_safe NRT_MemInfo_alloc_aligned
     NRT_MemInfo_alloc_safe_aligned
   : {effects: use, operands: ignore, result-owns: 1, result-is: new, allocates: heap}

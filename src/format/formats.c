@@ -50,7 +50,7 @@ static tn_format_id guess(tn_text file, tn_text text) {
         for (size_t i = 0; i < TN_COUNT(openings); i++)
             if (tn_text_starts(tn_text_between(at, end), openings[i].text))
                 return openings[i].format;
-        at = tn_scan_line(at, end);
+        at = tn_scan_comment(at, end);
     }
     return TN_FORMAT_MLIR;
 }

@@ -5,12 +5,12 @@ tn_text tn_take_line(const char **placed, const char *at, const char *end, const
     const char *start = *placed, *stop = at;
     if (at < end && *at == '\n')
         return tn_text_between(start, *placed = at + 1);
-    while (stop < end && tn_is_blank(*stop))
+    while (stop < end && (*stop == ' ' || *stop == '\t'))
         stop++;
     if (stop < end && *stop == *comment && tn_text_starts(tn_text_between(stop, end), comment))
         stop = tn_scan_comment(stop, end);
-    stop += stop < end && *stop == '\r';
-    *placed = stop == end ? stop : *stop == '\n' ? stop + 1 : at;
+    const char *next = tn_past_line_end(stop, end);
+    *placed = stop == end || next > stop ? next : at;
     return tn_text_between(start, *placed);
 }
 

@@ -147,9 +147,9 @@ static tn_status detach(tn_op *op) {
     if (!(op->flags & TN_OP_DISPLACED)) {
         tn_text lead = {op->text - op->lead, op->lead}, trail = {op->text + op->size, op->trail};
         const char *line = op->text;
-        while (line > lead.data && line[-1] != '\n')
+        while (line > lead.data && !tn_ends_line(line[-1]))
             line--;
-        bool starts_line = line == op->function->module->text.data || line[-1] == '\n';
+        bool starts_line = line == op->function->module->text.data || tn_ends_line(line[-1]);
         bool has_line = starts_line && trail.size > 0;
         TN_TRY(orphan(op, starts_line && !has_line ? lead : tn_text_between(lead.data, line)));
         if (!starts_line)

@@ -234,6 +234,7 @@ static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
         EFFECTS,
         OPERANDS,
         STORAGE,
+        NEEDS,
         OWNED,
         RESULT,
         ALLOCATES,
@@ -244,19 +245,13 @@ static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
         RESUME,
         KEYS
     };
-    static const word keys[] = {{"role", ROLE},
-                                {"effects", EFFECTS},
-                                {"operands", OPERANDS},
-                                {"storage", STORAGE},
-                                {"result-owns", OWNED},
-                                {"result-is", RESULT},
-                                {"allocates", ALLOCATES},
-                                {"recompute", RECOMPUTE},
-                                {"fails", FAILS},
-                                {"amount", AMOUNT},
-                                {"imprecise", IMPRECISE},
-                                {"resume", RESUME},
-                                {0}};
+    static const word keys[] = {{"role", ROLE},           {"effects", EFFECTS},
+                                {"operands", OPERANDS},   {"storage", STORAGE},
+                                {"storage-needs", NEEDS}, {"result-owns", OWNED},
+                                {"result-is", RESULT},    {"allocates", ALLOCATES},
+                                {"recompute", RECOMPUTE}, {"fails", FAILS},
+                                {"amount", AMOUNT},       {"imprecise", IMPRECISE},
+                                {"resume", RESUME},       {0}};
     static const word *const flag_words[KEYS] = {
         [RESULT] = results, [ALLOCATES] = places, [RECOMPUTE] = costs, [FAILS] = failures};
     if (node->type == YAML_SCALAR_NODE)
@@ -288,6 +283,8 @@ static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
         TN_TRY(read_choices(l, field[OPERANDS], modes, &role->modes));
     if (field[STORAGE])
         TN_TRY(read_choices(l, field[STORAGE], accesses, &role->accesses));
+    if (field[NEEDS])
+        TN_TRY(read_scalar(l, field[NEEDS], &role->storage_needs));
     if (field[OWNED])
         TN_TRY(read_number(l, field[OWNED], UINT8_MAX, &owned));
     if (field[AMOUNT])

@@ -37,9 +37,10 @@ struct tn_role {
     tn_choices modes, accesses;
     tn_text amount;    // The attribute, or the number of the operand, that says how many.
     tn_text imprecise; // The metadata without which a release is precise.
-    const tn_texts
-        *keep_mentions; // Text that, in an operation, takes back what it does to storage.
-    uint32_t resume;    // The successor at which a suspend goes on.
+    // What it does to storage holds only for an operation with none of these texts, and with this.
+    const tn_texts *keep_mentions;
+    tn_text storage_needs;
+    uint32_t resume; // The successor at which a suspend goes on.
 };
 
 // Roles by name. A name that ends in `*` stands for all that start like it.

@@ -93,7 +93,7 @@ static bool mentions_kept(const tn_role *role, const tn_op *op) {
     TN_EACH (mention, *role->keep_mentions)
         if (tn_scan_text(tn_op_text(op), *mention))
             return true;
-    return false;
+    return role->storage_needs.size && !tn_scan_text(tn_op_text(op), role->storage_needs);
 }
 
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {

@@ -22,6 +22,7 @@ typedef struct sweep {
     tn_ops ops;          // An operation's `index` is its place here.
     uint8_t *fates;      // By operation.
     const tn_op **cause; // By operation: the use that makes it needed.
+    bool *is_object;     // By class: it has an allocation that is counted.
     bool *is_read;       // By class.
     tn_graph tied;       // From each class to the operations that are needed if it is.
     tn_ops work;
@@ -142,6 +143,8 @@ static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
         if (is_null(s, use->value))
             continue;
         uint32_t class = class_of(s, use->value);
+        // Releasing any other value may run a finalizer, even if it holds no object.
+        is_needed |= tn_op_is_count(op) && !s->is_object[class];
         TN_PUSH(s->arena, *ties, (tn_arc){class, op->index});
         if (use->access == TN_ACCESS_DEEP)
             TN_PUSH(s->arena, *ties, (tn_arc){tn_storage_content(&s->storage, class), op->index});
@@ -164,6 +167,10 @@ static tn_status find_needed(sweep *s) {
     TN_NEW(s->arena, s->fates, s->ops.count);
     TN_NEW(s->arena, s->cause, s->ops.count);
     TN_NEW(s->arena, s->is_read, s->storage.classes.count);
+    TN_NEW(s->arena, s->is_object, s->storage.classes.count);
+    TN_EACH (op, s->ops)
+        if (tn_op_allocates(*op) && (*op)->results->owned)
+            s->is_object[class_of(s, (*op)->results)] = true;
     TN_EACH (op, s->ops)
         TN_TRY(tie(s, *op, &ties));
     TN_TRY(tn_graph_build(s->arena, s->storage.classes.count, &ties, &s->tied));

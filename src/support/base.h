@@ -59,6 +59,7 @@ static inline tn_text tn_text_unquote(tn_text text) {
     return quoted ? (tn_text){text.data + 1, text.size - 2} : text;
 }
 
+static inline bool tn_ends_line(char c) { return c == '\n' || c == '\r'; }
 static inline bool tn_is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // The number that `text` spells in decimal, or TN_NONE if it is anything else or too large.

@@ -96,6 +96,12 @@ static inline const char *tn_scan_comment(const char *at, const char *end) {
     return tn_scan_for(at, end, "\r\n");
 }
 
+// Passes one line ending of any kind, if there is one at `at`.
+static inline const char *tn_past_line_end(const char *at, const char *end) {
+    at += at < end && *at == '\r';
+    return at + (at < end && *at == '\n');
+}
+
 static inline bool tn_is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
 #endif

@@ -33,9 +33,13 @@ def test_a_model_may_be_saved_in_any_way(form):
     assert "call" not in optimise(text + "  ret void\n}\n", "--model=größe.yaml")
 
 
-def test_a_lone_carriage_return_ends_a_comment():
-    text = b"func.func @f() { // comment\r return\r}\r"
-    assert optimise(text) == text
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_lone_carriage_return_ends_a_line(sample):
+    def lines(text):
+        return [line.strip() for line in text.splitlines() if line.strip()]
+
+    text = (LIT / sample).read_bytes()
+    assert lines(optimise(text.replace(b"\n", b"\r"))) == lines(optimise(text))
 
 
 @pytest.mark.parametrize("sample", SAMPLES)

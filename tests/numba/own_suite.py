@@ -11,7 +11,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 MODULES = """test_nrt test_nrt_refct test_dyn_array test_lists test_typedlist test_listobject
-test_dictobject test_typeddict test_jitclasses test_generators test_unicode test_exceptions
+test_dictobject test_dictimpl test_jitclasses test_generators test_unicode test_exceptions
 test_try_except test_sets test_struct_ref""".split()  # noqa: SIM905
 POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 

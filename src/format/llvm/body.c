@@ -248,5 +248,5 @@ tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *
             return TN_LLVM_FAIL(&p, (*used)->first_use, "nothing defines '%.*s'",
                                 (int)(*used)->first_size, (*used)->first_use);
     }
-    return TN_OK;
+    return tn_llvm_find_recoveries(function, scratch);
 }

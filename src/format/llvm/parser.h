@@ -152,13 +152,14 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
 // Reads from `define` or `declare` up to the body or the end. Leaves the parameters as operands.
 tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises);
 
-// ---- instruction.c, body.c, meaning.c
+// ---- instruction.c, body.c, meaning.c, recovery.c
 
 // Reads from the opcode on. Leaves the operands in the parser.
 tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *draft);
 tn_status tn_llvm_parse_op(tn_llvm_parser *p, tn_op **out, bool *ends_block);
 tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *error);
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *draft, tn_op *op);
+tn_status tn_llvm_find_recoveries(const tn_function *function, tn_arena *scratch);
 
 // ---- layout.c, source.c
 

@@ -173,7 +173,9 @@ void tn_mlir_interpret(const tn_mlir_parser *p, tn_op *op, const tn_role *role,
         matches = op->operand_count == 1 && read_count(op, role, tokens);
     if (!matches)
         tn_role_forget(op);
-    else if (op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) && mentions_alias(p, op))
+    else if (op->role &&
+             (op->role->accesses.count || op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) &&
+             mentions_alias(p, op))
         tn_role_forget_storage(op);
 }
 

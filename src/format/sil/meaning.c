@@ -296,6 +296,11 @@ static bool refine(tn_op *op, tn_sil_tokens tokens) {
         read_switch(op, tokens);
     else if (is_named(op, "checked_cast_br") && op->operand_count)
         read_checked_cast(op, tokens);
+    else if (is_named(op, "alloc_ref"))
+        return !has_flag(tokens, "objc"); // A class may override the allocator.
+    else if (is_named(op, "open_existential_addr") &&
+             tn_sil_find(tokens, "mutable_access") < tokens.end)
+        return false; // A shared box is copied, and the old one released.
     else if (is_named(op, "copy_addr"))
         return has_flag(tokens, "init") || has_flag(tokens, "initialization");
     else if (tn_text_starts(tn_op_name(op), "open_"))

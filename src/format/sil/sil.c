@@ -23,14 +23,15 @@ static bool takes_blocks(const tn_region *region) {
 static tn_status add_fresh(tn_arena *arena, tn_texts *parts, tn_text text, bool starts_line) {
     static const char *const stale[] = {"// user", "// id:", "// type-defs:", "// %"};
     for (const char *at = text.data, *end = tn_text_end(text); at < end; starts_line = true) {
-        const char *stop = tn_scan_line(at, end), *next = stop + (stop < end), *comment = at;
+        const char *stop = tn_scan_comment(at, end), *next = tn_past_line_end(stop, end),
+                   *comment = at;
         bool is_stale = false;
         while (comment < stop && tn_is_blank(*comment))
             comment++;
         for (size_t i = 0; i < TN_COUNT(stale); i++)
             is_stale |= tn_text_starts(tn_text_between(comment, stop), stale[i]);
         if (is_stale)
-            at = starts_line ? next : tn_scan_comment(comment, stop);
+            at = starts_line ? next : stop;
         TN_PUSH(arena, *parts, tn_text_between(at, next));
         at = next;
     }

@@ -73,6 +73,13 @@ func.func @through_a_descriptor(%target: !fir.box<!fir.ptr<i32>>, %x: i32) {
   return
 }
 
+func.func @volatile_copy(%device: !llvm.ptr, %n: i64) {
+  %a = fir.alloca i64
+  %p = fir.convert %a : (!fir.ref<i64>) -> !llvm.ptr
+  "llvm.intr.memcpy"(%p, %device, %n) <{isVolatile=1 : i1}> : (!llvm.ptr, !llvm.ptr, i64) -> ()
+  return
+}
+
 func.func @selected(%c: i1, %other: memref<f32>, %x: f32) {
   %a = memref.alloca() : memref<f32>
   %either = arith.select %c, %a, %other : memref<f32>

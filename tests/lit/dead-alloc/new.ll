@@ -41,6 +41,17 @@ define void @atomic() {
   ret void
 }
 
+; CHECK-LABEL: @volatile_copy(
+; CHECK-NEXT: alloca
+; CHECK-NEXT: llvm.memcpy
+; CHECK-NEXT: llvm.memset
+define void @volatile_copy(ptr %device) {
+  %p = alloca i64
+  call void @llvm.memcpy.p0.p0.i64(ptr %p, ptr %device, i64 8, i1 true)
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 true)
+  ret void
+}
+
 define internal void @free(ptr %p) {
   fence seq_cst
   ret void

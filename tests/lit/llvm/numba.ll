@@ -91,3 +91,37 @@ usual:
   call void @NRT_decref(ptr %a)
   ret void
 }
+
+; A failure that is cleared again leaks nothing, so the path still needs its reference.
+; CHECK-LABEL: @handled(
+; CHECK: call void @NRT_incref
+; CHECK: ret i32 0
+define i32 @handled(ptr %result, ptr %excinfo, ptr %slot, i1 %c) {
+  store ptr %slot, ptr %result
+  %a = load ptr, ptr %result
+  call void @NRT_incref(ptr %a)
+  br i1 %c, label %raise, label %usual
+raise:
+  store ptr @keep, ptr %excinfo
+  br label %handler
+handler:
+  store ptr null, ptr %excinfo
+  ret i32 0
+usual:
+  store ptr null, ptr %result
+  call void @NRT_decref(ptr %a)
+  ret i32 0
+}
+
+; CHECK-LABEL: @raised(
+define i32 @raised(ptr %excinfo, ptr %a, i1 %c) {
+  store ptr null, ptr %excinfo
+  call void @NRT_incref(ptr %a)
+  br i1 %c, label %raise, label %usual
+raise:
+  store ptr @keep, ptr %excinfo
+  ret i32 1
+usual:
+  call void @NRT_decref(ptr %a)
+  ret i32 0
+}

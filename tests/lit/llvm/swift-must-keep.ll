@@ -36,3 +36,16 @@ define void @the_finalizer_runs_last(ptr %p, ptr %other) {
   call void @swift_release(ptr %p)
   ret void
 }
+
+declare ptr @swift_unknownObjectRetain(ptr)
+declare void @swift_unknownObjectRelease(ptr)
+
+define void @counted_by_other_entry_points() {
+  %p = call ptr @swift_allocObject()
+  %q = call ptr @swift_retain(ptr %p)
+  call void @swift_unknownObjectRelease(ptr %p)
+  %r = call ptr @swift_unknownObjectRetain(ptr %p)
+  call void @swift_release(ptr %p)
+  call void @swift_release(ptr %p)
+  ret void
+}
