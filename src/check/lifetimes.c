@@ -27,6 +27,7 @@ typedef struct tracker {
 
     const tn_counting *counting; // Of the function's counts; NULL while storage is followed.
     uint32_t object;
+    bool may_be_lent; // A parameter whose own reference no path has been seen to give up.
     bool is_held, reports, is_done;
 } tracker;
 
@@ -89,6 +90,7 @@ static tn_status pass_op(tracker *t, const tn_op *op, bounds *now, uint32_t node
                        now, node));
         now->least = TN_MIN(TN_MAX(now->least + delta, 0), MOST_REFERENCES);
         now->most = now->most >= MOST_REFERENCES ? MOST_REFERENCES : TN_MAX(now->most + delta, 0);
+        t->may_be_lent &= now->least > 0 || now->is_lost;
         now->last = delta < 0 ? op : now->last;
     }
     return TN_OK;
@@ -98,7 +100,7 @@ static tn_status check_leak(tracker *t, const bounds *now, uint32_t node) {
     const tn_node *n = &t->flow.nodes.items[node];
     bool fails = t->doom[node] & 1, crashes = t->crash[node] & 1;
     const tn_op *at = n->start ? n->start : t->flow.region->owner;
-    if (now->is_lost || now->least == 0 || crashes || (t->is_held && !fails) ||
+    if (now->is_lost || now->least <= t->may_be_lent || crashes || (t->is_held && !fails) ||
         t->flow.post_dominators.size[node] == 0)
         return TN_OK;
     return say(t, fails ? TN_SEVERITY_WARNING : TN_SEVERITY_ERROR,
@@ -241,6 +243,7 @@ static bool find_birth(tracker *t, const tn_value *value, const tn_counting *cou
         (maker && !tn_flow_has(&t->flow, maker)))
         return false;
     t->is_held = counting && is_parameter && counting->arguments == TN_ARGUMENTS_HELD;
+    t->may_be_lent = is_parameter && !t->is_held;
     *references = counting ? value->owned + (maker && maker->flags & TN_OP_RESERVES) : 1;
     if (!counting)
         return maker && maker->flags & TN_OP_ON_HEAP && !value->owned;

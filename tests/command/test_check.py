@@ -50,7 +50,7 @@ def test_another_program_is_undecided():
     assert check("uu-", "u-").returncode == 2
 
 
-@pytest.mark.parametrize("steps, line", [("-u", 4), ("--", 4), ("t-", 4), ("+u-", 6)])
+@pytest.mark.parametrize("steps, line", [("-u", 4), ("--", 4), ("t-", 4), ("++u-", 7)])
 def test_definite_errors(steps, line):
     done = check(steps)
     assert done.returncode == 1 and re.match(rf"0.mlir:{line}:3: error: ", done.stderr)
@@ -64,6 +64,7 @@ def test_a_double_free():
 
 def test_no_false_error():
     assert attempt(TENURE, "check", ROOT / "examples/calls.mlir").stderr == ""
+    assert check("+u-").returncode == 0  # It may be meant to borrow.
 
 
 def test_names_and_spelling_may_differ():
