@@ -82,8 +82,8 @@ def draw(ratios: dict[str, float]) -> None:
 def speed() -> None:
     cases = [
         ("Flang FIR", inputs.fortran(), "fir-opt", ["fir-opt-22"]),
-        ("C++ with -g", inputs.asio("-g"), "coro-split", CORO_SPLIT),
-        ("C++", inputs.asio("-g0"), "coro-split", CORO_SPLIT),
+        ("C++ with -g", inputs.asio_with_debug_information(), "coro-split", CORO_SPLIT),
+        ("C++", inputs.asio(), "coro-split", CORO_SPLIT),
         ("Numba", inputs.numba(), "refprune", REFPRUNE),
         ("Objective-C", inputs.objective_c(), "objc-arc", OBJC_ARC),
         ("MLIR async", inputs.async_calls(), "mlir-opt", MLIR_OPT),
@@ -103,7 +103,7 @@ def speed() -> None:
         for label, words in commands.items():
             command = on(words, path)
             best = cost(command, 50 if size < 1 else 3 if label == peer_name else 7)
-            title = "" if walls else f"**{name}**, {size:.3g} MB"
+            title = "" if walls else f"**{name}**, {size:.2g} MB"
             walls[label] = best.wall
             times = f"{best.wall * 1e3:.1f}", f"{best.cpu * 1e3:.1f}"
             rates = f"{size / best.wall:.0f}", f"{walls[peer_name] / best.wall:.1f}"
@@ -125,13 +125,12 @@ def growth() -> None:
 
 
 def frame_bytes(compiler: Command, sources: Sequence[str | Path]) -> int:
-    """Each coroutine counts once, however many of the files have it."""
-    frames = set()
+    total = 0
     for source in sources:
         command = [*compiler, "-Rpass=coro-split", "-c", source, "-o", FOLDER / "frames.o"]
         said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-        frames |= set(re.findall(r"Split '(.*?)' \(frame_size=(\d+)", said))
-    return sum(int(size) for _, size in frames)
+        total += sum(map(int, re.findall(r"frame_size=(\d+)", said)))
+    return total
 
 
 def frames() -> None:

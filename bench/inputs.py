@@ -92,8 +92,16 @@ print(f.inspect_llvm(f.signatures[0]))"""
 
 
 @kept(".ll")
-def asio(debug: str) -> str:
-    return emit(*BEFORE_SPLIT, *ASIO, debug, asio_examples()[0])
+def asio() -> str:
+    text = emit(*BEFORE_SPLIT, *ASIO, asio_examples()[0])
+    return enlarged(re.sub(r"(?m)^\^.*\n| comdat(?= .*{$)", "", text))
+
+
+@kept(".ll")
+def asio_with_debug_information() -> str:
+    return emit(
+        *BEFORE_SPLIT, *ASIO, "-g", "-fstandalone-debug", "-fdebug-macro", asio_examples()[0]
+    )
 
 
 # ---- Generated
@@ -112,7 +120,7 @@ def dense_async() -> str:
 
 @kept(".ll")
 def dense_objc() -> str:
-    return enlarged(generated("objc", 300))
+    return enlarged(re.sub(r"@swift_(retain|release)\b", r"@llvm.objc.\1", generated("swift", 300)))
 
 
 @kept(".mlir")

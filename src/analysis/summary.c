@@ -58,7 +58,7 @@ bool tn_may_count(const tn_module *module) {
     TN_EACH (role, vocabulary_of(module)->notable)
         topics |= tn_role_topics(*role);
     TN_EACH (function, module->bodies)
-        topics |= (*function)->topics;
+        topics |= (*function)->topics | ((*function)->changed ? TN_TOPIC_COUNTS : 0);
     return topics & TN_TOPIC_COUNTS;
 }
 

@@ -1,7 +1,8 @@
 // Runs passes on all functions, callees first, on as many threads as asked.
 //
 // Threads take the components of the call graph in one fixed order, and wait for those that theirs
-// calls. So every summary is final when it is read, and the result does not depend on the threads.
+// calls. The order is by height above the leaves, so that they seldom have to. So every summary is
+// final when it is read, and the result does not depend on the threads.
 #include "format/writer.h"
 #include "pass/pass.h"
 
@@ -57,16 +58,17 @@ typedef struct pipeline {
     const pass_entry *chosen[MOST_PASSES];
     size_t chosen_count;
     unsigned topics;    // A function without any of these is not read,
-    bool needs_callees; // unless it is called and this is set.
+    bool needs_callees; // unless it is called and this is set: summaries are then in use.
     tn_graph calls, components;
     uint32_t *component_of; // By function.
+    tn_graph by_height;     // Its targets are the components, in the order in which they are taken.
     bool *is_called;
 
     pthread_mutex_t lock;
     pthread_cond_t progress;
     bool *is_done;    // By function.
     uint32_t taken;   // Components that have been handed out.
-    uint32_t failed;  // The first component that has failed, or TN_NONE,
+    uint32_t failed;  // The turn of the first that has failed, or TN_NONE,
     tn_status status; // and how.
     tn_error *error;
 } pipeline;
@@ -196,6 +198,7 @@ static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_funct
     if (p->validator)
         TN_TRY(p->validator->begin(p->validator->user, pass, group, &state));
     uint64_t start = clock_of(p);
+    is_recursive &= p->needs_callees;
     if (is_recursive && entry->run == tn_run_refcount)
         TN_TRY(summarise_hopefully(pass, group));
     else if (is_recursive && entry->run == tn_run_guaranteed)
@@ -257,7 +260,7 @@ static tn_status run_group(worker *w, const tn_functions *group, bool is_recursi
     pass->has_violation |= verdict == TN_VERDICT_WRONG;
     if (p->validator && verdict != TN_VERDICT_RIGHT)
         TN_TRY(undo_group(w, group, &earlier));
-    if (p->is_called[group->items[0]->index])
+    if (p->needs_callees && p->is_called[group->items[0]->index])
         TN_TRY(tn_summarise(group, is_recursive, false, pass->keep, &pass->scratch));
     uint64_t start = clock_of(p);
     TN_EACH (member, *group) {
@@ -294,11 +297,11 @@ static tn_status run_component(worker *w, uint32_t component) {
 // ---- Threads
 
 // Called with the lock held.
-static void wait_for_callees(pipeline *p, uint32_t component) {
+static void wait_for_callees(pipeline *p, uint32_t component, uint32_t turn) {
     TN_ROW (member, p->components, component)
         TN_ROW (callee, p->calls, *member)
             while (!p->is_done[*callee] && p->component_of[*callee] != component &&
-                   p->failed > component)
+                   p->failed > turn)
                 pthread_cond_wait(&p->progress, &p->lock);
 }
 
@@ -307,15 +310,16 @@ static void *work(void *argument) {
     pipeline *p = w->pipeline;
     pthread_mutex_lock(&p->lock);
     while (p->taken < p->components.count && p->failed == TN_NONE) {
-        uint32_t component = p->taken++;
-        wait_for_callees(p, component);
-        if (p->failed < component)
+        uint32_t turn = p->taken++, component = p->by_height.targets[turn];
+        if (p->needs_callees)
+            wait_for_callees(p, component, turn);
+        if (p->failed < turn)
             break;
         pthread_mutex_unlock(&p->lock);
         tn_status status = run_component(w, component);
         pthread_mutex_lock(&p->lock);
-        if (status != TN_OK && component < p->failed) {
-            p->failed = component;
+        if (status != TN_OK && turn < p->failed) {
+            p->failed = turn;
             p->status = status;
             *p->error = w->pass.error;
         }
@@ -364,6 +368,20 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     return TN_OK;
 }
 
+// Components are numbered callees first.
+static tn_status order_components(pipeline *p, tn_arena *arena) {
+    tn_arcs heights = {0};
+    for (uint32_t component = 0; component < p->components.count; component++) {
+        uint32_t height = 0;
+        TN_ROW (member, p->components, component)
+            TN_ROW (callee, p->calls, *member)
+                if (p->needs_callees && p->component_of[*callee] < component)
+                    height = TN_MAX(height, heights.items[p->component_of[*callee]].from + 1);
+        TN_PUSH(arena, heights, (tn_arc){height, component});
+    }
+    return tn_graph_build(arena, heights.count, &heights, &p->by_height);
+}
+
 static tn_status run(pipeline *p, tn_arena *arena) {
     uint32_t count = p->module->bodies.count;
     TN_TRY(choose_passes(p, p->options->passes ? p->options->passes : default_passes));
@@ -377,10 +395,11 @@ static tn_status run(pipeline *p, tn_arena *arena) {
     for (uint32_t component = 0; component < p->components.count; component++)
         TN_ROW (member, p->components, component)
             p->component_of[*member] = component;
+    p->needs_callees = p->validator || (p->topics & TN_TOPIC_COUNTS && tn_may_count(p->module));
+    TN_TRY(order_components(p, arena));
     // Small input is read whole, so that any error in it is reported.
     if (p->module->text.size <= ALWAYS_READ || p->validator)
         p->topics = TN_TOPIC_ANYTHING;
-    p->needs_callees = p->topics & TN_TOPIC_COUNTS && tn_may_count(p->module);
     return run_workers(p, arena);
 }
 

@@ -184,7 +184,7 @@ static tn_text find_use_order(tn_text text) {
 
 // An order of uses must list them all, and an edit in one function changes the uses of globals.
 static tn_status finish_module(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
-    if (!tn_text_find(module->text, "uselistorder"))
+    if (!tn_scan_text(module->text, tn_text_of("uselistorder")))
         return TN_OK;
     tn_texts kept = {0};
     TN_EACH (piece, *pieces) {
