@@ -138,8 +138,7 @@ static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
 }
 
 // `settles` makes a node that no exit has been heard from owe nothing.
-static tn_status update_node(tn_proof *p, uint32_t node, bool settles,
-                             bool *changed) {
+static tn_status update_node(tn_proof *p, uint32_t node, bool settles, bool *changed) {
     tn_ledger ledger = {0};
     bool has_news = settles || tn_row_size(&p->pair->links_from, node) == 0;
     TN_ROW (l, p->pair->links_from, node) {

@@ -91,7 +91,8 @@ static bool is_source_alive(walker *w, uint32_t source, uint32_t heir, int depth
 static bool has_references(walker *w, uint32_t object, int32_t count) {
     int32_t spare = spare_of(w, object);
     w->seen[object] = ++w->stamp;
-    return spare >= count || (spare == count - 1 && (w->p->is_held[object] || is_kept(w, object, object, 0)));
+    return spare >= count ||
+           (spare == count - 1 && (w->p->is_held[object] || is_kept(w, object, object, 0)));
 }
 
 static bool is_alive(walker *w, uint32_t object) { return has_references(w, object, 1); }
@@ -141,7 +142,10 @@ static tn_status unbalanced(walker *w, uint32_t object, const tn_link *link, int
                      ? "on a path from here the rewrite leaks a reference"
                      : "on a path from here the rewrite gives up a reference too many",
                  object));
-    return w->p->is_over && !was_over ? tn_say_onward(w->p, link ? w->node : tn_flow_home(w->p->flow, object), link, object) : TN_OK;
+    return w->p->is_over && !was_over
+               ? tn_say_onward(w->p, link ? w->node : tn_flow_home(w->p->flow, object), link,
+                               object)
+               : TN_OK;
 }
 
 // `op` runs in the second version. `reaches` says that it may use any object at all.
@@ -196,8 +200,11 @@ static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects, u
         if (effects & TN_EFFECT_OBSERVE ||
             (coming->missing < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
             TN_TRY(fault(w, op, "this may read a count that the rewrite has changed", object));
-        else if (coming->missing > 0 && effects & TN_EFFECT_OPAQUE && w->reports && is_in_variable(w, object) && !has_references(w, object, 2))
-            TN_TRY(fault(w, op, "this may find a stored reference to be the only one, which it was not", object));
+        else if (coming->missing > 0 && effects & TN_EFFECT_OPAQUE && w->reports &&
+                 is_in_variable(w, object) && !has_references(w, object, 2))
+            TN_TRY(fault(w, op,
+                         "this may find a stored reference to be the only one, which it was not",
+                         object));
         else if (unwinds && (coming->missing < 0 || tn_ledger_get(&w->now, object).is_stored ||
                              spare_of(w, object) < 0))
             TN_TRY(fault(w, op, "an exception from here leaves another count than before", object));
@@ -260,8 +267,12 @@ static tn_status play_count(walker *w, const tn_beat *beat) {
     entry.cause = before != after && !coming.missing ? (beat->before ? beat->before : beat->after)
                                                      : entry.cause;
     if (tn_ledger_get(w->later, object).missing == 0)
-        entry = (tn_entry){object, .acquired = entry.acquired, .certain = entry.certain, .unstored = entry.unstored,
-                           .has_escaped = entry.has_escaped, .is_stored = entry.is_stored};
+        entry = (tn_entry){object,
+                           .acquired = entry.acquired,
+                           .certain = entry.certain,
+                           .unstored = entry.unstored,
+                           .has_escaped = entry.has_escaped,
+                           .is_stored = entry.is_stored};
     TN_TRY(tn_ledger_set(w->p, &w->now, entry));
     return after < 0 ? may_release(w, beat->after, false) : TN_OK;
 }
@@ -282,7 +293,8 @@ static tn_status touch(walker *w, const tn_beat *beat, uint32_t object, tn_touch
     entry.is_stored |= how == TN_CAPTURES && beat->before->kind != TN_KIND_CALL;
     if (how == TN_CAPTURES && tn_hides_captured(w->p, beat))
         entry.acquired = entry.certain = 0;
-    add_unstored(&entry, -(w->p->memory[object] && how == TN_CAPTURES && beat->before->kind <= TN_KIND_PLAIN));
+    add_unstored(&entry, -(w->p->memory[object] && how == TN_CAPTURES &&
+                           beat->before->kind <= TN_KIND_PLAIN));
     return tn_ledger_set(w->p, &w->now, entry);
 }
 
@@ -300,9 +312,10 @@ static tn_status be_born(walker *w, const tn_value *value, int32_t owned, const 
             flow->nodes.items[flow->node_at[use->owner->index]].is_aside)
             owned = use->mode == TN_MODE_CONSUME ? TN_MAX(owned - 1, 0) : 0;
     owned = value->flags & TN_VALUE_PINNED ? 0 : owned;
-    return tn_ledger_set(
-        w->p, &w->now,
-        (tn_entry){object, .acquired = owned, .certain = owned, .unstored = w->p->memory[object] ? owned : 0, .has_escaped = is_foreign});
+    return tn_ledger_set(w->p, &w->now,
+                         (tn_entry){object, .acquired = owned, .certain = owned,
+                                    .unstored = w->p->memory[object] ? owned : 0,
+                                    .has_escaped = is_foreign});
 }
 
 static bool may_reach_anything(const walker *w, const tn_op *op, unsigned effects) {
@@ -448,10 +461,10 @@ static tn_status arrive(walker *w, uint32_t node, bool *changed) {
             new.killer = old.killer ? old.killer : new.killer;
             new.cause = old.cause ? old.cause : new.cause;
         }
-        *changed |= new.acquired != old.acquired || new.certain != old.certain || new.unstored != old.unstored ||
-                    new.has_escaped != old.has_escaped || new.is_stored != old.is_stored ||
-                    new.killer != old.killer || new.is_overdrawn != old.is_overdrawn ||
-                    new.is_noticed != old.is_noticed;
+        *changed |= new.acquired != old.acquired || new.certain != old.certain ||
+                    new.unstored != old.unstored || new.has_escaped != old.has_escaped ||
+                    new.is_stored != old.is_stored || new.killer != old.killer ||
+                    new.is_overdrawn != old.is_overdrawn || new.is_noticed != old.is_noticed;
         TN_TRY(tn_ledger_set(w->p, past, new));
     }
     w->is_reached[node] = true;

@@ -23,8 +23,8 @@ tn_status tn_ledger_set(tn_proof *proof, tn_ledger *ledger, tn_entry entry) {
     uint32_t at = place_of(ledger, entry.object), after = ledger->count - at;
     bool is_there = after && ledger->items[at].object == entry.object;
     bool says_something = entry.missing || entry.owed || entry.is_named || entry.is_needed ||
-                          entry.acquired || entry.certain || entry.unstored || entry.has_escaped || entry.cause ||
-                          entry.killer;
+                          entry.acquired || entry.certain || entry.unstored || entry.has_escaped ||
+                          entry.cause || entry.killer;
     proof->budget -= 1 + after / 8;
     if (says_something && !is_there) {
         TN_PUSH(proof->arena, *ledger, entry);

@@ -45,7 +45,8 @@ tn_status tn_find_stored(tn_proof *p) {
                 const tn_edge *edge = &flow->edges.items[*e];
                 for (uint32_t t = 0; t < edge->transfer_count; t++)
                     if (edge->transfers[t].from != TN_NONE)
-                        changed |= connect_values(p, edge->transfers[t].from, edge->transfers[t].to);
+                        changed |=
+                            connect_values(p, edge->transfers[t].from, edge->transfers[t].to);
             }
         }
     }

@@ -148,10 +148,11 @@ static tn_status find_mode(const tn_checker *checker, const tn_flow *flow, const
     // What may be lent is given if any path shows it.
     bool is_given =
         parameter->flags & TN_VALUE_LENT ? seen & ONE : at_exits == ONE && !flow->suspends;
-    *out = seen == PASSED_ON ? TN_MODE_ARGUMENT : seen & (OTHER | PASSED_ON) ? TN_MODE_CAPTURE
-           : is_given   ? TN_MODE_CONSUME
-           : seen       ? TN_MODE_CAPTURE
-                        : TN_MODE_BORROW;
+    *out = seen == PASSED_ON            ? TN_MODE_ARGUMENT
+           : seen & (OTHER | PASSED_ON) ? TN_MODE_CAPTURE
+           : is_given                   ? TN_MODE_CONSUME
+           : seen                       ? TN_MODE_CAPTURE
+                                        : TN_MODE_BORROW;
     return TN_OK;
 }
 

@@ -38,7 +38,7 @@ typedef struct tn_proof {
     uint8_t *doom;
     bool *is_counted;         // By object: some operation counts it, or a phi that it meets.
     bool *is_held;            // By object: it outlives the call.
-    uint8_t *memory; // By object: not 0 if one of its references may lie in memory.
+    uint8_t *memory;          // By object: not 0 if one of its references may lie in memory.
     const tn_ledger **future; // By node, at its start.
     uint32_t *distance;       // By node: the edges from it to the nearest exit.
     int64_t budget;

@@ -15,66 +15,23 @@
 #include <unistd.h>
 
 // Lists of patterns, each ending with NULL.
-static const char *const with_value[] = {"-o",          "-x",           "-I",
-                                         "-D",          "-U",           "-F",
-                                         "-L",          "-B",           "-MF",
-                                         "-MT",         "-MQ",          "-MJ",
-                                         "-include",    "-include-pch", "-imacros",
-                                         "-isystem",    "-iquote",      "-idirafter",
-                                         "-isysroot",   "-iprefix",     "-iframework",
-                                         "--sysroot",   "-target",      "-arch",
-                                         "-mllvm",      "-Xclang",      "-Xpreprocessor",
-                                         "-Xassembler", "-Xlinker",     "--param",
-                                         NULL};
+// clang-format off
+static const char *const with_value[] = {
+    "-o", "-x", "-I", "-D", "-U", "-F", "-L", "-B", "-MF", "-MT", "-MQ", "-MJ", "-include",
+    "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter", "-isysroot", "-iprefix",
+    "-iframework", "--sysroot", "-target", "-arch", "-mllvm", "-Xclang", "-Xpreprocessor",
+    "-Xassembler", "-Xlinker", "--param", NULL};
 
 // These ask for other output, or for something that two steps would do twice or name differently.
-static const char *const unhandled[] = {"@*",
-                                        "-",
-                                        "-E",
-                                        "-S",
-                                        "-M",
-                                        "-MM",
-                                        "-MJ*",
-                                        "-Wp,*",
-                                        "-###",
-                                        "-v",
-                                        "-o?*",
-                                        "-x?*",
-                                        "--output*",
-                                        "-emit-*",
-                                        "-flto*",
-                                        "-fsyntax-only",
-                                        "-save-temps*",
-                                        "--save-temps*",
-                                        "-fsanitize*",
-                                        "-fprofile*",
-                                        "-fcs-profile*",
-                                        "-f*coverage*",
-                                        "--coverage",
-                                        "-fxray*",
-                                        "-finstrument*",
-                                        "-fmemory-profile*",
-                                        "-pg",
-                                        "-gsplit-dwarf*",
-                                        "-grecord-*",
-                                        "-frecord-*",
-                                        "-ftime-*",
-                                        "-fstack-usage",
-                                        "-f*optimization-record*",
-                                        "-fembed-bitcode*",
-                                        "-fmodule*",
-                                        "-fpass-plugin*",
-                                        "-fopenmp-targets*",
-                                        "--offload*",
-                                        "--serialize-diagnostics",
-                                        "--analyze",
-                                        "--precompile",
-                                        "--driver-mode*",
-                                        "--*dependencies",
-                                        "-fdump*",
-                                        "-ast-*",
-                                        "-fproc-stat*",
-                                        NULL};
+static const char *const unhandled[] = {
+    "@*", "-", "-E", "-S", "-M", "-MM", "-MJ*", "-Wp,*", "-###", "-v", "-o?*", "-x?*", "--output*",
+    "-emit-*", "-flto*", "-fsyntax-only", "-save-temps*", "--save-temps*", "-fsanitize*",
+    "-fprofile*", "-fcs-profile*", "-f*coverage*", "--coverage", "-fxray*", "-finstrument*",
+    "-fmemory-profile*", "-pg", "-gsplit-dwarf*", "-grecord-*", "-frecord-*", "-ftime-*",
+    "-fstack-usage", "-f*optimization-record*", "-fembed-bitcode*", "-fmodule*", "-fpass-plugin*",
+    "-fopenmp-targets*", "--offload*", "--serialize-diagnostics", "--analyze", "--precompile",
+    "--driver-mode*", "--*dependencies", "-fdump*", "-ast-*", "-fproc-stat*", NULL};
+// clang-format on
 static const char *const for_the_source[] = {"-x",   "-MD",  "-MMD", "-MP",
                                              "-MF*", "-MT*", "-MQ*", NULL};
 static const char *const has_coroutines[] = {"-std=*++2?", "-fcoroutines*", NULL};

@@ -1,12 +1,8 @@
-// Runs passes on all functions, callees first, on as many threads as asked.
-//
-// Threads take the components of the call graph in one fixed order, and wait for those that theirs
-// calls. The order is by height above the leaves, so that they seldom have to. So every summary is
-// final when it is read, and the result does not depend on the threads.
+// Runs the chosen passes on each group of functions that call each other, callees first.
 #include "format/writer.h"
 #include "pass/pass.h"
+#include "pass/schedule.h"
 
-#include <pthread.h>
 #include <time.h>
 
 enum { READING, WRITING, FIRST_PASS };
@@ -59,23 +55,14 @@ typedef struct pipeline {
     size_t chosen_count;
     unsigned topics;    // A function without any of these is not read,
     bool needs_callees; // unless it is called and this is set: summaries are then in use.
-    tn_graph calls, components;
-    uint32_t *component_of; // By function.
-    tn_graph by_height;     // Its targets are the components, in the order in which they are taken.
-    bool *is_called;
-
-    pthread_mutex_t lock;
-    pthread_cond_t progress;
-    bool *is_done;    // By function.
-    uint32_t taken;   // Components that have been handed out.
-    uint32_t failed;  // The turn of the first that has failed, or TN_NONE,
-    tn_status status; // and how.
+    tn_graph calls;
+    tn_schedule schedule;
+    bool *is_called; // By function.
     tn_error *error;
 } pipeline;
 
 typedef struct worker {
     pipeline *pipeline;
-    pthread_t thread;
     tn_pass pass;
     tn_memo memo;
     tn_arena ir; // In a final run, holds the IR of one component after the other.
@@ -275,13 +262,14 @@ static tn_status run_group(worker *w, const tn_functions *group, bool is_recursi
     return TN_OK;
 }
 
-static tn_status run_component(worker *w, uint32_t component) {
+static tn_status run_component(void *own, uint32_t component) {
+    worker *w = own;
     const pipeline *p = w->pipeline;
     tn_functions group = {0};
-    bool is_recursive = tn_row_size(&p->components, component) > 1;
+    bool is_recursive = tn_row_size(&p->schedule.components, component) > 1;
     tn_arena_rewind(&w->pass.scratch, (tn_arena_mark){0});
     tn_arena_rewind(&w->ir, (tn_arena_mark){0});
-    TN_ROW (member, p->components, component) {
+    TN_ROW (member, p->schedule.components, component) {
         TN_PUSH(&w->pass.scratch, group, p->module->bodies.items[*member]);
         TN_ROW (callee, p->calls, *member)
             is_recursive |= *callee == *member;
@@ -294,42 +282,7 @@ static tn_status run_component(worker *w, uint32_t component) {
     return is_needed ? run_group(w, &group, is_recursive) : TN_OK;
 }
 
-// ---- Threads
-
-// Called with the lock held.
-static void wait_for_callees(pipeline *p, uint32_t component, uint32_t turn) {
-    TN_ROW (member, p->components, component)
-        TN_ROW (callee, p->calls, *member)
-            while (!p->is_done[*callee] && p->component_of[*callee] != component &&
-                   p->failed > turn)
-                pthread_cond_wait(&p->progress, &p->lock);
-}
-
-static void *work(void *argument) {
-    worker *w = argument;
-    pipeline *p = w->pipeline;
-    pthread_mutex_lock(&p->lock);
-    while (p->taken < p->components.count && p->failed == TN_NONE) {
-        uint32_t turn = p->taken++, component = p->by_height.targets[turn];
-        if (p->needs_callees)
-            wait_for_callees(p, component, turn);
-        if (p->failed < turn)
-            break;
-        pthread_mutex_unlock(&p->lock);
-        tn_status status = run_component(w, component);
-        pthread_mutex_lock(&p->lock);
-        if (status != TN_OK && turn < p->failed) {
-            p->failed = turn;
-            p->status = status;
-            *p->error = w->pass.error;
-        }
-        TN_ROW (member, p->components, component)
-            p->is_done[*member] = true;
-        pthread_cond_broadcast(&p->progress);
-    }
-    pthread_mutex_unlock(&p->lock);
-    return NULL;
-}
+// ---- The module
 
 static tn_status run_workers(pipeline *p, tn_arena *arena) {
     tn_module *module = p->module;
@@ -338,65 +291,45 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     jobs = renames || p->options->bisects || p->options->prints || jobs == 0 ? 1 : jobs;
     worker *workers;
     tn_pass **states;
+    void **handles;
     TN_NEW(arena, workers, jobs);
     TN_NEW(arena, states, jobs);
+    TN_NEW(arena, handles, jobs);
     for (worker *w = workers; w < workers + jobs; w++) {
         w->pipeline = p;
         w->pass.options = p->options;
         states[w - workers] = &w->pass;
+        handles[w - workers] = w;
         w->pass.next_name = renames ? tn_first_free_name(module->text) : 0;
         TN_NEW(&module->arena, w->pass.keep, 1);
         w->memo.arena = w->pass.keep;
         TN_PUSH(&module->arena, module->results->arenas, w->pass.keep);
     }
-    size_t started = 1;
-    while (started < jobs &&
-           !pthread_create(&workers[started].thread, NULL, work, &workers[started]))
-        started++;
-    work(workers);
-    for (worker *w = workers; w < workers + started; w++) {
-        if (w > workers)
-            pthread_join(w->thread, NULL);
+    void *failed = NULL;
+    tn_status status = tn_schedule_run(&p->schedule, run_component, handles, jobs, arena, &failed);
+    for (worker *w = workers; w < workers + jobs; w++) {
+        if (w == failed)
+            *p->error = w->pass.error;
         tn_arena_free(&w->pass.scratch);
         tn_arena_free(&w->ir);
     }
-    TN_TRY(p->status);
-    TN_TRY(tn_collect_results(module, states, started, arena));
-    for (size_t i = 0; i < started; i++)
+    TN_TRY(status);
+    TN_TRY(tn_collect_results(module, states, jobs, arena));
+    for (size_t i = 0; i < jobs; i++)
         if (states[i]->has_violation)
             return TN_FAIL(p->error, TN_ERROR_INVALID, NULL, "the checker rejects a rewrite");
     return TN_OK;
-}
-
-// Components are numbered callees first.
-static tn_status order_components(pipeline *p, tn_arena *arena) {
-    tn_arcs heights = {0};
-    for (uint32_t component = 0; component < p->components.count; component++) {
-        uint32_t height = 0;
-        TN_ROW (member, p->components, component)
-            TN_ROW (callee, p->calls, *member)
-                if (p->needs_callees && p->component_of[*callee] < component)
-                    height = TN_MAX(height, heights.items[p->component_of[*callee]].from + 1);
-        TN_PUSH(arena, heights, (tn_arc){height, component});
-    }
-    return tn_graph_build(arena, heights.count, &heights, &p->by_height);
 }
 
 static tn_status run(pipeline *p, tn_arena *arena) {
     uint32_t count = p->module->bodies.count;
     TN_TRY(choose_passes(p, p->options->passes ? p->options->passes : default_passes));
     TN_TRY(tn_call_graph(p->module, arena, &p->calls));
-    TN_TRY(tn_graph_components(arena, &p->calls, &p->components));
     TN_NEW(arena, p->is_called, count);
-    TN_NEW(arena, p->is_done, count);
-    TN_NEW(arena, p->component_of, count);
     for (uint32_t i = 0; i < p->calls.first[count]; i++)
         p->is_called[p->calls.targets[i]] = true;
-    for (uint32_t component = 0; component < p->components.count; component++)
-        TN_ROW (member, p->components, component)
-            p->component_of[*member] = component;
     p->needs_callees = p->validator || (p->topics & TN_TOPIC_COUNTS && tn_may_count(p->module));
-    TN_TRY(order_components(p, arena));
+    TN_TRY(tn_schedule_make(&p->calls, p->needs_callees, arena, &p->schedule));
     // Small input is read whole, so that any error in it is reported.
     if (p->module->text.size <= ALWAYS_READ || p->validator)
         p->topics = TN_TOPIC_ANYTHING;
@@ -405,13 +338,7 @@ static tn_status run(pipeline *p, tn_arena *arena) {
 
 tn_status tn_pipeline_run(tn_module *module, const tn_options *options,
                           const tn_validator *validator, tn_error *error) {
-    pipeline p = {.module = module,
-                  .options = options,
-                  .validator = validator,
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .progress = PTHREAD_COND_INITIALIZER,
-                  .failed = TN_NONE,
-                  .error = error};
+    pipeline p = {.module = module, .options = options, .validator = validator, .error = error};
     tn_arena arena = {0};
     tn_status status = run(&p, &arena);
     tn_arena_free(&arena);

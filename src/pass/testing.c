@@ -1,4 +1,4 @@
-// Two passes that serve to test readers and other passes.
+// Two passes that serve to test readers and other passes. Both take near-linear time.
 #include "pass/pass.h"
 
 tn_status tn_run_verify(tn_pass *pass) {

@@ -201,7 +201,8 @@ tn_status tn_llvm_skip_group(tn_llvm_parser *p) {
         if (token.kind <= TN_LLVM_BROKEN)
             return TN_LLVM_FAIL(p, open, "this is never closed");
         braces += (token.kind == '{') - (token.kind == '}');
-        depth += opens(token.kind) - (token.kind == ')' || token.kind == ']' || token.kind == '}' || token.kind == '>');
+        depth += opens(token.kind) -
+                 (token.kind == ')' || token.kind == ']' || token.kind == '}' || token.kind == '>');
         if (braces < 0 || (braces && !depth))
             return TN_LLVM_FAIL(p, token.start, "this does not match the bracket that is open");
         if (!depth)
@@ -299,7 +300,8 @@ tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
                                  (tn_llvm_is(name, "align") || tn_llvm_is(name, "cc")))) {
         if (p->token.kind == '=')
             tn_llvm_advance(p);
-        return tn_llvm_expect(p, p->token.kind == TN_LLVM_NUMBER ? TN_LLVM_NUMBER : TN_LLVM_STRING, "the attribute's value");
+        return tn_llvm_expect(p, p->token.kind == TN_LLVM_NUMBER ? TN_LLVM_NUMBER : TN_LLVM_STRING,
+                              "the attribute's value");
     } else if (p->token.kind == '(' && name.kind == TN_LLVM_WORD) {
         const char *open = p->token.start;
         TN_TRY(tn_llvm_skip_group(p));

@@ -52,7 +52,9 @@ static reason obstacle_at(const tn_plan *plan, const tn_step *step, bool is_reta
                                       : "release kept: the count may be read",
                             find_marked(plan, step, TN_MARK_OBSERVE, !is_retain)};
         if (is_retain && tn_may_be_tested(plan, step))
-            return (reason){"retain kept: the reference is stored, and may be tested for uniqueness", find_marked(plan, step, TN_MARK_OPAQUE, false)};
+            return (reason){
+                "retain kept: the reference is stored, and may be tested for uniqueness",
+                find_marked(plan, step, TN_MARK_OPAQUE, false)};
         if (is_retain)
             return (reason){
                 "retain kept: no other reference is certain, and the object may be released",

@@ -53,7 +53,8 @@ static unsigned relax_unstored(tn_plan *plan, const tn_step *step) {
 }
 
 static tn_status fill_unstored(tn_plan *plan, const tn_web *web, bool is_alone) {
-    tn_point *first = plan->points.items + web->first_point, *end = plan->points.items + web->end_point;
+    tn_point *first = plan->points.items + web->first_point,
+             *end = plan->points.items + web->end_point;
     tn_point *born = &plan->points.items[plan->roots.items[web->first_root].first_point];
     bool settled = false;
     if (is_alone && web->end_root == web->first_root + 1) {
@@ -68,7 +69,8 @@ static tn_status fill_unstored(tn_plan *plan, const tn_web *web, bool is_alone) 
 
 bool tn_may_be_tested(const tn_plan *plan, const tn_step *gap) {
     const tn_point *from = &plan->points.items[gap->from];
-    return gap->marks & TN_MARK_OPAQUE && plan->webs.items[plan->roots.items[gap->root].web].is_in_memory &&
+    return gap->marks & TN_MARK_OPAQUE &&
+           plan->webs.items[plan->roots.items[gap->root].web].is_in_memory &&
            from->unstored < tn_level(plan, from);
 }
 
@@ -108,7 +110,8 @@ tn_status tn_find_memory(tn_plan *plan) {
             continue;
         tn_web *web = &plan->webs.items[plan->roots.items[plan->root_of[*value]].web];
         if (!web->is_in_memory && !web->frozen)
-            TN_TRY(fill_unstored(plan, web, !tn_row_size(&forwards, *value) && !tn_row_size(&backwards, *value)));
+            TN_TRY(fill_unstored(
+                plan, web, !tn_row_size(&forwards, *value) && !tn_row_size(&backwards, *value)));
         web->is_in_memory = true;
     }
     return TN_OK;
