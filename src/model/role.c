@@ -89,11 +89,25 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     }
 }
 
+// What a value is called means nothing.
+static bool mentions(const tn_op *op, tn_text part) {
+    const char *at = op->text + op->name.offset;
+    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        const char *name = op->text + use->hole.offset;
+        if (name < at || *name != '%')
+            continue;
+        if (tn_scan_text(tn_text_between(at, name), part))
+            return true;
+        at = name + use->hole.size;
+    }
+    return tn_scan_text(tn_text_between(at, op->text + op->size), part);
+}
+
 static bool mentions_kept(const tn_role *role, const tn_op *op) {
     TN_EACH (mention, *role->keep_mentions)
-        if (tn_scan_text(tn_op_text(op), *mention))
+        if (mentions(op, *mention))
             return true;
-    return role->storage_needs.size && !tn_scan_text(tn_op_text(op), role->storage_needs);
+    return role->storage_needs.size && !mentions(op, role->storage_needs);
 }
 
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {

@@ -1,10 +1,6 @@
 // Reads from an operation's tokens what its role needs: an amount, a callee, types.
 #include "format/mlir/parser.h"
 
-static const tn_mlir_table *table_of(const tn_function *function) {
-    return (const tn_mlir_table *)function->symbols;
-}
-
 static bool is_key(tn_mlir_token token, tn_text key) {
     return (token.kind == TN_MLIR_WORD || token.kind == TN_MLIR_STRING) &&
            tn_text_equal(tn_text_unquote(tn_mlir_text(token)), key);
@@ -48,7 +44,7 @@ static tn_text resolve(const tn_map *aliases, tn_text type) {
 }
 
 tn_mode tn_mlir_type_mode(const tn_mlir_parser *p, tn_text type) {
-    type = resolve(p->aliases ? p->aliases : table_of(p->function)->aliases, type);
+    type = resolve(p->aliases ? p->aliases : tn_mlir_table_of(p->function)->aliases, type);
     const tn_role *role = tn_roles_find(&p->vocabulary->types, type);
     return role ? role->modes.items[0] : TN_MODE_ARGUMENT;
 }
@@ -150,7 +146,7 @@ static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
 
 // What an alias stands for is not looked at for the mentions that keep storage.
 static bool mentions_alias(const tn_mlir_parser *p, const tn_op *op) {
-    const tn_map *aliases = p->aliases ? p->aliases : table_of(p->function)->aliases;
+    const tn_map *aliases = p->aliases ? p->aliases : tn_mlir_table_of(p->function)->aliases;
     const char *at = op->text, *end = at + op->size;
     for (; aliases->count && (at = memchr(at, '!', (size_t)(end - at))); at++) {
         const tn_text *meaning = tn_map_get(aliases, tn_mlir_text(tn_mlir_lex(at, end)));

@@ -185,6 +185,13 @@ tn_status tn_mlir_find_block(tn_mlir_parser *p, tn_text spelling, tn_block **out
     return bind(p, name, (tn_mlir_binding){&(*out)->label, 1, false, p->scope});
 }
 
+tn_status tn_mlir_use_block(tn_mlir_parser *p, tn_use *use, tn_text spelling) {
+    tn_block *block;
+    TN_TRY(tn_mlir_find_block(p, spelling, &block));
+    tn_use_link(use, &block->label);
+    return TN_OK;
+}
+
 tn_status tn_mlir_finish_names(tn_mlir_parser *p) {
     TN_EACH (item, p->pending) {
         const pending *left = *item;

@@ -294,10 +294,8 @@ static tn_status bind_names(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens,
     for (const tn_mlir_token *token = tokens.first; token < tokens.end; token++) {
         tn_text name = tn_mlir_text(*token);
         if (token->kind == TN_MLIR_LABEL) {
-            tn_block *block;
             label->hole = tn_span_of(op->text, name);
-            TN_TRY(tn_mlir_find_block(p, name, &block));
-            tn_use_link(label++, &block->label);
+            TN_TRY(tn_mlir_use_block(p, label++, name));
         } else if (token->kind == TN_MLIR_VALUE) {
             uint32_t member = TN_NONE;
             if (token + 1 < tokens.end && token[1].kind == TN_MLIR_ATTRIBUTE)

@@ -15,6 +15,10 @@ typedef struct tn_mlir_table {
     const tn_map *aliases; // From `!name` to the tn_text that it stands for.
 } tn_mlir_table;
 
+static inline const tn_mlir_table *tn_mlir_table_of(const tn_function *function) {
+    return (const tn_mlir_table *)function->symbols;
+}
+
 typedef struct tn_mlir_name tn_mlir_name;
 
 // A region that is being read.
@@ -115,6 +119,7 @@ tn_status tn_mlir_define(tn_mlir_parser *p, tn_text name, tn_value *values, uint
 tn_status tn_mlir_use(tn_mlir_parser *p, tn_use *use, tn_text name, uint32_t member,
                       bool must_bind);
 tn_status tn_mlir_find_block(tn_mlir_parser *p, tn_text name, tn_block **out);
+tn_status tn_mlir_use_block(tn_mlir_parser *p, tn_use *use, tn_text name);
 // Deals with the names that nothing has defined.
 tn_status tn_mlir_finish_names(tn_mlir_parser *p);
 

@@ -21,10 +21,10 @@ func.func @only_written(%n: index, %x: f32) {
 // CHECK-LABEL: @feeds_only_dead_storage
 // CHECK-NEXT: return
 func.func @feeds_only_dead_storage(%x: f32) {
-  %a = memref.alloca() : memref<f32>
+  %volatile_in_name = memref.alloca() : memref<f32>
   %b = memref.alloc() : memref<f32>
-  memref.store %x, %a[] : memref<f32>
-  memref.copy %a, %b : memref<f32> to memref<f32>
+  memref.store %x, %volatile_in_name[] : memref<f32>
+  memref.copy %volatile_in_name, %b : memref<f32> to memref<f32>
   memref.dealloc %b : memref<f32>
   return
 }
