@@ -62,5 +62,5 @@ def test_the_model_is_the_examples():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
-    targets = re.findall(r"\]\((.*?)\)", page.read_text())
+    targets = re.findall(r"\]\(([^#]*?)\)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
