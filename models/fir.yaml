@@ -1,7 +1,7 @@
 version: 1
 name: fir
 format: mlir
-summary: Flang's FIR and HLFIR, and the Fortran runtime
+summary: Flang's FIR and HLFIR, private storage in OpenMP and OpenACC, and the Fortran runtime
 
 # A derived type may have a finalizer or a defined assignment, and an integer may be any address.
 keep-mentions: ["!fir.type<", "!fir.class<", volatile, asynchronous, "(i64) -> !", "(index) -> !"]
@@ -23,6 +23,12 @@ operations:
   ? fir.convert fir.embox fir.rebox fir.emboxchar fir.box_addr fir.array_coor fir.coordinate_of
     hlfir.designate
   : {role: pure, storage: [view, none]}
+
+  # Flang's recipes for intrinsic types only allocate, copy and free.
+  acc.private acc.firstprivate: {role: pure, storage: [view, none], storage-needs: "!fir."}
+  ? omp.parallel omp.wsloop omp.simd omp.task acc.loop acc.parallel acc.serial acc.kernels
+  : {role: private, storage-needs: "!fir."}
+
   fir.zero_bits fir.absent: {role: pure, result-is: "null"}
   ? fir.shape fir.shape_shift fir.shift fir.slice fir.box_dims fir.box_elesize fir.address_of
     fir.dummy_scope fir.undefined fir.unboxchar fir.no_reassoc hlfir.no_reassoc fir.is_present

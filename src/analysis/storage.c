@@ -109,8 +109,15 @@ static tn_status visit(tn_storage *s, const tn_op *op) {
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         if (!use->value)
             return TN_ERROR_INVALID;
-        if (use->value->kind != TN_VALUE_RESULT)
+        if (use->value->kind != TN_VALUE_RESULT &&
+            (!tn_value_is_private_copy(use->value) || use->value->flags & TN_VALUE_PINNED))
             make_foreign(s, use->value->id);
+        // A copy is taken for its original, so the two stay or go together.
+        const tn_value *copy = tn_use_private_copy(use);
+        if (copy)
+            unify(s, use->value->id, copy->id);
+        if (copy && (copy->flags & TN_VALUE_PINNED || s->is_null[use->value->id]))
+            make_foreign(s, copy->id);
     }
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
         if (use->access == TN_ACCESS_WRITE || use->access == TN_ACCESS_DEEP)

@@ -48,9 +48,11 @@ static bool is_gone(const tn_op *op) {
 static tn_status check_erasure(tn_checker *checker, snapshot *before, tn_evidence evidence) {
     bool *erased, any = false;
     tn_value **operand = before->operands.items;
+    const tn_op *original = before->copy.root;
     TN_NEW(checker->scratch, erased, before->ops.count);
     for (uint32_t i = 0; i < before->ops.count; i++) {
         const tn_op *op = before->ops.items[i];
+        original = tn_walk_next(original);
         any |= erased[i] = is_gone(op);
         for (uint32_t j = 0; j < op->operand_count; j++, operand++) {
             const tn_op *maker = tn_value_op(*operand);
@@ -58,6 +60,9 @@ static tn_status check_erasure(tn_checker *checker, snapshot *before, tn_evidenc
                 maker && is_gone(maker) &&
                 (evidence == TN_ERASES_SCOPES || op->operands[j].mode == TN_MODE_DEBUG ||
                  maker->kind == TN_KIND_EQUAL || maker->kind == TN_KIND_UNEQUAL);
+            // A private copy goes with its original, which may be one too.
+            if (j < original->operand_count && original->operands[j].access == TN_ACCESS_PRIVATE)
+                may_change = maker ? is_gone(maker) : !(*operand)->site.size;
             if (!erased[i] && tn_op_input(op, j) != *operand && !may_change)
                 return tn_check_say(checker, TN_SEVERITY_ERROR, tn_op_position(op),
                                     "this now has another operand");

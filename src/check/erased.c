@@ -161,6 +161,8 @@ static void follow(places *p, const tn_op *op, uint64_t *spare) {
         if (use->access == TN_ACCESS_READ || use->access == TN_ACCESS_SOURCE)
             transfer(&(places){p->words, .content = p->content}, targets_of(p, use->value), spare,
                      false);
+        if (tn_use_private_copy(use))
+            include(p, targets_of(p, tn_use_private_copy(use)), targets_of(p, use->value));
         is_explained |= passes || use->access == TN_ACCESS_READ;
         has_source |= use->access == TN_ACCESS_STORED || use->access == TN_ACCESS_SOURCE;
     }
@@ -180,6 +182,17 @@ static bool is_harmless(const tn_op *op) {
     return has_role;
 }
 
+static bool uses_erased_copy(const places *p, const tn_op *op) {
+    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
+        for (uint32_t i = 0;
+             tn_value_is_private_copy(use->value) && use->access != TN_ACCESS_PRIVATE &&
+             use->mode != TN_MODE_DEBUG && i < p->words;
+             i++)
+            if (targets_of(p, use->value)[i] >> (i == 0))
+                return true;
+    return false;
+}
+
 static tn_status seed(tn_checker *checker, tn_function *before, const bool *erased, places *p) {
     uint32_t count = 1;
     const bool *flag = erased;
@@ -196,6 +209,7 @@ static tn_status seed(tn_checker *checker, tn_function *before, const bool *eras
     for (const tn_op *op = before->root; (op = tn_walk_next(op)); erased++) {
         for (uint32_t i = 0; i < op->operand_count; i++)
             if (tn_op_input(op, i)->kind != TN_VALUE_RESULT &&
+                !tn_value_is_private_copy(tn_op_input(op, i)) &&
                 !(tn_op_input(op, i)->flags & TN_VALUE_NULL))
                 *targets_of(p, tn_op_input(op, i)) = 1;
         if (!(op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)))
@@ -226,7 +240,10 @@ tn_status tn_check_erased_storage(tn_checker *checker, tn_function *before, cons
         return tn_check_give_up(checker, before->text.data,
                                 "its pointers do not settle in reasonable time");
     for (const tn_op *op = before->root; (op = tn_walk_next(op));) {
-        if (!*erased++)
+        bool stays = !*erased++;
+        if (stays && uses_erased_copy(&p, op))
+            return refuse(checker, op, "this uses a private copy of storage that was erased");
+        if (stays)
             continue;
         if (!is_harmless(op))
             return refuse(checker, op, "this was erased, but may have an effect");

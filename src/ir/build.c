@@ -163,11 +163,14 @@ static void shift(tn_span *span, tn_span cut, uint32_t new_size) {
 
 tn_status tn_op_replace_text(tn_op *op, size_t offset, size_t size, const char *text) {
     tn_span cut = {(uint32_t)offset, (uint32_t)size};
-    size_t added = strlen(text);
-    if (offset > op->size || size > op->size - offset || added > TN_MAX_INPUT - op->size ||
+    if (offset > op->size || size > op->size - offset || strlen(text) > TN_MAX_INPUT - op->size ||
         op->regions || cuts_a_hole(op, cut))
         return TN_ERROR_REFUSED;
+    return tn_op_respell(op, cut, text);
+}
 
+tn_status tn_op_respell(tn_op *op, tn_span cut, const char *text) {
+    size_t offset = cut.offset, size = cut.size, added = strlen(text);
     // The copy includes the text around the operation, and the byte before that, which tells
     // whether it starts a line.
     bool displaced = op->flags & TN_OP_DISPLACED;
@@ -192,6 +195,12 @@ tn_status tn_op_replace_text(tn_op *op, size_t offset, size_t size, const char *
         shift(&op->labels[i].hole, cut, (uint32_t)added);
     for (uint32_t i = 0; i < op->result_count; i++)
         shift(&op->results[i].site, cut, (uint32_t)added);
+    for (tn_region *region = op->regions; region; region = region->next) {
+        shift(&region->hole, cut, (uint32_t)added);
+        for (uint32_t i = 0; region->first && i < region->first->argument_count; i++)
+            if (region->first->arguments[i].flags & TN_VALUE_IN_HEADER)
+                shift(&region->first->arguments[i].site, cut, (uint32_t)added);
+    }
     op->function->changed = true;
     return TN_OK;
 }

@@ -55,6 +55,10 @@ struct tn_format {
     // the same type. Optional where a copy of `like` will do.
     tn_status (*make_count)(tn_op *like, tn_value *value, tn_op **out);
 
+    // Takes out an operand that asks for a private copy, and that copy, which has no uses. The
+    // use keeps its number, with an empty constant that is not spelled.
+    tn_status (*drop_private)(tn_use *use);
+
     // For formats with coroutines.
     const tn_frame_syntax *frame;
     tn_measure (*measure)(const tn_function *function, const tn_value *value);

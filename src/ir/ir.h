@@ -62,7 +62,7 @@ struct tn_value {
     tn_value *copy;     // Only set while it is being cloned.
     uint32_t id;        // Dense within the function, for side tables.
     uint32_t index;     // Its place in the flow graph that was built last.
-    uint32_t member;
+    uint32_t member;    // Of a result, in its group. Of a private copy, 1 + the original's operand.
     uint8_t kind, flags;
     uint8_t owned; // The references that it is known to come with.
 };
@@ -280,6 +280,10 @@ void tn_value_rename(tn_function *function, tn_value *value, tn_text name);
 // Gives fresh names to the values that are spelled in their definitions.
 tn_status tn_values_rename(tn_function *function, tn_value *values, uint32_t count);
 
+// tn_op_replace_text, for text that is in no hole. It may be in the header of an operation's
+// regions.
+tn_status tn_op_respell(tn_op *op, tn_span cut, const char *text);
+
 // Erases an operation whose results have no uses. Unlike tn_op_erase it does not look.
 tn_status tn_op_remove(tn_op *op);
 
@@ -301,6 +305,13 @@ static inline tn_span tn_span_of(const char *base, tn_text part) {
 static inline tn_value *tn_op_input(const tn_op *op, uint32_t index) {
     return op->operands[index].value;
 }
+
+static inline bool tn_value_is_private_copy(const tn_value *value) {
+    return value->kind == TN_VALUE_ARGUMENT && value->member;
+}
+
+// The argument that names the copy which `use` asks for, or NULL.
+tn_value *tn_use_private_copy(const tn_use *use);
 
 static inline bool tn_op_is_count(const tn_op *op) {
     return op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE;

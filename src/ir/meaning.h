@@ -63,13 +63,14 @@ typedef enum tn_mode {
 
 // What an operation does with the storage that an operand points to.
 typedef enum tn_access {
-    TN_ACCESS_ANY,    // Whatever it likes, also later.
-    TN_ACCESS_PIN,    // The same, and the compiler must go on seeing where the pointer comes from.
-    TN_ACCESS_TOUCH,  // Reads or writes it while it runs.
-    TN_ACCESS_VIEW,   // Nothing. Its results point into the same storage.
-    TN_ACCESS_READ,   // Its result is what the storage holds.
-    TN_ACCESS_SOURCE, // Copies what it holds to the storage that it writes.
-    TN_ACCESS_STORED, // The operand itself is what it writes.
+    TN_ACCESS_ANY,     // Whatever it likes, also later.
+    TN_ACCESS_PIN,     // The same, and the compiler must go on seeing where the pointer comes from.
+    TN_ACCESS_PRIVATE, // Copies it for its regions alone. The operand can be dropped.
+    TN_ACCESS_TOUCH,   // Reads or writes it while it runs.
+    TN_ACCESS_VIEW,    // Nothing. Its results point into the same storage.
+    TN_ACCESS_READ,    // Its result is what the storage holds.
+    TN_ACCESS_SOURCE,  // Copies what it holds to the storage that it writes.
+    TN_ACCESS_STORED,  // The operand itself is what it writes.
     // An operation with one of the following matters only if the storage does.
     TN_ACCESS_NAME, // A view that also names the storage to a debugger.
     TN_ACCESS_WRITE,

@@ -122,3 +122,11 @@ tn_status tn_values_rename(tn_function *function, tn_value *values, uint32_t cou
     }
     return TN_OK;
 }
+
+tn_value *tn_use_private_copy(const tn_use *use) {
+    tn_block *entry = use->access == TN_ACCESS_PRIVATE ? use->owner->regions->first : NULL;
+    for (uint32_t i = 0; entry && i < entry->argument_count; i++)
+        if (entry->arguments[i].member == tn_use_index(use) + 1)
+            return &entry->arguments[i];
+    return NULL;
+}

@@ -75,6 +75,7 @@ static const struct preset {
     {"acquire", TN_KIND_ACQUIRE, TN_EFFECT_USE, TN_MODE_CAPTURE, TN_OP_LEADS},
     {"promise", TN_KIND_PROMISE, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
     {"promise-end", TN_KIND_PROMISE_END, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
+    {"private", TN_KIND_UNKNOWN, TN_EFFECTS_UNKNOWN, TN_MODE_CAPTURE, 0},
     {"function", TN_KIND_FUNCTION, 0, TN_MODE_CAPTURE, 0},
     {"call", TN_KIND_CALL, TN_EFFECTS_UNKNOWN, TN_MODE_ARGUMENT, 0},
     {"select", TN_KIND_SELECT, 0, TN_MODE_FORWARD, 0},
@@ -262,6 +263,7 @@ static tn_status read_role(loader *l, const yaml_node_t *node, tn_role *role) {
     bool is_plain = role->kind == TN_KIND_PLAIN;
     const bool also_applies[KEYS] = {
         [ROLE] = true,
+        [NEEDS] = role->kind == TN_KIND_UNKNOWN,
         [RECOMPUTE] = role->kind == TN_KIND_SELECT,
         [AMOUNT] = role->kind == TN_KIND_RETAIN || role->kind == TN_KIND_RELEASE,
         [IMPRECISE] = role->kind == TN_KIND_RELEASE,

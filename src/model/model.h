@@ -105,6 +105,9 @@ const tn_role *tn_roles_find(const tn_roles *roles, tn_text name);
 // fit. The first `arguments` operands are the role's; later ones keep their modes.
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments);
 
+// Whether `type` has none of the mentions that keep storage, and the text that the role needs.
+bool tn_role_allows_storage(const tn_role *role, tn_text type);
+
 // The yield that ends `region`, or NULL.
 tn_op *tn_region_yield(const tn_region *region);
 

@@ -82,6 +82,7 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     case TN_KIND_CHOICE:
     case TN_KIND_FOR:
     case TN_KIND_WHILE: return tn_op_is_shaped_like(op, role->kind);
+    case TN_KIND_UNKNOWN: return false;  // Only its clause is understood.
     case TN_KIND_FUNCTION: return false; // Only an outline has these.
     case TN_KIND_CALL:
     case TN_KIND_PLAIN: return !regions && (!op->label_count || op->kind == TN_KIND_CALL);
@@ -108,6 +109,13 @@ static bool mentions_kept(const tn_role *role, const tn_op *op) {
         if (mentions(op, *mention))
             return true;
     return role->storage_needs.size && !mentions(op, role->storage_needs);
+}
+
+bool tn_role_allows_storage(const tn_role *role, tn_text type) {
+    TN_EACH (mention, *role->keep_mentions)
+        if (tn_scan_text(type, *mention))
+            return false;
+    return tn_scan_text(type, role->storage_needs);
 }
 
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {

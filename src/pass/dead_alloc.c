@@ -52,6 +52,11 @@ static const tn_op *tested_allocation(const sweep *s, const tn_op *op) {
     return NULL;
 }
 
+static bool can_drop(sweep *s, const tn_use *use) {
+    return use->access == TN_ACCESS_PRIVATE && !s->in_kernels &&
+           !s->storage.classes.items[class_of(s, use->value)].is_foreign;
+}
+
 // ---- What is needed
 
 static tn_status need(sweep *s, tn_op *op, const tn_op *cause) {
@@ -83,7 +88,7 @@ static tn_status spread_need(sweep *s) {
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
             bool passes_blame =
                 (tn_use_is_view(use) || use->access >= TN_ACCESS_WRITE) && s->cause[op->index];
-            if (use->mode != TN_MODE_DEBUG && !tested_allocation(s, op))
+            if (use->mode != TN_MODE_DEBUG && !tested_allocation(s, op) && !can_drop(s, use))
                 TN_TRY(need_value(s, use->value, passes_blame ? s->cause[op->index] : op));
         }
     }
@@ -171,8 +176,14 @@ static tn_status find_needed(sweep *s) {
     TN_EACH (op, s->ops)
         if (tn_op_allocates(*op) && (*op)->results->owned)
             s->is_object[class_of(s, (*op)->results)] = true;
-    TN_EACH (op, s->ops)
+    TN_EACH (op, s->ops) {
         TN_TRY(tie(s, *op, &ties));
+        // The original of a private copy is needed if either is read.
+        for (const tn_use *use = (*op)->operands; use < (*op)->operands + (*op)->operand_count;
+             use++)
+            if (can_drop(s, use) && tn_value_op(use->value))
+                TN_PUSH(s->arena, ties, (tn_arc){class_of(s, use->value), use->value->op->index});
+    }
     TN_TRY(tn_graph_build(s->arena, s->storage.classes.count, &ties, &s->tied));
     return spread_need(s);
 }
@@ -187,13 +198,21 @@ static tn_status condemn(sweep *s, tn_op *op) {
     return TN_OK;
 }
 
+static tn_status condemn_users(sweep *s, const tn_value *value) {
+    for (const tn_use *use = value->uses; use; use = use->next) {
+        TN_TRY(condemn(s, use->owner));
+        if (tn_use_private_copy(use))
+            TN_TRY(condemn_users(s, tn_use_private_copy(use)));
+    }
+    return TN_OK;
+}
+
 // Code that was dead all along, and has nothing to do with dead storage, is not ours to touch.
 static tn_status spread_erasure(sweep *s) {
     while (s->work.count) {
         tn_op *op = TN_POP(s->work);
         for (uint32_t i = 0; i < op->result_count; i++)
-            for (const tn_use *use = op->results[i].uses; use; use = use->next)
-                TN_TRY(condemn(s, use->owner));
+            TN_TRY(condemn_users(s, &op->results[i]));
         if (s->in_kernels)
             continue;
         TN_TRY(condemn(s, parent_of(op)));
@@ -205,7 +224,7 @@ static tn_status spread_erasure(sweep *s) {
     return TN_OK;
 }
 
-// Only debug operations and tests for null can still use `value`.
+// Only debug operations, tests for null and requests for private copies can still use `value`.
 static tn_status let_go(sweep *s, tn_value *value) {
     tn_function *function = s->pass->function;
     const tn_format *format = function->module->format;
@@ -214,6 +233,10 @@ static tn_status let_go(sweep *s, tn_value *value) {
         tn_op *user = use->owner;
         if (s->fates[user->index] == ERASED) {
             tn_use_unlink(use);
+        } else if (use->access == TN_ACCESS_PRIVATE) {
+            if (tn_use_private_copy(use))
+                TN_TRY(let_go(s, tn_use_private_copy(use)));
+            TN_TRY(format->drop_private(use));
         } else if (use->mode != TN_MODE_DEBUG) {
             TN_TRY(tn_function_constant(
                 function, tn_text_of(format->truths[user->kind == TN_KIND_UNEQUAL]), &constant));

@@ -235,6 +235,7 @@ const tn_format tn_mlir_format = {
     .takes_blocks = takes_blocks,
     .make_block = make_block,
     .make_branch = make_branch,
+    .drop_private = tn_mlir_drop_private,
     .frame = &frame,
     .measure = measure,
     .find_source = find_source,

@@ -10,7 +10,7 @@ typedef struct draft {
     uint32_t first, name; // Its tokens in the parser's list: the first, and its name.
     uint32_t unexamined;  // The first token that no region has been offered as an argument.
     uint32_t results;
-    const tn_role *role;
+    const tn_role *role, *privatizer;
     tn_region *regions, *last_region;
     bool is_generic, is_skimmed, has_body;
     bool is_complete; // In generic form: its result types have begun.
@@ -331,6 +331,8 @@ static tn_status finish_op(tn_mlir_parser *p, const draft *d, tn_op **out) {
         TN_TRY(bind_names(p, op, tokens, is_known && p->scope->is_all_modelled));
         if (d->role)
             tn_mlir_interpret(p, op, d->role, tokens);
+        if (d->privatizer && !d->is_generic)
+            tn_mlir_read_private(op, d->privatizer);
         if (op->role && !d->is_generic && p->function->memo)
             TN_TRY(tn_mlir_note_twin(p, op));
     }
@@ -347,6 +349,10 @@ static tn_status parse_name(tn_mlir_parser *p, draft *d) {
         !is_alias && !(is_top && name.kind == TN_MLIR_RESOURCES))
         return unexpected(p, "an operation");
     d->role = tn_mlir_find_role(p, name);
+    if (d->role && d->role->kind == TN_KIND_UNKNOWN) {
+        d->privatizer = d->role;
+        d->role = NULL;
+    }
     d->is_generic = name.kind == TN_MLIR_STRING;
     d->is_skimmed = p->aliases && d->role && d->role->kind == TN_KIND_FUNCTION;
     d->name = d->unexamined = p->tokens.count;

@@ -91,6 +91,12 @@ tn_status tn_mlir_parse_op(tn_mlir_parser *p, tn_op **out);
 // Reads blocks up to a `}` or the end of the text into the region of the open scope.
 tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *entry);
 
+// ---- clauses.c
+
+// Marks the operands that `op`, which is otherwise unknown, only makes private copies of.
+void tn_mlir_read_private(tn_op *op, const tn_role *role);
+tn_status tn_mlir_drop_private(tn_use *use);
+
 // ---- twins.c
 
 // Both need the function to have a memo. `op` has a role, is in custom form and has just been read.
