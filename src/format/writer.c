@@ -48,6 +48,9 @@ static tn_status put_use(writer *w, const tn_use *use) {
     if (value->kind != TN_VALUE_CONSTANT) {
         const char *sigil = w->function->module->format->label_sigil;
         TN_TRY(put(w, tn_text_of(value->kind == TN_VALUE_LABEL ? sigil : "%")));
+    } else if (use->hole.offset && !strchr(" \t\r\n([,", use->owner->text[use->hole.offset - 1])) {
+        // Without a sigil, it would join the word before it.
+        TN_TRY(put(w, tn_text_of(" ")));
     }
     tn_text name = value->name;
     if (value->flags & TN_VALUE_GROUPED)
