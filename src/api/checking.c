@@ -91,9 +91,9 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
     TN_TRY(tn_check_summarise(&checker, group));
     for (uint32_t i = 0; i < group->count; i++) {
         tn_function *function = group->items[i];
-        snapshot *before = (snapshot *)state + i;
         if (!function->changed)
             continue;
+        snapshot *before = (snapshot *)state + i;
         TN_TRY(tn_function_check(function, &pass->scratch, &pass->error));
         if (evidence != TN_NO_EVIDENCE)
             TN_TRY(evidence == TN_EDITS_COUNTS ? tn_check_counts(&checker, &before->copy, function)

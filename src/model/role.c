@@ -82,7 +82,7 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     case TN_KIND_CHOICE:
     case TN_KIND_FOR:
     case TN_KIND_WHILE: return tn_op_is_shaped_like(op, role->kind);
-    case TN_KIND_UNKNOWN: return false;  // Only its clause is understood.
+    case TN_KIND_UNKNOWN:                // Only its clause is understood.
     case TN_KIND_FUNCTION: return false; // Only an outline has these.
     case TN_KIND_CALL:
     case TN_KIND_PLAIN: return !regions && (!op->label_count || op->kind == TN_KIND_CALL);
@@ -92,6 +92,7 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
 
 // What a value is called means nothing.
 static bool mentions(const tn_op *op, tn_text part) {
+    assert(op->text);
     const char *at = op->text + op->name.offset;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         const char *name = op->text + use->hole.offset;

@@ -242,6 +242,8 @@ tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *
     } while (p.token.kind != '}' && !tn_llvm_is(p.token, "uselistorder"));
     region->hole = tn_span_of(function->text.data, tn_text_between(start, p.placed));
     region->ordered = true;
+    TN_TRY(tn_llvm_skip_use_orders(&p));
+    TN_TRY(tn_llvm_expect(&p, '}', "the end of the body"));
     TN_EACH (used, p.forward) {
         const tn_value *value = (*used)->value;
         if (!value || (value->kind == TN_VALUE_LABEL && !value->block->region))

@@ -161,6 +161,11 @@ tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *draft, tn_op *op);
 tn_status tn_llvm_find_recoveries(const tn_function *function, tn_arena *scratch);
 
+// ---- use_order.c
+
+tn_status tn_llvm_skip_use_orders(tn_llvm_parser *p);
+tn_status tn_llvm_drop_use_orders(const tn_module *module, tn_arena *arena, tn_texts *pieces);
+
 // ---- layout.c, source.c
 
 tn_measure tn_llvm_measure(const tn_function *function, const tn_value *value);

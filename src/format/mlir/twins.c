@@ -110,6 +110,7 @@ static tn_status bind_uses(tn_mlir_parser *p, tn_op *op, const record *twin, con
     tn_use *next[2] = {op->operands, op->labels};
     for (uint32_t i = 0; i < op->operand_count + op->label_count; i++) {
         tn_use *use = next[twin->uses[i].is_label]++;
+        assert(names[i].data);
         use->hole = tn_span_of(op->text, names[i]);
         use->mode = twin->uses[i].mode;
         use->access = twin->uses[i].access;

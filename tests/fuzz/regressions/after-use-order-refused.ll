@@ -1,0 +1,5 @@
+define void @f(ptr %p) {
+  ret void
+  uselistorder ptr %p, {1, 0}
+  call]
+}
