@@ -41,6 +41,9 @@ static tn_status read_header(parser *p, tn_sil_tokens tokens, tn_block *block) {
         count += token->kind == TN_SIL_VALUE;
     if (tokens.first->kind != TN_SIL_WORD)
         return FAIL(p, tokens.first->start, "expected the name of a block");
+    const tn_sil_token *rest = tokens.first + 1;
+    if (!count && rest + (rest->kind == '(' && rest[1].kind == ')' ? 3 : 1) != tokens.end)
+        return FAIL(p, rest->start, "expected ':' or a list of arguments in parentheses");
     TN_TRY(define(p, &block->label, *tokens.first, block->header.data));
     TN_TRY(tn_block_make_arguments(p->function, block, count));
     tn_value *argument = block->arguments;

@@ -80,11 +80,14 @@ void tn_sil_interpret_parameters(tn_block *entry, tn_sil_tokens tokens) {
     list parameters, results;
     if (!split_type(tokens, &parameters, &results) || parameters.count > entry->argument_count)
         return;
+    // A class's destructor releases the fields of its guaranteed `self`, and inlined getters mark
+    // them `[immutable]` even there. Only the mangled name tells a destructor.
+    bool is_destructor = tn_text_find(entry->region->owner->function->name, "Cfd");
     for (uint32_t i = entry->argument_count - parameters.count; i < entry->argument_count; i++) {
         convention found = take_convention(&parameters);
+        bool is_held = (found == GUARANTEED || found == IN_GUARANTEED) && !is_destructor;
         entry->arguments[i].owned = found == OWNED;
-        entry->arguments[i].flags |=
-            found == GUARANTEED || found == IN_GUARANTEED ? TN_VALUE_HELD : 0;
+        entry->arguments[i].flags |= is_held ? TN_VALUE_HELD : 0;
     }
 }
 
