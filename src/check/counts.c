@@ -1,7 +1,7 @@
 // Proves a rewrite of counts, region by region and runtime by runtime.
 #include "check/proof.h"
 
-enum { STEPS_PER_BEAT = 2048, FREE_STEPS = 1 << 22, MOST_SWEEPS = 64 };
+enum { STEPS_PER_BEAT = 2048, STEPS_PER_SLOT = 16, FREE_STEPS = 1 << 22, MOST_SWEEPS = 64 };
 
 static tn_status find_counted(tn_proof *p) {
     const tn_flow *flow = p->flow;
@@ -116,7 +116,8 @@ static tn_status prove(tn_pair *pair) {
                                 "this count may run while the coroutine is elsewhere");
     TN_EACH (runtime, pair->runtimes) {
         tn_proof p = {pair, checker, pair->arena, &pair->flow, *runtime};
-        p.budget = FREE_STEPS + (int64_t)STEPS_PER_BEAT * pair->beats.count;
+        p.budget = FREE_STEPS + (int64_t)STEPS_PER_BEAT * pair->beats.count +
+                   (int64_t)STEPS_PER_SLOT * pair->flow.slot_count;
         TN_TRY(tn_check_find_doom(checker, p.flow, p.counting->failures_leak, &p.doom));
         TN_TRY(find_counted(&p));
         TN_TRY(tn_find_stored(&p));
