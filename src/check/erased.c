@@ -36,8 +36,22 @@ static uint32_t promised(const scopes *s, const tn_value *value) {
 
 typedef struct balance {
     int32_t missing, promises;
+    int64_t spare; // While some are missing: the references that the remaining operations took.
     bool is_known;
 } balance;
+
+static int64_t gain_of(const scopes *s, uint32_t object, const tn_op *op) {
+    int64_t gain = 0;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        if (promised(s, tn_op_input(op, i)) != object)
+            continue;
+        if (tn_op_is_count(op))
+            gain += op->kind == TN_KIND_RETAIN ? op->amount : -(int64_t)op->amount;
+        else
+            gain -= op->operands[i].mode == TN_MODE_CONSUME;
+    }
+    return gain;
+}
 
 static const char *pass_node(const scopes *s, uint32_t object, uint32_t node, balance *now,
                              const tn_op **at) {
@@ -47,6 +61,10 @@ static const char *pass_node(const scopes *s, uint32_t object, uint32_t node, ba
         if (!s->is_erased[slot] && op->effects & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE) &&
             now->missing > 0 && now->promises <= 0)
             return "this may free an object whose retain was erased, outside any promise";
+        if (now->missing <= 0)
+            now->spare = 0;
+        else if (!s->is_erased[slot] && (now->spare += gain_of(s, object, op)) < 0)
+            return "this gives up the reference whose retain was erased";
         if (!s->is_erased[slot] || !op->operand_count || promised(s, tn_op_input(op, 0)) != object)
             continue;
         now->missing +=
@@ -69,7 +87,11 @@ static tn_status check_object(scopes *s, uint32_t object, balance *entering) {
             balance *next = &entering[s->flow.edges.items[*e].to];
             if (next->is_known && (next->missing != now.missing || next->promises != now.promises))
                 problem = "the erased counts differ between the paths from here";
+            int64_t spare = next->is_known ? TN_MIN(next->spare, now.spare) : now.spare;
+            if (now.missing > 0 && s->flow.edges.items[*e].to <= node && spare < next->spare)
+                problem = "this loop gives up the reference whose retain was erased";
             *next = now;
+            next->spare = spare;
         }
         if (problem)
             return refuse(s->checker, at, problem);

@@ -3,11 +3,13 @@
 //
 // Why it is sound. Nothing happens between the retain and the promise, the promise keeps the object
 // alive to its end, and from there to the release nothing happens that could tell. The two ends run
-// equally often, so each path keeps its net effect.
+// equally often, so each path keeps its net effect. The scope gives up no reference but those that
+// it takes, so the release is the retain's, and not that of the owner on whom the promise rests.
 //
 // What it costs. One flow graph for a function that has a promise, and for each promise a walk over
 // its scope. The walks share a budget that is linear in the function's size.
 #include "analysis/identity.h"
+#include "analysis/summary.h"
 #include "pass/pass.h"
 
 enum { VISITS_PER_SLOT = 64 };
@@ -18,7 +20,9 @@ typedef struct finder {
     tn_identity identity;
     uint32_t *seen; // By node: the walk that was here last.
     uint32_t walk;
-    bool *is_taken; // By slot: another scope erases it.
+    int64_t *spare;  // By node: the references that the scope has taken when it gets there.
+    bool *is_taken;  // By slot: another scope erases it.
+    bool *is_stored; // By value: the function may put it in memory.
     int64_t budget;
 } finder;
 
@@ -128,24 +132,116 @@ static tn_status check_paths(finder *f, scope *s) {
     return TN_OK;
 }
 
-// Before the end the object is promised, so other releases do no harm there.
+static bool is_object(const finder *f, const scope *s, uint32_t value) {
+    uint32_t root = f->identity.root[value];
+    return root == root_of(f, tn_op_input(s->promise, 0)) ||
+           root == root_of(f, s->promise->results) || root == root_of(f, s->halves[0]->results);
+}
+
+static bool can_close(const finder *f, const scope *s, const tn_op *op) {
+    return op->kind == TN_KIND_RELEASE && op->amount == 1 && !f->is_taken[op->index] &&
+           op->role->counting == s->retain->role->counting &&
+           is_object(f, s, tn_op_input(op, 0)->index);
+}
+
+// Takes the earliest. Before the end the object is promised, so other releases do no harm there.
 static bool find_release(finder *f, scope *s) {
-    for (int side = 0; side < 2; side++) {
-        for (tn_op *op = s->end; (op = side ? op->previous : op->next) && f->budget-- > 0;) {
-            uint32_t root = op->kind == TN_KIND_RELEASE ? root_of(f, tn_op_input(op, 0)) : TN_NONE;
-            if (root != TN_NONE && op->amount == 1 && !f->is_taken[op->index] &&
-                op->role->counting == s->retain->role->counting &&
-                (root == root_of(f, tn_op_input(s->promise, 0)) ||
-                 root == root_of(f, s->promise->results) ||
-                 root == root_of(f, s->halves[0]->results))) {
-                s->release = op;
-                return true;
-            }
-            if (!is_idle(op) && !(side && root != TN_NONE))
-                break;
+    for (tn_op *op = s->end->previous;
+         op && (is_idle(op) || op->kind == TN_KIND_RELEASE) && f->budget-- > 0; op = op->previous)
+        s->release = can_close(f, s, op) ? op : s->release;
+    tn_op *next = s->end->next;
+    while (next && is_idle(next) && f->budget-- > 0)
+        next = next->next;
+    if (!s->release && next && can_close(f, s, next))
+        s->release = next;
+    return s->release ||
+           refuse(s, s->end, "scope kept: no release of the object stands next to its end");
+}
+
+// The references to the object that `op` takes, less those that it may give up.
+static int64_t gain_of(const finder *f, const scope *s, const tn_op *op) {
+    const tn_counting *counting = s->retain->role->counting;
+    bool renames = (op->kind == TN_KIND_SELECT || op->kind == TN_KIND_INSERT) &&
+                   !is_object(f, s, op->results->index);
+    int64_t gain = 0;
+    if (op == s->halves[0] || op == s->halves[1])
+        return 0;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        tn_mode mode = tn_operand_mode(op, i);
+        if (!is_object(f, s, tn_op_input(op, i)->index))
+            continue;
+        if (tn_op_is_count(op) && op->role->counting == counting)
+            gain += op->kind == TN_KIND_RETAIN ? op->amount : -(int64_t)op->amount;
+        else if (mode == TN_MODE_ARGUMENT)
+            gain -= counting->arguments != TN_ARGUMENTS_HELD;
+        else
+            gain -= renames || mode > TN_MODE_BORROW;
+    }
+    return gain;
+}
+
+// A callee that asks whether some variable holds the only reference is for the promise to rule out,
+// unless this function has filled one.
+static bool may_read_count(const finder *f, const scope *s, const tn_op *op) {
+    unsigned effects = tn_op_is_count(op) ? 0 : tn_op_effects(op);
+    return effects & TN_EFFECT_OBSERVE ||
+           (effects & TN_EFFECT_OPAQUE && !s->retain->role->counting->finalizers_hidden &&
+            (op->kind != TN_KIND_CALL || f->is_stored[root_of(f, tn_op_input(s->promise, 0))]));
+}
+
+// Follows a node from `slot`. Returns whether the scope goes on after it.
+static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t slot, int64_t *spare) {
+    for (; slot < f->flow.nodes.items[node].end; slot++) {
+        const tn_op *op = f->flow.ops[slot];
+        if (op == s->release)
+            return false;
+        if (f->budget-- <= 0)
+            return refuse(s, NULL, "scope kept: the function has too many to follow");
+        if (may_read_count(f, s, op))
+            return refuse(s, op, "scope kept: this may read the object's count");
+        if ((*spare += gain_of(f, s, op)) < 0)
+            return refuse(s, op, "scope kept: this may give up the reference that the retain took");
+    }
+    return true;
+}
+
+static tn_status check_inside(finder *f, scope *s) {
+    const tn_flow *flow = &f->flow;
+    uint32_t start = flow->node_at[s->promise->index];
+    tn_indices work = {0};
+    f->walk++;
+    f->spare[start] = 0;
+    TN_PUSH(flow->arena, work, start);
+    while (work.count && !s->problem) {
+        uint32_t node = TN_POP(work);
+        uint32_t before = node == start ? s->promise->index : flow->nodes.items[node].first;
+        int64_t spare = f->spare[node];
+        if (!pass_through(f, s, node, before + 1, &spare))
+            continue;
+        TN_ROW (e, flow->out, node) {
+            const tn_edge *edge = &flow->edges.items[*e];
+            int64_t left = spare;
+            for (uint32_t i = 0; i < edge->transfer_count; i++)
+                left -= edge->transfers[i].from != TN_NONE &&
+                        is_object(f, s, edge->transfers[i].from) &&
+                        !is_object(f, s, edge->transfers[i].to);
+            if (left < 0 || (f->seen[edge->to] == f->walk && left != f->spare[edge->to]))
+                refuse(s, tn_flow_last(flow, node), "scope kept: its counts depend on the path");
+            else if (f->seen[edge->to] != f->walk)
+                TN_PUSH(flow->arena, work, edge->to);
+            f->seen[edge->to] = f->walk;
+            f->spare[edge->to] = left;
         }
     }
-    return refuse(s, s->end, "scope kept: no release of the object stands next to its end");
+    return TN_OK;
+}
+
+static void find_stored(finder *f) {
+    for (uint32_t slot = 0; slot < f->flow.slot_count; slot++) {
+        const tn_op *op = f->flow.ops[slot];
+        for (uint32_t i = 0; op && i < op->operand_count; i++)
+            f->is_stored[root_of(f, tn_op_input(op, i))] |= tn_use_stores(&op->operands[i]);
+    }
 }
 
 static tn_status erase_scope(tn_pass *pass, const scope *s) {
@@ -181,6 +277,9 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
     TN_TRY(tn_identity_find(&f.flow, &f.identity));
     TN_NEW(&pass->scratch, f.seen, f.flow.nodes.count);
     TN_NEW(&pass->scratch, f.is_taken, f.flow.slot_count);
+    TN_NEW(&pass->scratch, f.spare, f.flow.nodes.count);
+    TN_NEW(&pass->scratch, f.is_stored, f.flow.values.count);
+    find_stored(&f);
     f.budget = (int64_t)VISITS_PER_SLOT * f.flow.slot_count;
     for (uint32_t slot = 0; slot < f.flow.slot_count; slot++) {
         scope s = {.promise = f.flow.ops[slot]};
@@ -188,7 +287,9 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
             continue;
         if (find_retain(&f, &s) && find_halves(&s))
             TN_TRY(check_paths(&f, &s));
-        if (s.problem || !find_release(&f, &s)) {
+        if (!s.problem && find_release(&f, &s))
+            TN_TRY(check_inside(&f, &s));
+        if (s.problem) {
             TN_TRY(tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(s.promise),
                                   s.cause ? tn_op_position(s.cause) : NULL, s.problem));
             continue;

@@ -12,7 +12,8 @@ from conftest import optimise, run
 
 ROOT = os.environ.get("SWIFT_ROOT")
 POISON = os.environ | {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-FINISH = {"-Onone": [], "-O": ["-Xfrontend", "-disable-sil-perf-optzns"]}
+IN_ORDER = ["-Xfrontend", "-disable-swift-specific-llvm-optzns"]
+FINISH = {"-Onone": [], "-O": ["-Xfrontend", "-disable-sil-perf-optzns", *IN_ORDER]}
 
 
 @pytest.fixture

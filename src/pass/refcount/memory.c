@@ -13,10 +13,6 @@ static bool carries(const tn_op *op, const tn_use *use) {
            (!op->effects && use->mode == (is_projection ? TN_MODE_FORWARD : TN_MODE_CAPTURE));
 }
 
-static bool stores(const tn_op *op, const tn_use *use) {
-    return op->kind <= TN_KIND_PLAIN && op->effects && use->mode == TN_MODE_CAPTURE;
-}
-
 // Appends to `found` all that can be reached from it.
 static tn_status spread(tn_arena *arena, const tn_graph *graph, tn_indices *found) {
     bool *is_found;
@@ -87,7 +83,7 @@ tn_status tn_find_memory(tn_plan *plan) {
         const tn_op *op = flow->ops[slot];
         for (uint32_t i = 0; op && i < op->operand_count; i++) {
             const tn_use *use = &op->operands[i];
-            is_stored[plan->identity.root[use->value->index]] |= stores(op, use);
+            is_stored[plan->identity.root[use->value->index]] |= tn_use_stores(use);
             if (op->result_count && carries(op, use))
                 TN_TRY(add_flow(plan, &arcs, use->value->index, op->results->index));
         }
