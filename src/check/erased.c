@@ -58,7 +58,8 @@ static const char *pass_node(const scopes *s, uint32_t object, uint32_t node, ba
     for (uint32_t slot = s->flow.nodes.items[node].first + 1; slot < s->flow.nodes.items[node].end;
          slot++) {
         const tn_op *op = *at = s->flow.ops[slot];
-        if (!s->is_erased[slot] && op->effects & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE) &&
+        if (!s->is_erased[slot] &&
+            tn_check_effects(s->checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE) &&
             now->missing > 0 && now->promises <= 0)
             return "this may free an object whose retain was erased, outside any promise";
         if (now->missing <= 0)

@@ -28,6 +28,7 @@ struct tn_format {
     const char *comment;     // Starts a comment that runs to the end of the line.
     const char *label_sigil; // Stands before a block's name where it is used.
     bool escapes_quotes;     // In a string, a backslash can stand before a quote.
+    bool respells_types;     // An operand may be replaced by a value of another type.
     // Constants, where the format has them: false and true, of `truth_type`, and one for a value
     // that a debugger can no longer be shown.
     const char *truths[2], *truth_type, *undefined;

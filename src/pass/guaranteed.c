@@ -10,6 +10,7 @@
 // its scope. The walks share a budget that is linear in the function's size.
 #include "analysis/identity.h"
 #include "analysis/summary.h"
+#include "ir/format.h"
 #include "pass/pass.h"
 
 enum { VISITS_PER_SLOT = 64 };
@@ -22,7 +23,8 @@ typedef struct finder {
     uint32_t walk;
     int64_t *spare;  // By node: the references that the scope has taken when it gets there.
     bool *is_taken;  // By slot: another scope erases it.
-    bool *is_stored; // By value: the function may put it in memory.
+    uint32_t *kin;   // By value: the same for all that are made of each other.
+    bool *is_stored; // By kin: the function may put one in memory.
     int64_t budget;
 } finder;
 
@@ -61,14 +63,15 @@ static bool find_retain(finder *f, scope *s) {
     return refuse(s, NULL, "scope kept: no retain of the object comes before it in its block");
 }
 
-static bool find_halves(scope *s) {
+static bool find_halves(const finder *f, scope *s) {
+    bool can_count_pair = f->flow.function->module->format->respells_types;
     for (const tn_use *use = s->promise->results->uses; use; use = use->next) {
         tn_op *op = use->owner;
         uint32_t half =
             op->kind == TN_KIND_EXTRACT ? tn_text_number(tn_op_span(op, op->detail)) : TN_NONE;
-        if (half < 2 && !s->halves[half])
+        if (half < 2 && !s->halves[half] && tn_flow_has(&f->flow, op))
             s->halves[half] = op;
-        else if (use->mode != TN_MODE_DEBUG && !tn_op_is_count(op))
+        else if (use->mode != TN_MODE_DEBUG && !(can_count_pair && tn_op_is_count(op)))
             return refuse(s, op, "scope kept: the promise has another use");
     }
     if (!s->halves[0] || !s->halves[1])
@@ -132,16 +135,15 @@ static tn_status check_paths(finder *f, scope *s) {
     return TN_OK;
 }
 
-static bool is_object(const finder *f, const scope *s, uint32_t value) {
-    uint32_t root = f->identity.root[value];
+static bool is_object(const finder *f, const scope *s, const tn_value *value) {
+    uint32_t root = root_of(f, value);
     return root == root_of(f, tn_op_input(s->promise, 0)) ||
            root == root_of(f, s->promise->results) || root == root_of(f, s->halves[0]->results);
 }
 
 static bool can_close(const finder *f, const scope *s, const tn_op *op) {
     return op->kind == TN_KIND_RELEASE && op->amount == 1 && !f->is_taken[op->index] &&
-           op->role->counting == s->retain->role->counting &&
-           is_object(f, s, tn_op_input(op, 0)->index);
+           op->role->counting == s->retain->role->counting && is_object(f, s, tn_op_input(op, 0));
 }
 
 // Takes the earliest. Before the end the object is promised, so other releases do no harm there.
@@ -158,46 +160,101 @@ static bool find_release(finder *f, scope *s) {
            refuse(s, s->end, "scope kept: no release of the object stands next to its end");
 }
 
-// The references to the object that `op` takes, less those that it may give up.
+// ---- What happens between the retain and the release
+
+static bool only_renames(const tn_use *use) {
+    const tn_op *op = use->owner;
+    return op->kind == TN_KIND_PROMISE ||
+           (!op->effects && op->result_count && op->kind != TN_KIND_EQUAL &&
+            op->kind != TN_KIND_UNEQUAL &&
+            (use->mode == TN_MODE_FORWARD || use->mode == TN_MODE_BORROW ||
+             use->mode == TN_MODE_CAPTURE));
+}
+
+static tn_status relate(const tn_flow *flow, tn_arcs *arcs, uint32_t from, uint32_t to) {
+    if (from == TN_NONE || flow->values.items[from].value->flags & TN_VALUE_NULL)
+        return TN_OK;
+    TN_PUSH(flow->arena, *arcs, (tn_arc){from, to});
+    TN_PUSH(flow->arena, *arcs, (tn_arc){to, from});
+    return TN_OK;
+}
+
+static tn_status find_kin(finder *f) {
+    const tn_flow *flow = &f->flow;
+    tn_arcs arcs = {0};
+    tn_indices stored = {0};
+    tn_graph relations, families;
+    for (uint32_t value = 0; value < flow->values.count; value++)
+        TN_TRY(relate(flow, &arcs, f->identity.root[value], value));
+    TN_EACH (edge, flow->edges)
+        for (uint32_t i = 0; i < edge->transfer_count; i++)
+            TN_TRY(relate(flow, &arcs, edge->transfers[i].from, edge->transfers[i].to));
+    for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
+        const tn_op *op = flow->ops[slot];
+        for (uint32_t i = 0; op && i < op->operand_count; i++) {
+            const tn_use *use = &op->operands[i];
+            bool is_offset =
+                i > 0 && op->kind == TN_KIND_PLAIN && use->value->kind == TN_VALUE_CONSTANT;
+            for (uint32_t r = 0; r < op->result_count && only_renames(use) && !is_offset; r++)
+                TN_TRY(relate(flow, &arcs, use->value->index, op->results[r].index));
+            if (tn_use_stores(use))
+                TN_PUSH(flow->arena, stored, use->value->index);
+        }
+    }
+    TN_TRY(tn_graph_build(flow->arena, flow->values.count, &arcs, &relations));
+    TN_TRY(tn_graph_components(flow->arena, &relations, &families));
+    TN_NEW(flow->arena, f->kin, flow->values.count);
+    TN_NEW(flow->arena, f->is_stored, families.count);
+    for (uint32_t family = 0; family < families.count; family++)
+        TN_ROW (value, families, family)
+            f->kin[*value] = family;
+    TN_EACH (value, stored)
+        f->is_stored[f->kin[*value]] = true;
+    return TN_OK;
+}
+
+static bool is_kin(const finder *f, const scope *s, const tn_value *value) {
+    return f->kin[value->index] == f->kin[s->promise->results->index];
+}
+
+// The references to the object that `op` certainly takes, less those that it may give up.
 static int64_t gain_of(const finder *f, const scope *s, const tn_op *op) {
     const tn_counting *counting = s->retain->role->counting;
-    bool renames = (op->kind == TN_KIND_SELECT || op->kind == TN_KIND_INSERT) &&
-                   !is_object(f, s, op->results->index);
     int64_t gain = 0;
-    if (op == s->halves[0] || op == s->halves[1])
-        return 0;
-    for (uint32_t i = 0; i < op->operand_count; i++) {
+    for (uint32_t i = 0; i < op->operand_count && op->kind != TN_KIND_PROMISE_END; i++) {
+        const tn_value *value = tn_op_input(op, i);
         tn_mode mode = tn_operand_mode(op, i);
-        if (!is_object(f, s, tn_op_input(op, i)->index))
+        if (!is_kin(f, s, value) || only_renames(&op->operands[i]))
             continue;
-        if (tn_op_is_count(op) && op->role->counting == counting)
-            gain += op->kind == TN_KIND_RETAIN ? op->amount : -(int64_t)op->amount;
+        if (op->kind == TN_KIND_RELEASE)
+            gain -= op->amount;
+        else if (op->kind == TN_KIND_RETAIN)
+            gain += op->role->counting == counting && is_object(f, s, value) ? op->amount : 0;
         else if (mode == TN_MODE_ARGUMENT)
             gain -= counting->arguments != TN_ARGUMENTS_HELD;
         else
-            gain -= renames || mode > TN_MODE_BORROW;
+            gain -= mode > TN_MODE_BORROW;
     }
     return gain;
-}
-
-// A callee that asks whether some variable holds the only reference is for the promise to rule out,
-// unless this function has filled one.
-static bool may_read_count(const finder *f, const scope *s, const tn_op *op) {
-    unsigned effects = tn_op_is_count(op) ? 0 : tn_op_effects(op);
-    return effects & TN_EFFECT_OBSERVE ||
-           (effects & TN_EFFECT_OPAQUE && !s->retain->role->counting->finalizers_hidden &&
-            (op->kind != TN_KIND_CALL || f->is_stored[root_of(f, tn_op_input(s->promise, 0))]));
 }
 
 // Follows a node from `slot`. Returns whether the scope goes on after it.
 static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t slot, int64_t *spare) {
     for (; slot < f->flow.nodes.items[node].end; slot++) {
         const tn_op *op = f->flow.ops[slot];
+        unsigned effects = tn_op_is_count(op) ? 0 : tn_op_effects(op);
         if (op == s->release)
             return false;
         if (f->budget-- <= 0)
             return refuse(s, NULL, "scope kept: the function has too many to follow");
-        if (may_read_count(f, s, op))
+        if (op->kind == TN_KIND_PROMISE && op != s->promise && is_kin(f, s, op->results))
+            return refuse(s, op, "scope kept: this promise may rest on its retain");
+        if (effects & TN_EFFECT_UNWIND && !s->retain->role->counting->never_unwinds)
+            return refuse(s, op, "scope kept: an exception may leave it here");
+        // The promise rules out that a callee depends on the count, unless it is given the means.
+        if (effects & TN_EFFECT_OBSERVE ||
+            (effects & TN_EFFECT_OPAQUE &&
+             (op->kind != TN_KIND_CALL || f->is_stored[f->kin[s->promise->results->index]])))
             return refuse(s, op, "scope kept: this may read the object's count");
         if ((*spare += gain_of(f, s, op)) < 0)
             return refuse(s, op, "scope kept: this may give up the reference that the retain took");
@@ -207,42 +264,34 @@ static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t slot, int6
 
 static tn_status check_inside(finder *f, scope *s) {
     const tn_flow *flow = &f->flow;
-    uint32_t start = flow->node_at[s->promise->index];
+    uint32_t start = flow->node_at[s->retain->index], end = flow->node_at[s->end->index];
     tn_indices work = {0};
+    TN_TRY(tn_flow_post_dominators(&f->flow));
     f->walk++;
     f->spare[start] = 0;
     TN_PUSH(flow->arena, work, start);
     while (work.count && !s->problem) {
         uint32_t node = TN_POP(work);
-        uint32_t before = node == start ? s->promise->index : flow->nodes.items[node].first;
+        uint32_t before = node == start ? s->retain->index : flow->nodes.items[node].first;
         int64_t spare = f->spare[node];
         if (!pass_through(f, s, node, before + 1, &spare))
             continue;
         TN_ROW (e, flow->out, node) {
-            const tn_edge *edge = &flow->edges.items[*e];
-            int64_t left = spare;
-            for (uint32_t i = 0; i < edge->transfer_count; i++)
-                left -= edge->transfers[i].from != TN_NONE &&
-                        is_object(f, s, edge->transfers[i].from) &&
-                        !is_object(f, s, edge->transfers[i].to);
-            if (left < 0 || (f->seen[edge->to] == f->walk && left != f->spare[edge->to]))
+            uint32_t next = flow->edges.items[*e].to;
+            if (!tn_dominates(&flow->post_dominators, end, next))
+                refuse(s, tn_flow_last(flow, node), "scope kept: a path from here never ends it");
+            else if (f->seen[next] != f->walk)
+                TN_PUSH(flow->arena, work, next);
+            else if (spare != f->spare[next])
                 refuse(s, tn_flow_last(flow, node), "scope kept: its counts depend on the path");
-            else if (f->seen[edge->to] != f->walk)
-                TN_PUSH(flow->arena, work, edge->to);
-            f->seen[edge->to] = f->walk;
-            f->spare[edge->to] = left;
+            f->seen[next] = f->walk;
+            f->spare[next] = spare;
         }
     }
     return TN_OK;
 }
 
-static void find_stored(finder *f) {
-    for (uint32_t slot = 0; slot < f->flow.slot_count; slot++) {
-        const tn_op *op = f->flow.ops[slot];
-        for (uint32_t i = 0; op && i < op->operand_count; i++)
-            f->is_stored[root_of(f, tn_op_input(op, i))] |= tn_use_stores(&op->operands[i]);
-    }
-}
+// ---- The edit
 
 static tn_status erase_scope(tn_pass *pass, const scope *s) {
     tn_value *object = tn_op_input(s->promise, 0);
@@ -278,14 +327,13 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
     TN_NEW(&pass->scratch, f.seen, f.flow.nodes.count);
     TN_NEW(&pass->scratch, f.is_taken, f.flow.slot_count);
     TN_NEW(&pass->scratch, f.spare, f.flow.nodes.count);
-    TN_NEW(&pass->scratch, f.is_stored, f.flow.values.count);
-    find_stored(&f);
+    TN_TRY(find_kin(&f));
     f.budget = (int64_t)VISITS_PER_SLOT * f.flow.slot_count;
     for (uint32_t slot = 0; slot < f.flow.slot_count; slot++) {
         scope s = {.promise = f.flow.ops[slot]};
         if (!s.promise || s.promise->kind != TN_KIND_PROMISE)
             continue;
-        if (find_retain(&f, &s) && find_halves(&s))
+        if (find_retain(&f, &s) && find_halves(&f, &s))
             TN_TRY(check_paths(&f, &s));
         if (!s.problem && find_release(&f, &s))
             TN_TRY(check_inside(&f, &s));

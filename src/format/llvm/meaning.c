@@ -78,12 +78,20 @@ static bool fits_count(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn
     return tn_text_is(role->amount, "1") && amount >= 1 && amount <= TN_MAX_AMOUNT;
 }
 
+// The object must come back with the type that it had.
+static bool fits_promise(const tn_llvm_parser *p, const tn_llvm_draft *d) {
+    return p->operands.count &&
+           tn_text_equal(tn_llvm_field_type(p->module, d->types[0], tn_text_of("0")),
+                         p->operands.items[0].type);
+}
+
 static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, unsigned promises) {
     // An intrinsic need not be declared.
     const tn_role *role = op->callee       ? op->callee->role
                           : d->callee.size ? tn_roles_find(&p->vocabulary->functions, d->callee)
                                            : NULL;
-    if (!role || (d->has_bundle && role->effects))
+    if (!role || (d->has_bundle && role->effects) ||
+        (role->kind == TN_KIND_PROMISE && !fits_promise(p, d)))
         return false;
     bool counts = role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_ACQUIRE;
     if ((counts && !fits_count(p, d, role)) || !tn_role_apply(role, op, d->arguments))

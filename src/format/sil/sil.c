@@ -169,6 +169,7 @@ const tn_format tn_sil_format = {
     .comment = "//",
     .label_sigil = "",
     .escapes_quotes = true,
+    .respells_types = true,
     .read_outline = tn_sil_read_outline,
     .read_body = tn_sil_read_body,
     .read_op = tn_sil_read_op,

@@ -11,6 +11,7 @@
 ; RUN: tenure --passes=guaranteed --model=%t/loose.yaml %t/input.ll | cmp - %t/input.ll
 
 ; CHECK-LABEL: @goes(
+; CHECK-NEXT: call void @idle()
 ; CHECK-NEXT: call void @use(ptr %p)
 ; CHECK-NEXT: ret void
 ; CHECK-LABEL: @ends_on_one_path(
@@ -34,12 +35,17 @@ declare void @use(ptr)
 
 define void @goes(ptr %p) {
   call void @hold(ptr %p)
+  call void @idle()
   %pair = call {ptr, i8} @pin(ptr %p)
   %q = extractvalue {ptr, i8} %pair, 0
   %token = extractvalue {ptr, i8} %pair, 1
   call void @use(ptr %q)
   call void @drop(ptr %q)
   call void @unpin(i8 %token)
+  ret void
+}
+
+define internal void @idle() {
   ret void
 }
 
