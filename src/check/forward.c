@@ -426,7 +426,9 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
         bool overdraws = false;
         phi.object = transfer.to;
         phi.acquired = TN_MIN(phi.acquired, share);
-        phi.certain = TN_MIN(phi.certain, share);
+        // An input that may have died has no reference to give.
+        bool is_lost = phi.killer && !tn_ledger_get(w->later, transfer.to).missing;
+        phi.certain = is_lost ? 0 : TN_MIN(phi.certain, share);
         TN_TRY(tn_ledger_set(w->p, &phis, phi));
         if (w->p->is_counted[source])
             TN_TRY(change(w, source, -share, &overdraws));

@@ -11,6 +11,10 @@ STEPS = {
     "-": "async.runtime.drop_ref %t {count = 1 : i64} : !async.token",
     "u": "async.runtime.await %t : !async.token",
     "t": "func.call @take(%t) : (!async.token) -> ()",
+    "s": "%z = arith.select %c, %t, %o : !async.token",
+    "Z": "async.runtime.add_ref %z {count = 1 : i64} : !async.token",
+    "z": "async.runtime.drop_ref %z {count = 1 : i64} : !async.token",
+    "o": "async.runtime.drop_ref %o {count = 1 : i64} : !async.token",
     "(": "scf.for %i = %n to %n step %n {",
     ")": "}",
 }
@@ -20,7 +24,8 @@ def check(*programs):
     """Each program is a function that owns %t, with a letter for each line from line 3 on."""
     for index, steps in enumerate(programs):
         Path(f"{index}.mlir").write_text(
-            "func.func private @take(!async.token)\nfunc.func @f(%t: !async.token, %n: index) {\n"
+            "func.func private @take(!async.token)\n"
+            "func.func @f(%t: !async.token, %n: index, %o: !async.token, %c: i1) {\n"
             + "".join(f"  {STEPS[step]}\n" for step in steps)
             + "  return\n}\n"
         )
@@ -40,6 +45,11 @@ def test_a_wrong_rewrite_is_shown_with_its_path(before, after):
     done = check(before, after)
     assert done.returncode == 1
     assert re.match(r"[01].mlir:\d+:\d+: error: .*\n.*\n.*\^\n.*: note: ", done.stderr)
+
+
+def test_an_object_that_has_died_is_followed_through_a_select():
+    assert check("+tsZ-zo", "tsZzo").returncode == 1
+    assert check("+usZ--zo", "usZ-zo").returncode == 0
 
 
 def test_a_fault_that_was_there_is_not_the_rewrites():

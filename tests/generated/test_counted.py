@@ -22,14 +22,18 @@ def test_rewrites_keep_the_contract(runtime, seed):
     assert sum(int(row[2]) for row in after) < sum(int(row[2]) for row in before)
 
 
+def is_count(name, line):
+    return re.search(rf"{name}\b", line) and not line.startswith("declare")
+
+
 def mutate(runtime, function, rng):
     """Erases a retain and a later release of one value, or swaps a count with the next call."""
     rt, lines = RUNTIMES[runtime], function.split("\n")
     if runtime == "swift":  # A result would take a number with it.
         retains = []
     else:
-        retains = [i for i, line in enumerate(lines) if re.search(rf"{rt.retain}\b", line)]
-    releases = [i for i, line in enumerate(lines) if re.search(rf"{rt.release}\b", line)]
+        retains = [i for i, line in enumerate(lines) if is_count(rt.retain, line)]
+    releases = [i for i, line in enumerate(lines) if is_count(rt.release, line)]
 
     def operand(i):
         return re.findall(r"%[\w#.]+", lines[i])[-1:]

@@ -1,13 +1,15 @@
 // A reported failure is not final where the report may be cleared again, as a handler does.
 #include "format/llvm/parser.h"
 
-static bool may_be_null(const tn_value *value) {
+// A plain null counts as a report only where the store is marked as one.
+static bool may_clear(const tn_op *store) {
+    const tn_value *value = tn_op_input(store, 0);
     const tn_op *op = tn_value_op(value);
     bool chooses = op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT);
     for (uint32_t i = 0; chooses && i < op->operand_count; i++)
         if (tn_op_input(op, i)->flags & TN_VALUE_NULL)
             return true;
-    return value->flags & TN_VALUE_NULL;
+    return value->flags & TN_VALUE_NULL && !(store->flags & TN_OP_FAILS);
 }
 
 static tn_status add_clearings(const tn_value *place, tn_arena *arena, tn_ops *found) {
@@ -16,7 +18,7 @@ static tn_status add_clearings(const tn_value *place, tn_arena *arena, tn_ops *f
         reports = use->access == TN_ACCESS_WRITE && use->owner->flags & TN_OP_FAILS;
     for (const tn_use *use = place->uses; use && reports; use = use->next)
         if (use->access == TN_ACCESS_WRITE && use->owner->operands->access == TN_ACCESS_STORED &&
-            may_be_null(tn_op_input(use->owner, 0)))
+            may_clear(use->owner))
             TN_PUSH(arena, *found, use->owner);
     return TN_OK;
 }

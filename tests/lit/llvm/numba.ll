@@ -125,3 +125,16 @@ usual:
   call void @NRT_decref(ptr %a)
   ret i32 0
 }
+
+; A store that is marked as a failure is one, whatever it stores.
+; CHECK-LABEL: @marked(
+define i32 @marked(ptr %out, ptr %a, i1 %c) {
+  call void @NRT_incref(ptr %a)
+  br i1 %c, label %usual, label %raise
+usual:
+  call void @NRT_decref(ptr %a)
+  ret i32 0
+raise:
+  store ptr null, ptr %out, !numba_exception_output !{i1 true}
+  ret i32 1
+}
