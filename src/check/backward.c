@@ -27,8 +27,8 @@ static tn_status undo_beat(tn_proof *p, const tn_beat *beat, tn_ledger *ledger) 
     const tn_op *op = beat->before;
     if (tn_beat_is_ours(p, beat)) {
         tn_entry entry = tn_ledger_get(ledger, beat->object);
-        entry.missing += tn_beat_delta(beat->after) - tn_beat_delta(op);
-        entry.owed = plus(entry.owed, -tn_beat_delta(op));
+        entry.missing += tn_check_delta(beat->after) - tn_check_delta(op);
+        entry.owed = plus(entry.owed, -tn_check_delta(op));
         entry.is_named = true;
         entry.is_needed |= op != NULL;
         return p->is_counted[beat->object] ? tn_ledger_set(p, ledger, entry) : TN_OK;

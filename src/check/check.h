@@ -45,6 +45,11 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group);
 unsigned tn_check_effects(const tn_checker *checker, const tn_op *op);
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand);
 
+// The references that a count adds. `op` may be NULL, where a version has none.
+static inline int32_t tn_check_delta(const tn_op *op) {
+    return !op ? 0 : op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
+}
+
 // By node: bit 0 if every path from it fails or crashes, and bit 1 if nothing on any may release.
 tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count,
                              uint8_t **out);

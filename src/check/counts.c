@@ -100,7 +100,7 @@ static const tn_op *find_forbidden(const tn_pair *pair) {
             is_saved |= beat->before && beat->before->kind == TN_KIND_SAVE;
             is_saved &= !beat->before || beat->before->kind != TN_KIND_SUSPEND;
             if (tn_beat_is_count(beat) &&
-                (is_aside ? tn_beat_delta(beat->before) != tn_beat_delta(beat->after)
+                (is_aside ? tn_check_delta(beat->before) != tn_check_delta(beat->after)
                           : is_saved && !beat->before))
                 found = beat->before ? beat->before : beat->after;
         }

@@ -46,7 +46,7 @@ static int64_t gain_of(const scopes *s, uint32_t object, const tn_op *op) {
         if (promised(s, tn_op_input(op, i)) != object)
             continue;
         if (tn_op_is_count(op))
-            gain += op->kind == TN_KIND_RETAIN ? op->amount : -(int64_t)op->amount;
+            gain += tn_check_delta(op);
         else
             gain -= op->operands[i].mode == TN_MODE_CONSUME;
     }
@@ -68,8 +68,7 @@ static const char *pass_node(const scopes *s, uint32_t object, uint32_t node, ba
             return "this gives up the reference whose retain was erased";
         if (!s->is_erased[slot] || !op->operand_count || promised(s, tn_op_input(op, 0)) != object)
             continue;
-        now->missing +=
-            ((op->kind == TN_KIND_RETAIN) - (op->kind == TN_KIND_RELEASE)) * (int32_t)op->amount;
+        now->missing += tn_op_is_count(op) ? tn_check_delta(op) : 0;
         now->promises += (op->kind == TN_KIND_PROMISE) - (op->kind == TN_KIND_PROMISE_END);
     }
     return tn_row_size(&s->flow.out, node) == 0 && now->missing

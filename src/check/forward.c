@@ -242,7 +242,7 @@ static void forget_escaped(walker *w) {
 
 static tn_status play_count(walker *w, const tn_beat *beat) {
     uint32_t object = beat->object;
-    int32_t before = tn_beat_delta(beat->before), after = tn_beat_delta(beat->after);
+    int32_t before = tn_check_delta(beat->before), after = tn_check_delta(beat->after);
     bool is_known = w->p->counting->transfers_known, is_counted = w->p->is_counted[object];
     tn_entry coming = tn_ledger_get(w->later, object);
     if (beat->after && is_counted) {

@@ -49,10 +49,6 @@ tn_status tn_ledger_copy(tn_proof *proof, const tn_ledger *ledger, tn_ledger *ou
     return TN_OK;
 }
 
-int32_t tn_beat_delta(const tn_op *op) {
-    return !op ? 0 : op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
-}
-
 bool tn_beat_is_ours(const tn_proof *proof, const tn_beat *beat) {
     return tn_beat_is_count(beat) &&
            (beat->before ? beat->before : beat->after)->role->counting == proof->counting;

@@ -6,7 +6,7 @@ enum { MOST_NOTES = 32 };
 static tn_status say_differences(const tn_proof *p, tn_track track, uint32_t object, int *notes) {
     for (uint32_t i = track.first; i < track.end && *notes < MOST_NOTES; i++) {
         const tn_beat *beat = &p->pair->beats.items[i];
-        if (beat->object != object || tn_beat_delta(beat->before) == tn_beat_delta(beat->after))
+        if (beat->object != object || tn_check_delta(beat->before) == tn_check_delta(beat->after))
             continue;
         ++*notes;
         TN_TRY(tn_check_say(p->checker, TN_SEVERITY_NOTE,

@@ -63,8 +63,6 @@ tn_status tn_ledger_set(tn_proof *proof, tn_ledger *ledger, tn_entry entry);
 tn_status tn_ledger_copy(tn_proof *proof, const tn_ledger *ledger, tn_ledger *out);
 
 tn_touch tn_touch_of(const tn_proof *proof, const tn_beat *beat, uint32_t operand);
-// The references that a version adds in a beat that counts.
-int32_t tn_beat_delta(const tn_op *op);
 bool tn_beat_is_ours(const tn_proof *proof, const tn_beat *beat);
 // Whether references may come and go unseen at `beat`: for the objects that it captures, or for
 // all.

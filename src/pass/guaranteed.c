@@ -203,11 +203,8 @@ static tn_status find_kin(finder *f) {
     }
     TN_TRY(tn_graph_build(flow->arena, flow->values.count, &arcs, &relations));
     TN_TRY(tn_graph_components(flow->arena, &relations, &families));
-    TN_NEW(flow->arena, f->kin, flow->values.count);
+    TN_TRY(tn_graph_find_components(flow->arena, &families, &f->kin));
     TN_NEW(flow->arena, f->is_stored, families.count);
-    for (uint32_t family = 0; family < families.count; family++)
-        TN_ROW (value, families, family)
-            f->kin[*value] = family;
     TN_EACH (value, stored)
         f->is_stored[f->kin[*value]] = true;
     return TN_OK;

@@ -28,16 +28,14 @@ tn_status tn_schedule_make(const tn_graph *calls, bool waits, tn_arena *arena, t
     tn_arcs heights = {0};
     *out = (tn_schedule){.calls = calls, .waits = waits};
     TN_TRY(tn_graph_components(arena, calls, &out->components));
-    TN_NEW_NONE(arena, out->component_of, calls->count);
+    TN_TRY(tn_graph_find_components(arena, &out->components, &out->component_of));
     TN_RESERVE(arena, heights, out->components.count);
     for (uint32_t component = 0; component < out->components.count; component++) {
         uint32_t height = 0;
-        TN_ROW (member, out->components, component) {
-            out->component_of[*member] = component;
+        TN_ROW (member, out->components, component)
             TN_ROW (callee, *calls, *member)
                 if (waits && out->component_of[*callee] < component)
                     height = TN_MAX(height, heights.items[out->component_of[*callee]].from + 1);
-        }
         heights.items[heights.count++] = (tn_arc){height, component};
     }
     return tn_graph_build(arena, heights.count, &heights, &out->by_height);

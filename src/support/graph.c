@@ -94,6 +94,14 @@ tn_status tn_graph_components(tn_arena *arena, const tn_graph *graph, tn_graph *
     return TN_OK;
 }
 
+tn_status tn_graph_find_components(tn_arena *arena, const tn_graph *members, uint32_t **out) {
+    TN_NEW(arena, *out, members->first[members->count]);
+    for (uint32_t component = 0; component < members->count; component++)
+        TN_ROW (node, *members, component)
+            (*out)[*node] = component;
+    return TN_OK;
+}
+
 // Lengauer and Tarjan's link-eval forest, with path compression, on depth-first numbers.
 typedef struct forest {
     uint32_t *ancestor, *best, *semi, *path;

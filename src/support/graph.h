@@ -35,6 +35,8 @@ tn_status tn_graph_order(tn_arena *arena, const tn_graph *graph, uint32_t root, 
 // Gives a graph from each strongly connected component to its members. A component comes after
 // all those that it reaches.
 tn_status tn_graph_components(tn_arena *arena, const tn_graph *graph, tn_graph *members);
+// By node: its component among those `members`.
+tn_status tn_graph_find_components(tn_arena *arena, const tn_graph *members, uint32_t **out);
 
 typedef struct tn_dominators {
     uint32_t *parent; // The immediate dominator; TN_NONE for the root and what it does not reach.
