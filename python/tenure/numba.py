@@ -1,21 +1,30 @@
 """Puts tenure in the place of Numba's two reference-count pruners.
 
-Numba has no public hook for this. `enable` replaces a few private attributes of
-`numba.core.codegen`, after checking that they are used as this module expects.
+Numba has no public hook for this. `enable` replaces a few private attributes of `numba.core`,
+after checking that they are used as this module expects.
+
+Numba compiles each function into a library, and links a copy of that into each caller's. A
+library's "pruners" name all that has decided on counts in it: "numba", or a list of tenure's passes.
 """
 
 import functools
+import hashlib
+import inspect
+import pkgutil
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import codegen, config
+from numba.core import caching, codegen, config
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.runtime import _nrt_python
+from numba.core.runtime import _nrt_python, rtsys
 
 import tenure
+from tenure import _numba_holders
 
 __all__ = ["disable", "enable", "explain"]
 
@@ -34,20 +43,31 @@ counting:
 functions: {NRT_incref: retain, NRT_decref: release}
 """
 
-# Each private name, and the names that its code must use.
+# Each private name in `numba.core`, and the names that its code must use.
+_PASS_MANAGER = {"config", "LLVM_REFPRUNE_PASS", "add_refprune_pass"}
 _EXPECTED = {
-    "CPUCodeLibrary._optimize_final_module": {"_final_module", "remove_redundant_nrt_refct"},
-    "CPUCodeLibrary.add_llvm_module": {"_optimize_functions", "remove_redundant_nrt_refct"},
-    "CPUCodeLibrary.finalize": {"_linking_libraries", "_optimize_final_module"},
-    "CPUCodeLibrary._unserialize": {"_final_module"},
-    "CPUCodeLibrary._get_module_for_linking": {"_shared_module"},
-    "CPUCodeLibrary._finalize_dynamic_globals": {"_dynamic_globals"},
-    "CPUCodegen._module_pass_manager": {"config", "LLVM_REFPRUNE_PASS", "add_refprune_pass"},
-    "CPUCodegen._function_pass_manager": {"config", "LLVM_REFPRUNE_PASS", "add_refprune_pass"},
-    "CPUCodegen.magic_tuple": set(),
+    "codegen.CPUCodeLibrary._optimize_final_module": {
+        "_final_module",
+        "remove_redundant_nrt_refct",
+    },
+    "codegen.CPUCodeLibrary.add_llvm_module": {"_optimize_functions", "remove_redundant_nrt_refct"},
+    "codegen.CPUCodeLibrary.finalize": {"_linking_libraries", "_optimize_final_module"},
+    "codegen.CPUCodeLibrary.serialize_using_object_code": {"_get_compiled_object"},
+    "codegen.CPUCodeLibrary._unserialize": {"_final_module"},
+    "codegen.CPUCodeLibrary._get_module_for_linking": {"_shared_module"},
+    "codegen.JITCodeLibrary.get_pointer_to_function": {"is_symbol_defined"},
+    "codegen.CPUCodegen._module_pass_manager": _PASS_MANAGER,
+    "codegen.CPUCodegen._function_pass_manager": _PASS_MANAGER,
+    "caching.Cache._index_key": {"magic_tuple"},
+    "caching.Cache._load_overload": {"_index_key"},
+    "caching.Cache._save_overload": {"_index_key"},
+    "cpu.CPUContext.create_cfunc_wrapper": {"llvm_func_name", "llvm_cfunc_wrapper_name"},
+    "cpu.CPUContext.cast": {"_casts"},
+    "lowering.BaseLower.create_cpython_wrapper": {"context", "library", "fndesc"},
 }
 
 _enabled = False
+_pruners_used: set[str] = set()  # In this process, so far.
 
 
 class _WithoutRefprune:
@@ -69,88 +89,165 @@ def _pruning_by(rewrite: Callable[[Any], Any], step: Callable[..., None], *argum
         codegen.config, codegen.remove_redundant_nrt_refct = saved
 
 
-def _rewrite(module: Any, models: list[str]) -> Any:
+def _passes() -> str:
+    # While Numba keeps statistics, a program can see even an array that it never reads.
+    return "refcount" if _nrt_python.memsys_stats_enabled() else "refcount,dead-alloc"
+
+
+def _rewrite(library: Any, module: Any) -> Any:
+    """Prunes `module`, which belongs to `library`."""
     if not any(function.name in ("NRT_incref", "NRT_decref") for function in module.functions):
         return module
     text = str(module)
     if not _COUNT.search(text):
         return module
-    # While Numba keeps statistics, a program can see even an array that it never reads.
-    passes = "refcount" if _nrt_python.memsys_stats_enabled() else "refcount,dead-alloc"
+    passes, models = _passes(), [_NOT_HELD] if "numba" in library._pruners else []
     new = tenure.optimize(text, format="llvm", passes=passes, models=models)
     if new == text:
         return module
+    library._pruners |= {passes}
+    _pruners_used.add(passes)
     rewritten = llvm.parse_assembly(new)
     rewritten.name = module.name
     return rewritten
 
 
 def _pruners(library: Any) -> frozenset[str]:
-    """Which of "numba" and "tenure" have decided on counts in a finished library."""
+    """The pruners of a finished library."""
     if not hasattr(library, "_pruners"):
-        counts = _COUNT.search(str(library._get_module_for_linking()))
-        library._pruners = frozenset(["numba"] if counts else [])
+        # Numba compiled it. That matters if it has counts left, or may call back its caller.
+        text = str(library._get_module_for_linking())
+        matters = _COUNT.search(text) or codegen.RuntimeLinker.PREFIX in text
+        library._pruners = frozenset(["numba"] if matters else [])
     return frozenset(library._pruners)
+
+
+def _has_our_code(library: Any) -> bool:
+    return any(pruner != "numba" for pruner in getattr(library, "_pruners", ()))
+
+
+def _is_ours(library: Any) -> bool:
+    """Whether tenure has pruned `library`, or is going to."""
+    if library._finalized:
+        return _has_our_code(library)
+    # A callee of ours relies on its caller's references, so that caller must be ours too.
+    return _enabled or any(map(_has_our_code, library._linking_libraries))
 
 
 def _check_hooks() -> None:
     for path, names in _EXPECTED.items():
-        owner, name = path.split(".")
-        function = getattr(getattr(codegen, owner, None), name, None)
-        while hasattr(function, "__wrapped__"):
-            function = getattr(function, "__wrapped__")  # noqa: B009
-        if not hasattr(function, "__code__") or not names <= set(function.__code__.co_names):  # type: ignore[union-attr]
+        try:
+            used = inspect.unwrap(pkgutil.resolve_name(f"numba.core.{path}")).__code__.co_names
+        except (AttributeError, ImportError):
+            used = ()
+        if not names <= set(used):
             raise RuntimeError(
                 f"tenure cannot replace the pruner of Numba {numba.__version__}: "
-                f"numba.core.codegen.{path} has changed. It is tested with Numba 0.68."
+                f"numba.core.{path} has changed. It is tested with Numba 0.68."
             )
 
 
-@functools.cache
-def _install() -> None:
-    _check_hooks()
-    library_class, codegen_class = codegen.CPUCodeLibrary, codegen.CPUCodegen
+def _install_pruner() -> None:
+    library_class = codegen.CPUCodeLibrary
     add, optimise = library_class.add_llvm_module, library_class._optimize_final_module
-    load, describe = library_class._unserialize.__func__, codegen_class.magic_tuple
-
-    def links_tenure(library: Any) -> bool:
-        return any(
-            "tenure" in getattr(other, "_pruners", ()) for other in library._linking_libraries
-        )
 
     def add_module(library: Any, module: Any) -> None:
-        if _enabled or links_tenure(library):
+        if _is_ours(library):
             _pruning_by(lambda same: same, add, library, module)
         else:
             add(library, module)
 
     def optimise_module(library: Any) -> None:
-        # A callee of ours relies on its caller's references, so that caller must be ours too.
-        if not _enabled and not links_tenure(library):
+        if not _is_ours(library):
             optimise(library)
             return
-        library._pruners = frozenset(["tenure"]).union(*map(_pruners, library._linking_libraries))
-        is_mixed = "numba" in library._pruners
-        models = [_NOT_HELD] if is_mixed else []
+        library._pruners = frozenset().union(*map(_pruners, library._linking_libraries))
         # Once before the full optimisation, which can then vectorise, and once after its inlining.
-        _pruning_by(lambda module: _rewrite(module, models), optimise, library)
-        library._final_module = _rewrite(library._final_module, models)
-        if is_mixed or not _enabled:
-            library._dynamic_globals.append("code from two pruners")  # Keeps it out of the cache.
-
-    def load_library(cls: Any, generator: Any, state: Any) -> Any:
-        library = load(cls, generator, state)
-        if _enabled:
-            library._pruners = frozenset(["tenure"])
-        return library
-
-    def cache_key(generator: Any) -> Any:
-        return describe(generator) + ((f"tenure {tenure.__version__}",) if _enabled else ())
+        _pruning_by(functools.partial(_rewrite, library), optimise, library)
+        library._final_module = _rewrite(library, library._final_module)
 
     library_class.add_llvm_module = add_module
     library_class._optimize_final_module = optimise_module
-    library_class._unserialize = classmethod(load_library)
-    codegen_class.magic_tuple = cache_key
+
+
+def _fingerprint() -> str:
+    """A hash of the C library, which holds the models, and of this package's code."""
+    package = Path(__file__).parent
+    digest = hashlib.sha256()
+    for path in [package / "libtenure.so", *sorted(package.glob("*.py"))]:
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def _install_cache() -> None:
+    """Keeps code that tenure had a part in under keys of its own, and the rest under Numba's.
+
+    Code is "mixed" if it has other pruners than the one now in charge. Only a process that has used
+    another pruner itself looks for such code.
+    """
+    library_class, cache_class = codegen.CPUCodeLibrary, caching.Cache
+    pack, unpack = library_class.serialize_using_object_code, library_class._unserialize.__func__
+    load, save, numba_key = (
+        cache_class._load_overload,
+        cache_class._save_overload,
+        cache_class._index_key,
+    )
+    fingerprint = _fingerprint()
+
+    @contextmanager
+    def keyed(cache: Any, is_mixed: bool) -> Iterator[None]:
+        ours = ("tenure", fingerprint, _passes(), _enabled, is_mixed)
+        with global_compiler_lock:
+            if _enabled or is_mixed:
+                cache._index_key = lambda *arguments: (*numba_key(cache, *arguments), ours)
+            try:
+                yield
+            finally:
+                vars(cache).pop("_index_key", None)
+
+    def are_mixed(pruners: Iterable[str]) -> bool:
+        in_charge = _passes() if _enabled else "numba"
+        return any(pruner != in_charge for pruner in pruners)
+
+    def load_entry(cache: Any, *arguments: Any) -> Any:
+        with keyed(cache, is_mixed=False):
+            found = load(cache, *arguments)
+        if found is None and are_mixed(_pruners_used):
+            with keyed(cache, is_mixed=True):
+                found = load(cache, *arguments)
+        return found
+
+    def save_entry(cache: Any, signature: Any, compiled: Any) -> None:
+        library = getattr(compiled, "library", compiled)
+        with keyed(cache, are_mixed(getattr(library, "_pruners", ()))):
+            save(cache, signature, compiled)
+
+    def pack_library(library: Any) -> Any:
+        # What goes under Numba's key must be readable without tenure.
+        if _enabled or _has_our_code(library):
+            return (*pack(library), _pruners(library))
+        return pack(library)
+
+    def unpack_library(cls: Any, generator: Any, state: Any) -> Any:
+        library = unpack(cls, generator, state[:3])
+        if len(state) > 3:
+            library._pruners = state[3]
+            _pruners_used.update(state[3])
+        return library
+
+    cache_class._load_overload, cache_class._save_overload = load_entry, save_entry
+    library_class.serialize_using_object_code = pack_library
+    library_class._unserialize = classmethod(unpack_library)
+
+
+@functools.cache
+def _install() -> None:
+    _check_hooks()
+    if rtsys._init:  # Numba has compiled something already.
+        _pruners_used.add("numba")
+    _install_pruner()
+    _install_cache()
+    _numba_holders.install(_is_ours)
 
 
 def enable() -> None:
@@ -166,6 +263,7 @@ def disable() -> None:
     global _enabled
     with global_compiler_lock:
         _enabled = False
+        _pruners_used.add("numba")
 
 
 def explain(function: Any) -> list[tenure.Remark]:
@@ -187,5 +285,6 @@ def explain(function: Any) -> list[tenure.Remark]:
             for remark in tenure.remarks(text, format="llvm", passes="refcount")
             if _COUNT.search(remark.text)
             and not remark.function.startswith(("_ZN7cpython", "cfunc."))
+            and not remark.function.endswith(_numba_holders.SUFFIX)
         ]
     return found

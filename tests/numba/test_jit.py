@@ -1,6 +1,7 @@
 """Numba with tenure in place of its pruners. Each program runs with freed memory poisoned."""
 
 import os
+import shutil
 import sys
 import textwrap
 from pathlib import Path
@@ -136,6 +137,47 @@ def test_each_pruner_has_its_own_cache():
     assert runs == ["6 0\n", "6 0\n", "6 1\n", "6 1\n"]
 
 
+def test_numba_prunes_and_caches_again_after_disable():
+    program = """
+        if sys.argv[1] == "tenure":
+            tenure.numba.enable()
+            njit(lambda a: a.copy())(np.arange(4))
+            tenure.numba.disable()
+        @njit(cache=True)
+        def unrelated(a):
+            return a[1:]
+        @njit(cache=True)
+        def shares_a_helper(a):
+            return a.copy()
+        for f in unrelated, shares_a_helper:
+            print(f(np.arange(4))[1], sum(f.stats.cache_hits.values()), end=";")
+    """
+    runs = [python(program, "tenure"), python(None, "tenure"), python(None, "numba")]
+    assert runs == ["2 0;1 0;", "2 1;1 1;", "2 1;1 0;"]
+
+
+def test_the_cache_follows_the_library_the_python_code_and_the_passes():
+    shutil.copytree(Path(tenure.__file__).parent, "tenure")
+    program = """
+        from numba.core.runtime import _nrt_python
+        tenure.numba.enable()
+        @njit(cache=True)
+        def f(a):
+            return a[0]
+        f.targetctx.refresh()
+        if sys.argv[1:]:
+            _nrt_python.memsys_disable_stats()
+        f(np.arange(4))
+        print(sum(f.stats.cache_hits.values()), end="")
+    """
+    hits = python(program) + python(None) + python(None, "without statistics")
+    for name in "libtenure.so", "_numba_holders.py":
+        with Path("tenure", name).open("ab") as file:
+            file.write(b"\n")
+        hits += python(None)
+    assert hits == "01000"
+
+
 def test_functions_of_both_pruners_call_each_other():
     program = """
         @njit
@@ -151,6 +193,73 @@ def test_functions_of_both_pruners_call_each_other():
         print(njit(lambda: middle(np.arange(3)))())
     """
     assert python(program) == "3\n"
+
+
+def test_a_function_pointer_may_pass_between_the_pruners():
+    """Numba's pruner drops the caller's reference to the item, which the callee then replaces."""
+    program = """
+        from numba import types
+        from numba.experimental import jitclass
+
+        @jitclass([("item", types.int64[::1])])
+        class Box:
+            def __init__(self):
+                self.item = np.full(3, 7)
+
+        box_type = Box.class_type.instance_type
+        signature = types.int64(types.int64[::1], box_type)
+
+        def callee(item, box):
+            for _ in range(len(item)):
+                box.item = np.zeros(3, np.int64)
+            return item[2]
+
+        # Without a branch on the callee's status, which would stop Numba's pruner.
+        @numba.extending.intrinsic
+        def call(_, function, item, box):
+            def lower(context, builder, _, arguments):
+                shape = signature.return_type, signature.args
+                pointer = context.call_conv.get_function_type(*shape).as_pointer()
+                address = builder.bitcast(builder.extract_value(arguments[0], 2), pointer)
+                return context.call_conv.call_function(builder, address, *shape, arguments[1:])[1]
+            return types.int64(function, item, box), lower
+
+        def compile_caller():
+            caller = lambda function, box: call(function, box.item, box) + len(box.item)
+            return njit(types.int64(types.FunctionType(signature), box_type))(caller)
+
+        def compile_c_caller(function):
+            return njit(types.int64(box_type))(lambda box: function(box.item, box) + len(box.item))
+
+        early, theirs = compile_caller(), njit(signature)(callee)
+        their_cfunc = numba.cfunc(signature)(callee)
+        tenure.numba.enable()
+        ours, our_cfunc = njit(signature)(callee), numba.cfunc(signature)(callee)
+        print(compile_caller()(theirs, Box()), compile_c_caller(their_cfunc)(Box()))
+        print(early(ours, Box()))
+
+        # Here compiled code takes the address, and Numba's caller is itself behind a pointer.
+        pointer = types.FunctionType(early.nopython_signatures[0])
+        print(njit(types.int64(pointer, box_type))(lambda f, box: f(ours, box))(early, Box()))
+
+        tenure.numba.disable()
+        print(compile_caller()(ours, Box()), compile_c_caller(our_cfunc)(Box()))
+    """
+    assert python(program).split() == ["10"] * 6
+
+
+def test_a_pointer_to_a_function_that_releases_nothing_costs_no_counts():
+    program = """
+        tenure.numba.enable()
+        first = njit("int64(int64[:])")(lambda a: a[0])
+        (holder,) = [
+            str(function)
+            for function in first.overloads[first.signatures[0]].library.get_defined_functions()
+            if function.name.endswith(".holder")
+        ]
+        print("@NRT_" in holder)
+    """
+    assert python(program) == "False\n"
 
 
 def test_explain_says_why_a_count_stays():
