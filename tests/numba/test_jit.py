@@ -270,7 +270,7 @@ def test_explain_says_why_a_count_stays():
         for remark in tenure.numba.explain(tail):
             print(remark)
     """
-    assert python(program).count("@NRT_incref") == 1 and "retain kept: " in python(None)
+    assert python(program).count("@NRT_incref") == 1 and "retain of %arg.a.0 kept: " in python(None)
 
 
 def test_an_unread_array_goes_unless_allocations_are_counted():

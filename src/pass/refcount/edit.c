@@ -1,6 +1,6 @@
 // Makes the IR what the plan says.
 #include "ir/format.h"
-#include "pass/refcount/strand.h"
+#include "pass/refcount/plan.h"
 
 #include <stdio.h>
 #include <stdlib.h>

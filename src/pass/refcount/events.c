@@ -1,6 +1,6 @@
-// What each operation means to the counted values: marks for all of them, events for those it
-// names.
-#include "pass/refcount/strand.h"
+// Finds what each operation means to the counted roots: marks for what it may do to any of them,
+// and an event for each that is its operand.
+#include "pass/refcount/plan.h"
 
 // ---- Marks
 
@@ -18,61 +18,68 @@ unsigned tn_marks_between(const tn_plan *plan, uint32_t first, uint32_t end) {
     return marks;
 }
 
-void tn_refresh_gaps(tn_plan *plan) {
+void tn_refresh_segments(tn_plan *plan) {
     TN_EACH (step, plan->steps)
-        if (step->kind == TN_STEP_GAP)
+        if (step->kind == TN_STEP_SEGMENT)
             step->marks =
                 (uint8_t)tn_marks_between(plan, step->slot, plan->points.items[step->to].slot);
 }
 
 static bool is_ours(const tn_plan *plan, const tn_op *op) {
-    return op->role && op->role->counting == plan->counting;
+    return op->role && op->role->counting == plan->runtime;
 }
 
 static unsigned marks_of(const tn_plan *plan, const tn_op *op) {
+    const tn_policy *policy = &plan->policy;
     if (op->kind == TN_KIND_RELEASE && is_ours(plan, op))
-        return TN_MARK_RELEASE;
-    unsigned effects = tn_op_effects(op), most = TN_MODE_DEBUG;
-    bool borrows = false;
-    if (plan->counting->never_unwinds)
-        effects &= ~(unsigned)TN_EFFECT_UNWIND;
+        return TN_MARK_ERASABLE_RELEASE;
+    unsigned effects = tn_op_effects(op) & ~policy->ignored_effects;
+    bool borrows = false, passes_unknown = false;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         unsigned mode = op->operands[i].mode;
         borrows |= mode >= TN_MODE_BORROW && mode != TN_MODE_CAPTURE;
-        most = TN_MAX(most, mode == TN_MODE_ARGUMENT ? TN_MODE_CAPTURE : mode);
+        passes_unknown |= mode == TN_MODE_ARGUMENT || mode == TN_MODE_CAPTURE;
     }
     bool uses = effects & TN_EFFECT_USE || borrows;
-    unsigned marks = effects || borrows ? TN_MARK_TOUCH : 0;
-    // Where transfers are known, a callee or a retain touches only what it is visibly given.
-    if (plan->counting->transfers_known)
-        uses = effects & TN_EFFECT_USE && !(op->kind == TN_KIND_RETAIN && is_ours(plan, op)) &&
-               (op->kind != TN_KIND_CALL || most == TN_MODE_CAPTURE);
+    if (policy->calls_use_only_operands) {
+        // An operand of unknown type may lead to any object.
+        bool only_operands = (op->kind == TN_KIND_CALL && !passes_unknown) ||
+                             (op->kind == TN_KIND_RETAIN && is_ours(plan, op));
+        uses = effects & TN_EFFECT_USE && !only_operands;
+    }
+    unsigned marks = effects || borrows ? TN_MARK_SIDE_EFFECT : 0;
     // Code that nothing describes may read a count, which then must not be 1 where it was more.
-    if (effects & TN_EFFECT_OPAQUE && !plan->counting->finalizers_hidden)
-        marks |= TN_MARK_BARRIER;
-    return marks | (uses ? TN_MARK_USE : 0) | (effects & TN_EFFECT_RELEASE ? TN_MARK_BARRIER : 0) |
-           (effects & TN_EFFECT_OPAQUE ? TN_MARK_OPAQUE : 0) |
+    if (effects & TN_EFFECT_RELEASE ||
+        (effects & TN_EFFECT_OPAQUE && policy->opaque_ops_read_counts))
+        marks |= TN_MARK_MAY_RELEASE;
+    return marks | (uses ? TN_MARK_USE : 0) | (effects & TN_EFFECT_OPAQUE ? TN_MARK_OPAQUE : 0) |
            (effects & TN_EFFECT_OBSERVE ? TN_MARK_OBSERVE : 0) |
            (effects & TN_EFFECT_UNWIND ? TN_MARK_UNWIND : 0);
 }
 
-// A node is doomed if all paths from it fail or crash, and calm if nothing on them may release.
-static tn_status find_doom(tn_plan *plan) {
+// One backward sweep. Nothing is known yet of a loop's header, so nothing holds within a loop
+// unless a node reports a failure itself.
+static tn_status find_failure_paths(tn_plan *plan) {
     const tn_flow *flow = &plan->flow;
-    TN_NEW(plan->arena, plan->doom, flow->nodes.count);
+    unsigned releases = TN_MARK_MAY_RELEASE | TN_MARK_ERASABLE_RELEASE | TN_MARK_OBSERVE;
+    TN_NEW(plan->arena, plan->paths_from, flow->nodes.count);
     for (uint32_t index = flow->nodes.count; index-- > 0;) {
         const tn_node *node = &flow->nodes.items[index];
         const tn_op *last = tn_flow_last(flow, index);
         bool crashes = last && last->kind == TN_KIND_UNREACHABLE;
-        unsigned doom = tn_row_size(&flow->out, index) || crashes ? TN_DOOMED | TN_CALM : TN_CALM;
-        TN_ROW (e, flow->out, index)
-            doom &= plan->doom[flow->edges.items[*e].to];
-        for (uint32_t s = node->first + 1; plan->counting->failures_leak && s < node->end; s++)
-            doom |= flow->ops[s]->flags & TN_OP_FAILS ? TN_DOOMED : 0;
-        if (doom & TN_CALM && tn_marks_between(plan, node->first, node->end) &
-                                  (TN_MARK_BARRIER | TN_MARK_RELEASE | TN_MARK_OBSERVE))
-            doom &= ~(unsigned)TN_CALM;
-        plan->doom[index] = (uint8_t)doom;
+        tn_paths paths = {.always_fail = tn_row_size(&flow->out, index) || crashes,
+                          .never_release = true};
+        TN_ROW (e, flow->out, index) {
+            tn_paths onward = plan->paths_from[flow->edges.items[*e].to];
+            paths.always_fail &= onward.always_fail;
+            paths.never_release &= onward.never_release;
+        }
+        for (uint32_t s = node->first + 1; plan->policy.failures_leak && s < node->end; s++)
+            if (flow->ops[s]->flags & TN_OP_FAILS)
+                paths.always_fail = true;
+        if (paths.never_release && tn_marks_between(plan, node->first, node->end) & releases)
+            paths.never_release = false;
+        plan->paths_from[index] = paths;
     }
     return TN_OK;
 }
@@ -82,9 +89,9 @@ static tn_status find_doom(tn_plan *plan) {
 typedef struct finder {
     tn_plan *plan;
     TN_VEC(tn_event) events;
-    tn_arcs owners;   // From a value to its events.
-    uint32_t *parent; // By value: a forest whose trees are the webs.
-    bool *is_counted; // By value, for the top of a tree.
+    tn_arcs events_of; // From a value to its events.
+    uint32_t *parent;  // By value: a forest whose trees are the webs.
+    bool *is_counted;  // By value, for the top of a tree.
 } finder;
 
 static uint32_t top_of(uint32_t *parent, uint32_t value) {
@@ -105,18 +112,19 @@ static tn_status add_event(finder *f, uint32_t value, tn_event event) {
             TN_PUSH(plan->arena, plan->on_null, plan->flow.ops[event.slot]);
         return TN_OK;
     }
+    // A root with no counts still matters if it may give up another root's reference.
     if (event.kind == TN_STEP_COUNT ||
-        (plan->counting->transfers_known && event.kind != TN_STEP_CAPTURE))
+        (plan->policy.tracks_aliases && event.kind != TN_STEP_CAPTURE))
         f->is_counted[top_of(f->parent, root)] = true;
-    TN_PUSH(plan->arena, f->owners, (tn_arc){root, f->events.count});
+    TN_PUSH(plan->arena, f->events_of, (tn_arc){root, f->events.count});
     TN_PUSH(plan->arena, f->events, event);
     return TN_OK;
 }
 
 static bool is_reserved(const tn_plan *plan, const tn_value *value) {
-    const tn_op *maker =
+    const tn_op *definition =
         tn_value_op(plan->flow.values.items[plan->identity.root[value->index]].value);
-    return maker && maker->flags & TN_OP_RESERVES;
+    return definition && definition->flags & TN_OP_RESERVES;
 }
 
 static tn_status add_operands(finder *f, const tn_op *op) {
@@ -124,27 +132,27 @@ static tn_status add_operands(finder *f, const tn_op *op) {
     uint32_t slot = op->index;
     if (op->kind >= TN_KIND_RETAIN && op->kind <= TN_KIND_ACQUIRE && is_ours(plan, op)) {
         int32_t delta = op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
-        uint8_t kind = op->kind == TN_KIND_ACQUIRE ? TN_STEP_GAIN : TN_STEP_COUNT;
+        uint8_t kind = op->kind == TN_KIND_ACQUIRE ? TN_STEP_FIXED_RETAIN : TN_STEP_COUNT;
         return add_event(f, tn_op_input(op, 0)->index, (tn_event){slot, delta, kind});
     }
-    bool leaves = op->kind == TN_KIND_YIELD && op->block->region == plan->flow.region;
+    bool leaves_region = op->kind == TN_KIND_YIELD && op->block->region == plan->flow.region;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         tn_event event = {slot, 0, TN_STEP_CAPTURE};
-        tn_mode mode = leaves ? TN_MODE_CAPTURE : tn_operand_mode(op, i);
+        tn_mode mode = leaves_region ? TN_MODE_CAPTURE : tn_operand_mode(op, i);
         switch (mode) {
         case TN_MODE_DEBUG:
         case TN_MODE_FORWARD: continue;
-        case TN_MODE_BORROW: event.kind = TN_STEP_GAP; break;
-        case TN_MODE_CONSUME: event = (tn_event){slot, -1, TN_STEP_TAKE}; break;
+        case TN_MODE_BORROW: event.kind = TN_STEP_BORROW; break;
+        case TN_MODE_CONSUME: event = (tn_event){slot, -1, TN_STEP_CONSUME}; break;
         case TN_MODE_REDEEM:
             if (is_reserved(plan, tn_op_input(op, i)))
                 continue;
-            event = (tn_event){slot, -1, TN_STEP_TAKE};
+            event = (tn_event){slot, -1, TN_STEP_CONSUME};
             break;
-        case TN_MODE_MAY_CONSUME: event = (tn_event){slot, -1, TN_STEP_MAY_TAKE}; break;
+        case TN_MODE_MAY_CONSUME: event = (tn_event){slot, -1, TN_STEP_MAY_CONSUME}; break;
         case TN_MODE_ARGUMENT:
-            if (plan->counting->arguments == TN_ARGUMENTS_HELD)
-                event.kind = TN_STEP_GAP;
+            if (plan->policy.calls_borrow)
+                event.kind = TN_STEP_BORROW;
             break;
         case TN_MODE_CAPTURE: break;
         }
@@ -169,23 +177,23 @@ static void join_webs(finder *f) {
     }
 }
 
-// Lists the counted roots web by web, each web's in the order of their births.
+// Lists the counted roots web by web, each web's in the order of their definitions.
 static tn_status list_roots(finder *f) {
     tn_plan *plan = f->plan;
     const tn_flow *flow = &plan->flow;
     tn_arcs by_slot = {0}, by_web = {0};
-    tn_graph born, members;
+    tn_graph defined, members;
     uint32_t *web_of, webs = 0;
     TN_NEW_NONE(plan->arena, web_of, flow->values.count);
     TN_NEW_NONE(plan->arena, plan->root_of, flow->values.count);
     for (uint32_t value = 0; value < flow->values.count; value++)
         if (plan->identity.root[value] == value && f->is_counted[top_of(f->parent, value)])
             TN_PUSH(plan->arena, by_slot, (tn_arc){flow->values.items[value].slot, value});
-    TN_TRY(tn_graph_build(plan->arena, flow->slot_count, &by_slot, &born));
+    TN_TRY(tn_graph_build(plan->arena, flow->slot_count, &by_slot, &defined));
     for (uint32_t i = 0; i < by_slot.count; i++) {
-        uint32_t *web = &web_of[top_of(f->parent, born.targets[i])];
+        uint32_t *web = &web_of[top_of(f->parent, defined.targets[i])];
         *web = *web == TN_NONE ? webs++ : *web;
-        TN_PUSH(plan->arena, by_web, (tn_arc){*web, born.targets[i]});
+        TN_PUSH(plan->arena, by_web, (tn_arc){*web, defined.targets[i]});
     }
     TN_TRY(tn_graph_build(plan->arena, webs, &by_web, &members));
     TN_NEW(plan->arena, plan->roots.items, by_web.count);
@@ -220,14 +228,14 @@ tn_status tn_find_events(tn_plan *plan) {
     }
     for (size_t at = flow->slot_count; at-- > 1;)
         plan->marks[at] = plan->marks[2 * at] | plan->marks[2 * at + 1];
-    TN_TRY(find_doom(plan));
+    TN_TRY(find_failure_paths(plan));
     TN_TRY(list_roots(&f));
 
     uint32_t kept = 0;
-    TN_EACH (arc, f.owners)
+    TN_EACH (arc, f.events_of)
         if (plan->root_of[arc->from] != TN_NONE)
-            f.owners.items[kept++] = (tn_arc){plan->root_of[arc->from], arc->to};
-    f.owners.count = kept;
+            f.events_of.items[kept++] = (tn_arc){plan->root_of[arc->from], arc->to};
+    f.events_of.count = kept;
     plan->events = f.events.items;
-    return tn_graph_build(plan->arena, plan->roots.count, &f.owners, &plan->events_of);
+    return tn_graph_build(plan->arena, plan->roots.count, &f.events_of, &plan->events_of);
 }

@@ -1,87 +1,119 @@
-// Says why each count operation that stays does so, by following its strand to the first obstacle:
-// forwards from a retain, and backwards from a release.
-#include "pass/refcount/strand.h"
+// Says why each count operation that stays does so, by following its live range to the first
+// obstacle: forwards from a retain, and backwards from a release.
+#include "pass/refcount/plan.h"
 
-enum { LONGEST_WALK = 256 };
+enum { MAX_WALK = 256 };
 
+// A remark reads "retain of %x kept: MESSAGE", and goes on with "at line N" if it has a cause.
 typedef struct reason {
-    const char *message;
-    uint32_t slot; // The cause, or TN_NONE.
+    const char *message; // NULL if nothing stands in the way.
+    uint32_t cause;      // A slot, or TN_NONE.
+    const tn_value *phi; // If set, its name ends the message.
 } reason;
 
-// The first slot of the gap with one of the marks, or the last.
-static uint32_t find_marked(const tn_plan *plan, const tn_step *gap, unsigned marks, bool last) {
-    uint32_t first = gap->slot, end = plan->points.items[gap->to].slot;
+// The first slot of the segment with one of the marks, or the last such slot.
+static uint32_t find_marked(const tn_plan *plan, const tn_step *segment, unsigned marks,
+                            bool last) {
+    uint32_t first = segment->slot, end = plan->points.items[segment->to].slot;
     while (end - first > 1) {
         uint32_t middle = first + (end - first) / 2;
-        bool is_early = last ? !(tn_marks_between(plan, middle, end) & marks)
-                             : tn_marks_between(plan, first, middle) & marks;
-        *(is_early ? &end : &first) = middle;
+        bool is_in_first_half = last ? !(tn_marks_between(plan, middle, end) & marks)
+                                     : tn_marks_between(plan, first, middle) & marks;
+        if (is_in_first_half)
+            end = middle;
+        else
+            first = middle;
     }
     return first;
 }
 
-static uint32_t last_borrow(const tn_plan *plan, const tn_step *gap) {
+static uint32_t last_borrow(const tn_plan *plan, const tn_step *segment) {
     const uint32_t *events = plan->events_of.targets;
-    uint32_t low = plan->events_of.first[gap->root], high = plan->events_of.first[gap->root + 1];
+    uint32_t low = plan->events_of.first[segment->root],
+             high = plan->events_of.first[segment->root + 1];
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(plan->events[events[middle]].slot < plan->points.items[gap->to].slot ? &low : &high) =
-            middle;
+        if (plan->events[events[middle]].slot < plan->points.items[segment->to].slot)
+            low = middle;
+        else
+            high = middle;
     }
     return plan->events[events[low]].slot;
 }
 
-static reason obstacle_at(const tn_plan *plan, const tn_step *step, bool is_retain) {
-    const tn_point *to = &plan->points.items[step->to];
-    unsigned blame;
-    switch ((tn_step_kind)step->kind) {
-    case TN_STEP_TAKE:
-    case TN_STEP_MAY_TAKE:
-        return is_retain ? (reason){"retain kept: the reference is handed over", step->slot}
-                         : (reason){NULL, 0};
-    case TN_STEP_CAPTURE:
-        return (reason){is_retain ? "retain kept: the reference may be taken or stored"
-                                  : "release kept: the object may be used or stored",
-                        step->slot};
-    case TN_STEP_GAP:
-        if (tn_gap_limit(plan, step, is_retain ? TN_ROUND_QUIET : TN_ROUND_HOIST, &blame) > 0)
-            break;
-        if (step->marks & TN_MARK_OBSERVE)
-            return (reason){is_retain ? "retain kept: the count may be read"
-                                      : "release kept: the count may be read",
-                            find_marked(plan, step, TN_MARK_OBSERVE, !is_retain)};
-        if (is_retain && tn_may_be_tested(plan, step))
-            return (reason){
-                "retain kept: the reference is stored, and may be tested for uniqueness",
-                find_marked(plan, step, TN_MARK_OPAQUE, false)};
-        if (is_retain)
-            return (reason){
-                "retain kept: no other reference is certain, and the object may be released",
-                find_marked(plan, step, blame, false)};
-        if (step->is_named)
-            return (reason){"release kept: the object needs this reference when it is used",
-                            last_borrow(plan, step)};
-        return (reason){"release kept: the object may need this reference",
-                        find_marked(plan, step, blame, true)};
-    default: break;
+static reason obstacle_in_segment(const tn_plan *plan, const tn_step *segment, bool is_retain) {
+    unsigned blockers;
+    if (tn_segment_limit(plan, segment, is_retain ? TN_ROUND_SINK : TN_ROUND_HOIST, &blockers) > 0)
+        return (reason){0};
+    if (segment->marks & TN_MARK_OBSERVE)
+        return (reason){"its count may be read",
+                        find_marked(plan, segment, TN_MARK_OBSERVE, !is_retain)};
+    if (is_retain && tn_may_be_tested(plan, segment))
+        return (reason){
+            "it has been stored, and may be tested for uniqueness by code that no model describes",
+            find_marked(plan, segment, TN_MARK_OPAQUE, false)};
+    if (!is_retain && segment->is_borrowed)
+        return (reason){"this may be its last reference, and it is still used",
+                        last_borrow(plan, segment)};
+    uint32_t cause = find_marked(plan, segment, blockers, !is_retain);
+    unsigned marks = tn_marks_between(plan, cause, cause + 1);
+    if (!is_retain)
+        return (reason){
+            marks & TN_MARK_OPAQUE
+                ? "this may be its last reference, and it must outlive code that no model describes"
+                : "this may be its last reference, and it must outlive the operation",
+            cause};
+    if (marks & TN_MARK_OPAQUE)
+        return (reason){"this may be its only reference, and it may be released by code that no "
+                        "model describes",
+                        cause};
+    if (marks & TN_MARK_MAY_RELEASE)
+        return (reason){"this may be its only reference, and it may be released", cause};
+    return (reason){"it needs this reference if an exception is thrown", cause};
+}
+
+static const tn_value *phi_of(const tn_plan *plan, const tn_step *step) {
+    const tn_web *web = &plan->webs.items[plan->roots.items[step->root].web];
+    uint32_t low = web->first_root, high = web->end_root;
+    while (high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        if (plan->roots.items[middle].first_point <= step->phi)
+            low = middle;
+        else
+            high = middle;
     }
-    if (is_retain && to->is_fixed)
-        return (reason){"retain kept: no release of this value follows on some path",
-                        plan->points.items[step->from].slot - 1};
-    return (reason){NULL, 0};
+    return plan->flow.values.items[plan->roots.items[low].value].value;
+}
+
+static reason obstacle_at(const tn_plan *plan, const tn_step *step, bool is_retain) {
+    uint32_t last_slot = plan->points.items[step->from].slot - 1;
+    reason found = {0};
+    if (step->kind == TN_STEP_SEGMENT)
+        found = obstacle_in_segment(plan, step, is_retain);
+    else if (step->kind == TN_STEP_CAPTURE)
+        found = (reason){"it may be stored or consumed", step->slot};
+    if (found.message || !is_retain)
+        return found;
+    if (step->kind == TN_STEP_CONSUME || step->kind == TN_STEP_MAY_CONSUME)
+        return (reason){"the reference is consumed", step->slot};
+    if (step->kind == TN_STEP_PHI)
+        return (reason){"the reference is still needed, or not always released, once it passes to ",
+                        last_slot, phi_of(plan, step)};
+    if (plan->points.items[step->to].is_end)
+        return (reason){"it is not released on a path through the operation", last_slot};
+    return found;
 }
 
 // `onward` leads from each point to one of the steps that leave or enter it.
 static reason find_reason(const tn_plan *plan, const tn_step *step, const uint32_t *onward) {
     bool is_retain = step->delta > 0;
-    if (is_retain && plan->points.items[step->to].is_fixed)
-        return (reason){"retain kept: no release of this value follows", TN_NONE};
-    for (int i = 0; i < LONGEST_WALK; i++) {
+    if (is_retain && plan->points.items[step->to].is_end)
+        return (reason){"no release of it follows", TN_NONE};
+    for (int i = 0; i < MAX_WALK; i++) {
         uint32_t next = onward[is_retain ? step->to : step->from];
         if (next == TN_NONE && !is_retain) {
-            uint32_t born = plan->flow.values.items[plan->roots.items[step->root].value].slot;
-            return (reason){"release kept: it gives up a reference that the value came with", born};
+            uint32_t defined = plan->flow.values.items[plan->roots.items[step->root].value].slot;
+            return (reason){"it gives up a reference that came with the value", defined};
         }
         if (next == TN_NONE)
             break;
@@ -89,32 +121,43 @@ static reason find_reason(const tn_plan *plan, const tn_step *step, const uint32
         reason found = obstacle_at(plan, step, is_retain);
         if (found.message)
             return found;
-        if (is_retain && step->kind == TN_STEP_PASS)
-            return (reason){"retain kept: the reference goes on under another name",
-                            plan->points.items[step->from].slot - 1};
     }
-    return (reason){is_retain ? "retain kept: not every path lets it cancel a release"
-                              : "release kept: not every path lets it cancel a retain",
+    return (reason){is_retain ? "on some path it has no release to cancel"
+                              : "on some path it has no retain to cancel",
                     TN_NONE};
+}
+
+// As the input spells it.
+static tn_status name_of(tn_arena *arena, const tn_value *value, tn_text *out) {
+    if (value->flags & TN_VALUE_GROUPED)
+        return tn_arena_print(arena, out, "%%%.*s#%u", TN_SHOW(value->name), value->member);
+    return tn_arena_print(arena, out, "%s%.*s", value->kind == TN_VALUE_CONSTANT ? "" : "%",
+                          TN_SHOW(value->name));
 }
 
 static tn_status remark(tn_plan *plan, uint32_t slot, reason why) {
     const tn_flow *flow = &plan->flow;
-    const char *cause = NULL;
-    if (why.slot != TN_NONE && flow->ops[why.slot])
-        cause = tn_op_position(flow->ops[why.slot]);
-    return tn_pass_remark(plan->pass, TN_REMARK_MISSED, tn_op_position(flow->ops[slot]), cause,
-                          why.message);
+    const tn_op *op = flow->ops[slot], *cause = why.cause == TN_NONE ? NULL : flow->ops[why.cause];
+    tn_text value, phi = tn_text_of(""), message;
+    TN_TRY(name_of(plan->arena, tn_op_input(op, 0), &value));
+    if (why.phi)
+        TN_TRY(name_of(plan->arena, why.phi, &phi));
+    TN_TRY(tn_arena_print(plan->pass->keep, &message, "%s of %s kept: %s%s",
+                          op->kind == TN_KIND_RETAIN ? "retain" : "release", value.data,
+                          why.message, phi.data));
+    return tn_pass_remark(plan->pass, TN_REMARK_MISSED, tn_op_position(op),
+                          cause ? tn_op_position(cause) : NULL, message.data);
 }
 
-static tn_status explain_fixed(tn_plan *plan, uint32_t root) {
-    const char *frozen = plan->webs.items[plan->roots.items[root].web].frozen;
-    tn_text message = tn_text_of("release kept: it is precise, unlike others of this object");
-    if (frozen)
-        TN_TRY(tn_arena_print(plan->pass->keep, &message, "count kept: %s", frozen));
+// Explains the counts that were never candidates: all those of a skipped web, and precise releases.
+static tn_status explain_excluded(tn_plan *plan, uint32_t root) {
+    const char *skip_reason = plan->webs.items[plan->roots.items[root].web].skip_reason;
+    tn_text message = tn_text_of("it is precise, and other releases of the object are not");
+    if (skip_reason)
+        TN_TRY(tn_arena_print(plan->arena, &message, "the value %s", skip_reason));
     TN_ROW (e, plan->events_of, root) {
         const tn_event *event = &plan->events[*e];
-        if (event->delta && (frozen || event->kind != TN_STEP_COUNT) &&
+        if (event->delta && (skip_reason || event->kind != TN_STEP_COUNT) &&
             tn_op_is_count(plan->flow.ops[event->slot]))
             TN_TRY(remark(plan, event->slot, (reason){message.data, TN_NONE}));
     }
@@ -127,18 +170,18 @@ tn_status tn_explain_kept(tn_plan *plan) {
     TN_NEW_NONE(plan->arena, entering, plan->points.count);
     for (uint32_t s = plan->steps.count; s-- > 0;) {
         const tn_step *step = &plan->steps.items[s];
-        if (!step->is_doomed || leaving[step->from] == TN_NONE)
+        if (!step->enters_failure || leaving[step->from] == TN_NONE)
             leaving[step->from] = s;
         entering[step->to] = s;
         if (step->kind == TN_STEP_COUNT && step->delta < 0)
-            tn_mark(plan, step->slot, TN_MARK_BARRIER);
+            tn_mark(plan, step->slot, TN_MARK_MAY_RELEASE);
     }
-    tn_refresh_gaps(plan);
+    tn_refresh_segments(plan);
     TN_EACH (step, plan->steps)
         if (step->kind == TN_STEP_COUNT && step->delta)
             TN_TRY(remark(plan, step->slot,
                           find_reason(plan, step, step->delta > 0 ? leaving : entering)));
     for (uint32_t root = 0; root < plan->roots.count; root++)
-        TN_TRY(explain_fixed(plan, root));
+        TN_TRY(explain_excluded(plan, root));
     return TN_OK;
 }

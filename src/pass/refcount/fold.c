@@ -1,11 +1,12 @@
-// Folds what is left of a root's counts within each straight run of its strand.
+// Folds what is left of a root's counts within each straight run of its live range.
 //
 // A release is put off until a later retain or release, and a retain is brought forward to an
 // earlier one. The later operation shows that the object lives until then anyway.
-#include "pass/refcount/strand.h"
+#include "pass/refcount/plan.h"
 
 #include <stdlib.h>
 
+// Whether the operation of `step` has an amount, which can be set to this one.
 static bool can_count(const tn_plan *plan, const tn_step *step, int32_t amount) {
     const tn_root *root = &plan->roots.items[step->root];
     const tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->slot]
@@ -27,38 +28,47 @@ static void merge(const tn_plan *plan, tn_step *from, tn_step *into) {
     }
 }
 
-// Where transfers are known, a function that retains, hands over and releases must have had a
-// reference to begin with, under whatever name. It can hand over that one.
-static void cancel_around_take(const tn_plan *plan, const tn_root *root, tn_step *take) {
-    tn_step *first = plan->steps.items + root->first_step,
-            *end = plan->steps.items + root->end_step;
-    tn_step *before = take, *after = take + 1;
-    if (after + 1 >= end || after->kind != TN_STEP_GAP || after->from != take->to ||
-        after->is_named ||
-        tn_marks_between(plan, take->slot + 1, plan->points.items[after->to].slot) &
-            TN_MARK_TOUCH ||
-        after->marks & (TN_MARK_USE | TN_MARK_OBSERVE | TN_MARK_UNWIND) ||
-        !plan->counting->finalizers_hidden)
+// Where every transfer is known, a function that does this had a reference to begin with, through
+// whatever value. It can hand over that one:
+//
+//     retain %x
+//     call @consume(%x)
+//     release %x
+static void cancel_around_consume(const tn_plan *plan, const tn_root *root, tn_step *consume) {
+    const tn_step *first = plan->steps.items + root->first_step;
+    const tn_step *end = plan->steps.items + root->end_step;
+    if (end - consume < 3)
         return;
-    after++;
-    if (before > first && before[-1].kind == TN_STEP_GAP && before[-1].to == before->from &&
-        !(before[-1].marks & ~(unsigned)(TN_MARK_TOUCH | TN_MARK_USE)))
-        before--;
-    if (before == first || before[-1].to != before->from)
+    // The segment starts with the consuming operation itself.
+    tn_step *segment = consume + 1, *release = consume + 2;
+    if (segment->kind != TN_STEP_SEGMENT || segment->from != consume->to || segment->is_borrowed ||
+        segment->marks & (TN_MARK_USE | TN_MARK_OBSERVE | TN_MARK_UNWIND))
         return;
-    before--;
-    if (before->kind == TN_STEP_COUNT && before->delta > 0 && after->kind == TN_STEP_COUNT &&
-        after->delta < 0 && after->from == after[-1].to)
-        cancel(before, after);
+    if (tn_marks_between(plan, consume->slot + 1, plan->points.items[segment->to].slot) &
+        TN_MARK_SIDE_EFFECT)
+        return;
+    if (release->kind != TN_STEP_COUNT || release->delta >= 0 || release->from != segment->to)
+        return;
+
+    // Uses of the object may stand between the retain and the consuming operation.
+    tn_step *after_retain = consume;
+    if (consume > first && consume[-1].kind == TN_STEP_SEGMENT && consume[-1].to == consume->from &&
+        !(consume[-1].marks & ~(unsigned)(TN_MARK_SIDE_EFFECT | TN_MARK_USE)))
+        after_retain--;
+    if (after_retain == first)
+        return;
+    tn_step *retain = after_retain - 1;
+    if (retain->kind == TN_STEP_COUNT && retain->delta > 0 && retain->to == after_retain->from)
+        cancel(retain, release);
 }
 
 // Whether `step` runs exactly when the one before it does, and no higher count can be noticed.
 static bool continues(const tn_plan *plan, const tn_step *step) {
     const tn_flow *flow = &plan->flow;
     unsigned notices = TN_MARK_OBSERVE | TN_MARK_UNWIND;
-    if (!plan->counting->finalizers_hidden)
-        notices |= TN_MARK_BARRIER | TN_MARK_OPAQUE;
-    if (step[-1].to != step->from || step->marks & notices || step[-1].kind == TN_STEP_PASS)
+    if (plan->policy.deaths_are_visible)
+        notices |= TN_MARK_MAY_RELEASE | TN_MARK_OPAQUE;
+    if (step[-1].to != step->from || step->marks & notices || step[-1].kind == TN_STEP_PHI)
         return false;
     if (step[-1].kind == TN_STEP_EDGE &&
         tn_row_size(&flow->in, flow->edges.items[step[-1].edge].to) > 1)
@@ -81,17 +91,19 @@ static void fold_root(const tn_plan *plan, const tn_root *root) {
             merge(plan, step, retain);
         if (step->delta < 0 && release)
             merge(plan, release, step);
-        if (step->delta)
-            *(step->delta > 0 ? &retain : &release) = step;
+        if (step->delta > 0)
+            retain = step;
+        else if (step->delta < 0)
+            release = step;
     }
 }
 
 void tn_fold(tn_plan *plan) {
     TN_EACH (root, plan->roots) {
-        for (uint32_t s = root->first_step; plan->counting->transfers_known && s < root->end_step;
-             s++)
-            if (plan->steps.items[s].kind == TN_STEP_TAKE)
-                cancel_around_take(plan, root, &plan->steps.items[s]);
+        for (uint32_t s = root->first_step;
+             plan->policy.cancels_around_consume && s < root->end_step; s++)
+            if (plan->steps.items[s].kind == TN_STEP_CONSUME)
+                cancel_around_consume(plan, root, &plan->steps.items[s]);
         fold_root(plan, root);
     }
 }

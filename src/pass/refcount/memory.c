@@ -1,12 +1,20 @@
 // Finds the webs whose own references may be lying in memory.
 //
 // Where counts can be read, code that nothing describes may ask whether a variable holds the only
-// reference to its object. If that is another's reference, one of ours keeps the answer "no". But a
-// function can put its own in a variable, lend that, and release it by the old name. Then two must
-// remain, unless each store has been paid for by a further retain. That can only be told of a root
-// whose bits cannot also get there as a part, within a whole or through a phi.
-#include "pass/refcount/strand.h"
+// reference to its object. If that is someone else's reference, one of ours keeps the answer "no".
+// But a function can put its own in a variable and lend that:
+//
+//     retain %x         // makes two references
+//     store %x, %p
+//     call @f(%p)       // would find the object unique without the pair
+//     release %x
+//     release %x
+//
+// Then two must remain, unless each store has been paid for by a further retain. That can only be
+// told of a root that cannot also reach memory as a part, within a whole or through a phi.
+#include "pass/refcount/plan.h"
 
+// Whether the result of `op` contains the operand, or is a part of it.
 static bool carries(const tn_op *op, const tn_use *use) {
     bool is_projection = op->kind == TN_KIND_EXTRACT || op->flags & TN_OP_PART;
     return op->kind == TN_KIND_INSERT ||
@@ -37,37 +45,38 @@ static tn_status add_flow(const tn_plan *plan, tn_arcs *arcs, uint32_t from, uin
 }
 
 static unsigned relax_unstored(tn_plan *plan, const tn_step *step) {
-    enum { MOST_UNPAID = 4 };
+    enum { MAX_UNPAID = 4 };
     const tn_point *from = &plan->points.items[step->from];
     tn_point *to = &plan->points.items[step->to];
     const tn_op *op = step->kind == TN_STEP_CAPTURE ? plan->flow.ops[step->slot] : NULL;
-    int32_t left = from->unstored + step->delta - (op && op->kind <= TN_KIND_PLAIN);
+    bool may_store = op && (op->kind == TN_KIND_UNKNOWN || op->kind == TN_KIND_PLAIN);
+    int32_t left = from->unstored + step->delta - (may_store ? 1 : 0);
     if (from->unstored >= TN_MANY)
         return 0;
-    bool is_lost = TN_MIN(from->unstored, left) < -MOST_UNPAID || (op && op->regions);
+    bool is_lost = TN_MIN(from->unstored, left) < -MAX_UNPAID || (op && op->regions);
     return tn_lower(&to->unstored, is_lost ? -TN_MANY : TN_MIN(left, to->acquired), TN_CHANGED_TO);
 }
 
 static tn_status fill_unstored(tn_plan *plan, const tn_web *web, bool is_alone) {
     tn_point *first = plan->points.items + web->first_point,
              *end = plan->points.items + web->end_point;
-    tn_point *born = &plan->points.items[plan->roots.items[web->first_root].first_point];
-    bool settled = false;
+    tn_point *defined = &plan->points.items[plan->roots.items[web->first_root].first_point];
+    bool converged = false;
     if (is_alone && web->end_root == web->first_root + 1) {
         for (tn_point *point = first; point < end; point++)
-            point->unstored = point == born ? born->acquired : TN_MANY;
-        TN_TRY(tn_settle(plan, web, relax_unstored, false, &settled));
+            point->unstored = point == defined ? defined->acquired : TN_MANY;
+        TN_TRY(tn_fixpoint(plan, web, relax_unstored, false, &converged));
     }
-    for (tn_point *point = first; point < end && !settled; point++)
+    for (tn_point *point = first; point < end && !converged; point++)
         point->unstored = -TN_MANY;
     return TN_OK;
 }
 
-bool tn_may_be_tested(const tn_plan *plan, const tn_step *gap) {
-    const tn_point *from = &plan->points.items[gap->from];
-    return gap->marks & TN_MARK_OPAQUE &&
-           plan->webs.items[plan->roots.items[gap->root].web].is_in_memory &&
-           from->unstored < tn_level(plan, from);
+bool tn_may_be_tested(const tn_plan *plan, const tn_step *segment) {
+    const tn_point *from = &plan->points.items[segment->from];
+    return segment->marks & TN_MARK_OPAQUE &&
+           plan->webs.items[plan->roots.items[segment->root].web].is_in_memory &&
+           from->unstored < tn_certain_references(plan, from);
 }
 
 tn_status tn_find_memory(tn_plan *plan) {
@@ -76,7 +85,7 @@ tn_status tn_find_memory(tn_plan *plan) {
     tn_indices found = {0};
     tn_graph forwards, backwards;
     bool *is_stored;
-    if (plan->counting->finalizers_hidden)
+    if (!plan->policy.opaque_ops_read_counts)
         return TN_OK;
     TN_NEW(plan->arena, is_stored, flow->values.count);
     for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
@@ -105,7 +114,7 @@ tn_status tn_find_memory(tn_plan *plan) {
         if (plan->root_of[*value] == TN_NONE)
             continue;
         tn_web *web = &plan->webs.items[plan->roots.items[plan->root_of[*value]].web];
-        if (!web->is_in_memory && !web->frozen)
+        if (!web->is_in_memory && !web->skip_reason)
             TN_TRY(fill_unstored(
                 plan, web, !tn_row_size(&forwards, *value) && !tn_row_size(&backwards, *value)));
         web->is_in_memory = true;

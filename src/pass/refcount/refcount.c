@@ -1,32 +1,63 @@
 // The refcount pass: cancels, moves and merges retains and releases.
 //
-// Why it is sound. Every edit leaves a root with a deficit at some points: so many references fewer
-// than the input had there. The deficit is zero where the root is born and where it was last
-// needed, so each path keeps its net effect and unbalanced functions are no problem. An object
-// only dies where something releases. So a deficit is safe if, at each such place, the root
-// certainly has more references than it lacks, or as many while something else keeps the object
-// alive. No reference is counted for two roots, so this holds even if several are one object. Where
-// finalizers cannot be observed, it is also safe for the object to die early, once past its last
-// use. No count is ever higher than it was, except where the object is shown to live on (fold.c).
+// A root is a value after looking through casts. Its deficit at some place is how many references
+// it has fewer there than in the input. Erasing a pair leaves a deficit between the two:
+//
+//     retain %x     // deficit 1
+//     call @f()     // may release: safe only if %x has another reference
+//     release %x    // deficit 0
+//
+// The pass is a data-flow problem over deficits, from which the edits follow. Where the deficit
+// grows, a retain is erased or a release inserted. Where it shrinks, a release is erased or a
+// retain inserted. So this moves a retain to the one branch that needs it:
+//
+//     retain %x                     // erased: deficit 1
+//     cond_br %c, ^keep, ^drop
+//   ^keep:                          // a retain is inserted on this edge: deficit 0
+//     call @consume(%x)
+//     ...
+//   ^drop:
+//     release %x                    // erased: deficit 0
+//
+// A root's live range is a graph of points joined by steps. A step is an operation that changes its
+// references, a control-flow edge, its passing to a phi, or a segment: a run of any other
+// operations. Roots that phis join form a web, and are solved together.
+//
+//     events.c       finds the webs, and marks what each operation may do to any object
+//     live_range.c   builds the points and steps
+//     references.c   finds how many references a root certainly has at each point
+//     owners.c       finds where something else, such as the caller, keeps its object alive
+//     memory.c       finds where a stored reference may be tested for being the only one
+//     solve.c        chooses the deficits, in rounds that sink retains and then hoist releases
+//     fold.c         merges the neighbouring counts that are left
+//     edit.c         changes the IR, and explain.c says why the rest stays
+//
+// Why it is sound. The deficit is zero where a live range begins and ends, so each path keeps its
+// net effect, even in an unbalanced function. An object only dies where something releases. So a
+// deficit is safe if, at each such place, the root certainly has more references than it lacks, or
+// as many while it has an owner. No reference is counted for two roots, so this holds even if
+// several are one object. Where finalizers cannot be observed, it is also safe for the object to
+// die early, once past its last use. No count is ever higher than it was, except where the object
+// is shown to live on (fold.c).
 //
 // An operation is only inserted on a path on which another was erased, so no path runs more.
 //
-// What it costs. Time and memory are linear in the sum of the roots' live ranges, which strand.c
-// caps at a multiple of the function's size. Every fixed point has a budget too, past which the
+// What it costs. Time and memory are linear in the sum of the live ranges, which live_range.c caps
+// at a multiple of the function's size. Every fixed point has a budget too, past which the
 // operations stay.
-#include "pass/refcount/strand.h"
+#include "pass/refcount/plan.h"
 
 static tn_status make_plan(tn_plan *plan) {
     TN_TRY(tn_identity_find(&plan->flow, &plan->identity));
     TN_TRY(tn_find_events(plan));
-    TN_TRY(tn_build_strands(plan));
-    TN_TRY(tn_fill_ledgers(plan));
-    TN_TRY(tn_find_keepers(plan));
+    TN_TRY(tn_build_live_ranges(plan));
+    TN_TRY(tn_count_references(plan));
+    TN_TRY(tn_find_owners(plan));
     TN_TRY(tn_find_memory(plan));
     TN_TRY(tn_solve_round(plan, TN_ROUND_NESTED));
-    if (!plan->counting->transfers_known)
-        TN_TRY(tn_solve_round(plan, TN_ROUND_QUIET));
-    tn_mark_debts(plan);
+    if (plan->policy.sinks_unnested_retains)
+        TN_TRY(tn_solve_round(plan, TN_ROUND_SINK));
+    tn_mark_unowned_uses(plan);
     TN_TRY(tn_solve_round(plan, TN_ROUND_HOIST));
     tn_fold(plan);
     return TN_OK;
@@ -35,7 +66,7 @@ static tn_status make_plan(tn_plan *plan) {
 // A region with a flow graph of its own, and a runtime whose counts it has.
 typedef struct task {
     tn_region *region;
-    const tn_counting *counting;
+    const tn_counting *runtime;
 } task;
 typedef TN_VEC(task) tasks;
 
@@ -46,7 +77,7 @@ static tn_status find_tasks(tn_arena *arena, tn_region *top, const tn_region *re
         for (const tn_op *op = block->first; op; op = op->next) {
             bool is_new = tn_op_is_count(op);
             TN_EACH (known, *own)
-                is_new = is_new && known->counting != op->role->counting;
+                is_new = is_new && known->runtime != op->role->counting;
             if (is_new) {
                 TN_PUSH(arena, *own, (task){top, op->role->counting});
                 TN_PUSH(arena, *all, TN_LAST(*own));
@@ -61,7 +92,10 @@ static tn_status find_tasks(tn_arena *arena, tn_region *top, const tn_region *re
 }
 
 static tn_status start_plan(tn_pass *pass, task work, tn_plan *plan) {
-    *plan = (tn_plan){.pass = pass, .arena = &pass->scratch, .counting = work.counting};
+    *plan = (tn_plan){.pass = pass,
+                      .arena = &pass->scratch,
+                      .runtime = work.runtime,
+                      .policy = tn_policy_for(work.runtime)};
     TN_TRY(tn_flow_build(pass->function, work.region, plan->arena, &plan->flow));
     // Nothing says which operations, or how many blocks, an unknown region may hold.
     plan->flow.is_rigid |= work.region->owner != pass->function->root;
@@ -79,8 +113,9 @@ tn_status tn_run_refcount(tn_pass *pass) {
         tn_plan plan;
         TN_TRY(start_plan(pass, *work, &plan));
         if (plan.flow.doubt) {
-            TN_TRY(tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(plan.flow.doubt), NULL,
-                                  "region left alone: its flow of control is unclear here"));
+            TN_TRY(tn_pass_remark(
+                pass, TN_REMARK_MISSED, tn_op_position(plan.flow.doubt), NULL,
+                "counts kept: this operation does not fit the control flow of its region"));
         } else {
             if (pass->options->remarks & TN_REMARK_MISSED)
                 TN_TRY(tn_explain_kept(&plan));

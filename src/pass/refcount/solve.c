@@ -1,116 +1,162 @@
-// Chooses the deficits of one round: first the greatest that are safe, then the least that erase
-// as much, so that nothing moves in vain.
-#include "pass/refcount/strand.h"
+// Chooses the deficits of one round, web by web, in two data-flow problems.
+//
+// The first lowers `max_deficit` to the greatest that is safe at each point. That decides which
+// counts are erased. The second raises `deficit` from zero to the least that erases those, so that
+// nothing moves in vain. Each step bounds the growth of the deficit across it:
+//
+//     a retain of 1     0 to 1      kept, or erased
+//     a release of 1    -1 to 0     erased, or kept
+//     an edge           below 0 by inserting retains, or in TN_ROUND_HOIST above 0 by releases
+//     anything else     0
+#include "pass/refcount/plan.h"
+
+#include <stdlib.h>
 
 static const tn_web *web_of(const tn_plan *plan, const tn_step *step) {
     return &plan->webs.items[plan->roots.items[step->root].web];
 }
 
-// References that need not be made good on an edge: there is no object, or they would only leak.
-static int32_t forgiven(const tn_plan *plan, const tn_step *step) {
+// The deficit that may be dropped on an edge, with no retain: there is no object, or they would
+// only leak.
+static int32_t droppable(const tn_plan *plan, const tn_step *step) {
     const tn_point *from = &plan->points.items[step->from];
-    if (step->is_empty)
+    if (step->is_null)
         return TN_MANY;
-    if (!step->is_doomed || from->escape || step->to != web_of(plan, step)->first_point)
+    if (!step->enters_failure || from->escape || step->to != web_of(plan, step)->first_point)
         return 0;
-    // Unless failures are promised to leak, a release there may be of this object by another name.
-    bool is_calm = plan->doom[plan->flow.edges.items[step->edge].to] & TN_CALM;
-    if (!is_calm && !plan->counting->failures_leak)
+    // Unless failures are promised to leak, a release there may be of this object through another
+    // value.
+    bool never_releases = plan->paths_from[plan->flow.edges.items[step->edge].to].never_release;
+    if (!never_releases && !plan->policy.failures_leak)
         return 0;
-    bool stays_alive = is_calm || plan->is_held[plan->roots.items[step->root].value];
-    return TN_MAX(tn_level(plan, from) + stays_alive - 1, 0);
+    bool stays_alive = never_releases || plan->is_held[plan->roots.items[step->root].value];
+    return TN_MAX(tn_certain_references(plan, from) - (stays_alive ? 0 : 1), 0);
 }
 
 static void set_range(const tn_plan *plan, tn_step *step) {
     const tn_root *root = &plan->roots.items[step->root];
-    bool hoists = plan->round == TN_ROUND_HOIST, is_open = step->is_placeable && !plan->is_rigid;
+    bool hoists = plan->round == TN_ROUND_HOIST;
     int32_t delta = step->kind == TN_STEP_COUNT || step->kind == TN_STEP_EDGE ? step->delta : 0;
-    step->target = TN_MAX(hoists ? delta : -delta, 0);
-    step->least = TN_MIN(delta, 0);
-    step->most = TN_MAX(delta, 0);
+    step->cancellable = TN_MAX(hoists ? delta : -delta, 0);
+    step->min_growth = TN_MIN(delta, 0);
+    step->max_growth = TN_MAX(delta, 0);
     if (step->kind != TN_STEP_EDGE)
         return;
-    step->least = hoists ? 0 : is_open && root->retain ? -TN_MANY : -forgiven(plan, step);
-    step->most = hoists && is_open && root->release ? TN_MANY : delta;
+    bool may_insert = step->is_placeable && plan->may_insert;
+    if (hoists) {
+        step->min_growth = 0;
+        step->max_growth = may_insert && root->release ? TN_MANY : delta;
+    } else {
+        step->min_growth = may_insert && root->retain ? -TN_MANY : -droppable(plan, step);
+        step->max_growth = delta;
+    }
 }
 
 // ---- The greatest deficits
 
-int32_t tn_gap_limit(const tn_plan *plan, const tn_step *gap, tn_round round, unsigned *blame) {
-    const tn_point *from = &plan->points.items[gap->from];
+// An owner is as good as one more reference.
+static int32_t certain_with_owner(const tn_plan *plan, const tn_point *point) {
+    return tn_certain_references(plan, point) + (point->has_owner ? 1 : 0);
+}
+
+int32_t tn_segment_limit(const tn_plan *plan, const tn_step *segment, tn_round round,
+                         unsigned *blockers) {
+    const tn_point *from = &plan->points.items[segment->from];
     bool hoists = round == TN_ROUND_HOIST;
     // What was stored may be the container's by the time that an exception leaves the function.
-    *blame = TN_MARK_OBSERVE | (hoists || from->escape & TN_STORED ? TN_MARK_UNWIND : 0);
-    if (gap->marks & *blame)
+    *blockers = TN_MARK_OBSERVE | (hoists || from->escape & TN_STORED ? TN_MARK_UNWIND : 0);
+    if (segment->marks & *blockers)
         return 0;
-    int32_t remaining = !plan->counting->finalizers_hidden && tn_may_be_tested(plan, gap) ? 2 : 1;
+    int32_t must_remain =
+        plan->policy.opaque_ops_read_counts && tn_may_be_tested(plan, segment) ? 2 : 1;
     if (!hoists) {
-        *blame = TN_MARK_BARRIER | TN_MARK_UNWIND;
-        return gap->marks & *blame ? TN_MAX(tn_level(plan, from) + from->is_kept - remaining, 0)
-                                   : TN_MANY;
+        *blockers = TN_MARK_MAY_RELEASE | TN_MARK_UNWIND;
+        if (!(segment->marks & *blockers))
+            return TN_MANY;
+        return TN_MAX(certain_with_owner(plan, from) - must_remain, 0);
     }
-    const tn_web *web = web_of(plan, gap);
-    *blame = TN_MARK_USE;
+    const tn_web *web = web_of(plan, segment);
+    *blockers = TN_MARK_USE;
     if (web->is_precise)
-        *blame |= TN_MARK_TOUCH | TN_MARK_BARRIER | TN_MARK_RELEASE;
-    else if (web->is_exposed && plan->counting->transfers_known)
-        *blame |= TN_MARK_TOUCH;
-    if (!gap->is_named && !(gap->marks & *blame))
+        *blockers |= TN_MARK_SIDE_EFFECT | TN_MARK_MAY_RELEASE | TN_MARK_ERASABLE_RELEASE;
+    else if (web->is_exposed && plan->policy.exposed_uses_are_hidden)
+        *blockers |= TN_MARK_SIDE_EFFECT;
+    if (!segment->is_borrowed && !(segment->marks & *blockers))
         return TN_MANY;
-    // Keepers' releases rise in this round too, so only the caller is relied on.
-    int32_t level = TN_MIN(tn_level(plan, from), tn_level(plan, &plan->points.items[gap->to]));
-    return TN_MAX(level + plan->is_held[plan->roots.items[gap->root].value] - remaining, 0);
+    // Owners' releases rise in this round too, so only the caller is relied on.
+    int32_t certain = TN_MIN(tn_certain_references(plan, from),
+                             tn_certain_references(plan, &plan->points.items[segment->to]));
+    if (plan->is_held[plan->roots.items[segment->root].value])
+        certain++;
+    return TN_MAX(certain - must_remain, 0);
+}
+
+static int32_t point_limit(const tn_plan *plan, const tn_point *point) {
+    if (point->is_end)
+        return 0;
+    if (plan->round == TN_ROUND_NESTED)
+        return TN_MAX(certain_with_owner(plan, point) - 1, 0);
+    return plan->round == TN_ROUND_HOIST ? tn_certain_references(plan, point) : TN_MANY;
+}
+
+// Only a phi can be defined with a deficit, and only by retains that sink into it.
+static int32_t definition_limit(const tn_plan *plan, const tn_point *point) {
+    if (!point->is_phi || plan->round == TN_ROUND_HOIST)
+        return 0;
+    return plan->round == TN_ROUND_SINK ? point->to_release : TN_MANY;
+}
+
+// Whether the object must be alive at `step`, which is no segment.
+static bool needs_object(const tn_plan *plan, const tn_step *step) {
+    return step->kind == TN_STEP_FIXED_RETAIN || step->kind == TN_STEP_MAY_CONSUME ||
+           (step->kind == TN_STEP_EDGE && plan->has_unowned_retain[step->edge]);
+}
+
+static void limit_deficit(tn_point *point, int32_t limit) {
+    point->max_deficit = TN_MIN(point->max_deficit, limit);
 }
 
 static void set_limits(tn_plan *plan, const tn_web *web) {
     tn_point *points = plan->points.items;
     tn_round round = plan->round;
     for (tn_point *point = points + web->first_point; point < points + web->end_point; point++) {
-        int32_t level = tn_level(plan, point);
-        point->need = 0;
-        point->deficit = point->is_fixed            ? 0
-                         : round == TN_ROUND_NESTED ? TN_MAX(level + point->is_kept - 1, 0)
-                         : round == TN_ROUND_HOIST  ? level
-                                                    : TN_MANY;
+        point->deficit = 0;
+        point->max_deficit = point_limit(plan, point);
     }
     for (uint32_t r = web->first_root; r < web->end_root; r++) {
-        tn_point *born = &points[plan->roots.items[r].first_point];
-        tn_lower(&born->deficit,
-                 born->is_phi && round == TN_ROUND_QUIET    ? born->owed
-                 : born->is_phi && round == TN_ROUND_NESTED ? TN_MANY
-                                                            : 0,
-                 0);
+        tn_point *defined = &points[plan->roots.items[r].first_point];
+        limit_deficit(defined, definition_limit(plan, defined));
     }
     for (uint32_t s = web->first_step; s < web->end_step; s++) {
         tn_step *step = &plan->steps.items[s];
         tn_point *from = &points[step->from];
-        unsigned blame;
+        unsigned blockers;
         set_range(plan, step);
-        if (step->kind == TN_STEP_GAP)
-            tn_lower(&from->deficit, tn_gap_limit(plan, step, round, &blame), 0);
-        else if (round == TN_ROUND_HOIST &&
-                 (step->kind == TN_STEP_GAIN || step->kind == TN_STEP_MAY_TAKE ||
-                  (step->kind == TN_STEP_EDGE && plan->is_debtor[step->edge])))
-            tn_lower(&from->deficit, TN_MAX(tn_level(plan, from) - 1, 0), 0);
+        if (step->kind == TN_STEP_SEGMENT)
+            limit_deficit(from, tn_segment_limit(plan, step, round, &blockers));
+        else if (round == TN_ROUND_HOIST && needs_object(plan, step))
+            limit_deficit(from, TN_MAX(tn_certain_references(plan, from) - 1, 0));
     }
 }
 
-static inline unsigned relax_down(tn_plan *plan, const tn_step *step) {
+static inline unsigned relax_max_deficit(tn_plan *plan, const tn_step *step) {
     tn_point *points = plan->points.items;
-    int32_t *from = &points[step->from].deficit, *to = &points[step->to].deficit;
-    if (step->kind == TN_STEP_PASS) {
-        int32_t *phi = &points[step->phi].deficit;
+    int32_t *from = &points[step->from].max_deficit, *to = &points[step->to].max_deficit;
+    // The deficit is split between the phi and what lives on of the root.
+    if (step->kind == TN_STEP_PHI) {
+        int32_t *phi = &points[step->phi].max_deficit;
         unsigned changed = tn_lower(phi, *from, TN_CHANGED_PHI);
         changed |= tn_lower(to, *from >= TN_MANY ? TN_MANY : *from - *phi, TN_CHANGED_TO);
         return changed | tn_lower(from, *phi + *to, TN_CHANGED_FROM);
     }
-    int32_t most_to = *from + step->most, most_from = *to - step->least, target = step->target;
-    if (plan->round == TN_ROUND_HOIST)
-        most_from = target ? TN_MAX(*to - target, 0) : most_from;
-    else
-        most_to = target && *from < TN_MANY ? TN_MAX(*from - target, 0) : most_to;
-    unsigned changed = tn_lower(to, most_to, TN_CHANGED_TO);
-    return changed | tn_lower(from, most_from, TN_CHANGED_FROM);
+    int32_t to_limit = *from + step->max_growth, from_limit = *to - step->min_growth;
+    // A deficit is used up by the first count that it can cancel, in the direction of the round.
+    if (step->cancellable && plan->round == TN_ROUND_HOIST)
+        from_limit = TN_MAX(*to - step->cancellable, 0);
+    else if (step->cancellable && *from < TN_MANY)
+        to_limit = TN_MAX(*from - step->cancellable, 0);
+    unsigned changed = tn_lower(to, to_limit, TN_CHANGED_TO);
+    return changed | tn_lower(from, from_limit, TN_CHANGED_FROM);
 }
 
 // ---- The least deficits that erase as much
@@ -118,83 +164,91 @@ static inline unsigned relax_down(tn_plan *plan, const tn_step *step) {
 static unsigned raise_to(int32_t *value, int32_t floor, unsigned flag) {
     int32_t old = *value;
     *value = TN_MAX(old, floor);
-    return (old < floor) * flag;
+    return old < floor ? flag : 0;
 }
 
 // Narrows each range to go on erasing what the greatest deficits do, and says if that is anything.
 static bool keep_erasures(tn_plan *plan, const tn_web *web) {
     const tn_point *points = plan->points.items;
     bool hoists = plan->round == TN_ROUND_HOIST;
-    int32_t any = 0;
+    bool any = false;
     for (tn_step *step = plan->steps.items + web->first_step,
                  *end = plan->steps.items + web->end_step;
          step < end; step++) {
-        int32_t growth = points[step->to].deficit - points[step->from].deficit;
-        int32_t erased = TN_MIN(step->target, TN_MAX(hoists ? growth : -growth, 0));
+        int32_t growth = points[step->to].max_deficit - points[step->from].max_deficit;
+        int32_t erased = TN_MIN(step->cancellable, TN_MAX(hoists ? growth : -growth, 0));
+        if (!erased)
+            continue;
         if (hoists)
-            step->least = erased ? erased : step->least;
+            step->min_growth = erased;
         else
-            step->most = erased ? -erased : step->most;
-        any |= erased;
+            step->max_growth = -erased;
+        any = true;
     }
     return any;
 }
 
-static inline unsigned relax_up(tn_plan *plan, const tn_step *step) {
+static inline unsigned relax_deficit(tn_plan *plan, const tn_step *step) {
     tn_point *points = plan->points.items, *from = &points[step->from], *to = &points[step->to];
-    if (step->kind == TN_STEP_PASS) {
+    if (step->kind == TN_STEP_PHI) {
         tn_point *phi = &points[step->phi];
         unsigned changed = 0;
-        if (from->need > phi->need + to->need)
-            changed = raise_to(&phi->need, phi->deficit, TN_CHANGED_PHI) |
-                      raise_to(&to->need, to->deficit, TN_CHANGED_TO);
-        return changed | raise_to(&from->need, phi->need + to->need, TN_CHANGED_FROM);
+        if (from->deficit > phi->deficit + to->deficit)
+            changed = raise_to(&phi->deficit, phi->max_deficit, TN_CHANGED_PHI) |
+                      raise_to(&to->deficit, to->max_deficit, TN_CHANGED_TO);
+        return changed | raise_to(&from->deficit, phi->deficit + to->deficit, TN_CHANGED_FROM);
     }
-    unsigned changed = raise_to(&to->need, from->need + step->least, TN_CHANGED_TO);
-    return changed | raise_to(&from->need, to->need - step->most, TN_CHANGED_FROM);
+    unsigned changed = raise_to(&to->deficit, from->deficit + step->min_growth, TN_CHANGED_TO);
+    return changed | raise_to(&from->deficit, to->deficit - step->max_growth, TN_CHANGED_FROM);
 }
 
 // ---- Webs
 
+// The references that `step` adds once the deficits are applied.
 static int32_t planned_delta(const tn_plan *plan, const tn_step *step) {
-    int32_t growth = plan->points.items[step->to].need - plan->points.items[step->from].need;
-    if ((step->is_empty || step->is_doomed) && growth < 0)
-        growth = TN_MIN(growth + forgiven(plan, step), 0);
-    // Across any other step but a passage, the deficit stays as it is.
-    return step->delta - growth * (step->kind != TN_STEP_PASS);
+    if (step->kind == TN_STEP_PHI)
+        return step->delta;
+    int32_t growth = plan->points.items[step->to].deficit - plan->points.items[step->from].deficit;
+    if ((step->is_null || step->enters_failure) && growth < 0)
+        growth = TN_MIN(growth + droppable(plan, step), 0);
+    return step->delta - growth;
 }
 
 // Whether the plan would insert far more operations than it erases.
-static bool bloats(const tn_plan *plan, const tn_web *web) {
+static bool inserts_too_much(const tn_plan *plan, const tn_web *web) {
     enum { INSERTED_PER_ERASED = 8 };
-    int64_t allowance = 0;
+    int64_t erased = 0, inserted = 0;
     for (uint32_t s = web->first_step; s < web->end_step; s++) {
         const tn_step *step = &plan->steps.items[s];
-        int32_t change = __builtin_abs(planned_delta(plan, step) - step->delta);
-        allowance +=
-            (int64_t)change * ((step->kind == TN_STEP_COUNT) * (INSERTED_PER_ERASED + 1) - 1);
+        int32_t change = abs(planned_delta(plan, step) - step->delta);
+        if (step->kind == TN_STEP_COUNT)
+            erased += change;
+        else
+            inserted += change;
     }
-    return allowance < 0;
+    return inserted > INSERTED_PER_ERASED * erased;
 }
 
 static tn_status solve(tn_plan *plan, tn_web *web) {
-    bool settled;
-    web->has_deficit = false;
+    bool converged;
+    web->is_active = false;
     set_limits(plan, web);
-    TN_TRY(tn_settle(plan, web, relax_down, plan->round == TN_ROUND_HOIST, &settled));
-    if (settled && keep_erasures(plan, web))
-        TN_TRY(tn_settle(plan, web, relax_up, plan->round != TN_ROUND_HOIST, &web->has_deficit));
+    TN_TRY(tn_fixpoint(plan, web, relax_max_deficit, plan->round == TN_ROUND_HOIST, &converged));
+    if (!converged || !keep_erasures(plan, web))
+        return TN_OK;
+    TN_TRY(tn_fixpoint(plan, web, relax_deficit, plan->round != TN_ROUND_HOIST, &converged));
+    web->is_active = converged;
     return TN_OK;
 }
 
 // An inserted operation must stand for an erased one on every path. An operation that counts by
 // several, or a null input, can give a deficit without any being erased.
 static tn_status solve_web(tn_plan *plan, tn_web *web) {
-    plan->is_rigid = web->has_amounts || (web->has_null && plan->round != TN_ROUND_HOIST);
+    plan->may_insert = !web->has_amounts && (!web->has_null || plan->round == TN_ROUND_HOIST);
     TN_TRY(solve(plan, web));
-    if (!web->has_deficit || plan->is_rigid || !bloats(plan, web))
+    if (!web->is_active || !plan->may_insert || !inserts_too_much(plan, web))
         return TN_OK;
-    plan->is_rigid = true;
+    plan->may_insert = false;
     return solve(plan, web);
 }
 
@@ -203,9 +257,9 @@ static void apply(tn_plan *plan, const tn_web *web) {
         plan->steps.items[s].delta = planned_delta(plan, &plan->steps.items[s]);
     for (uint32_t p = web->first_point; p < web->end_point; p++) {
         tn_point *point = &plan->points.items[p];
-        point->acquired = TN_MAX(point->acquired - point->need, 0);
-        point->owed = TN_MAX(point->owed - point->need, 0);
-        point->unstored = TN_MAX(point->unstored - point->need, -TN_MANY);
+        point->acquired = TN_MAX(point->acquired - point->deficit, 0);
+        point->to_release = TN_MAX(point->to_release - point->deficit, 0);
+        point->unstored = TN_MAX(point->unstored - point->deficit, -TN_MANY);
     }
 }
 
@@ -219,39 +273,41 @@ static bool has_both_counts(const tn_plan *plan, const tn_web *web) {
     return retains && releases;
 }
 
-// Makes barriers of the releases that the plan keeps, or of all that are left.
+// Gives TN_MARK_MAY_RELEASE to the releases that the plan keeps, or to all. Says if any was new.
 static bool mark_kept_releases(tn_plan *plan, bool all) {
     bool any = false;
     TN_EACH (step, plan->steps) {
         if (step->kind != TN_STEP_COUNT || step->delta >= 0 ||
-            plan->marks[plan->flow.slot_count + step->slot] & TN_MARK_BARRIER)
+            plan->marks[plan->flow.slot_count + step->slot] & TN_MARK_MAY_RELEASE)
             continue;
-        if (all || !web_of(plan, step)->has_deficit || planned_delta(plan, step) < 0) {
-            tn_mark(plan, step->slot, TN_MARK_BARRIER);
+        if (all || !web_of(plan, step)->is_active || planned_delta(plan, step) < 0) {
+            tn_mark(plan, step->slot, TN_MARK_MAY_RELEASE);
             any = true;
         }
     }
     if (any)
-        tn_refresh_gaps(plan);
+        tn_refresh_segments(plan);
     return any;
 }
 
 tn_status tn_solve_round(tn_plan *plan, tn_round round) {
-    enum { MOST_HOPES = 6 };
+    enum { MAX_ITERATIONS = 6 };
     plan->round = round;
     TN_EACH (web, plan->webs)
-        web->has_deficit = has_both_counts(plan, web);
-    // Pairs may block only each other, so each release is hoped to go until it is seen to stay.
-    for (int hope = 1, again = true; again; hope++) {
+        web->is_active = has_both_counts(plan, web);
+    // Two pairs may block only each other, as their releases may be of one object. So the round
+    // starts from the optimistic guess that every release goes, and repeats until that holds.
+    bool again = true;
+    for (int iteration = 1; again; iteration++) {
         TN_EACH (web, plan->webs)
-            if (web->has_deficit)
+            if (web->is_active)
                 TN_TRY(solve_web(plan, web));
-        again = round == TN_ROUND_QUIET && mark_kept_releases(plan, false);
-        if (again && hope == MOST_HOPES)
+        again = round == TN_ROUND_SINK && mark_kept_releases(plan, false);
+        if (again && iteration == MAX_ITERATIONS)
             mark_kept_releases(plan, true);
     }
     TN_EACH (web, plan->webs)
-        if (web->has_deficit)
+        if (web->is_active)
             apply(plan, web);
     return TN_OK;
 }

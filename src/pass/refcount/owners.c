@@ -1,21 +1,30 @@
-// Finds where something other than a root's own references keeps its object alive: the caller, or
-// the values that a phi chooses among, or the object that it is an immutable part of.
-#include "pass/refcount/strand.h"
+// Finds where a root has an owner: something other than its own references that keeps its object
+// alive. That is the caller, or the values that a phi chooses among, or the object that it is an
+// immutable part of.
+//
+//     %x = select %c, %a, %b
+//     retain %x
+//     call @f()      // %a and %b each have a reference here, so the pair on %x can go
+//     release %x
+//     release %a
+//     release %b
+#include "pass/refcount/plan.h"
 
-enum { MOST_KEEPERS = 4, MOST_VISITS = 24, MOST_QUESTIONS = 12 };
+enum { MAX_OWNERS = 4, MAX_VISITS = 24, MAX_QUERIES = 12 };
 
-// The root lives while all of these do. Each is born before it on every path, so the root never
+// The root lives while all of these do. Each is defined before it on every path, so the root never
 // stands for an earlier instance of one.
-typedef struct keepers {
-    uint32_t values[MOST_KEEPERS];
+typedef struct owners {
+    uint32_t values[MAX_OWNERS];
     uint32_t count;
-    bool are_known, exist;
-} keepers;
+    bool are_known; // They have been looked for,
+    bool exist;     // and found.
+} owners;
 
 typedef struct finder {
     tn_plan *plan;
     tn_graph sources; // From each root that is a phi or a part, to the roots that it is made of.
-    keepers *keepers; // By value.
+    owners *owners;   // By value.
 } finder;
 
 static tn_status find_sources(finder *f) {
@@ -48,7 +57,7 @@ static tn_status find_sources(finder *f) {
 static tn_status spread_held(finder *f) {
     tn_plan *plan = f->plan;
     tn_graph dependants;
-    tn_indices loose = {0};
+    tn_indices unheld = {0};
     bool any = false;
     for (uint32_t v = 0; v < plan->flow.values.count; v++)
         any |= plan->is_held[v];
@@ -58,24 +67,25 @@ static tn_status spread_held(finder *f) {
     for (uint32_t v = 0; v < plan->flow.values.count; v++) {
         plan->is_held[v] |= tn_row_size(&f->sources, v) > 0;
         if (!plan->is_held[v] && tn_row_size(&dependants, v))
-            TN_PUSH(plan->arena, loose, v);
+            TN_PUSH(plan->arena, unheld, v);
     }
-    while (loose.count) {
-        uint32_t source = TN_POP(loose);
+    while (unheld.count) {
+        uint32_t source = TN_POP(unheld);
         TN_ROW (v, dependants, source) {
             if (plan->is_held[*v])
-                TN_PUSH(plan->arena, loose, *v);
+                TN_PUSH(plan->arena, unheld, *v);
             plan->is_held[*v] = false;
         }
     }
     return TN_OK;
 }
 
-static bool is_born_before(const tn_flow *flow, uint32_t a, uint32_t b) {
+static bool is_defined_before(const tn_flow *flow, uint32_t a, uint32_t b) {
     return flow->values.items[a].slot < flow->values.items[b].slot &&
            tn_dominates(&flow->dominators, tn_flow_home(flow, a), tn_flow_home(flow, b));
 }
 
+// False if the list is full.
 static bool add_once(uint32_t *list, uint32_t *count, uint32_t capacity, uint32_t value) {
     for (uint32_t i = 0; i < *count; i++)
         if (list[i] == value)
@@ -86,22 +96,23 @@ static bool add_once(uint32_t *list, uint32_t *count, uint32_t capacity, uint32_
     return true;
 }
 
-static const keepers *keepers_of(finder *f, uint32_t value) {
-    keepers *found = &f->keepers[value];
-    uint32_t visited[MOST_VISITS] = {value}, count = 1;
+static const owners *owners_of(finder *f, uint32_t value) {
+    owners *found = &f->owners[value];
+    uint32_t visited[MAX_VISITS] = {value}, count = 1;
     if (found->are_known)
         return found;
     found->are_known = true;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t inputs = tn_row_size(&f->sources, visited[i]);
-        if (inputs == 0 || inputs > 4 * MOST_VISITS)
+        if (inputs == 0 || inputs > 4 * MAX_VISITS)
             return found;
         TN_ROW (source, f->sources, visited[i]) {
             if (f->plan->is_held[*source])
                 continue;
-            if (!(is_born_before(&f->plan->flow, *source, value)
-                      ? add_once(found->values, &found->count, MOST_KEEPERS, *source)
-                      : add_once(visited, &count, MOST_VISITS, *source)))
+            bool fits = is_defined_before(&f->plan->flow, *source, value)
+                            ? add_once(found->values, &found->count, MAX_OWNERS, *source)
+                            : add_once(visited, &count, MAX_VISITS, *source);
+            if (!fits)
                 return found;
         }
     }
@@ -111,7 +122,7 @@ static const keepers *keepers_of(finder *f, uint32_t value) {
 
 // Whether `value` has a reference of its own while the slots from `first` up to `end` run.
 static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, uint32_t end) {
-    enum { MOST_POINTS = 64 };
+    enum { MAX_POINTS = 64 };
     if (plan->root_of[value] == TN_NONE)
         return false;
     const tn_root *root = &plan->roots.items[plan->root_of[value]];
@@ -121,13 +132,16 @@ static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, u
         return false;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        *(points[middle].slot <= first ? &low : &high) = middle;
+        if (points[middle].slot <= first)
+            low = middle;
+        else
+            high = middle;
     }
     const tn_node *node = &plan->flow.nodes.items[plan->flow.node_at[first - 1]];
     if (points[low].slot > first || points[low].slot <= node->first)
         return false;
-    for (uint32_t p = low; p < low + MOST_POINTS; p++) {
-        if (tn_level(plan, &points[p]) == 0 || points[p].slot > node->end)
+    for (uint32_t p = low; p < low + MAX_POINTS; p++) {
+        if (tn_certain_references(plan, &points[p]) == 0 || points[p].slot > node->end)
             return false;
         if (points[p].slot >= end)
             return true;
@@ -135,16 +149,21 @@ static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, u
     return false;
 }
 
-static bool is_kept(finder *f, uint32_t value, uint32_t first, uint32_t end, int *questions) {
-    const keepers *found = keepers_of(f, value);
-    for (uint32_t i = 0; found->exist && i < found->count; i++)
-        if (!has_reference(f->plan, found->values[i], first, end) &&
-            (--*questions == 0 || !is_kept(f, found->values[i], first, end, questions)))
+// Whether all owners of `value` are alive in those slots, by a reference or by owners of their own.
+static bool has_owner(finder *f, uint32_t value, uint32_t first, uint32_t end, int *queries_left) {
+    const owners *found = owners_of(f, value);
+    if (!found->exist)
+        return false;
+    for (uint32_t i = 0; i < found->count; i++) {
+        if (has_reference(f->plan, found->values[i], first, end))
+            continue;
+        if (--*queries_left == 0 || !has_owner(f, found->values[i], first, end, queries_left))
             return false;
-    return found->exist;
+    }
+    return true;
 }
 
-tn_status tn_find_keepers(tn_plan *plan) {
+tn_status tn_find_owners(tn_plan *plan) {
     finder f = {.plan = plan};
     TN_TRY(find_sources(&f));
     TN_TRY(spread_held(&f));
@@ -152,21 +171,22 @@ tn_status tn_find_keepers(tn_plan *plan) {
         tn_point *points = plan->points.items;
         bool is_held = plan->is_held[root->value];
         for (uint32_t p = root->first_point; is_held && p < root->end_point; p++)
-            points[p].is_kept = true;
+            points[p].has_owner = true;
         if (is_held || !tn_row_size(&f.sources, root->value))
             continue;
-        if (!f.keepers)
-            TN_NEW(plan->arena, f.keepers, plan->flow.values.count);
+        if (!f.owners)
+            TN_NEW(plan->arena, f.owners, plan->flow.values.count);
         TN_TRY(tn_flow_dominators(&plan->flow));
-        if (!keepers_of(&f, root->value)->exist)
+        if (!owners_of(&f, root->value)->exist)
             continue;
-        // All the steps from a point are one gap, or else take no time.
+        // All the steps from a point are one segment, or else take no time.
         for (uint32_t s = root->first_step; s < root->end_step; s++) {
             const tn_step *step = &plan->steps.items[s];
             tn_point *from = &points[step->from];
-            uint32_t end = step->kind == TN_STEP_GAP ? points[step->to].slot : from->slot;
-            from->is_kept = tn_level(plan, from) > 0 &&
-                            is_kept(&f, root->value, from->slot, end, &(int){MOST_QUESTIONS});
+            uint32_t end = step->kind == TN_STEP_SEGMENT ? points[step->to].slot : from->slot;
+            int queries_left = MAX_QUERIES;
+            from->has_owner = tn_certain_references(plan, from) > 0 &&
+                              has_owner(&f, root->value, from->slot, end, &queries_left);
         }
     }
     return TN_OK;
