@@ -4,6 +4,7 @@
 #ifndef TN_ANALYSIS_FLOW_H
 #define TN_ANALYSIS_FLOW_H
 
+#include "ir/edit.h"
 #include "model/model.h"
 #include "support/graph.h"
 
@@ -88,16 +89,11 @@ tn_status tn_flow_dominators(tn_flow *flow);
 tn_status tn_flow_post_dominators(tn_flow *flow);
 tn_status tn_flow_cycles(tn_flow *flow);
 
-// Where an operation can go to run on one edge only: before `before` (or last) in `block`.
-typedef struct tn_place {
-    tn_block *block;
-    tn_op *before;
-} tn_place;
-
 // Whether an operation that names `value` can be put on `edge`.
 bool tn_flow_can_place(const tn_flow *flow, const tn_edge *edge, const tn_value *value);
 
-// Splits the edge if need be, which must therefore be asked only once.
+// Where an operation runs on `edge` only. Splits it if need be, which must therefore be asked only
+// once.
 tn_status tn_flow_place(const tn_flow *flow, const tn_edge *edge, tn_place *out);
 
 #endif

@@ -5,24 +5,14 @@ enum {
     MOST_FIELDS = 256,     // Insertions that are searched for the field that is extracted.
 };
 
-// One list of indices may start with the other: then one field lies inside the other.
-static bool is_within(tn_text inner, tn_text outer) {
-    return inner.size > outer.size && !tn_is_digit(inner.data[outer.size]) &&
-           tn_text_equal((tn_text){inner.data, outer.size}, outer);
-}
-
 static const tn_value *inserted_field(const tn_op *extract) {
-    tn_text wanted = tn_op_span(extract, extract->detail);
     const tn_op *op = extract;
     for (int step = 0; step < MOST_FIELDS; step++) {
         op = tn_op_input(op, 0) ? tn_value_op(tn_op_input(op, 0)) : NULL;
         if (!op || op->kind != TN_KIND_INSERT)
             return NULL;
-        tn_text field = tn_op_span(op, op->detail);
-        if (tn_text_equal(field, wanted))
-            return tn_op_input(op, 1);
-        if (is_within(field, wanted) || is_within(wanted, field))
-            return NULL;
+        if (tn_fields_overlap(op->field, extract->field))
+            return op->field == extract->field ? tn_op_input(op, 1) : NULL;
     }
     return NULL;
 }

@@ -49,7 +49,5 @@ bool tn_flow_can_place(const tn_flow *flow, const tn_edge *edge, const tn_value 
 tn_status tn_flow_place(const tn_flow *flow, const tn_edge *edge, tn_place *out) {
     if (find_place(flow, edge, out))
         return TN_OK;
-    TN_TRY(tn_edge_split(edge->branch, edge->successor, &out->block));
-    out->before = out->block->last;
-    return TN_OK;
+    return tn_edit_split_edge(edge->branch, edge->successor, out);
 }

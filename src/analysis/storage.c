@@ -28,6 +28,8 @@ static void unify(tn_storage *s, uint32_t a, uint32_t b) {
         tn_class *kept = &s->classes.items[TN_MIN(a, b)], *merged = &s->classes.items[TN_MAX(a, b)];
         merged->parent = kept->parent;
         kept->is_foreign |= merged->is_foreign;
+        kept->has_allocation |= merged->has_allocation;
+        kept->has_offset |= merged->has_offset;
         a = kept->content;
         b = merged->content;
         kept->content = a == TN_NONE ? b : a;
@@ -40,7 +42,7 @@ static void make_foreign(tn_storage *s, uint32_t member) {
 
 // Lets `value` flow into a class.
 static void add_to(tn_storage *s, const tn_value *value, uint32_t class) {
-    if (s->is_null[value->id] || value->flags & TN_VALUE_NULL)
+    if (tn_storage_is_null(s, value))
         return;
     if (value->kind == TN_VALUE_CONSTANT)
         make_foreign(s, class);
@@ -59,7 +61,7 @@ static tn_status visit_results(tn_storage *s, const tn_op *op) {
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const tn_value *input = tn_op_input(op, i);
         bool reads = op->operands[i].access == TN_ACCESS_READ;
-        bool is_null = s->is_null[input->id] || input->flags & TN_VALUE_NULL;
+        bool is_null = tn_storage_is_null(s, input);
         uint32_t content = TN_NONE;
         if (reads)
             TN_TRY(need_content(s, input->id, &content));
@@ -78,6 +80,10 @@ static tn_status visit_results(tn_storage *s, const tn_op *op) {
                 add_to(s, input, result->id);
         }
     }
+    tn_class *made = &s->classes.items[tn_storage_class(s, op->results->id)];
+    made->has_allocation |= tn_op_allocates(op);
+    made->has_offset |= op->kind == TN_KIND_PLAIN && op->flags & TN_OP_CHEAP && op->operand_count &&
+                        tn_use_is_view(op->operands);
     for (uint32_t i = 0; i < op->result_count; i++)
         if (!is_explained || op->results[i].flags & TN_VALUE_PINNED)
             make_foreign(s, op->results[i].id);
@@ -126,13 +132,16 @@ static tn_status visit(tn_storage *s, const tn_op *op) {
 }
 
 tn_status tn_storage_find(const tn_function *function, tn_arena *arena, tn_storage *out) {
-    *out = (tn_storage){.arena = arena};
+    *out = (tn_storage){.arena = arena, .null_is_address = function->null_is_address};
     TN_NEW(arena, out->is_null, function->value_count);
     TN_RESERVE(arena, out->classes, function->value_count + function->value_count / 2);
     for (uint32_t id = 0; id < function->value_count; id++)
         out->classes.items[out->classes.count++] = (tn_class){id, TN_NONE, false};
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
         TN_TRY(visit(out, op));
+    // Null may have come through memory before the arithmetic.
+    TN_EACH (class, out->classes)
+        class->is_foreign |= class->has_offset && !class->has_allocation;
     // Foreign storage may hold anything.
     for (uint32_t class = 0; class < out->classes.count; class++) {
         if (out->classes.items[class].parent != class || !out->classes.items[class].is_foreign)

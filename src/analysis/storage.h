@@ -10,12 +10,14 @@
 typedef struct tn_class {
     uint32_t parent, content;
     bool is_foreign; // It may point to storage that this function did not allocate.
+    bool has_allocation, has_offset;
 } tn_class;
 
 // The first classes are those of the values, by `id`.
 typedef struct tn_storage {
     tn_arena *arena;
     TN_VEC(tn_class) classes;
+    bool null_is_address;
     bool *is_null; // By `id`: it points to nothing, and so is in a class of its own.
 } tn_storage;
 
@@ -26,6 +28,11 @@ uint32_t tn_storage_class(tn_storage *storage, uint32_t member);
 
 // The class of what the storage of `class` holds, or TN_NONE if nothing asks.
 uint32_t tn_storage_content(tn_storage *storage, uint32_t class);
+
+static inline bool tn_storage_is_null(const tn_storage *storage, const tn_value *value) {
+    return storage->is_null[value->id] ||
+           (value->flags & TN_VALUE_NULL && !storage->null_is_address);
+}
 
 static inline bool tn_op_allocates(const tn_op *op) {
     return op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK);

@@ -15,20 +15,13 @@ static const tn_value *source_of(const tn_op *op, bool views) {
         (views && op->operand_count &&
          (op->operands->access == TN_ACCESS_VIEW || op->operands->access == TN_ACCESS_NAME)))
         return tn_op_input(op, 0);
-    tn_text wanted = tn_op_span(op, op->detail);
     const tn_op *insert = op;
     for (int i = 0; op->kind == TN_KIND_EXTRACT && i < MOST_FIELDS; i++) {
         insert = tn_value_op(tn_op_input(insert, 0));
         if (!insert || insert->kind != TN_KIND_INSERT)
             break;
-        tn_text field = tn_op_span(insert, insert->detail);
-        size_t shared = TN_MIN(field.size, wanted.size);
-        if (memcmp(field.data, wanted.data, shared) != 0)
-            continue;
-        if (field.size == wanted.size)
-            return tn_op_input(insert, 1);
-        if (!tn_is_digit((field.size > shared ? field : wanted).data[shared]))
-            break;
+        if (tn_fields_overlap(insert->field, op->field))
+            return insert->field == op->field ? tn_op_input(insert, 1) : NULL;
     }
     return NULL;
 }

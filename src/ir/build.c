@@ -82,6 +82,7 @@ static tn_status clone_tree(tn_op *op, tn_op **out) {
     *copy = *op;
     copy->previous = copy->next = NULL;
     copy->block = NULL;
+    copy->id = blank.id;
     copy->operands = blank.operands;
     copy->operand_capacity = blank.operand_capacity;
     copy->labels = blank.labels;
@@ -188,7 +189,7 @@ tn_status tn_op_respell(tn_op *op, tn_span cut, const char *text) {
     op->size += (uint32_t)added - cut.size;
 
     shift(&op->name, cut, (uint32_t)added);
-    shift(&op->detail, cut, (uint32_t)added);
+    shift(&op->amount_hole, cut, (uint32_t)added);
     for (uint32_t i = 0; i < op->operand_count; i++)
         shift(&op->operands[i].hole, cut, (uint32_t)added);
     for (uint32_t i = 0; i < op->label_count; i++)
@@ -203,6 +204,12 @@ tn_status tn_op_respell(tn_op *op, tn_span cut, const char *text) {
     }
     op->function->changed = true;
     return TN_OK;
+}
+
+tn_status tn_op_spell_amount(tn_op *op) {
+    tn_text digits;
+    TN_TRY(tn_arena_print(op->function->arena, &digits, "%u", op->amount));
+    return tn_op_replace_text(op, op->amount_hole.offset, op->amount_hole.size, digits.data);
 }
 
 // Each use takes the place of its old self in its list.

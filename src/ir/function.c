@@ -79,7 +79,7 @@ tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scr
     if (function->state != TN_BODY_UNREAD)
         return TN_FAIL(error, TN_ERROR_REFUSED, NULL, "the IR was dropped by a final run");
     function->arena = arena ? arena : &function->own_arena;
-    function->value_count = 0;
+    function->op_count = function->value_count = 0;
     function->constants = (tn_map){0};
     tn_arena_mark mark = tn_arena_save(scratch);
     TN_TRY(function->module->format->read_body(function, scratch, error));

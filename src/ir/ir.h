@@ -5,6 +5,7 @@
 #include <tenure/ir.h>
 
 #include "ir/meaning.h"
+#include "ir/type.h"
 #include "support/error.h"
 #include "support/map.h"
 
@@ -14,6 +15,7 @@ enum {
 };
 #define TN_MAX_INPUT ((size_t)INT32_MAX)
 
+typedef struct tn_edit_log tn_edit_log;
 typedef struct tn_format tn_format;
 typedef struct tn_models tn_models;
 typedef struct tn_role tn_role;
@@ -49,6 +51,7 @@ enum {
     TN_VALUE_GROUPED = 32,  // Shares its name with its neighbours, as `%name#member`.
     TN_VALUE_HELD = 64,     // A parameter that the caller keeps alive throughout the call.
     TN_VALUE_LENT = 128,    // A parameter whose reference may be the caller's.
+    TN_VALUE_SPECIAL = 256, // Its attributes limit what may use it, so no new operation may.
 };
 
 struct tn_value {
@@ -63,7 +66,8 @@ struct tn_value {
     uint32_t id;        // Dense within the function, for side tables.
     uint32_t index;     // Its place in the flow graph that was built last.
     uint32_t member;    // Of a result, in its group. Of a private copy, 1 + the original's operand.
-    uint8_t kind, flags;
+    uint16_t flags;
+    uint8_t kind;
     uint8_t owned; // The references that it is known to come with.
 };
 
@@ -90,6 +94,8 @@ enum {
     TN_OP_REDONE = 1 << 16,     // and the coroutine splitter makes such copies of its own accord.
     TN_OP_DISPATCHES = 1 << 17, // A suspend whose result says whether the coroutine goes on.
     TN_OP_CREATES = 1 << 18,    // Its result is an object that nothing else knows of.
+    TN_OP_HAS_AMOUNT = 1 << 19, // A count operation that can count by any amount.
+    TN_OP_ANY_TYPE = 1 << 20,   // A count operation whose operand may be of any type.
 };
 
 struct tn_op {
@@ -102,7 +108,8 @@ struct tn_op {
     const char *origin;         // Where `text` is not in the input: the place that it derives from.
     uint32_t size, lead, trail; // `lead` and `trail` are the blanks and comments around the text.
     tn_span name;
-    tn_span detail; // A count operation's amount, or an aggregate's field.
+    tn_span amount_hole; // Where `amount` is spelled.
+    tn_field field;      // The one that it inserts or extracts.
 
     tn_use *operands, *labels; // Labels are successors, or the blocks that a phi's inputs leave.
     tn_value *results;
@@ -112,6 +119,7 @@ struct tn_op {
     const tn_role *role;
     tn_function *callee;
     uint32_t amount;
+    uint32_t id;    // Dense within the function, for side tables.
     uint32_t index; // Its place in the flow graph that was built last.
     uint8_t kind, effects;
     uint32_t flags;
@@ -177,13 +185,15 @@ struct tn_function {
     bool has_chosen_names; // A format that numbers all values does not.
     bool is_unoptimised;   // Its author wants every variable where a debugger looks for it.
     bool keeps_names;      // Text outside it depends on its numbering.
+    bool null_is_address;  // There may be storage at a null pointer.
     bool rigid;            // Operations may be erased, but none may be inserted.
     const char *doubt;     // Why no pass may touch it, if so,
     const char *doubt_at;  // and where.
 
     tn_arena *arena, own_arena;
     tn_op *root; // Spans `text`, and has the body as its region.
-    uint32_t value_count, next_name;
+    tn_edit_log *log;
+    uint32_t op_count, value_count, next_name;
     tn_map constants;
     tn_texts pieces;
 };
@@ -277,6 +287,9 @@ void tn_use_unlink(tn_use *use);
 
 void tn_value_rename(tn_function *function, tn_value *value, tn_text name);
 
+// Makes `number` the name of `value`, unless it is already.
+tn_status tn_value_renumber(tn_function *function, tn_value *value, uint32_t number);
+
 // Gives fresh names to the values that are spelled in their definitions.
 tn_status tn_values_rename(tn_function *function, tn_value *values, uint32_t count);
 
@@ -287,8 +300,8 @@ tn_status tn_op_respell(tn_op *op, tn_span cut, const char *text);
 // Erases an operation whose results have no uses. Unlike tn_op_erase it does not look.
 tn_status tn_op_remove(tn_op *op);
 
-// Erases the operations that describe `value` to a debugger.
-tn_status tn_erase_debug_uses(tn_value *value);
+// Writes a count operation's `amount` into its text.
+tn_status tn_op_spell_amount(tn_op *op);
 
 bool tn_edge_can_split(const tn_op *op, size_t successor);
 
@@ -320,6 +333,9 @@ static inline bool tn_op_is_count(const tn_op *op) {
 static inline bool tn_kind_is_structured(unsigned kind) {
     return kind >= TN_KIND_CHOICE && kind <= TN_KIND_WHILE;
 }
+
+// Whether all that `op` does is to describe values to a debugger.
+bool tn_op_is_debug(const tn_op *op);
 
 // A place in the input for messages about `op`, which may be new.
 const char *tn_op_position(const tn_op *op);

@@ -24,8 +24,8 @@ typedef enum tn_kind {
 
     TN_KIND_PHI,     // Operand i arrives from the block of label i.
     TN_KIND_SELECT,  // Operand 1 if operand 0 is true, else operand 2.
-    TN_KIND_INSERT,  // Operand 0 with operand 1 as the field that `detail` names.
-    TN_KIND_EXTRACT, // The field of operand 0 that `detail` names.
+    TN_KIND_INSERT,  // Operand 0 with operand 1 as the field that `field` names.
+    TN_KIND_EXTRACT, // The field of operand 0 that `field` names.
     TN_KIND_EQUAL,   // Compares operands 0 and 1.
     TN_KIND_UNEQUAL,
 

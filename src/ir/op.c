@@ -33,6 +33,15 @@ bool tn_op_is_pure(const tn_op *op) {
            !(op->flags & TN_OP_STAYS) && (op->kind == TN_KIND_PHI || !(op->flags & TN_OP_LEADS));
 }
 
+bool tn_op_is_debug(const tn_op *op) {
+    if (op->kind != TN_KIND_PLAIN || op->effects || op->result_count)
+        return false;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (op->operands[i].mode == TN_MODE_DEBUG)
+            return true;
+    return false;
+}
+
 const char *tn_op_position(const tn_op *op) {
     if (op->origin)
         return op->origin;
@@ -47,6 +56,7 @@ tn_status tn_op_new(tn_function *function, uint32_t operands, uint32_t labels, u
     if (!op)
         return TN_ERROR_MEMORY;
     op->function = function;
+    op->id = function->op_count++;
     op->operands = (tn_use *)(op + 1);
     op->labels = op->operands + operands;
     op->results = (tn_value *)(op->labels + labels);
@@ -192,17 +202,6 @@ tn_status tn_op_remove(tn_op *op) {
             tn_use_unlink(&inner->operands[i]);
         for (uint32_t i = 0; i < inner->label_count; i++)
             tn_use_unlink(&inner->labels[i]);
-    }
-    return TN_OK;
-}
-
-tn_status tn_erase_debug_uses(tn_value *value) {
-    for (tn_use **link = &value->uses; *link;) {
-        // The operation may take several uses with it, but none that has been passed.
-        if ((*link)->mode == TN_MODE_DEBUG && !(*link)->owner->result_count)
-            TN_TRY(tn_op_remove((*link)->owner));
-        else
-            link = &(*link)->next;
     }
     return TN_OK;
 }

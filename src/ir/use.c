@@ -105,6 +105,15 @@ void tn_value_rename(tn_function *function, tn_value *value, tn_text name) {
     function->changed = function->renamed = true;
 }
 
+tn_status tn_value_renumber(tn_function *function, tn_value *value, uint32_t number) {
+    tn_text name;
+    if (tn_text_number(value->name) == number)
+        return TN_OK;
+    TN_TRY(tn_number_text(function->arena, number, &name));
+    tn_value_rename(function, value, name);
+    return TN_OK;
+}
+
 tn_status tn_values_rename(tn_function *function, tn_value *values, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         tn_value *value = &values[i];
@@ -117,7 +126,7 @@ tn_status tn_values_rename(tn_function *function, tn_value *values, uint32_t cou
             name = values[i - 1].name;
         else
             continue;
-        value->flags &= (uint8_t)~TN_VALUE_NUMBERED;
+        value->flags &= (uint16_t)~TN_VALUE_NUMBERED;
         tn_value_rename(function, value, name);
     }
     return TN_OK;

@@ -9,6 +9,7 @@
 //
 // What it costs. Near-linear in the function's operands; nothing if it allocates nothing.
 #include "analysis/storage.h"
+#include "ir/edit.h"
 #include "ir/format.h"
 #include "pass/pass.h"
 
@@ -33,7 +34,7 @@ static uint32_t class_of(sweep *s, const tn_value *value) {
 }
 
 static bool is_null(const sweep *s, const tn_value *value) {
-    return s->storage.is_null[value->id] || value->flags & TN_VALUE_NULL;
+    return tn_storage_is_null(&s->storage, value);
 }
 
 static tn_op *parent_of(const tn_op *op) { return tn_region_owner(op->block->region); }
@@ -41,8 +42,7 @@ static tn_op *parent_of(const tn_op *op) { return tn_region_owner(op->block->reg
 // The allocation that `op` compares with null. If that goes, it is taken to have succeeded.
 static const tn_op *tested_allocation(const sweep *s, const tn_op *op) {
     if ((op->kind != TN_KIND_EQUAL && op->kind != TN_KIND_UNEQUAL) ||
-        !op->function->module->format->truths[0] ||
-        !tn_text_is(op->results->type, op->function->module->format->truth_type))
+        tn_type_of(op->function, op->results).kind != TN_TYPE_BOOLEAN)
         return NULL;
     for (uint32_t i = 0; i < 2 && !s->in_kernels; i++) {
         const tn_op *maker = tn_value_op(tn_op_input(op, i));
@@ -104,11 +104,12 @@ static bool is_in_kernel(const tn_op *op) {
     return false;
 }
 
-static bool is_debug(const tn_op *op) {
-    bool describes = false;
-    for (uint32_t i = 0; i < op->operand_count; i++)
-        describes |= op->operands[i].mode == TN_MODE_DEBUG;
-    return describes && op->kind == TN_KIND_PLAIN && !op->effects && !op->result_count;
+// An unknown operation may require that it holds a loop, or a nest of them.
+static bool may_be_required(const tn_op *op) {
+    const tn_op *outer = op;
+    while (outer && outer->kind == TN_KIND_FOR)
+        outer = parent_of(outer);
+    return outer && outer != op && !tn_kind_is_structured(outer->kind);
 }
 
 // Whether `op` may go if nothing needs its results, or the storage that it writes.
@@ -119,7 +120,8 @@ static bool may_go(const sweep *s, const tn_op *op) {
     for (uint32_t i = 0; i < op->result_count; i++)
         if (op->results[i].flags & TN_VALUE_PINNED)
             return false;
-    if (op->flags & TN_OP_STAYS || (op->kind != TN_KIND_PHI && op->label_count))
+    if (op->flags & TN_OP_STAYS || may_be_required(op) ||
+        (op->kind != TN_KIND_PHI && op->label_count))
         return false;
     // An unknown operation may use the last one in its region without naming it.
     if (!op->next && parent_of(op) && !tn_kind_is_structured(parent_of(op)->kind))
@@ -139,7 +141,7 @@ static bool may_go(const sweep *s, const tn_op *op) {
 // Ties `op` to the classes that it writes, frees or names, or finds that it is needed anyway.
 static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
     uint32_t targets = 0, before = ties->count;
-    bool is_needed = !may_go(s, op) && !is_debug(op);
+    bool is_needed = !may_go(s, op) && !tn_op_is_debug(op);
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const tn_use *use = &op->operands[i];
         if (use->access < TN_ACCESS_NAME && !tn_op_is_count(op))
@@ -191,7 +193,7 @@ static tn_status find_needed(sweep *s) {
 // ---- What goes
 
 static tn_status condemn(sweep *s, tn_op *op) {
-    if (op && s->fates[op->index] == UNNEEDED && !is_debug(op)) {
+    if (op && s->fates[op->index] == UNNEEDED && !tn_op_is_debug(op)) {
         s->fates[op->index] = ERASED;
         TN_PUSH(s->arena, s->work, op);
     }
@@ -227,26 +229,19 @@ static tn_status spread_erasure(sweep *s) {
 // Only debug operations, tests for null and requests for private copies can still use `value`.
 static tn_status let_go(sweep *s, tn_value *value) {
     tn_function *function = s->pass->function;
-    const tn_format *format = function->module->format;
     tn_value *constant;
-    for (tn_use *use; (use = value->uses);) {
+    for (tn_use **link = &value->uses, *use; (use = *link);) {
         tn_op *user = use->owner;
         if (s->fates[user->index] == ERASED) {
-            tn_use_unlink(use);
-        } else if (use->access == TN_ACCESS_PRIVATE) {
+            link = &use->next;
+        } else if (use->access == TN_ACCESS_PRIVATE || use->mode == TN_MODE_DEBUG) {
             if (tn_use_private_copy(use))
                 TN_TRY(let_go(s, tn_use_private_copy(use)));
-            TN_TRY(format->drop_private(use));
-        } else if (use->mode != TN_MODE_DEBUG) {
-            TN_TRY(tn_function_constant(
-                function, tn_text_of(format->truths[user->kind == TN_KIND_UNEQUAL]), &constant));
-            tn_value_replace_uses(user->results, constant);
-            TN_TRY(tn_op_remove(user));
-        } else if (format->undefined) {
-            TN_TRY(tn_function_constant(function, tn_text_of(format->undefined), &constant));
-            tn_use_set(use, constant);
+            TN_TRY(tn_edit_drop_operand(use));
         } else {
-            TN_TRY(tn_op_remove(user));
+            TN_TRY(tn_constant_boolean(function, user->kind == TN_KIND_UNEQUAL, &constant));
+            TN_TRY(tn_edit_replace(function, user->results, constant));
+            TN_TRY(tn_edit_erase(user));
         }
     }
     return TN_OK;
@@ -290,7 +285,7 @@ static tn_status run(tn_pass *pass, bool in_kernels) {
             continue;
         for (uint32_t i = 0; i < op->result_count; i++)
             TN_TRY(let_go(&s, &op->results[i]));
-        TN_TRY(tn_op_remove(op));
+        TN_TRY(tn_edit_erase(op));
     }
     return TN_OK;
 }

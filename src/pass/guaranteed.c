@@ -10,7 +10,6 @@
 // its scope. The walks share a budget that is linear in the function's size.
 #include "analysis/identity.h"
 #include "analysis/summary.h"
-#include "ir/format.h"
 #include "pass/pass.h"
 
 enum { VISITS_PER_SLOT = 64 };
@@ -64,14 +63,14 @@ static bool find_retain(finder *f, scope *s) {
 }
 
 static bool find_halves(const finder *f, scope *s) {
-    bool can_count_pair = f->flow.function->module->format->respells_types;
     for (const tn_use *use = s->promise->results->uses; use; use = use->next) {
         tn_op *op = use->owner;
-        uint32_t half =
-            op->kind == TN_KIND_EXTRACT ? tn_text_number(tn_op_span(op, op->detail)) : TN_NONE;
+        uint32_t half = op->kind == TN_KIND_EXTRACT && tn_field_depth(op->field) == 1
+                            ? tn_field_index(op->field, 0)
+                            : TN_NONE;
         if (half < 2 && !s->halves[half] && tn_flow_has(&f->flow, op))
             s->halves[half] = op;
-        else if (use->mode != TN_MODE_DEBUG && !(can_count_pair && tn_op_is_count(op)))
+        else if (use->mode != TN_MODE_DEBUG && !(op->flags & TN_OP_ANY_TYPE))
             return refuse(s, op, "scope kept: the promise has another use");
     }
     if (!s->halves[0] || !s->halves[1])
@@ -297,18 +296,18 @@ static tn_status erase_scope(tn_pass *pass, const scope *s) {
     pass->counters[TN_SCOPES_ERASED]++;
     pass->counters[TN_RETAINS_ERASED]++;
     pass->counters[TN_RELEASES_ERASED]++;
-    TN_TRY(tn_op_remove(s->release));
+    TN_TRY(tn_edit_erase(s->release));
     tn_op *const marks[] = {s->end, s->halves[1], s->halves[0], s->promise};
     for (size_t i = 0; i < TN_COUNT(marks); i++) {
         if (marks[i]->result_count) {
-            TN_TRY(tn_erase_debug_uses(marks[i]->results));
-            tn_value_replace_uses(marks[i]->results, object);
+            TN_TRY(tn_edit_erase_debug_uses(marks[i]->results));
+            TN_TRY(tn_edit_replace(pass->function, marks[i]->results, object));
         }
-        TN_TRY(tn_op_remove(marks[i]));
+        TN_TRY(tn_edit_erase(marks[i]));
     }
     if (s->retain->result_count)
-        tn_value_replace_uses(s->retain->results, tn_op_input(s->retain, 0));
-    return tn_op_remove(s->retain);
+        TN_TRY(tn_edit_replace(pass->function, s->retain->results, tn_op_input(s->retain, 0)));
+    return tn_edit_erase(s->retain);
 }
 
 tn_status tn_run_guaranteed(tn_pass *pass) {

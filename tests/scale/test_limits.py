@@ -53,6 +53,17 @@ def calls():
     return lines("define void @f{0}(ptr %p) {{\n" + body + "ret void\n}}\n", 100_000)
 
 
+def debug_list():
+    values = ", ".join(f"ptr %a{i}" for i in range(300_000))
+    body = lines("%a{0} = alloca i8\n", 300_000) + f"#dbg_value(!DIArgList({values}), !1, !2, !3)"
+    return f"define void @f() {{\n{body}\nret void\n}}\n"
+
+
+def fields():
+    body = "%a = alloca i8\n" + lines("%e{0} = extractvalue %t %s, {0}\n", 300_000)
+    return f"%t = type {{{'ptr, ' * 300_000}ptr}}\ndefine void @f(%t %s) {{\n{body}ret void\n}}\n"
+
+
 @pytest.mark.parametrize(
     "make, erased",
     [
@@ -62,6 +73,8 @@ def calls():
         (uses, "add_ref"),
         (views, "memref"),
         (calls, "NRT_"),
+        (debug_list, "alloca"),
+        (fields, "alloca"),
     ],
 )
 def test_nothing_recurses_with_the_input(make, erased):

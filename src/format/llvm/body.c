@@ -102,6 +102,8 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
     if (*spelling.data != '%') {
         TN_TRY(tn_function_constant(p->function, spelling, &value));
         value->flags |= operand->is_null ? TN_VALUE_NULL : 0;
+        p->function->null_is_address |=
+            operand->is_null && tn_text_find(operand->type, "addrspace") != NULL;
     } else if (p->given) {
         if (tn_text_number(name) >= p->given_count || !p->given[tn_text_number(name)])
             return TN_LLVM_FAIL(p, spelling.data, "'%.*s' is not one of the given values",
@@ -212,10 +214,12 @@ static tn_status define_parameters(tn_llvm_parser *p, tn_block *entry_block) {
     tn_value *argument = entry_block->arguments;
     TN_EACH (parameter, p->operands) {
         tn_text name = parameter->spelling;
-        // No pass may treat such a parameter as the plain pointer that its type says.
-        if (!(parameter->promises & (TN_LLVM_BY_VALUE | TN_LLVM_SPECIAL_SLOT)))
-            argument->type = parameter->type;
+        argument->type = parameter->type;
         argument->flags = TN_VALUE_IN_HEADER;
+        // CoroSplit copies a `byval` parameter, and drops `captures` from one that it stores.
+        if (parameter->promises &
+            (TN_LLVM_BY_VALUE | TN_LLVM_SPECIAL_SLOT | TN_LLVM_LIMITS_CAPTURE))
+            argument->flags |= TN_VALUE_SPECIAL;
         TN_TRY(define(p, argument++, name.size ? (tn_text){name.data + 1, name.size - 1} : name,
                       p->function->text.data));
     }

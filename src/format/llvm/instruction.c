@@ -9,7 +9,7 @@ static tn_status parse_operand(tn_llvm_parser *p, tn_text type, bool is_debug) {
     if (operand.is_label && p->token.kind != TN_LLVM_LOCAL)
         return tn_llvm_unexpected(p, "the name of a block");
     TN_TRY(tn_llvm_parse_value(p, &operand));
-    operand.promises = (uint16_t)promises;
+    operand.promises = promises;
     TN_PUSH(p->scratch, p->operands, operand);
     return TN_OK;
 }
@@ -75,6 +75,7 @@ static tn_status parse_call(tn_llvm_parser *p, tn_llvm_draft *d) {
     TN_TRY(tn_llvm_parse_value(p, &callee));
     TN_TRY(parse_arguments(p, false));
     d->arguments = p->operands.count;
+    d->arguments_end = p->consumed;
     if (!is_direct)
         TN_PUSH(p->scratch, p->operands, callee);
     return TN_OK;
@@ -141,7 +142,7 @@ static tn_status parse_word(tn_llvm_parser *p, tn_llvm_draft *d) {
     d->is_atomic |= tn_llvm_is(word, "atomic");
     d->is_volatile |= tn_llvm_is(word, "volatile");
     if (tn_llvm_is(word, "eq") || tn_llvm_is(word, "ne"))
-        d->indices = tn_llvm_text(word);
+        d->equality = tn_llvm_text(word);
     return tn_llvm_parse_attribute(p, &d->promises);
 }
 
@@ -177,8 +178,8 @@ static tn_status parse_rest(tn_llvm_parser *p, tn_llvm_draft *d) {
         } else if (kind == ',' || kind == '[' || (kind == ']' && depth > 0) ||
                    kind == TN_LLVM_NUMBER) {
             if (kind == TN_LLVM_NUMBER)
-                d->indices = tn_text_between(d->indices.data ? d->indices.data : p->token.start,
-                                             tn_llvm_end(p->token));
+                d->has_long_field |=
+                    !tn_field_append(&d->field, tn_text_number(tn_llvm_text(p->token)));
             depth += (kind == '[') - (kind == ']');
             tn_llvm_advance(p);
         } else {

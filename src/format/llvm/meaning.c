@@ -11,8 +11,6 @@ static tn_text result_type(const tn_llvm_parser *p, const tn_llvm_draft *d) {
     for (uint32_t i = 1; d->opcode->syntax == TN_LLVM_TYPE_FIRST && i < p->operands.count; i++)
         if (tn_text_starts(p->operands.items[i].type, "<"))
             return (tn_text){0};
-    if (d->opcode->kind == TN_KIND_EXTRACT && d->indices.size && d->type_count)
-        return tn_llvm_field_type(p->module, d->types[0], d->indices);
     if (d->opcode->result != TN_LLVM_OTHER_TYPE)
         return d->types[d->opcode->result - TN_LLVM_FIRST_TYPE];
     if (d->opcode->syntax == TN_LLVM_BINARY && !is_vector)
@@ -62,8 +60,9 @@ static bool read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *o
     if (role->imprecise.size && !has_metadata(p, d, role->imprecise))
         op->flags |= TN_OP_PRECISE;
     if (role->amount.size) {
-        op->detail = op->operands[1].hole;
-        op->amount = tn_text_number(tn_op_span(op, op->detail));
+        op->flags |= TN_OP_HAS_AMOUNT;
+        op->amount_hole = op->operands[1].hole;
+        op->amount = tn_text_number(tn_op_span(op, op->amount_hole));
         // The amount is text from now on, which a pass may respell.
         tn_use_unlink(&op->operands[1]);
         op->operand_count = 1;
@@ -81,7 +80,7 @@ static bool fits_count(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn
 // The object must come back with the type that it had.
 static bool fits_promise(const tn_llvm_parser *p, const tn_llvm_draft *d) {
     return p->operands.count &&
-           tn_text_equal(tn_llvm_field_type(p->module, d->types[0], tn_text_of("0")),
+           tn_text_equal(tn_llvm_field_type(p->module, d->types[0], tn_field_of(0)),
                          p->operands.items[0].type);
 }
 
@@ -98,13 +97,35 @@ static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, uns
         return false;
     if (counts && !read_count(p, d, op))
         tn_role_forget(op);
-    // Only a call that the compiler wrote for `new` or `delete`, say, may be left out.
-    bool is_builtin = !(promises & TN_LLVM_NO_BUILTIN) || promises & TN_LLVM_BUILTIN;
+    // Only a call that the compiler wrote for `new` or `delete`, say, may be left out. An alias has
+    // no attributes with which to forbid that.
+    bool is_function = op->callee || tn_text_starts(d->callee, "llvm.");
+    bool is_builtin =
+        (is_function && !(promises & TN_LLVM_NO_BUILTIN)) || promises & TN_LLVM_BUILTIN;
     if (!is_builtin || op->label_count || d->is_tail)
         tn_role_forget_storage(op);
     if (promises & TN_LLVM_NO_UNWIND)
         op->effects &= (uint8_t)~TN_EFFECT_UNWIND;
     return true;
+}
+
+// What these give depends on the part of the split coroutine that they end up in.
+static bool is_lowered_by_corosplit(tn_text callee) {
+    return tn_text_starts(callee, "llvm.coro.") &&
+           (tn_text_starts(callee, "llvm.coro.alloca.") ||
+            tn_text_starts(callee, "llvm.coro.async.") || tn_text_is(callee, "llvm.coro.frame") ||
+            tn_text_is(callee, "llvm.coro.is_in_ramp"));
+}
+
+tn_text tn_llvm_callee_name(const tn_op *call) {
+    if (call->callee)
+        return call->callee->name;
+    tn_arena scratch = {0};
+    tn_llvm_parser p;
+    tn_llvm_draft draft;
+    tn_status status = tn_llvm_reread(call, &scratch, &p, &draft);
+    tn_arena_free(&scratch);
+    return status == TN_OK ? draft.callee : (tn_text){0};
 }
 
 static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
@@ -114,6 +135,8 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     unsigned promises = d->promises | signature->promises;
     if (promises & TN_LLVM_RETURNS_TWICE)
         tn_function_doubt(p->function, op->text, "this call can return twice");
+    if (op->result_count && is_lowered_by_corosplit(d->callee))
+        op->results->flags |= TN_VALUE_SPECIAL;
     if (apply_role(p, d, op, promises))
         return;
     // A bundle may make the call do more than its callee does.
@@ -172,6 +195,8 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->effects |= TN_EFFECT_RELEASE;
     if (d->is_atomic || d->is_volatile || d->promises & TN_LLVM_SPECIAL_SLOT)
         tn_role_forget_storage(op);
+    if (op->result_count && d->promises & TN_LLVM_SPECIAL_SLOT)
+        op->results->flags |= TN_VALUE_SPECIAL;
     if (op->flags & TN_OP_ON_STACK && has_metadata(p, d, tn_text_of("coro.outside.frame")))
         op->flags |= TN_OP_OFF_FRAME;
     if (op->operand_count == 1 && op->operands->access == TN_ACCESS_READ) {
@@ -185,12 +210,14 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     } else if (op->kind == TN_KIND_SELECT && !is_pointer(d->types[1])) {
         op->kind = TN_KIND_PLAIN;
         op->operands[1].mode = op->operands[2].mode = TN_MODE_CAPTURE;
-    } else if ((kind == TN_KIND_INSERT || kind == TN_KIND_EXTRACT) && d->indices.size &&
-               op->operand_count == 1U + (kind == TN_KIND_INSERT)) {
+    } else if ((kind == TN_KIND_INSERT || kind == TN_KIND_EXTRACT) && d->field &&
+               !d->has_long_field && op->operand_count == 1U + (kind == TN_KIND_INSERT)) {
         op->kind = kind;
-        op->detail = tn_span_of(op->text, d->indices);
-    } else if (d->opcode->syntax == TN_LLVM_BINARY && d->indices.size && op->operand_count == 2) {
-        op->kind = tn_text_is(d->indices, "eq") ? TN_KIND_EQUAL : TN_KIND_UNEQUAL;
+        op->field = d->field;
+        // See tn_llvm_decode_type.
+        op->results->type = d->types[0];
+    } else if (d->opcode->syntax == TN_LLVM_BINARY && d->equality.size && op->operand_count == 2) {
+        op->kind = tn_text_is(d->equality, "eq") ? TN_KIND_EQUAL : TN_KIND_UNEQUAL;
     } else if (op->operand_count == 2 && op->operands[0].access == TN_ACCESS_STORED) {
         op->flags |= reports_failure(p, d, op) ? TN_OP_FAILS : 0;
     } else if (op->operand_count && op->operands[0].access == TN_ACCESS_VIEW &&

@@ -63,7 +63,7 @@ static tn_status parse_parameters(tn_llvm_parser *p) {
         unsigned promises = 0;
         TN_TRY(tn_llvm_parse_type(p, &parameter.type));
         TN_TRY(tn_llvm_parse_attributes(p, false, &promises));
-        parameter.promises = (uint16_t)promises;
+        parameter.promises = promises;
         if (p->token.kind == TN_LLVM_LOCAL)
             TN_TRY(tn_llvm_parse_value(p, &parameter));
         TN_PUSH(p->scratch, p->operands, parameter);
@@ -162,6 +162,7 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_EACH (parameter, p->operands)
         signature->parameters[signature->count++] = parameter->promises;
     function->format_data = signature;
+    function->null_is_address = signature->promises & TN_LLVM_NULL_IS_VALID;
     function->is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
     if (function->state == TN_BODY_UNREAD && function->role &&
         function->role->kind != TN_KIND_PLAIN)
@@ -248,8 +249,9 @@ static tn_status read_entity(reader *r) {
         return first.kind == TN_LLVM_LOCAL ? read_type(r) : read_global(r);
     tn_llvm_advance(p);
     if (tn_llvm_is(p->token, "datalayout"))
-        r->data->layout =
-            tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end)));
+        tn_llvm_read_layout(
+            tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end))),
+            &r->data->layout);
     return skip_rest(p);
 }
 
@@ -289,5 +291,8 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
         (*function)->trusted &= !r.data->has_interposition || is_local(*function);
     }
     find_block_addresses(&r);
+    // Only the frame pass asks, and the search takes time.
+    r.data->relies_on_identity = tn_scan_text(module->text, tn_text_of("@llvm.coro.begin")) &&
+                                 tn_llvm_relies_on_identity(module->text);
     return TN_OK;
 }

@@ -21,6 +21,9 @@ enum {
     TN_LLVM_BUILTIN = 2048,
     TN_LLVM_SPECIAL_SLOT = 4096, // The argument must be an allocation of its own.
     TN_LLVM_BY_VALUE = 8192,     // The callee's copy of what it points to ends with the first call.
+    TN_LLVM_NO_INLINE = 1 << 14,
+    TN_LLVM_NULL_IS_VALID = 1 << 15,
+    TN_LLVM_LIMITS_CAPTURE = 1 << 16, // Any form of `captures`.
 };
 
 // How the text after an opcode is read.
@@ -56,9 +59,23 @@ typedef enum tn_llvm_word_class {
 typedef struct tn_llvm_word {
     const char *spelling;
     uint8_t word_class, syntax, result, traits, kind;
-    uint16_t promises;
+    uint32_t promises;
     const tn_role *role;
 } tn_llvm_word;
+
+// How a data layout aligns the types of one kind and width. Alignments are in bytes.
+typedef struct tn_llvm_rule {
+    char letter;
+    uint32_t bits, align, preferred;
+} tn_llvm_rule;
+
+typedef struct tn_llvm_layout {
+    bool is_known;
+    bool has_stack_space; // Allocas are in an address space of their own.
+    tn_layout pointer;
+    tn_llvm_rule rules[48];
+    uint32_t rule_count;
+} tn_llvm_layout;
 
 // A module's `format_data`.
 typedef struct tn_llvm_module {
@@ -68,21 +85,22 @@ typedef struct tn_llvm_module {
     tn_map constants; // Has the names of the globals that never change.
     tn_map nodes;     // From `!N` to its definition. Filled when it is first needed.
     bool has_nodes;
-    tn_text layout;
-    bool has_interposition; // A function that other libraries can see may be replaced.
+    tn_llvm_layout layout;
+    bool relies_on_identity; // See tn_llvm_relies_on_identity.
+    bool has_interposition;  // A function that other libraries can see may be replaced.
 } tn_llvm_module;
 
 // A function's `format_data`.
 typedef struct tn_llvm_signature {
     unsigned promises;
     uint32_t count;
-    uint16_t *parameters; // Their promises.
+    uint32_t *parameters; // Their promises.
 } tn_llvm_signature;
 
 // An operand or a successor whose instruction has not been made yet.
 typedef struct tn_llvm_operand {
     tn_text spelling, type;
-    uint16_t promises;
+    uint32_t promises;
     bool is_label, is_debug, is_null;
 } tn_llvm_operand;
 
@@ -90,11 +108,14 @@ typedef struct tn_llvm_operand {
 typedef struct tn_llvm_draft {
     const tn_llvm_word *opcode;
     tn_text name, types[2], callee, attached;
-    tn_text indices; // Of a field. For a comparison: `eq` or `ne`, if it is one of them.
+    tn_text equality; // `eq` or `ne`, if it is a comparison for one of them.
+    tn_field field;
+    bool has_long_field; // Its indices do not fit in `field`.
     uint32_t type_count, arguments;
     unsigned promises;
     bool is_atomic, is_volatile, has_bundle;
-    bool is_tail;         // The return must follow it.
+    bool is_tail; // The return must follow it.
+    const char *arguments_end;
     const char *metadata; // Where the attachments start.
 } tn_llvm_draft;
 
@@ -158,6 +179,8 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
 tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *draft);
 tn_status tn_llvm_parse_op(tn_llvm_parser *p, tn_op **out, bool *ends_block);
 tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *error);
+// Empty if the call is not direct.
+tn_text tn_llvm_callee_name(const tn_op *call);
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *draft, tn_op *op);
 tn_status tn_llvm_find_recoveries(const tn_function *function, tn_arena *scratch);
 
@@ -166,12 +189,33 @@ tn_status tn_llvm_find_recoveries(const tn_function *function, tn_arena *scratch
 tn_status tn_llvm_skip_use_orders(tn_llvm_parser *p);
 tn_status tn_llvm_drop_use_orders(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 
+// ---- llvm.c, emit.c: see tn_format
+
+tn_status tn_llvm_read_op(tn_function *function, tn_text text, tn_value *const *values,
+                          size_t count, tn_error *error, tn_op **out);
+// Reads the text of `op` again, for what the IR does not keep of it.
+tn_status tn_llvm_reread(const tn_op *op, tn_arena *scratch, tn_llvm_parser *p,
+                         tn_llvm_draft *draft);
+tn_status tn_llvm_emit(tn_function *function, tn_edit *edit);
+tn_status tn_llvm_make_integer(tn_function *function, tn_type_kind kind, int64_t number,
+                               tn_value **out);
+tn_status tn_llvm_make_block(tn_function *function, const tn_block *like, tn_block **out);
+tn_status tn_llvm_make_branch(tn_function *function, tn_block *target, tn_value *arguments,
+                              uint32_t count, tn_op **out);
+
+// ---- corosplit.c
+
+extern const tn_coroutine_rules tn_llvm_corosplit;
+// Whether two objects of the module may not be given one address, even at different times.
+bool tn_llvm_relies_on_identity(tn_text module);
+
 // ---- layout.c, source.c
 
-tn_measure tn_llvm_measure(const tn_function *function, const tn_value *value);
-tn_measure tn_llvm_measure_storage(const tn_op *op);
-// Empty if `type` has no field at `indices`.
-tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_text indices);
+void tn_llvm_read_layout(tn_text text, tn_llvm_layout *out);
+tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value);
+tn_layout tn_llvm_decode_slot(const tn_op *op);
+// Empty if `type` has no such field.
+tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_field field);
 tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out);
 
 #endif

@@ -140,7 +140,8 @@ static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
         at[2].kind != '=' || at[3].kind != TN_MLIR_NUMBER)
         return false;
     op->amount = tn_text_number(tn_mlir_text(at[3]));
-    op->detail = tn_span_of(op->text, tn_mlir_text(at[3]));
+    op->amount_hole = tn_span_of(op->text, tn_mlir_text(at[3]));
+    op->flags |= TN_OP_HAS_AMOUNT;
     return op->amount >= 1 && op->amount <= TN_MAX_AMOUNT;
 }
 

@@ -83,6 +83,16 @@ static inline void tn_mlir_name_value(tn_value *value, tn_mlir_token token, cons
     value->site = tn_span_of(base, value->name);
 }
 
+// ---- mlir.c, emit.c, async.c: see tn_format
+
+tn_status tn_mlir_read_op(tn_function *function, tn_text text, tn_value *const *values,
+                          size_t count, tn_error *error, tn_op **out);
+tn_status tn_mlir_make_block(tn_function *function, const tn_block *like, tn_block **out);
+tn_status tn_mlir_make_branch(tn_function *function, tn_block *target, tn_value *arguments,
+                              uint32_t count, tn_op **out);
+tn_status tn_mlir_emit(tn_function *function, tn_edit *edit);
+extern const tn_coroutine_rules tn_mlir_async;
+
 // ---- parser.c
 
 void tn_mlir_parser_init(tn_mlir_parser *p, tn_function *function, tn_text text, tn_arena *scratch,

@@ -102,8 +102,9 @@ static void copy_meaning(tn_op *op, const tn_op *twin) {
     op->flags = twin->flags;
     op->amount = twin->amount;
     // An amount stands after the operand.
-    if (twin->detail.size)
-        op->detail = (tn_span){twin->detail.offset + op->size - twin->size, twin->detail.size};
+    if (twin->amount_hole.size)
+        op->amount_hole =
+            (tn_span){twin->amount_hole.offset + op->size - twin->size, twin->amount_hole.size};
 }
 
 static tn_status bind_uses(tn_mlir_parser *p, tn_op *op, const record *twin, const tn_text *names) {

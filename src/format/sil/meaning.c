@@ -195,9 +195,8 @@ static void read_extract(tn_op *op, tn_sil_tokens tokens) {
         if (sole != TN_NONE && declaration &&
             tn_text_equal(declaration->names.items[sole], tn_sil_text(field[3])))
             forward(op, 0);
-    } else if (tn_text_number(tn_sil_text(*field)) != TN_NONE) {
+    } else if (tn_field_append(&op->field, tn_text_number(tn_sil_text(*field)))) {
         op->kind = TN_KIND_EXTRACT;
-        op->detail = tn_span_of(op->text, tn_sil_text(*field));
         if (tn_sil_sole_field(module_of(op), type) == tn_text_number(tn_sil_text(*field)))
             forward(op, 0);
     }
@@ -319,4 +318,6 @@ void tn_sil_interpret(tn_op *op, tn_sil_tokens tokens) {
         op->kind = TN_KIND_CALL;
     if (!role || !tn_role_apply(role, op, op->operand_count) || !refine(op, tokens))
         tn_role_forget(op);
+    // The operand's type is respelled when the function is written.
+    op->flags |= tn_op_is_count(op) ? TN_OP_ANY_TYPE : 0;
 }

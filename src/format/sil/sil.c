@@ -19,6 +19,15 @@ static bool takes_blocks(const tn_region *region) {
     return false;
 }
 
+static tn_status emit(tn_function *function, tn_edit *edit) {
+    (void)function;
+    switch (edit->kind) {
+    case TN_EDIT_COUNT: return TN_OK;
+    case TN_EDIT_DROP_OPERAND: return tn_op_remove(edit->op);
+    default: return TN_ERROR_REFUSED;
+    }
+}
+
 // Adds the blanks and comments in `text` to `parts`, but for those that name values by number.
 static tn_status add_fresh(tn_arena *arena, tn_texts *parts, tn_text text, bool starts_line) {
     static const char *const stale[] = {"// user", "// id:", "// type-defs:", "// %"};
@@ -39,13 +48,8 @@ static tn_status add_fresh(tn_arena *arena, tn_texts *parts, tn_text text, bool 
 }
 
 static tn_status renumber(tn_function *function, tn_value *values, uint32_t count, uint32_t *next) {
-    for (uint32_t i = 0; i < count; i++, ++*next) {
-        tn_text name;
-        if (tn_text_number(values[i].name) != *next) {
-            TN_TRY(tn_number_text(function->arena, *next, &name));
-            tn_value_rename(function, &values[i], name);
-        }
-    }
+    for (uint32_t i = 0; i < count; i++)
+        TN_TRY(tn_value_renumber(function, &values[i], (*next)++));
     return TN_OK;
 }
 
@@ -169,13 +173,13 @@ const tn_format tn_sil_format = {
     .comment = "//",
     .label_sigil = "",
     .escapes_quotes = true,
-    .respells_types = true,
     .read_outline = tn_sil_read_outline,
     .read_body = tn_sil_read_body,
     .read_op = tn_sil_read_op,
     .read_symbol = read_symbol,
     .can_split = can_split,
     .takes_blocks = takes_blocks,
+    .emit = emit,
     .find_source = find_source,
     .finish = finish,
 };

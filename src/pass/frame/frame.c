@@ -20,8 +20,9 @@ enum { STEPS_PER_SLOT = 256, FREE_STEPS = 1 << 24 };
 // Leaves `f->flow` NULL if the function is no coroutine that can be understood.
 static tn_status examine(tn_pass *pass, bool has_buffer, tn_frame *f) {
     tn_function *function = pass->function;
-    *f = (tn_frame){.pass = pass, .arena = &pass->scratch, .format = function->module->format};
-    if (!(function->kinds & 1U << TN_KIND_SUSPEND) || !f->format->frame)
+    *f = (tn_frame){
+        .pass = pass, .arena = &pass->scratch, .rules = function->module->format->coroutines};
+    if (!(function->kinds & 1U << TN_KIND_SUSPEND) || !f->rules)
         return TN_OK;
     TN_TRY(tn_crossing_find(function, f->arena, &f->crossing));
     if (f->crossing.doubt)
@@ -30,8 +31,8 @@ static tn_status examine(tn_pass *pass, bool has_buffer, tn_frame *f) {
     if (!f->crossing.suspend_count)
         return TN_OK;
     f->flow = &f->crossing.flow;
-    f->has_buffer =
-        has_buffer && f->format->frame->buffer && f->format->frame->takes_buffer(f->crossing.begin);
+    f->coroutine = f->rules->describe(f->crossing.begin, f->crossing.suspend_count);
+    f->has_buffer = has_buffer && f->coroutine.takes_buffer;
     f->budget = FREE_STEPS + (int64_t)STEPS_PER_SLOT * f->flow->slot_count;
     TN_NEW(f->arena, f->stamps, f->flow->nodes.count);
     TN_TRY(tn_find_values(f));
@@ -39,11 +40,11 @@ static tn_status examine(tn_pass *pass, bool has_buffer, tn_frame *f) {
 }
 
 // Leaves `best` without ways if nothing does better than marking slots alone.
-static tn_status choose_layout(tn_frame *f, tn_layout *best) {
+static tn_status choose_layout(tn_frame *f, tn_frame_plan *best) {
     f->counts_markings = true;
     TN_TRY(tn_estimate(f, NULL, &(tn_items){0}, &best->bytes));
     for (int recomputes = !f->has_buffer; recomputes <= 1; recomputes++) {
-        tn_layout layout = {0};
+        tn_frame_plan layout = {0};
         TN_TRY(tn_choose_ways(f, recomputes, &layout));
         TN_TRY(tn_place_copies(f, &layout));
         TN_TRY(tn_pack(f, &layout));
@@ -56,18 +57,17 @@ static tn_status choose_layout(tn_frame *f, tn_layout *best) {
 // A scope that spans a suspend would be cut in two, and the part without its beginning taken for
 // dead. Such markers go.
 static tn_status keep_off_frame(tn_frame *f, const tn_slot *slot) {
-    TN_TRY(tn_op_replace_text(slot->op, slot->op->size, 0, f->format->frame->off_frame));
-    slot->op->flags |= TN_OP_OFF_FRAME;
+    TN_TRY(tn_edit_keep_off_frame(slot->op));
     TN_EACH (marker, slot->markers)
         if (slot->suspend)
-            TN_TRY(tn_op_remove(*marker));
+            TN_TRY(tn_edit_erase(*marker));
     return tn_pass_remark(f->pass, TN_REMARK_PASSED, tn_op_position(slot->op), NULL,
                           "allocation kept off the frame: its bytes matter at no suspend");
 }
 
 static tn_status run(tn_pass *pass, bool has_buffer) {
     tn_frame f;
-    tn_layout layout = {0};
+    tn_frame_plan layout = {0};
     uint64_t before;
     if (pass->function->is_unoptimised || pass->function->rigid)
         return TN_OK;
@@ -83,7 +83,8 @@ static tn_status run(tn_pass *pass, bool has_buffer) {
     if (layout.ways)
         TN_TRY(tn_rewrite_frame(&f, &layout));
     TN_EACH (slot, f.slots)
-        if (f.has_buffer && !slot->is_fixed && !slot->needs_frame && slot->may_be_in_frame)
+        if (f.has_buffer && f.coroutine.heeds_marks && !slot->is_fixed && !slot->needs_frame &&
+            slot->may_be_in_frame)
             TN_TRY(keep_off_frame(&f, slot));
     pass->counters[TN_FRAME_BYTES_SAVED] += before - TN_MIN(before, layout.bytes);
     tn_text message;
@@ -125,7 +126,7 @@ static tn_status add_row(tn_frame *f, const tn_item *item, tn_frame_note row) {
 tn_status tn_run_frame_view(tn_pass *pass) {
     tn_frame f;
     tn_items items;
-    tn_layout layout = {0};
+    tn_frame_plan layout = {0};
     tn_frame_note row = {.function = pass->function};
     TN_TRY(examine(pass, true, &f));
     if (!f.flow)
@@ -141,7 +142,7 @@ tn_status tn_run_frame_view(tn_pass *pass) {
         TN_TRY(add_row(&f, item, row));
     }
     row.is_shared = false;
-    row.bytes = f.format->frame->header + 1 + (f.crossing.suspend_count > 256);
+    row.bytes = f.coroutine.header + 1 + (f.crossing.suspend_count > 256);
     row.at = tn_op_position(f.crossing.begin);
     TN_PUSH(pass->keep, pass->frame_notes, row);
     return TN_OK;

@@ -36,7 +36,7 @@ typedef enum tn_way { TN_UNNEEDED, TN_LEFT, TN_STORED, TN_RECOMPUTED } tn_way;
 
 // By number of value.
 typedef struct tn_facts {
-    tn_measure measure;
+    tn_layout measure;
     uint8_t depth;    // Of the recomputable operations that it is made by; 0 if its own is not one.
     bool is_free;     // The splitter has it without storing anything.
     bool is_fixed;    // It must stay a plain value.
@@ -49,7 +49,7 @@ typedef struct tn_facts {
 // A stack allocation of known size.
 typedef struct tn_slot {
     tn_op *op;
-    tn_measure measure;
+    tn_layout measure;
     tn_intervals scope; // Between its markers.
     tn_intervals life;  // Where its bytes matter.
     tn_ops markers;
@@ -62,7 +62,7 @@ typedef struct tn_slot {
 
 // Something in the frame.
 typedef struct tn_item {
-    tn_measure measure;
+    tn_layout measure;
     tn_intervals life;
     uint32_t value; // TN_NONE for a slot.
     tn_slot *slot;
@@ -75,19 +75,20 @@ typedef struct tn_item {
 typedef TN_VEC(tn_item) tn_items;
 
 // One way to carry the values across.
-typedef struct tn_layout {
+typedef struct tn_frame_plan {
     uint8_t *ways; // By value.
     TN_VEC(tn_demand) demands;
     TN_VEC(tn_copy) copies; // Those of later values first.
     tn_items items;         // What shares the buffer.
-    tn_measure buffer;
+    tn_layout buffer;
     uint64_t bytes; // The estimate of the whole frame.
-} tn_layout;
+} tn_frame_plan;
 
 typedef struct tn_frame {
     tn_pass *pass;
     tn_arena *arena;
-    const tn_format *format;
+    const tn_coroutine_rules *rules;
+    tn_coroutine coroutine;
     tn_crossing crossing;
     tn_flow *flow;
     bool counts_markings; // Estimates leave out the slots that can be marked to stay off the frame.
@@ -110,21 +111,22 @@ tn_status tn_find_values(tn_frame *frame);
 // Where a value is put in the buffer; the node is TN_NONE if there is no such place.
 tn_site tn_store_site(const tn_frame *frame, uint32_t value);
 // Sets the ways: by a minimum cut, or else to store whatever can be.
-tn_status tn_choose_ways(tn_frame *frame, bool recomputes, tn_layout *layout);
-tn_status tn_place_copies(tn_frame *frame, tn_layout *layout);
+tn_status tn_choose_ways(tn_frame *frame, bool recomputes, tn_frame_plan *layout);
+tn_status tn_place_copies(tn_frame *frame, tn_frame_plan *layout);
 tn_status tn_find_slots(tn_frame *frame);
 
 // ---- pack.c
 
 // Lays out the buffer, and estimates the frame.
-tn_status tn_pack(tn_frame *frame, tn_layout *layout);
+tn_status tn_pack(tn_frame *frame, tn_frame_plan *layout);
 // What the splitter will itself put in the frame: with `layout`, or if that is NULL as the function
 // stands. Items that it lets share get the same offset.
-tn_status tn_estimate(tn_frame *frame, const tn_layout *layout, tn_items *items, uint64_t *bytes);
+tn_status tn_estimate(tn_frame *frame, const tn_frame_plan *layout, tn_items *items,
+                      uint64_t *bytes);
 
 // ---- rewrite.c
 
-tn_status tn_rewrite_frame(tn_frame *frame, tn_layout *layout);
+tn_status tn_rewrite_frame(tn_frame *frame, tn_frame_plan *layout);
 
 static inline tn_value *tn_frame_value(const tn_frame *frame, uint32_t number) {
     return frame->flow->values.items[number].value;

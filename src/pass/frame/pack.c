@@ -4,10 +4,6 @@
 
 #include <stdlib.h>
 
-static uint64_t round_up(uint64_t size, uint32_t align) {
-    return (size + align - 1) / align * align;
-}
-
 // From where the value is stored to each place where it is loaded.
 static tn_status find_life(tn_frame *f, const tn_copy *copy, const tn_copy *end, tn_item *item) {
     const tn_flow *flow = f->flow;
@@ -102,7 +98,7 @@ static tn_status place(tn_frame *f, tn_items *items, bool in_rows) {
         TN_EACH (other, near) {
             uint64_t end = (uint64_t)(*other)->offset + (in_rows ? 1 : (*other)->measure.size);
             if ((*other)->offset < offset + size && end > offset)
-                offset = round_up(end, in_rows ? 1 : item->measure.align);
+                offset = tn_align_up(end, in_rows ? 1 : item->measure.align);
         }
         if (offset + size > INT32_MAX)
             f->budget = 0;
@@ -143,7 +139,8 @@ static tn_status find_shared_slots(tn_frame *f, const tn_items *items) {
 }
 
 // The values that the splitter stores: those left to it, or the operands of those it recomputes.
-static tn_status add_spills(tn_frame *f, const tn_layout *layout, tn_items *items, uint32_t row) {
+static tn_status add_spills(tn_frame *f, const tn_frame_plan *layout, tn_items *items,
+                            uint32_t row) {
     uint32_t *kept_for;
     TN_NEW_NONE(f->arena, kept_for, f->flow->values.count);
     for (uint32_t i = f->order.count; i-- > 0;) {
@@ -179,20 +176,20 @@ static bool is_promise(const tn_frame *f, const tn_item *item) {
 
 // The gap between that and the most aligned of the rest, less the small things that fit in it.
 static uint64_t padding_of(const tn_frame *f, const tn_items *items, uint32_t align) {
-    uint64_t fixed = f->format->frame->header;
+    uint64_t fixed = f->coroutine.header;
     TN_EACH (item, *items) {
         if (is_promise(f, item))
             fixed += item->measure.size;
         else
             align = TN_MAX(align, item->measure.align);
     }
-    uint64_t gap = round_up(fixed, align) - fixed;
+    uint64_t gap = tn_align_up(fixed, align) - fixed;
     TN_EACH (item, *items)
         gap -= !is_promise(f, item) && item->measure.size <= gap ? item->measure.size : 0;
     return gap - (gap > 0);
 }
 
-tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uint64_t *bytes) {
+tn_status tn_estimate(tn_frame *f, const tn_frame_plan *layout, tn_items *items, uint64_t *bytes) {
     *items = (tn_items){0};
     TN_EACH (slot, f->slots) {
         bool goes =
@@ -205,7 +202,7 @@ tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uin
     TN_EACH (item, *items)
         rows = TN_MAX(rows, item->offset + 1);
     TN_TRY(add_spills(f, layout, items, rows));
-    *bytes = f->format->frame->header + (f->crossing.suspend_count > 256 ? 2 : 1) +
+    *bytes = f->coroutine.header + (f->crossing.suspend_count > 256 ? 2 : 1) +
              (layout ? layout->buffer.size : 0) +
              padding_of(f, items, TN_MAX(1, layout ? layout->buffer.align : 0));
     rows = 0;
@@ -214,11 +211,11 @@ tn_status tn_estimate(tn_frame *f, const tn_layout *layout, tn_items *items, uin
         rows += item->offset == rows;
         align = TN_MAX(align, item->measure.align);
     }
-    *bytes = round_up(*bytes, align);
+    *bytes = tn_align_up(*bytes, align);
     return TN_OK;
 }
 
-tn_status tn_pack(tn_frame *f, tn_layout *layout) {
+tn_status tn_pack(tn_frame *f, tn_frame_plan *layout) {
     tn_items *items = &layout->items;
     for (const tn_copy *copy = layout->copies.items, *end;
          layout->copies.count && copy < layout->copies.items + layout->copies.count; copy = end) {

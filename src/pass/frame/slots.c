@@ -211,7 +211,7 @@ static tn_status examine(examiner *x) {
         slot->suspend = suspend_in(f, &slot->scope);
     slot->was_in_frame = slot->suspend || (x->is_captured && x->is_repeated);
     slot->may_be_in_frame = slot->was_in_frame || (x->begins && slot->scope.count > LONGEST_SEARCH);
-    slot->is_fixed |= slot->measure.align > f->format->frame->most_align;
+    slot->is_fixed |= !f->coroutine.moves_slots || slot->measure.align > f->coroutine.max_align;
     TN_EACH (e, x->events)
         if (slot->suspend && !slot->later_use && e->slot > slot->suspend->index &&
             e->access != TN_ACCESS_BEGIN)
@@ -238,7 +238,7 @@ static tn_status find_exits(tn_frame *f) {
 tn_status tn_find_slots(tn_frame *f) {
     const tn_flow *flow = f->flow;
     examiner blank = {.frame = f};
-    if (!f->format->frame->buffer)
+    if (!f->rules->keeps_in_frame)
         return TN_OK;
     TN_TRY(find_exits(f));
     TN_NEW_NONE(f->arena, blank.seen, flow->values.count);
@@ -247,7 +247,7 @@ tn_status tn_find_slots(tn_frame *f) {
         tn_slot slot = {.op = op};
         if (!(op->flags & TN_OP_ON_STACK) || op->flags & TN_OP_OFF_FRAME)
             continue;
-        slot.measure = f->format->frame->measure_storage(op);
+        slot.measure = tn_slot_layout(op);
         if (!slot.measure.align)
             continue;
         examiner x = blank;

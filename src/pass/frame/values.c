@@ -83,11 +83,13 @@ static void describe(tn_frame *f, uint32_t number) {
     tn_facts *facts = &f->facts[number];
     const tn_value *value = tn_frame_value(f, number);
     const tn_op *op = tn_value_op(value);
-    facts->measure = f->format->measure(f->flow->function, value);
+    facts->measure = f->rules->spill_layout(f->flow->function, value);
     facts->is_free = value->kind == TN_VALUE_CONSTANT ||
                      (facts->measure.align && !facts->measure.size) ||
                      (op && (op->flags & TN_OP_ON_STACK || op == f->crossing.begin));
-    facts->is_address = op ? op->flags & TN_OP_ON_STACK : !facts->measure.align && !facts->is_free;
+    facts->is_address =
+        value->flags & TN_VALUE_SPECIAL ||
+        (op ? op->flags & TN_OP_ON_STACK : !facts->measure.align && !facts->is_free);
     facts->is_fixed = value->flags & TN_VALUE_PINNED;
     if (!op || facts->is_free || !tn_flow_has(f->flow, op))
         return;
@@ -227,7 +229,7 @@ tn_site tn_store_site(const tn_frame *f, uint32_t value) {
 static bool can_store(const tn_frame *f, uint32_t value) {
     const tn_facts *facts = &f->facts[value];
     return f->has_buffer && !facts->is_fixed && !facts->is_address && facts->measure.align &&
-           facts->measure.align <= f->format->frame->most_align &&
+           facts->measure.align <= f->coroutine.max_align &&
            tn_store_site(f, value).node != TN_NONE;
 }
 
@@ -238,7 +240,7 @@ static bool can_recompute(const tn_frame *f, uint32_t value, bool recomputes) {
 
 // Each value is two nodes, with its bytes between them. Flow runs from what cannot be recomputed to
 // the uses that cross, so the cheapest cut is the least that must be kept.
-tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_layout *layout) {
+tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *layout) {
     const int64_t unwelcome = (int64_t)1 << 32, endless = INT64_MAX / 4;
     uint32_t count = f->flow->values.count;
     tn_pipes pipes = {0};
@@ -303,8 +305,8 @@ static tn_site out_of_loops(tn_frame *f, tn_site site) {
 }
 
 // `serving` holds, for each stretch and then for each edge, the last copy that was placed there.
-static tn_status serve(tn_frame *f, tn_layout *layout, uint32_t value, const tn_indices *demands,
-                       uint32_t *serving) {
+static tn_status serve(tn_frame *f, tn_frame_plan *layout, uint32_t value,
+                       const tn_indices *demands, uint32_t *serving) {
     TN_EACH (index, *demands) {
         tn_demand *demand = &layout->demands.items[*index];
         tn_site site = demand->site;
@@ -320,7 +322,7 @@ static tn_status serve(tn_frame *f, tn_layout *layout, uint32_t value, const tn_
     return TN_OK;
 }
 
-tn_status tn_place_copies(tn_frame *f, tn_layout *layout) {
+tn_status tn_place_copies(tn_frame *f, tn_frame_plan *layout) {
     tn_indices *demands_of;
     uint32_t *serving;
     TN_NEW(f->arena, demands_of, f->flow->values.count);

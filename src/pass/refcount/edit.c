@@ -1,25 +1,7 @@
 // Makes the IR what the plan says.
-#include "ir/format.h"
 #include "pass/refcount/plan.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-static tn_status set_amount(tn_op *op, int32_t delta) {
-    char digits[16];
-    op->amount = (uint32_t)abs(delta);
-    snprintf(digits, sizeof digits, "%u", op->amount);
-    return tn_op_replace_text(op, op->detail.offset, op->detail.size, digits);
-}
-
-static tn_status make_count(tn_op *like, tn_value *value, tn_op **out) {
-    const tn_format *format = like->function->module->format;
-    if (format->make_count)
-        return format->make_count(like, value, out);
-    TN_TRY(tn_op_clone(like, out));
-    tn_use_set((*out)->operands, value);
-    return TN_OK;
-}
 
 static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
     const tn_root *root = &plan->roots.items[step->root];
@@ -28,11 +10,9 @@ static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
     if (!place->block)
         TN_TRY(tn_flow_place(&plan->flow, edge, place));
     for (int32_t left = abs(step->delta); left > 0; left -= (int32_t)op->amount) {
-        TN_TRY(make_count(like, plan->flow.values.items[root->value].value, &op));
-        if (left > 1 && op->detail.size)
-            TN_TRY(set_amount(op, TN_MIN(left, TN_MAX_AMOUNT)));
-        op->origin = tn_op_position(place->before ? place->before : place->block->region->owner);
-        TN_TRY(tn_op_move(op, place->block, place->before));
+        TN_TRY(tn_build_count(*place, like, plan->flow.values.items[root->value].value, &op));
+        if (left > 1 && op->flags & TN_OP_HAS_AMOUNT)
+            TN_TRY(tn_edit_set_amount(op, TN_MIN((uint32_t)left, TN_MAX_AMOUNT)));
         plan->pass->counters[step->delta > 0 ? TN_RETAINS_INSERTED : TN_RELEASES_INSERTED]++;
         TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, op->origin, NULL,
                               step->delta > 0
@@ -46,8 +26,8 @@ static tn_status erase(tn_plan *plan, tn_op *op, const char *message) {
     plan->pass->counters[op->kind == TN_KIND_RETAIN ? TN_RETAINS_ERASED : TN_RELEASES_ERASED]++;
     TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL, message));
     if (op->result_count)
-        tn_value_replace_uses(op->results, tn_op_input(op, 0));
-    return tn_op_remove(op);
+        TN_TRY(tn_edit_replace(op->function, op->results, tn_op_input(op, 0)));
+    return tn_edit_erase(op);
 }
 
 // On an edge, retains come before releases: one root's retain may rely on another's reference.
@@ -80,7 +60,7 @@ tn_status tn_carry_out(tn_plan *plan) {
         }
         plan->pass->counters[TN_COUNTS_KEPT]++;
         if ((uint32_t)abs(step->delta) != op->amount) {
-            TN_TRY(set_amount(op, step->delta));
+            TN_TRY(tn_edit_set_amount(op, (uint32_t)abs(step->delta)));
             TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL,
                                   "amount changed to stand for its neighbours too"));
         }

@@ -1,6 +1,8 @@
 ; What is used once the frame is freed must not be loaded from it then.
 ; RUN: %optimised | FileCheck %s
 
+target datalayout = "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+
 ; CHECK: alloca [8 x i8]
 ; CHECK: call void @release(
 ; CHECK-NEXT: call void @use(i64 %late)

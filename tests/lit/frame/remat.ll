@@ -2,6 +2,8 @@
 ; RUN: clang -w -O2 %s -o %t.before && %t.before > %t.expected
 ; RUN: tenure %s | clang -w -O2 -x ir - -o %t.after && %t.after | diff %t.expected -
 
+target datalayout = "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+
 @local = thread_local global i64 0
 @format = constant [5 x i8] c"%ld\0A\00"
 

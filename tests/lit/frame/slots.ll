@@ -1,5 +1,7 @@
 ; RUN: %optimised | opt -S | FileCheck %s
 
+target datalayout = "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+
 ; CHECK-LABEL: define ptr @scopes(
 ; CHECK-DAG: %crosses_nothing = alloca [64 x i8]{{.*}}!coro.outside.frame
 ; CHECK-DAG: %escapes = alloca [16 x i8], align 1{{$}}

@@ -1,0 +1,137 @@
+#include "ir/edit.h"
+#include "ir/format.h"
+
+// The IR's own part of an edit is done here, and the format's `emit` does what takes spelling.
+static tn_status carry_out(tn_function *function, tn_edit *edit) {
+    const tn_format *format = function->module->format;
+    tn_op *op = edit->op;
+    tn_block *block;
+    switch (edit->kind) {
+    case TN_EDIT_ERASE:
+        for (uint32_t i = 0; i < op->result_count; i++)
+            tn_value_drop_uses(&op->results[i]);
+        return tn_op_remove(op);
+    case TN_EDIT_REPLACE: tn_value_replace_uses(edit->values[0], edit->values[1]); return TN_OK;
+    case TN_EDIT_SET_OPERAND:
+        tn_use_set(&op->operands[edit->number], edit->values[0]);
+        return TN_OK;
+    case TN_EDIT_SPLIT_EDGE:
+        TN_TRY(tn_edge_split(op, edit->number, &block));
+        edit->made = block->last;
+        return TN_OK;
+    case TN_EDIT_SET_AMOUNT: op->amount = edit->number; return tn_op_spell_amount(op);
+    case TN_EDIT_KEEP_OFF_FRAME: op->flags |= TN_OP_OFF_FRAME; break;
+    case TN_EDIT_COPY: return tn_op_clone(op, &edit->made);
+    case TN_EDIT_COUNT:
+        TN_TRY(tn_op_clone(op, &edit->made));
+        tn_use_set(edit->made->operands, edit->values[0]);
+        break;
+    default: break;
+    }
+    return format->emit(function, edit);
+}
+
+tn_status tn_edit_apply(tn_function *function, tn_edit *edit) {
+    tn_place place = edit->place;
+    TN_TRY(carry_out(function, edit));
+    if (place.block) {
+        edit->made->origin =
+            tn_op_position(place.before ? place.before : place.block->region->owner);
+        TN_TRY(tn_op_move(edit->made, place.block, place.before));
+    }
+    if (function->log)
+        TN_PUSH(function->log->arena, function->log->edits, *edit);
+    return TN_OK;
+}
+
+// ---- Changing
+
+static tn_status change(tn_edit_kind kind, tn_op *op, uint32_t number) {
+    return tn_edit_apply(op->function, &(tn_edit){kind, op, .number = number});
+}
+
+tn_status tn_edit_erase(tn_op *op) { return change(TN_EDIT_ERASE, op, 0); }
+
+tn_status tn_edit_erase_debug_uses(tn_value *value) {
+    for (tn_use **link = &value->uses; *link;) {
+        // The operation may take several uses with it, but none that has been passed.
+        if ((*link)->mode == TN_MODE_DEBUG && !(*link)->owner->result_count)
+            TN_TRY(tn_edit_erase((*link)->owner));
+        else
+            link = &(*link)->next;
+    }
+    return TN_OK;
+}
+
+tn_status tn_edit_replace(tn_function *function, tn_value *value, tn_value *with) {
+    return tn_edit_apply(function, &(tn_edit){TN_EDIT_REPLACE, .values = {value, with}});
+}
+
+tn_status tn_edit_set_operand(tn_use *use, tn_value *value) {
+    tn_edit edit = {TN_EDIT_SET_OPERAND, use->owner, {value}, (uint32_t)tn_use_index(use)};
+    return tn_edit_apply(use->owner->function, &edit);
+}
+
+tn_status tn_edit_drop_operand(tn_use *use) {
+    return change(TN_EDIT_DROP_OPERAND, use->owner, (uint32_t)tn_use_index(use));
+}
+
+tn_status tn_edit_set_amount(tn_op *count, uint32_t amount) {
+    return change(TN_EDIT_SET_AMOUNT, count, amount);
+}
+
+tn_status tn_edit_keep_off_frame(tn_op *slot) { return change(TN_EDIT_KEEP_OFF_FRAME, slot, 0); }
+
+tn_status tn_edit_keep_call(tn_op *call) { return change(TN_EDIT_KEEP_CALL, call, 0); }
+
+tn_status tn_edit_split_edge(tn_op *branch, uint32_t successor, tn_place *out) {
+    tn_edit edit = {TN_EDIT_SPLIT_EDGE, branch, .number = successor};
+    TN_TRY(tn_edit_apply(branch->function, &edit));
+    *out = tn_before(edit.made);
+    return TN_OK;
+}
+
+// ---- Building
+
+static tn_status build(tn_place place, tn_edit edit, tn_op **out) {
+    edit.place = place;
+    TN_TRY(tn_edit_apply(place.block->region->owner->function, &edit));
+    *out = edit.made;
+    return TN_OK;
+}
+
+static tn_status build_value(tn_place place, tn_edit edit, tn_value **out) {
+    tn_op *op;
+    TN_TRY(build(place, edit, &op));
+    *out = op->results;
+    return TN_OK;
+}
+
+tn_status tn_build_copy(tn_place place, tn_op *op, tn_op **out) {
+    return build(place, (tn_edit){TN_EDIT_COPY, op}, out);
+}
+
+tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out) {
+    return build(place, (tn_edit){TN_EDIT_COUNT, like, {value}}, out);
+}
+
+tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out) {
+    return build_value(place, (tn_edit){TN_EDIT_SLOT, .type.layout = layout}, out);
+}
+
+tn_status tn_build_offset(tn_place place, tn_value *base, uint32_t offset, tn_value **out) {
+    return build_value(place, (tn_edit){TN_EDIT_OFFSET, .values = {base}, .number = offset}, out);
+}
+
+tn_status tn_build_load(tn_place place, tn_type type, tn_value *address, tn_value **out) {
+    return build_value(place, (tn_edit){TN_EDIT_LOAD, .values = {address}, .type = type}, out);
+}
+
+tn_status tn_build_store(tn_place place, tn_type type, tn_value *value, tn_value *address) {
+    tn_edit edit = {TN_EDIT_STORE, .values = {value, address}, .type = type};
+    return build(place, edit, &(tn_op *){NULL});
+}
+
+tn_status tn_build_barrier(tn_place place, tn_value *pointer) {
+    return build(place, (tn_edit){TN_EDIT_BARRIER, .values = {pointer}}, &(tn_op *){NULL});
+}

@@ -1,0 +1,89 @@
+// The one way in which passes change a function. Each edit is a record that says what is to be done
+// and not how it is spelled. It is applied at once, so the IR is always up to date, and it is added
+// to the function's log, from which the checker learns what a pass did.
+//
+//     tn_value *address;
+//     tn_build_offset(tn_before(op), buffer, 16, &address);
+//
+// records {TN_EDIT_OFFSET, buffer, 16}, which LLVM's emitter spells
+//
+//     %tn1 = getelementptr inbounds i8, ptr %buffer, i64 16
+//
+// Reading the same text gives the same `id` to each operation and value. So a log can be replayed
+// on a second reading: look up what each record names by id, and what it made by `made`.
+#ifndef TN_IR_EDIT_H
+#define TN_IR_EDIT_H
+
+#include "ir/ir.h"
+
+// Before `before` in `block`, or last if that is NULL.
+typedef struct tn_place {
+    tn_block *block;
+    tn_op *before;
+} tn_place;
+
+static inline tn_place tn_before(tn_op *op) { return (tn_place){op->block, op}; }
+
+typedef enum tn_edit_kind {
+    // These change `op`, or the uses of a value.
+    TN_EDIT_ERASE,          // With its regions. Whatever still uses a result must go too.
+    TN_EDIT_REPLACE,        // Every use of values[0] becomes one of values[1].
+    TN_EDIT_SET_OPERAND,    // Operand `number` becomes values[0].
+    TN_EDIT_DROP_OPERAND,   // Operand `number`: a debug use, or a request for a private copy.
+    TN_EDIT_SET_AMOUNT,     // A retain or release now counts by `number`.
+    TN_EDIT_KEEP_OFF_FRAME, // A coroutine's stack slot stays on the stack.
+    TN_EDIT_KEEP_CALL,      // A call is never inlined.
+
+    // These make an operation.
+    TN_EDIT_SPLIT_EDGE, // A branch, in a new block on the edge to successor `number` of `op`.
+    TN_EDIT_COPY,       // At `place`, as are the rest: `op` once more, with the same operands.
+    TN_EDIT_COUNT,      // A retain or release like `op`, of values[0].
+    TN_EDIT_SLOT,       // A stack slot of the size and alignment of `type`.
+    TN_EDIT_OFFSET,     // The address `number` bytes into what values[0] points to.
+    TN_EDIT_LOAD,       // A value of `type` from values[0].
+    TN_EDIT_STORE,      // values[0], of `type`, to values[1].
+    TN_EDIT_BARRIER,    // Lets values[0] escape. No access to memory moves past it.
+} tn_edit_kind;
+
+typedef struct tn_edit {
+    tn_edit_kind kind;
+    tn_op *op;
+    tn_value *values[2];
+    uint32_t number;
+    tn_type type;
+    tn_place place;
+    tn_op *made; // Set once it is applied.
+} tn_edit;
+
+// Edits are only recorded while a function's `log` is set.
+struct tn_edit_log {
+    tn_arena *arena;
+    TN_VEC(tn_edit) edits;
+};
+
+tn_status tn_edit_apply(tn_function *function, tn_edit *edit);
+
+// ---- One call for each kind
+
+tn_status tn_edit_erase(tn_op *op);
+// Erases the operations that describe `value` to a debugger.
+tn_status tn_edit_erase_debug_uses(tn_value *value);
+tn_status tn_edit_replace(tn_function *function, tn_value *value, tn_value *with);
+tn_status tn_edit_set_operand(tn_use *use, tn_value *value);
+// Afterwards `use` no longer names its value. A debug operation may go with it.
+tn_status tn_edit_drop_operand(tn_use *use);
+tn_status tn_edit_set_amount(tn_op *count, uint32_t amount);
+tn_status tn_edit_keep_off_frame(tn_op *slot);
+tn_status tn_edit_keep_call(tn_op *call);
+// Gives the place on the edge.
+tn_status tn_edit_split_edge(tn_op *branch, uint32_t successor, tn_place *out);
+
+tn_status tn_build_copy(tn_place place, tn_op *op, tn_op **out);
+tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out);
+tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out);
+tn_status tn_build_offset(tn_place place, tn_value *base, uint32_t offset, tn_value **out);
+tn_status tn_build_load(tn_place place, tn_type type, tn_value *address, tn_value **out);
+tn_status tn_build_store(tn_place place, tn_type type, tn_value *value, tn_value *address);
+tn_status tn_build_barrier(tn_place place, tn_value *pointer);
+
+#endif

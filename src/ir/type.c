@@ -1,0 +1,15 @@
+#include "ir/format.h"
+
+tn_type tn_type_of(const tn_function *function, const tn_value *value) {
+    const tn_format *format = function->module->format;
+    return format->decode_type ? format->decode_type(function, value) : (tn_type){0};
+}
+
+tn_layout tn_slot_layout(const tn_op *allocation) {
+    const tn_format *format = allocation->function->module->format;
+    return format->decode_slot ? format->decode_slot(allocation) : (tn_layout){0};
+}
+
+tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out) {
+    return function->module->format->make_integer(function, TN_TYPE_BOOLEAN, truth, out);
+}

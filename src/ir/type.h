@@ -1,0 +1,76 @@
+// Types, constants and field paths, as the passes see them. Only a format knows their spelling.
+#ifndef TN_IR_TYPE_H
+#define TN_IR_TYPE_H
+
+#include <tenure/ir.h>
+
+#include "support/base.h"
+
+// In bytes. The alignment is 0 if either is not known, as when the input names no data layout.
+typedef struct tn_layout {
+    uint32_t size, align;
+} tn_layout;
+
+static inline bool tn_layout_is_known(tn_layout layout) { return layout.align != 0; }
+
+static inline uint64_t tn_align_up(uint64_t size, uint32_t align) {
+    return (size + align - 1) / align * align;
+}
+
+typedef enum tn_type_kind {
+    TN_TYPE_OTHER, // An aggregate, a vector, or one that the reader does not know.
+    TN_TYPE_BOOLEAN,
+    TN_TYPE_INTEGER,
+    TN_TYPE_FLOAT,
+    TN_TYPE_POINTER,
+    TN_TYPE_TOKEN, // Has no bytes, and cannot be stored.
+} tn_type_kind;
+
+typedef struct tn_type {
+    tn_type_kind kind;
+    tn_layout layout;
+    tn_text spelling; // For the format alone.
+} tn_type;
+
+tn_type tn_type_of(const tn_function *function, const tn_value *value);
+
+// What a stack allocation reserves. Not known where its size is only known at run time.
+tn_layout tn_slot_layout(const tn_op *allocation);
+
+// The constant `true` or `false`, of a type whose kind is TN_TYPE_BOOLEAN.
+tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out);
+
+// ---- Field paths
+
+// The indices that lead to a field of a nested aggregate, the outermost in the lowest byte. Each
+// byte holds one more than its index, so 0 is the whole aggregate.
+typedef uint64_t tn_field;
+
+enum { TN_MAX_FIELD_INDEX = 254, TN_MAX_FIELD_DEPTH = 8 };
+
+static inline unsigned tn_field_depth(tn_field field) {
+    return field ? TN_MAX_FIELD_DEPTH - (unsigned)__builtin_clzll(field) / 8 : 0;
+}
+
+static inline uint32_t tn_field_index(tn_field field, unsigned level) {
+    return (uint32_t)(field >> 8 * level & 0xff) - 1;
+}
+
+static inline tn_field tn_field_of(uint8_t index) { return (tn_field)index + 1; }
+
+// Steps from `*field` to its field number `index`. False if a path cannot hold that.
+static inline bool tn_field_append(tn_field *field, uint32_t index) {
+    unsigned depth = tn_field_depth(*field);
+    if (index > TN_MAX_FIELD_INDEX || depth == TN_MAX_FIELD_DEPTH)
+        return false;
+    *field |= (tn_field)(index + 1) << 8 * depth;
+    return true;
+}
+
+// Whether the two are the same field, or one lies inside the other.
+static inline bool tn_fields_overlap(tn_field a, tn_field b) {
+    unsigned shared = TN_MIN(tn_field_depth(a), tn_field_depth(b));
+    return shared == 0 || (a ^ b) << 8 * (TN_MAX_FIELD_DEPTH - shared) == 0;
+}
+
+#endif
