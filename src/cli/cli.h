@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <tenure/tenure.h>
 
 // ---- options.c
@@ -39,14 +40,21 @@ void show_help(void);
 
 // ---- files.c
 
+// A copy of an input file, which stays open so that a change to it can be noticed.
 typedef struct source {
     const char *name;
     char *text;
     size_t size;
-    bool is_mapped;
+    int descriptor;
+    off_t start;        // Where the text begins in the file. Standard input may be part read.
+    struct stat status; // As it was before reading.
+    time_t opened;
 } source;
 
 bool open_source(const char *path, source *out);
+// Fails if the file no longer holds the text. Another program may then have been halfway through
+// writing it, so call this last, before keeping any result.
+bool confirm_source(const source *file);
 void close_source(source *file);
 
 // A regular file is written beside its final name, and takes that name only when it is whole.

@@ -1,4 +1,4 @@
-// Reading the input, and replacing the output file only with a whole one.
+// Reading a copy of the input, and replacing the output file only with a whole one.
 #include "cli/cli.h"
 
 #include <errno.h>
@@ -9,55 +9,76 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-static bool read_stream(int descriptor, source *out) {
-    // One byte past the library's limit is enough for it to refuse.
-    const size_t limit = (size_t)INT32_MAX + 1;
-    for (size_t capacity = 0; out->size < limit;) {
-        if (out->size == capacity) {
-            capacity = capacity ? capacity * 2 : 1 << 16;
-            char *grown = realloc(out->text, capacity);
+enum { CHUNK = 1 << 16, HUGE_PAGE = 2 << 20, TIMESTAMP_SECONDS = 2 };
+
+// Reads to the end, expecting about `expected` bytes. The text is a copy, because a mapping would
+// change with the file. Huge pages make the copy nearly as quick.
+static bool read_to_end(source *file, size_t expected) {
+    size_t capacity = expected + CHUNK;
+    if ((errno = expected > INT32_MAX ? EFBIG
+                                      : posix_memalign((void **)&file->text, HUGE_PAGE, capacity)))
+        return false;
+    madvise(file->text, capacity - capacity % HUGE_PAGE, MADV_HUGEPAGE);
+    while (file->size <= INT32_MAX) {
+        if (file->size == capacity) {
+            char *grown = realloc(file->text, capacity *= 2);
             if (!grown)
                 return false;
-            out->text = grown;
+            file->text = grown;
         }
-        ssize_t got = read(descriptor, out->text + out->size, capacity - out->size);
+        ssize_t got = read(file->descriptor, file->text + file->size, capacity - file->size);
         if (got <= 0)
             return got == 0;
-        out->size += (size_t)got;
+        file->size += (size_t)got;
     }
-    return true;
-}
-
-static bool map_file(int descriptor, size_t size, source *out) {
-    int flags = MAP_PRIVATE | (size <= INT32_MAX ? MAP_POPULATE : 0);
-    void *text = mmap(NULL, size, PROT_READ, flags, descriptor, 0);
-    if (text != MAP_FAILED)
-        *out = (source){out->name, text, size, true};
-    return out->is_mapped;
+    errno = EFBIG;
+    return false;
 }
 
 bool open_source(const char *path, source *out) {
-    *out = (source){.name = path ? path : "<stdin>"};
-    int descriptor = path ? open(path, O_RDONLY) : STDIN_FILENO;
-    struct stat status;
-    bool done = descriptor >= 0 && fstat(descriptor, &status) == 0 &&
-                (path && S_ISREG(status.st_mode) && status.st_size > 0
-                     ? map_file(descriptor, (size_t)status.st_size, out)
-                     : read_stream(descriptor, out));
-    if (!done)
-        complain("cannot read '%s': %s", out->name, strerror(errno));
-    if (path && descriptor >= 0)
-        close(descriptor);
-    return done;
+    *out = (source){.name = path ? path : "<stdin>",
+                    .descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO),
+                    .opened = time(NULL)};
+    if (out->descriptor >= 0 && fstat(out->descriptor, &out->status) == 0) {
+        out->start = lseek(out->descriptor, 0, SEEK_CUR);
+        if (read_to_end(out, S_ISREG(out->status.st_mode) ? (size_t)out->status.st_size : 0))
+            return true;
+    }
+    return complain("cannot read '%s': %s", out->name,
+                    errno == EFBIG ? "it is larger than 2 GiB" : strerror(errno));
+}
+
+static bool has_same_bytes(const source *file) {
+    char chunk[CHUNK];
+    for (size_t at = 0;;) {
+        ssize_t got = pread(file->descriptor, chunk, sizeof chunk, file->start + (off_t)at);
+        if (got <= 0)
+            return got == 0 && at == file->size;
+        if ((size_t)got > file->size - at || memcmp(chunk, file->text + at, (size_t)got) != 0)
+            return false;
+        at += (size_t)got;
+    }
+}
+
+bool confirm_source(const source *file) {
+    // Timestamps are coarse, so an equal one proves something only if it was already old.
+    struct timespec then = file->status.st_ctim;
+    struct stat now;
+    bool is_untouched = then.tv_sec + TIMESTAMP_SECONDS < file->opened &&
+                        fstat(file->descriptor, &now) == 0 && now.st_ctim.tv_sec == then.tv_sec &&
+                        now.st_ctim.tv_nsec == then.tv_nsec;
+    return !S_ISREG(file->status.st_mode) || is_untouched || has_same_bytes(file) ||
+           complain("'%s' changed during the run", file->name);
 }
 
 void close_source(source *file) {
-    if (file->is_mapped)
-        munmap(file->text, file->size);
-    else
-        free(file->text);
+    if (file->name && file->descriptor >= 0)
+        close(file->descriptor);
+    free(file->text);
+    *file = (source){0};
 }
 
 // Follows symbolic links, also to a file that does not exist yet. Notes a link of the

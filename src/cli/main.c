@@ -11,7 +11,8 @@ static bool add_models(tn_context *context, const settings *chosen) {
         source model;
         bool added = open_source(chosen->models[i], &model) &&
                      (tn_context_add_model(context, model.name, model.text, model.size) == TN_OK ||
-                      report_error(context));
+                      report_error(context)) &&
+                     confirm_source(&model);
         close_source(&model);
         if (!added)
             return false;
@@ -39,7 +40,8 @@ static void close_document(document *opened) {
     close_source(&opened->file);
 }
 
-static bool write_module(tn_context *context, tn_module *module, const settings *chosen) {
+static bool write_module(tn_context *context, const document *input, const settings *chosen) {
+    tn_module *module = input->module;
     target output;
     tn_status status = TN_OK;
     if (!open_target(chosen->output, &output))
@@ -50,7 +52,7 @@ static bool write_module(tn_context *context, tn_module *module, const settings 
         status = tn_module_write(module, chosen->write_flags, write_target, &output);
     if (status != TN_OK && status != TN_ERROR_OUTPUT)
         report_error(context);
-    return close_target(&output, status == TN_OK);
+    return close_target(&output, status == TN_OK && confirm_source(&input->file));
 }
 
 static bool write_remarks(const tn_module *module, const char *path) {
@@ -61,7 +63,8 @@ static bool write_remarks(const tn_module *module, const char *path) {
     return close_target(&output, true);
 }
 
-static bool optimise(tn_context *context, tn_module *module, const settings *chosen) {
+static bool optimise(tn_context *context, const document *input, const settings *chosen) {
+    tn_module *module = input->module;
     tn_options options = chosen->run;
     options.remarks |=
         chosen->remarks_output && !options.remarks ? TN_REMARK_PASSED | TN_REMARK_MISSED : 0;
@@ -74,7 +77,7 @@ static bool optimise(tn_context *context, tn_module *module, const settings *cho
         return report_error(context);
     // The remarks go first: if they cannot be written, the output file is still as it was.
     if ((chosen->remarks_output && !write_remarks(module, chosen->remarks_output)) ||
-        !write_module(context, module, chosen))
+        !write_module(context, input, chosen))
         return false;
     if (!chosen->remarks_output)
         report_remarks(module);
@@ -85,11 +88,13 @@ static bool optimise(tn_context *context, tn_module *module, const settings *cho
     return true;
 }
 
-static int check(tn_context *context, tn_module *before, tn_module *module) {
+static int check(tn_context *context, const document *before, const document *input) {
     tn_verdict verdict;
-    if (tn_module_check(before, module, &verdict) != TN_OK)
+    if (tn_module_check(before ? before->module : NULL, input->module, &verdict) != TN_OK)
         return !report_error(context);
-    report_findings(module);
+    if ((before && !confirm_source(&before->file)) || !confirm_source(&input->file))
+        return EXIT_FAILURE;
+    report_findings(input->module);
     return verdict == TN_VERDICT_RIGHT   ? EXIT_SUCCESS
            : verdict == TN_VERDICT_WRONG ? EXIT_FAILURE
                                          : EXIT_UNDECIDED;
@@ -101,11 +106,11 @@ static int work_on_files(tn_context *context, const settings *chosen) {
     if (!open_document(context, chosen->inputs[0], chosen, &first))
         status = EXIT_FAILURE;
     else if (chosen->action != CHECK)
-        status = !optimise(context, first.module, chosen);
+        status = !optimise(context, &first, chosen);
     else if (chosen->input_count < 2)
-        status = check(context, NULL, first.module);
+        status = check(context, NULL, &first);
     else if (open_document(context, chosen->inputs[1], chosen, &second))
-        status = check(context, first.module, second.module);
+        status = check(context, &first, &second);
     close_document(&second);
     close_document(&first);
     return status;

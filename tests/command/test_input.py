@@ -1,6 +1,9 @@
 """Files as people save them, and files that are wrong."""
 
+import os
 import re
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -123,3 +126,61 @@ def test_verify_reads_what_other_passes_have_no_need_of():
     text = "define i8 @f() {\n  ret i8 %nothing\n}\n;" + " " * 2**20
     assert run(TENURE, stdin=text) == text
     assert "nothing defines" in attempt(TENURE, "--passes=verify", stdin=text).stderr
+
+
+MANY_FUNCTIONS = "".join(f"define i8 @f{i}() {{\n  ret i8 1\n}}\n" for i in range(20_000))
+
+
+def overwrite(path):
+    """Changes the bytes in place, and keeps the size and the time of modification."""
+    before = path.stat()
+    with path.open("r+") as file:
+        file.write(MANY_FUNCTIONS.replace("i8 1", "i8 2"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def run_while(change, name="in.ll", age=0):
+    """Changes the input while tenure waits to write to a full pipe."""
+    Path("in.ll").write_text(MANY_FUNCTIONS)
+    time.sleep(age)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with open("in.ll") as stdin, subprocess.Popen([TENURE, name], stdin=stdin, **pipes) as process:
+        first = process.stdout.read(1)
+        change(Path("in.ll"))
+        rest, errors = process.communicate()
+    assert (first + rest).decode() == MANY_FUNCTIONS
+    return process.returncode, errors.decode()
+
+
+@pytest.mark.parametrize("name, shown", [("in.ll", "in.ll"), ("-", "<stdin>")])
+@pytest.mark.parametrize(
+    "change",
+    [overwrite, lambda path: os.truncate(path, 0), lambda path: os.truncate(path, 1 << 24)],
+    ids=["overwritten", "emptied", "extended"],
+)
+def test_a_file_that_changes_during_the_run_is_an_error(change, name, shown):
+    assert run_while(change, name) == (1, f"tenure: error: '{shown}' changed during the run\n")
+
+
+def test_an_old_file_that_changes_is_an_error():
+    assert run_while(overwrite, age=3.1)[0] == 1
+
+
+@pytest.mark.parametrize("change", [Path.touch, Path.unlink])
+def test_a_change_that_keeps_the_bytes_is_no_error(change):
+    assert run_while(change) == (0, "")
+
+
+def test_check_gives_no_verdict_on_a_file_that_changed():
+    Path("before.ll").write_text(MANY_FUNCTIONS)
+    os.mkfifo("after.ll")
+    with subprocess.Popen([TENURE, "check", "before.ll", "after.ll"]) as process:
+        with open("after.ll", "w") as pipe:
+            overwrite(Path("before.ll"))
+            pipe.write(MANY_FUNCTIONS)
+        assert process.wait() == 1
+
+
+def test_standard_input_is_read_from_where_it_stands():
+    Path("in.ll").write_text("a header\n" + MANY_FUNCTIONS)
+    assert run("sh", "-c", '{ read header; "$0"; } < in.ll', TENURE) == MANY_FUNCTIONS
