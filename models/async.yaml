@@ -1,4 +1,4 @@
-version: 1
+version: 2
 name: async
 format: mlir
 summary: MLIR's async runtime
@@ -20,7 +20,7 @@ operations:
   async.runtime.drop_ref: {role: release, amount: count}
 
   # It starts at two. One is the holder's; the other goes when any function sets the result.
-  async.runtime.create: {effects: [], result-owns: 1, result-is: reserved}
+  async.runtime.create: {effects: [], result-owns: 1, result-reserves: true}
   async.runtime.create_group: {effects: [], operands: ignore, result-owns: 1}
 
   # These wait for other threads or run waiting coroutines, which may release anything.

@@ -1,10 +1,12 @@
-version: 1
+version: 2
 name: fir
 format: mlir
 summary: Flang's FIR and HLFIR, private storage in OpenMP and OpenACC, and the Fortran runtime
 
-# A derived type may have a finalizer or a defined assignment, and an integer may be any address.
-keep-mentions: ["!fir.type<", "!fir.class<", volatile, asynchronous, "(i64) -> !", "(index) -> !"]
+# A derived type may have a finalizer or a defined assignment.
+storage-unless:
+  type: ["!fir.type", "!fir.class"]
+  attribute: [volatile, asynchronous]
 
 operations:
   fir.call: call
@@ -20,16 +22,24 @@ operations:
   fir.store: {effects: use, storage: [stored, write]}
   fir.copy: {effects: use, storage: [source, write]}
   fir.declare hlfir.declare: {role: pure, storage: [name, none]}
-  ? fir.convert fir.embox fir.rebox fir.emboxchar fir.box_addr fir.array_coor fir.coordinate_of
-    hlfir.designate
+  ? fir.embox fir.rebox fir.emboxchar fir.box_addr fir.array_coor fir.coordinate_of hlfir.designate
   : {role: pure, storage: [view, none]}
 
-  # Flang's recipes for intrinsic types only allocate, copy and free.
-  acc.private acc.firstprivate: {role: pure, storage: [view, none], storage-needs: "!fir."}
-  ? omp.parallel omp.wsloop omp.simd omp.task acc.loop acc.parallel acc.serial acc.kernels
-  : {role: private, storage-needs: "!fir."}
+  # An integer may be any address.
+  fir.convert: {role: pure, storage: view, storage-unless: {type: ["(i64) -> !*", "(index) -> !*"]}}
 
-  fir.zero_bits fir.absent: {role: pure, result-is: "null"}
+  # Given the address of a descriptor, it writes or reallocates what that points to.
+  hlfir.assign:
+    effects: use
+    storage: [stored, write]
+    storage-unless: {type: "!fir.ref<!fir.box<*", attribute: realloc}
+
+  # Flang's recipes for intrinsic types only allocate, copy and free.
+  acc.private acc.firstprivate: {role: pure, storage: [view, none], storage-if: {type: "!fir.*"}}
+  ? omp.parallel omp.wsloop omp.simd omp.task acc.loop acc.parallel acc.serial acc.kernels
+  : {role: private, storage-if: {type: "!fir.*"}}
+
+  fir.zero_bits fir.absent: {role: pure, result-null: true}
   ? fir.shape fir.shape_shift fir.shift fir.slice fir.box_dims fir.box_elesize fir.address_of
     fir.dummy_scope fir.undefined fir.unboxchar fir.no_reassoc hlfir.no_reassoc fir.is_present
   : pure

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 name: llvm
 format: llvm
 summary: LLVM's instructions and intrinsics, and the C and C++ allocators
@@ -36,8 +36,12 @@ functions:
   llvm.lifetime.end.*: {effects: [], operands: ignore, storage: end}
   # The last argument says whether they are volatile.
   llvm.memcpy.p* llvm.memmove.p*:
-    {effects: use, operands: borrow, storage: [write, source, none], storage-needs: i1 false)}
-  llvm.memset.p*: {effects: use, operands: borrow, storage: [write, none], storage-needs: i1 false)}
+    effects: use
+    operands: borrow
+    storage: [write, source, none]
+    storage-if: {last-argument: "false"}
+  llvm.memset.p*:
+    {effects: use, operands: borrow, storage: [write, none], storage-if: {last-argument: "false"}}
   llvm.trap: {effects: []}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.* llvm.abs.* llvm.fabs.* llvm.copysign.*
     llvm.ctpop.* llvm.ctlz.* llvm.cttz.* llvm.bswap.* llvm.fshl.* llvm.fshr.*
@@ -51,7 +55,7 @@ functions:
   llvm.coro.free: frame-free
   llvm.coro.end llvm.coro.end.async: {role: frame-end, effects: unknown}
   llvm.coro.save: {role: save, effects: unknown}
-  llvm.coro.suspend: {role: suspend, effects: unknown, result-is: dispatch}
+  llvm.coro.suspend: {role: suspend, effects: unknown, dispatches: true}
   llvm.coro.suspend.retcon* llvm.coro.suspend.async*: {role: suspend, effects: unknown}
   llvm.coro.promise: {role: pure, recompute: always}
   llvm.coro.id* llvm.coro.subfn.addr llvm.coro.resume llvm.coro.destroy: {storage: pin}

@@ -1,10 +1,10 @@
-version: 1
+version: 2
 name: memref
 format: mlir
 summary: MLIR's buffers, and the dialects that load from and store to them
 
 kernels: acc.compute_region
-keep-mentions: [volatile, atomic]
+storage-unless: {attribute: [volatile*, atomic*]}
 
 operations:
   memref.alloc: {role: pure, allocates: heap}
@@ -25,5 +25,6 @@ operations:
   affine.yield: yield
 
   llvm.intr.memcpy llvm.intr.memmove:
-    {effects: use, storage: [write, source, none], storage-needs: isVolatile = false}
-  llvm.intr.memset: {effects: use, storage: [write, none], storage-needs: isVolatile = false}
+    {effects: use, storage: [write, source, none], storage-if: {attribute: isVolatile = false}}
+  llvm.intr.memset:
+    {effects: use, storage: [write, none], storage-if: {attribute: isVolatile = false}}

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 name: mlir
 format: mlir
 summary: MLIR's func, cf, scf and arith dialects

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 name: numba
 format: llvm
 summary: Numba's runtime, NRT
@@ -8,7 +8,12 @@ counting:
   references: stay-with-names
   finalizers: hidden
   exceptions: none
-  failure-output: [excinfo, numba_exception_output]
+  failures: leak
+
+# A function raises by storing the exception through a parameter.
+failure-stores:
+  parameter: excinfo
+  metadata: numba_exception_output
 
 functions:
   NRT_incref: retain
@@ -17,10 +22,10 @@ functions:
   # Freeing these has no effect of its own, so an array that is never read can go.
   ? NRT_MemInfo_alloc NRT_MemInfo_alloc_safe NRT_MemInfo_alloc_aligned
     NRT_MemInfo_alloc_safe_aligned
-  : {effects: use, operands: ignore, result-owns: 1, result-is: new, allocates: heap}
+  : {effects: use, operands: ignore, result-owns: 1, result-aliases: nothing, allocates: heap}
   ? NRT_MemInfo_alloc_dtor NRT_MemInfo_alloc_dtor_safe NRT_MemInfo_new_varsize
     NRT_MemInfo_new_varsize_dtor
-  : {effects: use, operands: ignore, result-owns: 1, result-is: new}
+  : {effects: use, operands: ignore, result-owns: 1, result-aliases: nothing}
 
   # These touch no count, or only add to one.
   ? NRT_MemInfo_data_fast NRT_MemInfo_varsize_alloc NRT_MemInfo_varsize_realloc NRT_Allocate

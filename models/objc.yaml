@@ -1,4 +1,4 @@
-version: 1
+version: 2
 name: objc
 format: llvm
 summary: Objective-C's automatic reference counting
@@ -14,9 +14,9 @@ functions:
   llvm.objc.retainAutoreleasedReturnValue: acquire
 
   llvm.objc.autorelease llvm.objc.autoreleaseReturnValue:
-    {effects: use, operands: consume, result-is: operand}
+    {effects: use, operands: consume, result-aliases: operand}
   llvm.objc.retainAutorelease llvm.objc.retainAutoreleaseReturnValue:
-    {effects: use, operands: borrow, result-is: operand}
+    {effects: use, operands: borrow, result-aliases: operand}
   llvm.objc.autoreleasePoolPush: {effects: use}
 
   # Copying a block runs its helper, and gives another object.

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 name: sil
 format: sil
 summary: Swift's SIL, once ownership has been lowered
@@ -25,11 +25,11 @@ operations:
   ? upcast unchecked_ref_cast init_existential_ref open_existential_ref ref_to_bridge_object
     bridge_object_to_ref convert_function unchecked_enum_data end_init_let_ref
   : identity
-  mark_dependence: {effects: use, operands: [ignore, borrow], result-is: operand}
+  mark_dependence: {effects: use, operands: [ignore, borrow], result-aliases: operand}
   struct tuple enum: pure
-  struct_extract tuple_extract: {role: pure, operands: ignore, result-is: part}
-  ref_element_addr project_box: {role: pure, operands: borrow, result-is: part}
-  struct_element_addr tuple_element_addr: {role: pure, result-is: part, storage: view}
+  struct_extract tuple_extract: {role: pure, operands: ignore, result-aliases: part}
+  ref_element_addr project_box: {role: pure, operands: borrow, result-aliases: part}
+  struct_element_addr tuple_element_addr: {role: pure, result-aliases: part, storage: view}
   ? integer_literal float_literal string_literal metatype function_ref global_addr index_addr
     index_raw_pointer address_to_pointer pointer_to_address unchecked_addr_cast
     unchecked_trivial_bit_cast thin_to_thick_function value_to_bridge_object ref_to_raw_pointer
@@ -44,12 +44,12 @@ operations:
     builtin.int_expect_* builtin.assumeNonNegative_* builtin.sizeof builtin.strideof
   : {role: pure, operands: ignore}
 
-  alloc_ref alloc_box: {effects: use, result-owns: 1, result-is: new}
+  alloc_ref alloc_box: {effects: use, result-owns: 1, result-aliases: nothing}
   alloc_stack: {role: pure, allocates: stack}
   dealloc_stack: {effects: [], storage: free}
   load: {effects: use, operands: borrow, storage: read}
   store: {effects: use, operands: [capture, borrow], storage: [stored, write]}
-  begin_access: {effects: use, result-is: part, storage: view}
+  begin_access: {effects: use, result-aliases: part, storage: view}
   end_access: {effects: use, storage: end}
   copy_addr cond_fail builtin.int_trap: {effects: use}
   ? fix_lifetime class_method super_method ref_tail_addr value_metatype existential_metatype

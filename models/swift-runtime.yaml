@@ -1,4 +1,4 @@
-version: 1
+version: 2
 name: swift-runtime
 format: llvm
 summary: Swift's runtime calls
@@ -23,7 +23,7 @@ functions:
     swift_nonatomic_unknownObjectRelease_n swift_nonatomic_bridgeObjectRelease_n
   : {effects: [unknown, observe]}
 
-  swift_allocObject: {effects: use, result-owns: 1, result-is: new}
+  swift_allocObject: {effects: use, result-owns: 1, result-aliases: nothing}
   swift_weakLoadStrong: {operands: borrow, result-owns: 1}
   swift_beginAccess swift_endAccess: {effects: use, operands: borrow}
 

@@ -32,15 +32,11 @@ _COUNT = re.compile(r"call void @NRT_(?:in|de)cref\(")
 
 # Numba's pruner may remove the reference that a caller holds for its callee.
 _NOT_HELD = """
-version: 1
+version: 2
 name: numba-after-refprune
 format: llvm
-counting:
-  references: stay-with-names
-  finalizers: hidden
-  exceptions: none
-  failure-output: excinfo
-functions: {NRT_incref: retain, NRT_decref: release}
+extends: numba
+counting: {arguments: unknown}
 """
 
 # Each private name in `numba.core`, and the names that its code must use.

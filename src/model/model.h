@@ -22,12 +22,28 @@ typedef struct tn_counting {
     bool failures_leak;     // A function that fails does not release what it holds.
 } tn_counting;
 
-// One for each operand. The last also holds for all further ones.
+// A mode or an access for each operand. The last also holds for all further ones.
 typedef struct tn_choices {
     uint32_t count;
     uint8_t *items;
 } tn_choices;
 
+typedef enum tn_test_kind { TN_TEST_TYPE, TN_TEST_ATTRIBUTE, TN_TEST_LAST_ARGUMENT } tn_test_kind;
+
+// A question about an operation, which its reader answers: has it this type, say?
+typedef struct tn_test {
+    tn_test_kind kind;
+    tn_text pattern;
+    tn_text word; // A part of the pattern that stands in every spelling of a match.
+} tn_test;
+typedef TN_VEC(tn_test) tn_tests;
+
+// The stores through which a function reports that it failed. See failure.c.
+typedef struct tn_failure_stores {
+    tn_texts parameters, metadata;
+} tn_failure_stores;
+
+// What a model says of an operation, a function or a type.
 struct tn_role {
     tn_text name;
     const tn_counting *counting; // Of its model.
@@ -37,10 +53,16 @@ struct tn_role {
     tn_choices modes, accesses;
     tn_text amount;    // The attribute, or the number of the operand, that says how many.
     tn_text imprecise; // The metadata without which a release is precise.
-    // What it does to storage holds only for an operation with none of these texts, and with this.
-    const tn_texts *keep_mentions;
+    uint32_t resume;   // The successor at which a suspend goes on.
+
+    // What it does to storage holds only for an operation that passes all of the first tests, and
+    // none of the others.
+    tn_tests storage_if, storage_unless;
+    const tn_tests *model_unless;
+
+    // The same, as texts. `keep_mentions` is set for the roles of a model of version 1.
     tn_text storage_needs;
-    uint32_t resume; // The successor at which a suspend goes on.
+    const tn_texts *keep_mentions;
 };
 
 // Roles by name. A name that ends in `*` stands for all that start like it.
@@ -49,10 +71,12 @@ typedef struct tn_roles {
     TN_VEC(const tn_role *) patterns;
 } tn_roles;
 
+// What all the models of one format say together.
 typedef struct tn_vocabulary {
+    tn_map models; // From a name to the last tn_model that has it.
     tn_roles operations, functions;
-    tn_roles types;                  // The first mode is what a call does with a value of the type.
-    tn_texts failure_outputs;        // Parameters through which a function reports that it failed.
+    tn_roles types; // The first mode is what a call does with a value of the type.
+    tn_failure_stores failure_stores;
     TN_VEC(const tn_role *) notable; // The operations that count, promise, suspend or allocate.
     tn_texts kernels;                // Operations whose regions run on a device.
     bool has_built_ins;
@@ -76,11 +100,15 @@ typedef struct tn_model {
     tn_description description;
     int format;
     TN_VEC(tn_model_entry) entries;
-    tn_texts failure_outputs, kernels;
+    tn_counting counting;
+    tn_failure_stores failure_stores;
+    tn_tests storage_unless;
+    tn_texts kernels;
 } tn_model;
 
-tn_status tn_model_read(tn_arena *arena, tn_text text, bool is_built_in, tn_error *error,
-                        tn_model *out);
+// Allocates in the arena of `models`, but does not add the model to them.
+tn_status tn_model_read(tn_models *models, tn_text text, bool is_built_in, tn_error *error,
+                        tn_model **out);
 
 // ---- models.c
 
@@ -105,8 +133,16 @@ const tn_role *tn_roles_find(const tn_roles *roles, tn_text name);
 // fit. The first `arguments` operands are the role's; later ones keep their modes.
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments);
 
-// Whether `type` has none of the mentions that keep storage, and the text that the role needs.
-bool tn_role_allows_storage(const tn_role *role, tn_text type);
+static inline bool tn_role_has_storage(const tn_role *role) {
+    return role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK);
+}
+
+// Whether `subject` passes `test`. In doubt it gives `!is_required`, which keeps the storage.
+typedef bool tn_tester(const void *subject, const tn_test *test, bool is_required);
+
+// Whether what `role` says of storage holds for `subject`. A reader asks this after tn_role_apply,
+// and if not calls tn_role_forget_storage.
+bool tn_role_allows_storage(const tn_role *role, tn_tester *tester, const void *subject);
 
 // The yield that ends `region`, or NULL.
 tn_op *tn_region_yield(const tn_region *region);
@@ -118,5 +154,19 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind);
 void tn_role_forget(tn_op *op);
 // Makes it one that must stay, and whose storage must.
 void tn_role_forget_storage(tn_op *op);
+
+// ---- failure.c
+
+typedef bool tn_has_metadata(const tn_op *op, tn_text name);
+
+// Gives TN_OP_FAILS to the stores that report a failure for good. The body has just been read.
+tn_status tn_mark_failures(const tn_function *function, const tn_failure_stores *stores,
+                           tn_has_metadata *has_metadata, tn_arena *scratch);
+
+// ---- version1.c
+
+// Whether the role's `keep_mentions` and `storage_needs` let what it says of storage hold.
+bool tn_mentions_allow_op(const tn_role *role, const tn_op *op);
+bool tn_mentions_allow_type(const tn_role *role, tn_text type);
 
 #endif

@@ -1,6 +1,5 @@
 // Finding roles, and giving them to operations.
 #include "model/model.h"
-#include "support/scan.h"
 
 unsigned tn_role_topics(const tn_role *role) {
     return (role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_PROMISE ? TN_TOPIC_COUNTS : 0) |
@@ -35,8 +34,9 @@ tn_op *tn_region_yield(const tn_region *region) {
     return last && last->kind == TN_KIND_YIELD ? last : NULL;
 }
 
-// `extra` operands of the yield, and any first arguments, may serve the operation itself.
-static bool passes(const tn_region *region, uint32_t takes, uint32_t yields, uint32_t extra) {
+// Whether `region` is one block that takes at least `takes` arguments and yields `yields` values.
+// Its yield has `extra` more operands, such as a loop's condition.
+static bool carries(const tn_region *region, uint32_t takes, uint32_t yields, uint32_t extra) {
     const tn_op *yield = tn_region_yield(region);
     return region->first && !region->first->next && region->first->argument_count >= takes &&
            (yield ? yield->operand_count : 0) == yields + extra;
@@ -48,12 +48,12 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind) {
     if (op->label_count || !regions)
         return false;
     if (kind == TN_KIND_FOR)
-        return regions == 1 && op->operand_count >= results && passes(first, results, results, 0);
+        return regions == 1 && op->operand_count >= results && carries(first, results, results, 0);
     if (kind == TN_KIND_WHILE)
-        return regions == 2 && passes(first, op->operand_count, results, 1) &&
-               passes(first->next, results, op->operand_count, 0);
+        return regions == 2 && carries(first, op->operand_count, results, 1) &&
+               carries(first->next, results, op->operand_count, 0);
     for (const tn_region *region = first; region; region = region->next)
-        if ((region->first || results) && !passes(region, 0, results, 0))
+        if ((region->first || results) && !carries(region, 0, results, 0))
             return false;
     return true;
 }
@@ -82,7 +82,7 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     case TN_KIND_CHOICE:
     case TN_KIND_FOR:
     case TN_KIND_WHILE: return tn_op_is_shaped_like(op, role->kind);
-    case TN_KIND_UNKNOWN:                // Only its clause is understood.
+    case TN_KIND_UNKNOWN:                // The role `private`: only its clause is read.
     case TN_KIND_FUNCTION: return false; // Only an outline has these.
     case TN_KIND_CALL:
     case TN_KIND_PLAIN: return !regions && (!op->label_count || op->kind == TN_KIND_CALL);
@@ -90,33 +90,19 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     }
 }
 
-// What a value is called means nothing.
-static bool mentions(const tn_op *op, tn_text part) {
-    assert(op->text);
-    const char *at = op->text + op->name.offset;
-    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
-        const char *name = op->text + use->hole.offset;
-        if (name < at || *name != '%')
-            continue;
-        if (tn_scan_text(tn_text_between(at, name), part))
+static bool passes_any(const tn_tests *tests, tn_tester *tester, const void *subject) {
+    TN_EACH (test, *tests)
+        if (tester(subject, test, false))
             return true;
-        at = name + use->hole.size;
-    }
-    return tn_scan_text(tn_text_between(at, op->text + op->size), part);
+    return false;
 }
 
-static bool mentions_kept(const tn_role *role, const tn_op *op) {
-    TN_EACH (mention, *role->keep_mentions)
-        if (mentions(op, *mention))
-            return true;
-    return role->storage_needs.size && !mentions(op, role->storage_needs);
-}
-
-bool tn_role_allows_storage(const tn_role *role, tn_text type) {
-    TN_EACH (mention, *role->keep_mentions)
-        if (tn_scan_text(type, *mention))
+bool tn_role_allows_storage(const tn_role *role, tn_tester *tester, const void *subject) {
+    TN_EACH (test, role->storage_if)
+        if (!tester(subject, test, true))
             return false;
-    return tn_scan_text(type, role->storage_needs);
+    return !passes_any(&role->storage_unless, tester, subject) &&
+           !passes_any(role->model_unless, tester, subject);
 }
 
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
@@ -140,8 +126,7 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     }
     if (op->result_count && (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_ACQUIRE))
         op->flags |= TN_OP_FORWARDS;
-    if ((role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) &&
-        mentions_kept(role, op))
+    if (role->keep_mentions && tn_role_has_storage(role) && !tn_mentions_allow_op(role, op))
         tn_role_forget_storage(op);
     return true;
 }

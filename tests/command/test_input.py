@@ -78,8 +78,8 @@ HEAD = "version: 1\nname: own\nformat: llvm\n"
     "model, error",
     [
         ("", "1:1: error: the model is empty"),
-        ("name: own\n", "1:1: error: the model needs 'version: 1'"),
-        ("version: 2\nnew: key\n", "1:10: error: this release reads models of version 1 only"),
+        ("name: own\n", "1:1: error: the model needs 'version: 2'"),
+        ("version: 3\nnew: key\n", "1:10: error: this release reads models of versions 1 to 2"),
         (HEAD + "function: {}\n", "4:1: error: unknown key 'function'"),
         (HEAD + "functions: {é: retian}\n", "4:17: error: unknown role 'retian'"),
         (HEAD + "functions: {a: retain, a: release}\n", "4:24: error: 'a' is given twice"),

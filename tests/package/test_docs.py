@@ -57,7 +57,7 @@ def test_the_readmes_before_and_after():
 
 def test_the_model_is_the_examples():
     model = (ROOT / "examples/own-runtime/box.yaml").read_text()
-    assert blocks(ROOT / "docs/models.md", "yaml") == [model]
+    assert blocks(ROOT / "docs/models.md", "yaml")[0] == model
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -1,5 +1,6 @@
 // What an instruction does: by the models, and for a call also by its attributes.
 #include "format/llvm/parser.h"
+#include "support/scan.h"
 
 static bool is_pointer(tn_text type) {
     return tn_text_starts(type, "ptr") || tn_text_ends(type, "*");
@@ -47,12 +48,39 @@ static unsigned effects_of(unsigned promises) {
     return effects | (promises & TN_LLVM_NO_UNWIND ? 0 : TN_EFFECT_UNWIND);
 }
 
-static bool has_metadata(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_text name) {
-    for (tn_llvm_token token = tn_llvm_lex(d->metadata ? d->metadata : p->consumed, p->consumed);
-         token.kind > TN_LLVM_BROKEN; token = tn_llvm_lex(tn_llvm_end(token), p->consumed))
+static bool names_metadata(const char *at, const char *end, tn_text name) {
+    for (tn_llvm_token token = tn_llvm_lex(at, end); token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), end))
         if (token.kind == TN_LLVM_META && tn_text_equal(tn_llvm_name(token), name))
             return true;
     return false;
+}
+
+static bool has_metadata(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_text name) {
+    return d->metadata && names_metadata(d->metadata, p->consumed, name);
+}
+
+bool tn_llvm_has_metadata(const tn_op *op, tn_text name) {
+    return tn_scan_text(tn_op_text(op), name) &&
+           names_metadata(op->text, op->text + op->size, name);
+}
+
+// `subject` is the last argument, or NULL.
+static bool test_last_argument(const void *subject, const tn_test *test, bool is_required) {
+    const tn_llvm_operand *last = subject;
+    if (!last || tn_text_starts(last->spelling, "%"))
+        return !is_required;
+    return tn_text_equal(last->spelling, test->pattern);
+}
+
+// Applies `role` to the first `arguments` operands, and then its tests.
+static bool apply(const tn_llvm_parser *p, const tn_role *role, tn_op *op, uint32_t arguments) {
+    const tn_llvm_operand *last = arguments ? &p->operands.items[arguments - 1] : NULL;
+    if (!tn_role_apply(role, op, arguments))
+        return false;
+    if (tn_role_has_storage(role) && !tn_role_allows_storage(role, test_last_argument, last))
+        tn_role_forget_storage(op);
+    return true;
 }
 
 static bool read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
@@ -93,7 +121,7 @@ static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, uns
         (role->kind == TN_KIND_PROMISE && !fits_promise(p, d)))
         return false;
     bool counts = role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_ACQUIRE;
-    if ((counts && !fits_count(p, d, role)) || !tn_role_apply(role, op, d->arguments))
+    if ((counts && !fits_count(p, d, role)) || !apply(p, role, op, d->arguments))
         return false;
     if (counts && !read_count(p, d, op))
         tn_role_forget(op);
@@ -170,17 +198,6 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
 
 // ---- Other instructions
 
-static bool reports_failure(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn_op *store) {
-    const tn_value *place = tn_op_input(store, 1);
-    if (!place || place->kind != TN_VALUE_ARGUMENT)
-        return false;
-    TN_EACH (name, p->vocabulary->failure_outputs)
-        if ((tn_text_equal(*name, place->name) && !p->operands.items[0].is_null) ||
-            has_metadata(p, d, *name))
-            return true;
-    return false;
-}
-
 static bool has_zero_offset(const tn_llvm_parser *p) {
     for (uint32_t i = 1; i < p->operands.count; i++)
         if (!tn_text_is(p->operands.items[i].spelling, "0"))
@@ -218,8 +235,6 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->results->type = d->types[0];
     } else if (d->opcode->syntax == TN_LLVM_BINARY && d->equality.size && op->operand_count == 2) {
         op->kind = tn_text_is(d->equality, "eq") ? TN_KIND_EQUAL : TN_KIND_UNEQUAL;
-    } else if (op->operand_count == 2 && op->operands[0].access == TN_ACCESS_STORED) {
-        op->flags |= reports_failure(p, d, op) ? TN_OP_FAILS : 0;
     } else if (op->operand_count && op->operands[0].access == TN_ACCESS_VIEW &&
                is_pointer(d->types[1]) && has_zero_offset(p) &&
                !tn_text_is(d->name, "addrspacecast")) {
@@ -242,7 +257,7 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->effects = 0;
         for (uint32_t i = 0; i < op->operand_count; i++)
             op->operands[i].mode = TN_MODE_FORWARD;
-    } else if (opcode->role && tn_role_apply(opcode->role, op, op->operand_count)) {
+    } else if (opcode->role && apply(p, opcode->role, op, op->operand_count)) {
         refine(p, d, op);
     } else {
         op->effects |= TN_EFFECT_UNWIND;

@@ -108,18 +108,29 @@ static bool is_replaceable(const tn_llvm_parser *p, const tn_function *function)
            tn_llvm_is(linkage, "available_externally");
 }
 
+// Whether `keyword` stands before the function's name, and not just in the name of a type.
+static bool has_keyword(const tn_function *function, const char *keyword) {
+    const char *end = function->name.data;
+    for (tn_llvm_token token = tn_llvm_lex(function->text.data, end); token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), end))
+        if (tn_llvm_is(token, keyword))
+            return true;
+    return false;
+}
+
+static bool is_private(const tn_function *function) {
+    return has_keyword(function, "internal") || has_keyword(function, "private");
+}
+
 static bool is_local(const tn_function *function) {
-    tn_text header = tn_text_between(function->text.data, function->name.data);
-    return tn_text_find(header, "internal ") || tn_text_find(header, "private ") ||
-           tn_text_find(header, "dso_local ") || tn_text_find(header, "hidden ");
+    return is_private(function) || has_keyword(function, "dso_local") ||
+           has_keyword(function, "hidden");
 }
 
 // A module's own private `free`, say, is not the library's.
 static bool is_namesake(const tn_function *function) {
     const tn_role *role = function->role;
-    tn_text header = tn_text_between(function->text.data, function->name.data);
-    return role && (role->flags & TN_OP_ON_HEAP || role->accesses.count) &&
-           (tn_text_find(header, "internal") || tn_text_find(header, "private"));
+    return role && (role->flags & TN_OP_ON_HEAP || role->accesses.count) && is_private(function);
 }
 
 static tn_status read_function(reader *r) {
@@ -228,7 +239,7 @@ static tn_status skip_metadata(reader *r) {
     tn_llvm_seek(p, line);
     r->data->has_interposition |=
         tn_scan_text(tn_text_between(p->placed, tn_scan_line(line, p->end)),
-                     tn_text_of("SemanticInterposition")) != NULL;
+                     tn_text_of("\"SemanticInterposition\"")) != NULL;
     tn_llvm_advance(p);
     return skip_rest(p);
 }

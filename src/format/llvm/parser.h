@@ -173,7 +173,7 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
 // Reads from `define` or `declare` up to the body or the end. Leaves the parameters as operands.
 tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises);
 
-// ---- instruction.c, body.c, meaning.c, recovery.c
+// ---- instruction.c, body.c, meaning.c
 
 // Reads from the opcode on. Leaves the operands in the parser.
 tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *draft);
@@ -182,7 +182,7 @@ tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *
 // Empty if the call is not direct.
 tn_text tn_llvm_callee_name(const tn_op *call);
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *draft, tn_op *op);
-tn_status tn_llvm_find_recoveries(const tn_function *function, tn_arena *scratch);
+bool tn_llvm_has_metadata(const tn_op *op, tn_text name);
 
 // ---- use_order.c
 

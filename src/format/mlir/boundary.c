@@ -136,9 +136,10 @@ bool tn_mlir_at_region(const tn_mlir_parser *p, const tn_role *role, tn_mlir_tok
                        uint32_t depth) {
     if (tn_mlir_is(previous, "attributes"))
         return false;
-    bool has_regions =
-        role && (role->kind == TN_KIND_FUNCTION || tn_kind_is_structured(role->kind));
-    bool expected = has_regions && depth == 0 && previous.kind != '}';
+    // A function's attributes stand before its body, and those of a branch or a loop after it.
+    bool expected = role && depth == 0 &&
+                    (role->kind == TN_KIND_FUNCTION ||
+                     (tn_kind_is_structured(role->kind) && previous.kind != '}'));
     // Taking an empty dictionary, or one unit attribute, for a region does no harm here.
     bool possible = !role && depth == 0;
     tn_mlir_token first = after(p, p->token);

@@ -76,14 +76,18 @@ static void mark_item(tn_op *op, tn_text item) {
         copy->member = (uint32_t)tn_use_index(original) + 1;
 }
 
-void tn_mlir_read_private(tn_op *op, const tn_role *role) {
+tn_status tn_mlir_read_private(tn_mlir_parser *p, tn_op *op, const tn_role *role) {
     clause found;
     if (!op->regions || !op->regions->first || op->operand_count > 4 * MOST_ITEMS ||
         !read_clause(op, &found))
-        return;
-    for (uint32_t i = 0; i < found.count; i++)
-        if (tn_role_allows_storage(role, found.types[i]))
+        return TN_OK;
+    for (uint32_t i = 0; i < found.count; i++) {
+        bool holds;
+        TN_TRY(tn_mlir_allows_storage(p, role, found.types[i], &holds));
+        if (holds && (!role->keep_mentions || tn_mentions_allow_type(role, found.types[i])))
             mark_item(op, found.items[i]);
+    }
+    return TN_OK;
 }
 
 // With the comma before it, or else the one after.

@@ -146,3 +146,20 @@ tn_mlir_token tn_mlir_lex(const char *at, const char *end) {
     }
     return (tn_mlir_token){at, (uint32_t)(stop - at), 0, kind, starts_line};
 }
+
+tn_mlir_token tn_mlir_lex_piece(const char *at, const char *end, uint8_t previous) {
+    bool follows_size =
+        previous == TN_MLIR_NUMBER || previous == '?' || previous == '*' || previous == ']';
+    if (follows_size && at < end && *at == 'x')
+        return token_of(at, at + 1, 'x', false);
+    at = past(at, end, GAP);
+    while (tn_text_starts(tn_text_between(at, end), "//"))
+        at = past(tn_scan_comment(at, end), end, GAP);
+    if (at < end && (*at == '!' || *at == '#'))
+        return token_of(at, past_name(at + 1, end), *at == '!' ? TN_MLIR_TYPE : TN_MLIR_ATTRIBUTE,
+                        false);
+    const char *digits_end = past(at, end, DIGIT);
+    if (digits_end > at && digits_end < end && *digits_end == 'x')
+        return token_of(at, digits_end, TN_MLIR_NUMBER, false);
+    return tn_mlir_lex(at, end);
+}

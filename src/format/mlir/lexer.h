@@ -48,4 +48,8 @@ static inline tn_text tn_mlir_symbol_name(tn_mlir_token token) {
 // The first token at or after `at`.
 tn_mlir_token tn_mlir_lex(const char *at, const char *end);
 
+// The same, but types and attributes come in pieces: `!a.b<4xf32>` is `!a.b < 4 x f32 >`.
+// `previous` is the kind of the piece before `at`.
+tn_mlir_token tn_mlir_lex_piece(const char *at, const char *end, uint8_t previous);
+
 #endif

@@ -28,7 +28,7 @@ tn_text tn_mlir_take_type(const tn_mlir_token **at, const tn_mlir_token *end) {
     for (uint32_t angles = 0; token < end && token->depth >= first->depth; token++) {
         if (token->depth > first->depth)
             continue;
-        if (!angles && (token->kind == ',' || token->kind == '{' || tn_mlir_is(*token, "loc")))
+        if (!angles && (token->kind == ',' || token->kind == '{'))
             break;
         angles += (uint32_t)(token->kind == '<') - (angles && token->kind == '>');
     }
@@ -44,7 +44,7 @@ static tn_text resolve(const tn_map *aliases, tn_text type) {
 }
 
 tn_mode tn_mlir_type_mode(const tn_mlir_parser *p, tn_text type) {
-    type = resolve(p->aliases ? p->aliases : tn_mlir_table_of(p->function)->aliases, type);
+    type = resolve(tn_mlir_aliases(p), type);
     const tn_role *role = tn_roles_find(&p->vocabulary->types, type);
     return role ? role->modes.items[0] : TN_MODE_ARGUMENT;
 }
@@ -145,22 +145,10 @@ static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
     return op->amount >= 1 && op->amount <= TN_MAX_AMOUNT;
 }
 
-// What an alias stands for is not looked at for the mentions that keep storage.
-static bool mentions_alias(const tn_mlir_parser *p, const tn_op *op) {
-    const tn_map *aliases = p->aliases ? p->aliases : tn_mlir_table_of(p->function)->aliases;
-    const char *at = op->text, *end = at + op->size;
-    for (; aliases->count && (at = memchr(at, '!', (size_t)(end - at))); at++) {
-        const tn_text *meaning = tn_map_get(aliases, tn_mlir_text(tn_mlir_lex(at, end)));
-        if (meaning)
-            return true;
-    }
-    return false;
-}
-
-void tn_mlir_interpret(const tn_mlir_parser *p, tn_op *op, const tn_role *role,
-                       tn_mlir_tokens tokens) {
+tn_status tn_mlir_interpret(tn_mlir_parser *p, tn_op *op, const tn_role *role,
+                            tn_mlir_tokens tokens) {
     if (!tn_role_apply(role, op, op->operand_count))
-        return;
+        return TN_OK;
     bool matches = true;
     if (op->kind == TN_KIND_CALL)
         matches = read_call(p, op, tokens);
@@ -170,13 +158,34 @@ void tn_mlir_interpret(const tn_mlir_parser *p, tn_op *op, const tn_role *role,
         matches = op->operand_count == 1 && read_count(op, role, tokens);
     if (!matches)
         tn_role_forget(op);
-    else if (op->role &&
-             (op->role->accesses.count || op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) &&
-             mentions_alias(p, op))
+    if (!op->role || !tn_role_has_storage(op->role))
+        return TN_OK;
+    bool holds;
+    tn_text text = tn_text_between(tn_mlir_end(*tokens.first), tn_mlir_end(tokens.end[-1]));
+    TN_TRY(tn_mlir_allows_storage(p, op->role, text, &holds));
+    if (!holds)
         tn_role_forget_storage(op);
+    return TN_OK;
 }
 
 // ---- Functions
+
+// Whether an attribute such as `llvm.linkage` may let another body replace the function's.
+static bool has_linkage(tn_mlir_tokens tokens) {
+    for (const tn_mlir_token *token = tokens.first + 1; token < tokens.end; token++) {
+        bool is_name =
+            token->kind == TN_MLIR_WORD || token->kind == TN_MLIR_DOTTED ||
+            (token->kind == TN_MLIR_STRING && token + 1 < tokens.end && token[1].kind == '=');
+        tn_mlir_token name = *token;
+        if (token->kind == TN_MLIR_ATTRIBUTE)
+            name = tn_mlir_lex_piece(token->start, tn_mlir_end(*token), 0);
+        else if (!is_name)
+            continue;
+        if (tn_text_find(tn_mlir_text(name), "linkage"))
+            return true;
+    }
+    return false;
+}
 
 tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens, bool has_body) {
     tn_module *module = p->function->module;
@@ -195,10 +204,7 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
     TN_TRY(tn_function_new(module, name, &function));
     function->text = tn_op_text(op);
     function->symbols = &(*table)->functions;
-    function->trusted = has_body;
-    for (const tn_mlir_token *token = tokens.first; token < tokens.end; token++)
-        function->trusted &=
-            token->size < strlen("linkage") || !tn_text_find(tn_mlir_text(*token), "linkage");
+    function->trusted = has_body && !has_linkage(tokens);
     op->kind = TN_KIND_FUNCTION;
     op->callee = function;
 

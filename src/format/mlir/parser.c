@@ -227,9 +227,28 @@ static bool opens_region(const tn_mlir_parser *p, const draft *d) {
     return d->depth == 1 && !d->is_complete && (previous.kind == '(' || previous.kind == ',');
 }
 
+// Whether the last token starts the location of an operation or of an argument. After punctuation,
+// a location is an attribute's value.
+static bool at_location(const tn_mlir_parser *p, const draft *d) {
+    const tn_mlir_token *last = &TN_LAST(p->tokens);
+    return tn_mlir_is(*last, "loc") && p->tokens.count > TN_MAX(d->first, d->name) + 1 &&
+           !strchr("=,:<([{", last[-1].kind);
+}
+
+// Drops the tokens from `first` on, so that an operation is read alike with and without locations.
+// They stay if they name a value or a block, or hold a region: a dialect may have a clause `loc`.
+static void drop_location(tn_mlir_parser *p, const draft *d, uint32_t first) {
+    for (uint32_t i = first; i < p->tokens.count; i++)
+        if (p->tokens.items[i].kind == TN_MLIR_VALUE || p->tokens.items[i].kind == TN_MLIR_LABEL)
+            return;
+    if (first >= d->unexamined)
+        p->tokens.count = first;
+}
+
 // Reads from an opening bracket to the one that closes it, and any regions between.
 static tn_status parse_group(tn_mlir_parser *p, draft *d) {
     uint8_t closers[TN_MAX_NESTING];
+    uint32_t location = 0; // The token `loc` of the outermost location that is open, if any.
     do {
         uint8_t kind = p->token.kind;
         if (kind == '{' && opens_region(p, d)) {
@@ -239,9 +258,15 @@ static tn_status parse_group(tn_mlir_parser *p, draft *d) {
                 return TN_MLIR_FAIL(p, p->token.start, "brackets are nested more than %d deep",
                                     TN_MAX_NESTING);
             closers[d->depth] = kind == '(' ? ')' : kind == '[' ? ']' : '}';
+            if (!location && kind == '(' && at_location(p, d))
+                location = p->tokens.count - 1;
             TN_TRY(keep(p, d->depth++));
         } else if (kind == closers[d->depth - 1]) {
             TN_TRY(keep(p, --d->depth));
+            if (location && p->tokens.items[location].depth == d->depth) {
+                drop_location(p, d, location);
+                location = 0;
+            }
         } else if (kind == ')' || kind == ']' || kind == '}' || kind <= TN_MLIR_BROKEN) {
             return unexpected(p, (char[]){'\'', (char)closers[d->depth - 1], '\'', '\0'});
         } else {
@@ -330,9 +355,9 @@ static tn_status finish_op(tn_mlir_parser *p, const draft *d, tn_op **out) {
         bool is_known = d->is_generic || d->role;
         TN_TRY(bind_names(p, op, tokens, is_known && p->scope->is_all_modelled));
         if (d->role)
-            tn_mlir_interpret(p, op, d->role, tokens);
+            TN_TRY(tn_mlir_interpret(p, op, d->role, tokens));
         if (d->privatizer && !d->is_generic)
-            tn_mlir_read_private(op, d->privatizer);
+            TN_TRY(tn_mlir_read_private(p, op, d->privatizer));
         if (op->role && !d->is_generic && p->function->memo)
             TN_TRY(tn_mlir_note_twin(p, op));
     }
@@ -366,6 +391,8 @@ static tn_status note_alias(tn_mlir_parser *p, const draft *d) {
     const tn_mlir_token *name = &p->tokens.items[d->name];
     tn_arena *arena = &p->function->module->arena;
     tn_text *meaning;
+    if (tn_mlir_is(name[2], "loc"))
+        return TN_OK;
     TN_NEW(arena, meaning, 1);
     *meaning = tn_text_between(name[2].start, p->consumed);
     return tn_map_put(p->aliases, arena, tn_mlir_text(*name), meaning);
@@ -401,7 +428,7 @@ tn_status tn_mlir_parse_op(tn_mlir_parser *p, tn_op **out) {
         TN_TRY(kind == '(' || kind == '[' || kind == '{' ? parse_group(p, &d) : keep(p, 0));
     }
     TN_TRY(check_end(p, &d));
-    if (p->tokens.items[d.name].kind == TN_MLIR_TYPE)
+    if (*p->tokens.items[d.name].start == '!' || *p->tokens.items[d.name].start == '#')
         TN_TRY(note_alias(p, &d));
     return finish_op(p, &d, out);
 }

@@ -12,7 +12,7 @@
 // What the outline learns for the function bodies.
 typedef struct tn_mlir_table {
     tn_map functions;      // First, so that a function's `symbols` leads here.
-    const tn_map *aliases; // From `!name` to the tn_text that it stands for.
+    const tn_map *aliases; // From `!name` or `#name` to the tn_text that it stands for.
 } tn_mlir_table;
 
 static inline const tn_mlir_table *tn_mlir_table_of(const tn_function *function) {
@@ -56,6 +56,7 @@ typedef struct tn_mlir_parser {
     const char *placed;           // Text before this belongs to an operation or a header.
     TN_VEC(tn_mlir_token) tokens; // Of the operations that are open, without their regions.
     uint32_t nesting;
+    TN_VEC(struct tn_mlir_piece) pieces; // See storage.c.
 
     tn_mlir_scope *scope;
     tn_map names;
@@ -67,7 +68,11 @@ typedef struct tn_mlir_parser {
     size_t given_count;
 } tn_mlir_parser;
 
-// An operation's tokens, from its name on.
+static inline const tn_map *tn_mlir_aliases(const tn_mlir_parser *p) {
+    return p->aliases ? p->aliases : tn_mlir_table_of(p->function)->aliases;
+}
+
+// An operation's tokens, from its name on, without its location and those of its arguments.
 typedef struct tn_mlir_tokens {
     const tn_mlir_token *first, *end;
 } tn_mlir_tokens;
@@ -104,8 +109,14 @@ tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *entry);
 // ---- clauses.c
 
 // Marks the operands that `op`, which is otherwise unknown, only makes private copies of.
-void tn_mlir_read_private(tn_op *op, const tn_role *role);
+tn_status tn_mlir_read_private(tn_mlir_parser *p, tn_op *op, const tn_role *role);
 tn_status tn_mlir_drop_private(tn_use *use);
+
+// ---- storage.c
+
+// Whether what `role` says of storage holds for `text`: a type, or what follows an operation's
+// name.
+tn_status tn_mlir_allows_storage(tn_mlir_parser *p, const tn_role *role, tn_text text, bool *out);
 
 // ---- twins.c
 
@@ -142,11 +153,11 @@ tn_status tn_mlir_finish_names(tn_mlir_parser *p);
 // ---- meaning.c
 
 // Gives `op` the role that the models have for its name, if its text has the role's shape.
-void tn_mlir_interpret(const tn_mlir_parser *p, tn_op *op, const tn_role *role,
-                       tn_mlir_tokens tokens);
+tn_status tn_mlir_interpret(tn_mlir_parser *p, tn_op *op, const tn_role *role,
+                            tn_mlir_tokens tokens);
 // What a call does with a value of `type`; TN_MODE_ARGUMENT if no model says.
 tn_mode tn_mlir_type_mode(const tn_mlir_parser *p, tn_text type);
-// The type that starts at `*at`, up to a comma, a bracket or a location. Steps past it.
+// The type that starts at `*at`, up to a comma or a bracket. Steps past it.
 tn_text tn_mlir_take_type(const tn_mlir_token **at, const tn_mlir_token *end);
 // Registers the function that `op` stands for in the outline.
 tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens, bool has_body);

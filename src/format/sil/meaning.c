@@ -238,13 +238,23 @@ static void read_checked_cast(tn_op *op, tn_sil_tokens tokens) {
         op->labels[i].mode = TN_EDGE_FORWARDS;
 }
 
+static bool names_optional_case(const tn_op *op) {
+    const char *end = op->text + op->size;
+    for (tn_sil_token token = tn_sil_lex(op->text, end); token.kind != TN_SIL_END;
+         token = tn_sil_lex(tn_sil_end(token), end))
+        if (token.kind == TN_SIL_BROKEN ||
+            tn_text_starts(tn_text_between(token.start, end), "#Optional."))
+            return true;
+    return false;
+}
+
 // A box that an enum holds is an indirect payload, which never changes.
 static bool is_payload(const tn_value *box) {
     const tn_op *maker = tn_value_op(box);
     if (box->kind == TN_VALUE_ARGUMENT && tn_value_has_one_use(&box->block->label))
         maker = box->block->label.uses->owner;
     return (is_named(maker, "switch_enum") || is_named(maker, "unchecked_enum_data")) &&
-           !tn_text_find(tn_op_text(maker), "#Optional.");
+           !names_optional_case(maker);
 }
 
 static bool is_immutable(const tn_value *address) {

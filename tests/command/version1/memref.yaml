@@ -1,0 +1,29 @@
+version: 1
+name: memref
+format: mlir
+summary: MLIR's buffers, and the dialects that load from and store to them
+
+kernels: acc.compute_region
+keep-mentions: [volatile, atomic]
+
+operations:
+  memref.alloc: {role: pure, allocates: heap}
+  memref.alloca: {role: pure, allocates: stack}
+  memref.dealloc: {effects: use, storage: free}
+  ? memref.cast memref.subview memref.view memref.reinterpret_cast memref.expand_shape
+    memref.collapse_shape memref.transpose memref.memory_space_cast memref.assume_alignment
+  : {role: pure, storage: [view, none]}
+  memref.dim memref.rank memref.get_global affine.apply affine.min affine.max math.*: pure
+  memref.load affine.load vector.load vector.transfer_read: {effects: use, storage: [read, none]}
+  ? memref.store affine.store vector.store vector.transfer_write linalg.fill
+  : {effects: use, storage: [stored, write, none]}
+  memref.copy linalg.copy: {effects: use, storage: [source, write]}
+  vector.print: {effects: release}
+
+  affine.for: for
+  affine.if: choice
+  affine.yield: yield
+
+  llvm.intr.memcpy llvm.intr.memmove:
+    {effects: use, storage: [write, source, none], storage-needs: isVolatile = false}
+  llvm.intr.memset: {effects: use, storage: [write, none], storage-needs: isVolatile = false}
