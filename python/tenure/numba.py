@@ -12,6 +12,7 @@ import hashlib
 import inspect
 import pkgutil
 import re
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import caching, codegen, config
+from numba.core import caching, codegen, config, cpu
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import _nrt_python, rtsys
 
@@ -58,6 +59,7 @@ _EXPECTED = {
     "caching.Cache._load_overload": {"_index_key"},
     "caching.Cache._save_overload": {"_index_key"},
     "cpu.CPUContext.create_cfunc_wrapper": {"llvm_func_name", "llvm_cfunc_wrapper_name"},
+    "cpu.CPUContext.mangler": {"default_mangler"},
     "cpu.CPUContext.cast": {"_casts"},
     "lowering.BaseLower.create_cpython_wrapper": {"context", "library", "fndesc"},
 }
@@ -166,6 +168,25 @@ def _install_pruner() -> None:
     library_class._optimize_final_module = optimise_module
 
 
+def _install_names() -> None:
+    """Adds an ABI tag to the name of each function that tenure may prune.
+
+    A function from the cache brings copies of its callees, but the linker prefers any function of
+    the same name that is already loaded. A caller that Numba pruned must not get one of ours so.
+    Where both pruners are in use, which will prune a function is not known when it is named; its
+    tag is then unique to this process.
+    """
+    mangle = cpu.CPUContext.mangler
+    unique = f"tenure_{uuid.uuid4().hex[:12]}"
+
+    def mangler(context: Any, *arguments: Any, abi_tags: Any = (), uid: Any = None) -> Any:
+        if uid is not None and (_enabled or _pruners_used - {"numba"}):
+            abi_tags = (*abi_tags, unique if "numba" in _pruners_used else "tenure")
+        return mangle(context, *arguments, abi_tags=abi_tags, uid=uid)
+
+    cpu.CPUContext.mangler = mangler
+
+
 def _fingerprint() -> str:
     """A hash of the C library, which holds the models, and of this package's code."""
     package = Path(__file__).parent
@@ -242,6 +263,7 @@ def _install() -> None:
     if rtsys._init:  # Numba has compiled something already.
         _pruners_used.add("numba")
     _install_pruner()
+    _install_names()
     _install_cache()
     _numba_holders.install(_is_ours)
 

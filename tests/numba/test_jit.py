@@ -178,6 +178,48 @@ def test_the_cache_follows_the_library_the_python_code_and_the_passes():
     assert hits == "01000"
 
 
+def test_a_cached_caller_is_not_linked_to_a_callee_of_the_other_pruner():
+    """The callee is too large to inline, and its result says which process compiled it."""
+    program = """
+        PROCESS = len(sys.argv)
+        @njit
+        def callee(a, n):
+            b = a[1:]
+            b = np.sort(b * n + a[1:])
+            b = np.sort(b * n + a[1:])
+            b = np.sort(b * n + a[1:])
+            b = np.sort(b * n + a[1:])
+            return PROCESS + b[0] * 0
+        @njit(cache=True)
+        def caller(a):
+            return callee(a, len(a)) + 10 * callee(a, len(a) + 1)
+        if sys.argv[1:]:
+            tenure.numba.enable()
+        callee(np.arange(3), 2)
+        tenure.numba.disable()
+        print(caller(np.arange(3)), sum(caller.stats.cache_hits.values()))
+    """
+    assert [python(program), python(None, "tenure")] == ["11 0\n", "11 1\n"]
+
+
+def test_mutual_recursion_across_a_change_of_pruner():
+    program = """
+        def define():
+            @njit
+            def even(a, n):
+                return a[0] if n == 0 else odd(a[1:], n - 1)
+            @njit
+            def odd(a, n):
+                return -a[0] if n == 0 else even(a[1:], n - 1)
+            return even
+        tenure.numba.enable()
+        print(define()(np.arange(9), 4), end=" ")
+        tenure.numba.disable()
+        print(define()(np.arange(9), 5))
+    """
+    assert python(program) == "4 -5\n"
+
+
 def test_functions_of_both_pruners_call_each_other():
     program = """
         @njit
