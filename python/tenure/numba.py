@@ -31,7 +31,8 @@ __all__ = ["disable", "enable", "explain"]
 
 _COUNT = re.compile(r"call void @NRT_(?:in|de)cref\(")
 
-# Numba's pruner may remove the reference that a caller holds for its callee.
+# For code that Numba has pruned in part: its pruner may remove the reference with which a caller
+# keeps an argument alive.
 _NOT_HELD = """
 version: 2
 name: numba-after-refprune

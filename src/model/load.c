@@ -47,8 +47,8 @@ static tn_status read_table(tn_loader *l, const yaml_node_t *node, size_t table)
 // ---- What holds for the whole runtime
 
 // Leaves `*out` as it is if `node` is NULL.
-static tn_status read_promise(tn_loader *l, const yaml_node_t *node, const char *no,
-                              const char *yes, bool *out) {
+static tn_status read_assumption(tn_loader *l, const yaml_node_t *node, const char *no,
+                                 const char *yes, bool *out) {
     int value = *out;
     if (node)
         TN_TRY(tn_yaml_word(l, node, "value", (tn_word[]){{no, 0}, {yes, 1}, {0}}, &value));
@@ -77,11 +77,12 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
     if (field[ARGUMENTS])
         TN_TRY(tn_yaml_word(l, field[ARGUMENTS], "value", arguments, &convention));
     c->arguments = (uint8_t)convention;
-    TN_TRY(read_promise(l, field[TRANSFERS], "unknown", "known", &c->transfers_known));
-    TN_TRY(read_promise(l, field[REFERENCES], "unknown", "stay-with-names", &c->stays_with_names));
-    TN_TRY(read_promise(l, field[FINALIZERS], "observable", "hidden", &c->finalizers_hidden));
-    TN_TRY(read_promise(l, field[EXCEPTIONS], "possible", "none", &c->never_unwinds));
-    TN_TRY(read_promise(l, field[FAILURES], "clean-up", "leak", &c->failures_leak));
+    TN_TRY(read_assumption(l, field[TRANSFERS], "unknown", "known", &c->transfers_known));
+    TN_TRY(
+        read_assumption(l, field[REFERENCES], "unknown", "stay-with-names", &c->stays_with_names));
+    TN_TRY(read_assumption(l, field[FINALIZERS], "observable", "hidden", &c->finalizers_hidden));
+    TN_TRY(read_assumption(l, field[EXCEPTIONS], "possible", "none", &c->never_unwinds));
+    TN_TRY(read_assumption(l, field[FAILURES], "clean-up", "leak", &c->failures_leak));
     return field[OUTPUT] ? tn_migrate_failure_output(l, field[OUTPUT]) : TN_OK;
 }
 

@@ -12,11 +12,11 @@ typedef enum tn_arguments {
     TN_ARGUMENTS_OWNED, // Each comes with one reference.
 } tn_arguments;
 
-// What a runtime promises about its counts. All zeros promises nothing.
+// What may be assumed of a runtime's counts. All zeros assumes nothing.
 typedef struct tn_counting {
     uint8_t arguments;
-    bool transfers_known;   // Each reference comes and goes under its own name, at a modelled op.
-    bool stays_with_names;  // No reference leaves a value's name and comes back to it unseen.
+    bool transfers_known;   // Each reference comes and goes through one value, at modelled ops.
+    bool stays_with_names;  // No value's reference goes to other code and comes back unseen.
     bool finalizers_hidden; // The program cannot tell when an object dies, nor read its count.
     bool never_unwinds;     // No exception passes through a function that counts.
     bool failures_leak;     // A function that fails does not release what it holds.
@@ -77,7 +77,7 @@ typedef struct tn_vocabulary {
     tn_roles operations, functions;
     tn_roles types; // The first mode is what a call does with a value of the type.
     tn_failure_stores failure_stores;
-    TN_VEC(const tn_role *) notable; // The operations that count, promise, suspend or allocate.
+    TN_VEC(const tn_role *) notable; // The operations that have a topic; see role.c.
     tn_texts kernels;                // Operations whose regions run on a device.
     bool has_built_ins;
 } tn_vocabulary;

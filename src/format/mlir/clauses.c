@@ -2,10 +2,10 @@
 // own copies of storage. Nothing else of such an operation is understood.
 #include "format/mlir/parser.h"
 
-enum { MOST_ITEMS = 64 };
+enum { MAX_ITEMS = 64 };
 
 typedef struct clause {
-    tn_text text, items[MOST_ITEMS], types[MOST_ITEMS];
+    tn_text text, items[MAX_ITEMS], types[MAX_ITEMS];
     uint32_t count;
 } clause;
 
@@ -33,7 +33,7 @@ static bool read_clause(const tn_op *op, clause *out) {
                       last = first.kind == TN_MLIR_SYMBOL ? after(op, first) : first;
         if (last.kind == TN_MLIR_VALUE && after(op, last).kind == TN_MLIR_ARROW)
             last = after(op, after(op, last));
-        if (last.kind != TN_MLIR_VALUE || out->count == MOST_ITEMS)
+        if (last.kind != TN_MLIR_VALUE || out->count == MAX_ITEMS)
             return false;
         out->items[out->count++] = tn_text_between(first.start, tn_mlir_end(last));
         token = after(op, last);
@@ -78,7 +78,7 @@ static void mark_item(tn_op *op, tn_text item) {
 
 tn_status tn_mlir_read_private(tn_mlir_parser *p, tn_op *op, const tn_role *role) {
     clause found;
-    if (!op->regions || !op->regions->first || op->operand_count > 4 * MOST_ITEMS ||
+    if (!op->regions || !op->regions->first || op->operand_count > 4 * MAX_ITEMS ||
         !read_clause(op, &found))
         return TN_OK;
     for (uint32_t i = 0; i < found.count; i++) {

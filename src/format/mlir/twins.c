@@ -1,21 +1,26 @@
-// Most operations are spelled like an earlier one but for the names of their values. Such a twin
-// means the same, so it is read by comparing bytes, with no tokens and no second interpretation.
+// A cache of the operations that have been read. Most are spelled like an earlier one, their twin,
+// but for the names of their values:
+//
+//     %a = memref.load %m[%i] : memref<4xf32>
+//     %b = memref.load %n[%j] : memref<4xf32>
+//
+// The second means the same as the first, so it is read by comparing bytes, with no tokens.
 #include "format/mlir/parser.h"
 #include "support/scan.h"
 
-enum { MOST_USES = 8, PLACES = 1024 };
+enum { MAX_USES = 8, BUCKETS = 1024 };
 
 // A copy of an operation, which outlives the IR of its function.
 typedef struct record {
     const tn_mlir_table *table; // What its callee and its aliases were looked up in.
     tn_op op;
-    tn_use uses[MOST_USES]; // Operands and successors, in the order of the text.
+    tn_use uses[MAX_USES]; // Operands and successors, in the order of the text.
     tn_value result;
 } record;
 
-// By the end of the name and, unless a value follows it, the start of a callee or a constant. The
-// shapes of a branch differ most in their length.
-static record **place_of(const tn_mlir_parser *p, tn_text name) {
+// Hashes the end of the name and, unless a value follows it, the start of a callee or a constant.
+// For a branch it hashes the length of the line, in which branches differ most.
+static record **bucket_of(const tn_mlir_parser *p, tn_text name) {
     const char *after = tn_text_end(name);
     uint64_t bytes = 0;
     if (p->end - after >= 2 && after[1] == '^')
@@ -24,25 +29,26 @@ static record **place_of(const tn_mlir_parser *p, tn_text name) {
     else if (name.size >= 6 && p->end - after >= 4)
         memcpy(&bytes, after - (after[1] == '%' ? 6 : 4), 8);
     return (record **)p->function->memo->data +
-           ((bytes + name.size) * 0x9e3779b97f4a7c15U >> 40) % PLACES;
+           ((bytes + name.size) * 0x9e3779b97f4a7c15U >> 40) % BUCKETS;
 }
 
-// Where a line ends, and what `%name#1` is, depend on more than the bytes between the names.
+// An operation that spans lines, or uses `%name#1`, is not cached: how it is read depends on more
+// than the bytes between its names.
 tn_status tn_mlir_note_twin(tn_mlir_parser *p, const tn_op *op) {
     tn_memo *memo = p->function->memo;
     const char *end = op->text + op->size;
-    if (op->regions || op->operand_count + op->label_count > MOST_USES || op->result_count > 1 ||
+    if (op->regions || op->operand_count + op->label_count > MAX_USES || op->result_count > 1 ||
         end == p->end || tn_scan_comment(op->text, end + TN_MIN(p->end - end, 16)) < end)
         return TN_OK;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
         if (use->hole.size != tn_mlir_lex(op->text + use->hole.offset, p->end).size)
             return TN_OK;
-    if (!memo->data && !(memo->data = tn_arena_zeroed(memo->arena, PLACES * sizeof(record *))))
+    if (!memo->data && !(memo->data = tn_arena_zeroed(memo->arena, BUCKETS * sizeof(record *))))
         return TN_ERROR_MEMORY;
-    record **place = place_of(p, tn_op_name(op));
-    if (!*place)
-        TN_NEW(memo->arena, *place, 1);
-    record *copy = *place;
+    record **bucket = bucket_of(p, tn_op_name(op));
+    if (!*bucket)
+        TN_NEW(memo->arena, *bucket, 1);
+    record *copy = *bucket;
     copy->table = tn_mlir_table_of(p->function);
     copy->op = *op;
     for (uint32_t operand = 0, label = 0; operand + label < op->operand_count + op->label_count;) {
@@ -58,7 +64,7 @@ tn_status tn_mlir_note_twin(tn_mlir_parser *p, const tn_op *op) {
 }
 
 static const record *find_twin(const tn_mlir_parser *p, tn_mlir_token name, bool has_result) {
-    const record *found = name.kind == TN_MLIR_DOTTED ? *place_of(p, tn_mlir_text(name)) : NULL;
+    const record *found = name.kind == TN_MLIR_DOTTED ? *bucket_of(p, tn_mlir_text(name)) : NULL;
     const tn_mlir_table *table = tn_mlir_table_of(p->function);
     if (!found || found->op.result_count != has_result || found->op.name.size != name.size)
         return NULL;
@@ -66,30 +72,32 @@ static const record *find_twin(const tn_mlir_parser *p, tn_mlir_token name, bool
     return (calls ? found->table == table : found->table->aliases == table->aliases) ? found : NULL;
 }
 
-static bool take_same(const char **at, const char *end, const char *model, const char *model_end) {
-    if (end - *at < model_end - model || memcmp(*at, model, (size_t)(model_end - model)) != 0)
+static bool take_same(const char **at, const char *end, const char *expected,
+                      const char *expected_end) {
+    if (end - *at < expected_end - expected ||
+        memcmp(*at, expected, (size_t)(expected_end - expected)) != 0)
         return false;
-    *at += model_end - model;
+    *at += expected_end - expected;
     return true;
 }
 
 // The end of the operation that is named at `at`, if it is a twin. What it uses goes to `names`.
 static const char *match(const tn_mlir_parser *p, const record *twin, const char *at,
                          tn_text *names) {
-    const char *text = twin->op.text, *model = text + twin->op.name.offset;
+    const char *text = twin->op.text, *expected = text + twin->op.name.offset;
     for (uint32_t i = 0; i < twin->op.operand_count + twin->op.label_count; i++) {
         const tn_use *use = &twin->uses[i];
-        if (!take_same(&at, p->end, model, text + use->hole.offset))
+        if (!take_same(&at, p->end, expected, text + use->hole.offset))
             return NULL;
         tn_mlir_token name = tn_mlir_lex(at, p->end);
         if (name.kind != (use->is_label ? TN_MLIR_LABEL : TN_MLIR_VALUE) || name.start != at)
             return NULL;
         names[i] = tn_mlir_text(name);
         at += name.size;
-        model = text + use->hole.offset + use->hole.size;
+        expected = text + use->hole.offset + use->hole.size;
     }
     // The byte after it is compared too, so that the last token ends where it did.
-    return take_same(&at, p->end, model, text + twin->op.size + 1) ? at - 1 : NULL;
+    return take_same(&at, p->end, expected, text + twin->op.size + 1) ? at - 1 : NULL;
 }
 
 static void copy_meaning(tn_op *op, const tn_op *twin) {
@@ -124,7 +132,7 @@ static tn_status bind_uses(tn_mlir_parser *p, tn_op *op, const record *twin, con
 tn_status tn_mlir_parse_twin(tn_mlir_parser *p, tn_op **out) {
     const tn_mlir_token first = p->token;
     tn_mlir_token name = first;
-    tn_text names[MOST_USES] = {{0}};
+    tn_text names[MAX_USES] = {{0}};
     bool has_result = first.kind == TN_MLIR_VALUE;
     if (has_result && tn_text_starts(tn_text_between(tn_mlir_end(first), p->end), " = "))
         name = tn_mlir_lex(tn_mlir_end(first) + 3, p->end);

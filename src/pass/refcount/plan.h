@@ -1,4 +1,5 @@
 // The state of the refcount pass on one region, for one runtime. refcount.c defines the terms.
+// A slot is the position of an operation in the flow graph: see analysis/flow.h.
 #ifndef TN_PASS_REFCOUNT_PLAN_H
 #define TN_PASS_REFCOUNT_PLAN_H
 

@@ -21,7 +21,8 @@
 //
 // A root's live range is a graph of points joined by steps. A step is an operation that changes its
 // references, a control-flow edge, its passing to a phi, or a segment: a run of any other
-// operations. Roots that phis join form a web, and are solved together.
+// operations. Roots that phis join form a web, and are solved together. The policy (policy.h) says
+// what the runtime's model allows.
 //
 //     events.c       finds the webs, and marks what each operation may do to any object
 //     live_range.c   builds the points and steps

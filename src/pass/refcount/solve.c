@@ -16,16 +16,16 @@ static const tn_web *web_of(const tn_plan *plan, const tn_step *step) {
     return &plan->webs.items[plan->roots.items[step->root].web];
 }
 
-// The deficit that may be dropped on an edge, with no retain: there is no object, or they would
-// only leak.
+// The deficit that may be dropped on an edge with no retain, because there is no object on it, or
+// because the retained references would only leak.
 static int32_t droppable(const tn_plan *plan, const tn_step *step) {
     const tn_point *from = &plan->points.items[step->from];
     if (step->is_null)
         return TN_MANY;
     if (!step->enters_failure || from->escape || step->to != web_of(plan, step)->first_point)
         return 0;
-    // Unless failures are promised to leak, a release there may be of this object through another
-    // value.
+    // Unless the model says that failures leak, a release there may be of this object through
+    // another value.
     bool never_releases = plan->paths_from[plan->flow.edges.items[step->edge].to].never_release;
     if (!never_releases && !plan->policy.failures_leak)
         return 0;
