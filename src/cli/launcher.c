@@ -54,7 +54,8 @@ void show_messages(int messages) {
 int launch_compiler(int count, char **words) {
     if (count == 0)
         return !complain("cc needs a compiler and its arguments");
-    if (launch_clang(count, words))
+    const char *name = basename(words[0]);
+    if (strstr(name, "flang") ? launch_flang(words) : launch_clang(count, words))
         return EXIT_SUCCESS;
     execvp(words[0], words);
     complain("cannot run '%s': %s", words[0], strerror(errno));

@@ -22,5 +22,6 @@ void show_messages(int messages);
 
 // `words` are a compiler and its arguments. False means that the compiler has yet to do the job.
 bool launch_clang(int count, char **words);
+bool launch_flang(char **words);
 
 #endif
