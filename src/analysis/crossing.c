@@ -1,6 +1,6 @@
 #include "analysis/crossing.h"
 
-enum { MOST_ROUNDS = 16 };
+enum { ITERATION_LIMIT = 16 };
 
 static const tn_op *first_op(const tn_flow *flow, uint32_t node) {
     const tn_node *n = &flow->nodes.items[node];
@@ -47,21 +47,20 @@ static tn_status add_dispatch(tn_crossing *c, tn_op *suspend, const tn_value *ch
 
 static tn_status find_windows(tn_crossing *c) {
     const tn_flow *flow = &c->flow;
-    for (uint32_t slot = 0; slot < flow->slot_count && !c->doubt; slot++) {
-        tn_op *op = flow->ops[slot];
+    for (uint32_t position = 0; position < flow->slot_count && !c->doubt; position++) {
+        tn_op *op = flow->ops[position];
         if (op && op->kind == TN_KIND_FRAME_BEGIN) {
             c->doubt = c->begin;
             c->begin = op;
         }
         if (!op || op->kind != TN_KIND_SUSPEND)
             continue;
-        const tn_op *save = op->operand_count ? tn_value_op(tn_op_input(op, 0)) : NULL;
-        uint32_t first = save && save->kind == TN_KIND_SAVE ? save->index : slot;
+        uint32_t first = tn_window_start(op)->index;
         c->suspend_count++;
         if (!c->begin ||
             !tn_dominates(&flow->dominators, flow->node_at[c->begin->index], flow->node_at[first]))
             c->doubt = op;
-        TN_TRY(add_to_window(c, op, flow->node_at[first], flow->node_at[slot]));
+        TN_TRY(add_to_window(c, op, flow->node_at[first], flow->node_at[position]));
         if (op->flags & TN_OP_DISPATCHES && op->result_count)
             TN_TRY(add_dispatch(c, op, op->results, 3));
     }
@@ -84,23 +83,23 @@ static void find_zones(tn_crossing *c) {
     }
 }
 
-// A node starts a stretch if it follows a window, or if its predecessors are in different ones.
-static bool update_stretch(tn_crossing *c, uint32_t node, bool gives_up) {
+// A node starts a segment if it follows a window, or if its predecessors are in different ones.
+static bool update_segment(tn_crossing *c, uint32_t node, bool gives_up) {
     const tn_flow *flow = &c->flow;
-    uint32_t old = c->stretch[node],
+    uint32_t old = c->segment[node],
              agreed = c->zone[node] == TN_ZONE_WINDOW || old == node ? node : TN_NONE;
     TN_ROW (e, flow->in, node) {
-        uint32_t from = flow->edges.items[*e].from, stretch = c->stretch[from];
-        if (stretch == TN_NONE)
+        uint32_t from = flow->edges.items[*e].from, segment = c->segment[from];
+        if (segment == TN_NONE)
             continue;
-        bool differs = (agreed != TN_NONE && agreed != stretch) || (gives_up && from >= node);
-        agreed = c->zone[from] == TN_ZONE_WINDOW || differs ? node : stretch;
+        bool differs = (agreed != TN_NONE && agreed != segment) || (gives_up && from >= node);
+        agreed = c->zone[from] == TN_ZONE_WINDOW || differs ? node : segment;
         if (c->zone[node] != TN_ZONE_WINDOW && c->suspend[from] &&
             (!c->suspend[node] || c->suspend[from]->index > c->suspend[node]->index))
             c->suspend[node] = c->suspend[from];
     }
-    c->stretch[node] = agreed == TN_NONE ? node : agreed;
-    return c->stretch[node] != old;
+    c->segment[node] = agreed == TN_NONE ? node : agreed;
+    return c->segment[node] != old;
 }
 
 static tn_status find_hot_nodes(tn_crossing *c) {
@@ -108,7 +107,7 @@ static tn_status find_hot_nodes(tn_crossing *c) {
     tn_arcs arcs = {0};
     tn_graph graph, members;
     TN_EACH (edge, flow->edges) {
-        if (c->stretch[edge->to] != edge->to)
+        if (c->segment[edge->to] != edge->to)
             TN_PUSH(flow->arena, arcs, (tn_arc){edge->from, edge->to});
         c->is_hot[edge->to] |= edge->from == edge->to;
     }
@@ -129,7 +128,7 @@ tn_status tn_crossing_find(tn_function *function, tn_arena *arena, tn_crossing *
     TN_NEW(arena, out->zone, count);
     TN_NEW(arena, out->suspend, count);
     TN_NEW(arena, out->is_hot, count);
-    TN_NEW_NONE(arena, out->stretch, count);
+    TN_NEW_NONE(arena, out->segment, count);
     TN_TRY(tn_flow_dominators(&out->flow));
     TN_TRY(find_windows(out));
     if (out->doubt || !out->suspend_count)
@@ -138,7 +137,7 @@ tn_status tn_crossing_find(tn_function *function, tn_arena *arena, tn_crossing *
     for (int round = 0, changed = true; changed; round++) {
         changed = false;
         for (uint32_t node = 0; node < count; node++)
-            changed |= update_stretch(out, node, round >= MOST_ROUNDS);
+            changed |= update_segment(out, node, round >= ITERATION_LIMIT);
     }
     return find_hot_nodes(out);
 }

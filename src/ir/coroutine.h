@@ -7,9 +7,10 @@
 typedef struct tn_coroutine {
     uint32_t header;       // The bytes that every frame starts with.
     uint32_t index_bytes;  // Those that say where to resume.
-    const tn_op *promise;  // A stack slot with a fixed place after the header, or NULL.
+    tn_op *promise;        // A stack slot with a fixed place after the header, or NULL.
     uint32_t max_align;    // What the frame's allocator guarantees.
     uint32_t search_limit; // A slot whose scope has more blocks may go in the frame unexamined.
+    bool has_sizes;        // Otherwise nothing else here is known.
     bool takes_buffer;     // A new stack slot may hold values across suspends,
     bool moves_slots;      // and the bytes of other slots, whose identity nothing relies on.
     bool heeds_marks;      // A slot can be marked to stay on the stack.
@@ -32,7 +33,8 @@ typedef struct tn_coroutine_rules {
     // What a value takes in the frame. May be a guess where no buffer is allowed.
     tn_layout (*spill_layout)(const tn_function *function, const tn_value *value);
     bool (*keeps_in_frame)(const tn_coroutine *coroutine, const tn_slot_facts *slot);
-    // The size of a frame that holds `fields` besides the header and the promise. May reorder them.
+    // The size of a frame that holds `fields`, the index among them, besides the header and the
+    // promise. May reorder them.
     uint64_t (*frame_size)(const tn_coroutine *coroutine, tn_layout *fields, uint32_t count);
 } tn_coroutine_rules;
 

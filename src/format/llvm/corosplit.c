@@ -28,13 +28,13 @@ static tn_coroutine describe(const tn_op *begin, uint32_t suspend_count) {
     const tn_function *function = begin->function;
     const tn_llvm_module *module = function->module->format_data;
     const tn_op *id = begin->operand_count ? tn_value_op(tn_op_input(begin, 0)) : NULL;
-    tn_coroutine found = {.search_limit = SEARCH_LIMIT};
+    tn_coroutine found = {.search_limit = SEARCH_LIMIT, .has_sizes = module->layout.is_known};
     if (!id || !id->role)
         return found;
     bool is_switch = tn_text_is(tn_llvm_callee_name(id), "llvm.coro.id");
     uint32_t align = constant_operand(id, is_switch ? 0 : 1);
     if (is_switch) {
-        const tn_op *promise = id->operand_count > 1 ? tn_value_op(tn_op_input(id, 1)) : NULL;
+        tn_op *promise = id->operand_count > 1 ? tn_value_op(tn_op_input(id, 1)) : NULL;
         found.header = 2 * module->layout.pointer.size;
         found.index_bytes = suspend_count > 65536 ? 4 : suspend_count > 256 ? 2 : 1;
         found.promise = promise && promise->flags & TN_OP_ON_STACK ? promise : NULL;
@@ -43,15 +43,15 @@ static tn_coroutine describe(const tn_op *begin, uint32_t suspend_count) {
     // With typed pointers, `coro.begin` gives an `i8*`.
     bool is_understood = tn_text_is(begin->results->type, "ptr") && !has_tail_suspend(function);
     found.max_align = align == TN_NONE ? 0 : align;
-    found.takes_buffer =
-        is_understood && module->layout.is_known && !module->layout.has_stack_space;
+    found.takes_buffer = is_understood && !module->layout.has_stack_space;
     found.moves_slots = found.takes_buffer && !module->relies_on_identity;
     found.heeds_marks = is_understood && is_switch;
     return found;
 }
 
 static tn_layout spill_layout(const tn_function *function, const tn_value *value) {
-    return tn_llvm_decode_type(function, value).layout;
+    tn_type type = tn_llvm_decode_type(function, value);
+    return type.kind == TN_TYPE_TOKEN ? (tn_layout){0, 1} : type.layout;
 }
 
 static bool keeps_in_frame(const tn_coroutine *coroutine, const tn_slot_facts *slot) {

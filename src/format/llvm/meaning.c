@@ -182,8 +182,10 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         if (own & TN_LLVM_NO_CAPTURE)
             op->operands[i].access = TN_ACCESS_TOUCH;
         // Once a coroutine's first part is inlined, its result and its arguments may dissolve.
-        if (own & TN_LLVM_SPECIAL_SLOT ||
-            (signature->promises & TN_LLVM_COROUTINE && is_stack_address(tn_op_input(op, i))))
+        // So may those of a call that must be inlined.
+        bool dissolves =
+            signature->promises & TN_LLVM_COROUTINE || d->promises & TN_LLVM_ALWAYS_INLINE;
+        if (own & TN_LLVM_SPECIAL_SLOT || (dissolves && is_stack_address(tn_op_input(op, i))))
             op->operands[i].access = TN_ACCESS_PIN;
         if (i == 0 && own & TN_LLVM_RETURNED && promises & TN_LLVM_NO_WRITE && op->result_count)
             op->flags |= TN_OP_FORWARDS;

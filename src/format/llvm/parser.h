@@ -24,6 +24,7 @@ enum {
     TN_LLVM_NO_INLINE = 1 << 14,
     TN_LLVM_NULL_IS_VALID = 1 << 15,
     TN_LLVM_LIMITS_CAPTURE = 1 << 16, // Any form of `captures`.
+    TN_LLVM_ALWAYS_INLINE = 1 << 20,
 };
 
 // How the text after an opcode is read.

@@ -4,7 +4,8 @@
 
 static tn_coroutine describe(const tn_op *begin, uint32_t suspend_count) {
     (void)begin;
-    return (tn_coroutine){.header = 16, .index_bytes = suspend_count > 256 ? 2 : 1};
+    return (tn_coroutine){
+        .header = 16, .has_sizes = true, .index_bytes = suspend_count > 256 ? 2 : 1};
 }
 
 // Only a weight for choosing what to recompute, so a guess will do: the last type that is spelled.

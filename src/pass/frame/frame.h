@@ -1,4 +1,8 @@
 // The state of the remat and frame passes on one coroutine. frame.c says how they work.
+//
+// A position is an operation's index in the flow graph. A slot is a stack allocation. Its scope
+// runs from a marker that starts its lifetime to one that ends it, and its life is where its bytes
+// matter. CoroSplit stands for whatever part of the compiler lays the frame out.
 #ifndef TN_PASS_FRAME_FRAME_H
 #define TN_PASS_FRAME_FRAME_H
 
@@ -6,16 +10,18 @@
 #include "ir/format.h"
 #include "pass/pass.h"
 
-// The slots of one node, from `first` up to `end`, which is one past the node's for what lives on.
+// The positions of one node from `first` up to `end`. What is live on entry starts at the node's
+// own first position, and what is live on exit ends one past the node's end.
 typedef struct tn_interval {
     uint32_t node, first, end;
 } tn_interval;
 typedef TN_VEC(tn_interval) tn_intervals;
 
-// A place before the operation in `slot` (the node's end if there is none), or on an edge.
+// A place before the operation at `position` (the node's end if there is none), or on an edge.
 typedef struct tn_site {
-    uint32_t node, slot, edge;
+    uint32_t node, position, edge;
 } tn_site;
+typedef TN_VEC(tn_site) tn_sites;
 
 // A use that crosses a suspend, or an operand of a copy.
 typedef struct tn_demand {
@@ -32,16 +38,18 @@ typedef struct tn_copy {
     tn_op *op;
 } tn_copy;
 
+// How a value gets across: not at all, left to CoroSplit, stored in the buffer, or recomputed.
 typedef enum tn_way { TN_UNNEEDED, TN_LEFT, TN_STORED, TN_RECOMPUTED } tn_way;
 
 // By number of value.
 typedef struct tn_facts {
-    tn_layout measure;
+    tn_layout layout;
     uint8_t depth;    // Of the recomputable operations that it is made by; 0 if its own is not one.
-    bool is_free;     // The splitter has it without storing anything.
+    bool is_free;     // CoroSplit has it without storing anything.
     bool is_fixed;    // It must stay a plain value.
-    bool is_address;  // It points into the stack, or into a parameter that the splitter copies.
+    bool is_address;  // It points into the stack, or into a parameter that CoroSplit copies.
     bool is_in_cycle; // A use that crosses, of it or of something made of it, is on a cycle.
+    bool is_pinned;   // The optimiser must go on seeing where it comes from.
     const tn_use *crossing; // The last use that crosses, and its node.
     uint32_t crossing_node;
 } tn_facts;
@@ -49,34 +57,41 @@ typedef struct tn_facts {
 // A stack allocation of known size.
 typedef struct tn_slot {
     tn_op *op;
-    tn_layout measure;
-    tn_intervals scope; // Between its markers.
-    tn_intervals life;  // Where its bytes matter.
-    tn_ops markers;
+    tn_layout layout;
+    tn_ops starts, ends;              // Its markers.
+    tn_intervals scope;               // Empty if it has no start, and so is always in scope.
+    tn_intervals life;                // Only known if it can move or be marked.
+    tn_sites openings;                // On every path into its life, one of these comes first.
     const tn_op *suspend, *later_use; // What keeps it in the frame.
-    bool is_fixed;                    // It must stay an allocation of its own, as it is.
-    bool was_in_frame;                // As far as can be told, the splitter would put it there,
+    bool is_in_frame;                 // As the function stands, CoroSplit puts it there.
     bool may_be_in_frame;
-    bool needs_frame;
+    bool can_move; // Into the buffer.
+
+    // If it can be marked to stay off the frame, the edits that go with the mark.
+    bool can_be_marked;
+    bool needs_new_markers; // Starts at `openings` in place of the old, and ends at `closings`.
+    tn_sites closings;
+    tn_ops calls_to_keep;
 } tn_slot;
 
-// Something in the frame.
+// A value or a slot in the frame.
 typedef struct tn_item {
-    tn_layout measure;
+    tn_layout layout;
     tn_intervals life;
     uint32_t value; // TN_NONE for a slot.
     tn_slot *slot;
-    uint32_t offset;
-    uint32_t kept_for; // The value whose use keeps it there, if the splitter stores it.
+    uint32_t offset;   // In the buffer; in an estimate, the number of its field.
+    uint32_t kept_for; // The value whose use keeps it there, if CoroSplit stores it.
     const struct tn_item *last_neighbour;
-    uint32_t shared_from; // Of a slot: where another one may first use its bytes, or TN_NONE.
+    bool is_shared;       // Another item of the buffer uses some of its bytes.
+    uint32_t shared_from; // Of a slot: the first position that another's use of them can precede.
     tn_value *address;
 } tn_item;
 typedef TN_VEC(tn_item) tn_items;
 
-// One way to carry the values across.
+// One way to carry everything across.
 typedef struct tn_frame_plan {
-    uint8_t *ways; // By value.
+    uint8_t *ways; // By value. NULL if all are left to CoroSplit.
     TN_VEC(tn_demand) demands;
     TN_VEC(tn_copy) copies; // Those of later values first.
     tn_items items;         // What shares the buffer.
@@ -91,45 +106,90 @@ typedef struct tn_frame {
     tn_coroutine coroutine;
     tn_crossing crossing;
     tn_flow *flow;
-    bool counts_markings; // Estimates leave out the slots that can be marked to stay off the frame.
-    bool has_buffer;      // Otherwise only recomputing is allowed.
+    bool has_buffer; // Otherwise only recomputing is allowed.
+    bool marks_slots;
 
     tn_facts *facts;
     tn_indices order; // The values, by birth.
     TN_VEC(tn_demand) uses;
     TN_VEC(tn_slot) slots;
 
-    uint32_t *freed_at; // By node: the slot after which the frame may be gone, or TN_NONE.
-    bool *is_exit; // By node: nothing is left to do but return to whoever resumed the coroutine.
-    uint32_t *stamps, stamp; // By node, for walks.
-    int64_t budget;          // For all walks; once it is spent, nothing is edited.
+    // By node.
+    uint32_t *freed_at;   // The position after which the frame may be gone, or TN_NONE.
+    bool *is_exit;        // Nothing is left to do but return to whoever resumed the coroutine.
+    bool *is_tail;        // It runs once the coroutine has suspended, when the frame may be gone.
+    uint32_t *cycle_head; // The first of the nodes on a cycle with it, or TN_NONE.
+    bool *in_suspending_loop;
+    uint32_t *stamps, *needed, stamp; // For walks.
+
+    int64_t budget; // For all walks; once it is spent, nothing is edited.
 } tn_frame;
 
-// ---- values.c, slots.c
+// ---- paths.c
+
+// Fills in what `frame` has by node.
+tn_status tn_find_paths(tn_frame *frame);
+// The place before a node's terminator.
+tn_site tn_end_of(const tn_frame *frame, uint32_t node);
+
+// ---- values.c
 
 tn_status tn_find_values(tn_frame *frame);
 // Where a value is put in the buffer; the node is TN_NONE if there is no such place.
 tn_site tn_store_site(const tn_frame *frame, uint32_t value);
 // Sets the ways: by a minimum cut, or else to store whatever can be.
-tn_status tn_choose_ways(tn_frame *frame, bool recomputes, tn_frame_plan *layout);
-tn_status tn_place_copies(tn_frame *frame, tn_frame_plan *layout);
+tn_status tn_choose_ways(tn_frame *frame, bool recomputes, tn_frame_plan *plan);
+tn_status tn_place_copies(tn_frame *frame, tn_frame_plan *plan);
+
+// ---- life.c
+
+// Something that makes a slot's bytes matter, or that ends their life.
+typedef struct tn_event {
+    uint32_t position;
+    bool ends;
+} tn_event;
+typedef TN_VEC(tn_event) tn_events;
+
+// How far a life goes on from a use. None goes past an event that ends it.
+typedef enum tn_reach { TN_TO_LAST_USE, TN_TO_END, TN_TO_FIRST_WINDOW } tn_reach;
+
+// Sorts `events`. `openings` may be NULL.
+tn_status tn_trace_life(tn_frame *frame, tn_events *events, tn_reach reach, tn_intervals *life,
+                        tn_sites *openings);
+tn_status tn_add_interval(tn_frame *frame, tn_intervals *life, tn_interval interval);
+
+// ---- slots.c, pack.c, estimate.c
+
 tn_status tn_find_slots(tn_frame *frame);
 
-// ---- pack.c
+// Gives each item the lowest offset that nothing live at the same time has, the largest first.
+// With `as_fields`, as CoroSplit does it: offsets count fields, which hold one item at a time.
+tn_status tn_place_items(tn_frame *frame, tn_items *items, bool as_fields);
+// Chooses the slots for the buffer, lays it out, and estimates the frame.
+tn_status tn_pack(tn_frame *frame, tn_frame_plan *plan);
 
-// Lays out the buffer, and estimates the frame.
-tn_status tn_pack(tn_frame *frame, tn_frame_plan *layout);
-// What the splitter will itself put in the frame: with `layout`, or if that is NULL as the function
-// stands. Items that it lets share get the same offset.
-tn_status tn_estimate(tn_frame *frame, const tn_frame_plan *layout, tn_items *items,
-                      uint64_t *bytes);
+// What CoroSplit will itself put in the frame: after `plan` and the marks, or if that is NULL as
+// the function stands. Items that it lets share a field get the same offset.
+tn_status tn_estimate(tn_frame *frame, const tn_frame_plan *plan, tn_items *items, uint64_t *bytes);
 
 // ---- rewrite.c
 
-tn_status tn_rewrite_frame(tn_frame *frame, tn_frame_plan *layout);
+tn_status tn_rewrite_frame(tn_frame *frame, tn_frame_plan *plan);
 
 static inline tn_value *tn_frame_value(const tn_frame *frame, uint32_t number) {
     return frame->flow->values.items[number].value;
+}
+
+static inline bool tn_is_plain_body(const tn_frame *frame, uint32_t node) {
+    return frame->crossing.zone[node] == TN_ZONE_BODY && !frame->flow->nodes.items[node].is_aside;
+}
+
+static inline bool tn_is_window(const tn_frame *frame, uint32_t node) {
+    return frame->crossing.zone[node] == TN_ZONE_WINDOW;
+}
+
+static inline bool tn_can_split(const tn_edge *edge) {
+    return edge->branch && tn_edge_can_split(edge->branch, edge->successor);
 }
 
 #endif

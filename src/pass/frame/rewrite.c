@@ -1,4 +1,4 @@
-// Makes the IR what a layout says.
+// Makes the IR what a plan says.
 #include "pass/frame/frame.h"
 
 typedef struct rewriter {
@@ -13,7 +13,7 @@ static tn_status place_of(rewriter *r, tn_site site, tn_place *out) {
     const tn_flow *flow = r->frame->flow;
     const tn_node *node = &flow->nodes.items[site.node];
     if (site.edge == TN_NONE) {
-        tn_op *before = site.slot < node->end ? flow->ops[site.slot] : node->stop;
+        tn_op *before = site.position < node->end ? flow->ops[site.position] : node->stop;
         *out = before ? tn_before(before) : (tn_place){node->block, NULL};
         return TN_OK;
     }
@@ -28,24 +28,54 @@ static tn_type type_of(const rewriter *r, const tn_value *value) {
     return tn_type_of(r->frame->flow->function, value);
 }
 
-// Accesses to two objects may be reordered on the strength of their types. So where bytes change
-// hands, which is at an object's first access if it has no marker, nothing may pass.
-static tn_status move_slot(rewriter *r, const tn_item *item, tn_value *address) {
+// Accesses to two objects may be reordered on the strength of their types. So nothing may pass the
+// places where a slot takes over bytes from another.
+static tn_status move_slot(rewriter *r, const tn_item *item) {
     const tn_flow *flow = r->frame->flow;
-    TN_EACH (interval, item->life) {
-        tn_op *first = flow->ops[interval->first];
-        bool may_follow = item->shared_from != TN_NONE && (interval->first >= item->shared_from ||
-                                                           flow->cycle[interval->node] != TN_NONE);
-        if (may_follow && first && r->frame->crossing.zone[interval->node] == TN_ZONE_BODY)
-            TN_TRY(tn_build_barrier(tn_before(first), r->buffer));
+    TN_EACH (site, item->slot->openings) {
+        tn_place place;
+        if (item->shared_from == TN_NONE ||
+            (site->position < item->shared_from && flow->cycle[site->node] == TN_NONE))
+            continue;
+        TN_TRY(place_of(r, *site, &place));
+        TN_TRY(tn_build_barrier(place, r->buffer));
     }
-    return tn_edit_replace(flow->function, item->slot->op->results, address);
+    return tn_edit_replace(flow->function, item->slot->op->results, item->address);
 }
 
-static tn_status make_buffer(rewriter *r, tn_frame_plan *layout) {
+static tn_status copy_marker(rewriter *r, const tn_ops *markers, const tn_sites *sites) {
+    TN_EACH (site, *sites) {
+        tn_place place;
+        TN_TRY(place_of(r, *site, &place));
+        TN_TRY(tn_build_copy(place, markers->items[0], &(tn_op *){NULL}));
+    }
+    return TN_OK;
+}
+
+static tn_status mark_slot(rewriter *r, const tn_slot *slot) {
+    TN_TRY(tn_edit_keep_off_frame(slot->op));
+    TN_EACH (call, slot->calls_to_keep)
+        TN_TRY(tn_edit_keep_call(*call));
+    if (slot->needs_new_markers) {
+        TN_TRY(copy_marker(r, &slot->starts, &slot->openings));
+        TN_TRY(copy_marker(r, &slot->ends, &slot->closings));
+    }
+    if (!slot->may_be_in_frame)
+        return TN_OK;
+    return tn_pass_remark(r->frame->pass, TN_REMARK_PASSED, tn_op_position(slot->op), NULL,
+                          "allocation kept off the frame: its bytes matter at no suspend");
+}
+
+static tn_status erase_all(const tn_ops *ops) {
+    TN_EACH (op, *ops)
+        TN_TRY(tn_edit_erase(*op));
+    return TN_OK;
+}
+
+static tn_status make_buffer(rewriter *r, tn_frame_plan *plan) {
     tn_frame *f = r->frame;
-    TN_TRY(tn_build_slot(tn_before(f->flow->region->first->first), layout->buffer, &r->buffer));
-    TN_EACH (item, layout->items) {
+    TN_TRY(tn_build_slot(tn_before(f->flow->region->first->first), plan->buffer, &r->buffer));
+    TN_EACH (item, plan->items) {
         TN_TRY(tn_build_offset(tn_before(r->after_begin), r->buffer, item->offset, &item->address));
         if (!item->slot)
             r->items_of[item->value] = item;
@@ -56,8 +86,8 @@ static tn_status make_buffer(rewriter *r, tn_frame_plan *layout) {
 static tn_status put_escape(rewriter *r, tn_site site) {
     const tn_flow *flow = r->frame->flow;
     tn_place place;
-    while (site.edge == TN_NONE && ++site.slot < flow->nodes.items[site.node].end &&
-           flow->ops[site.slot]->flags & TN_OP_LEADS) {
+    while (site.edge == TN_NONE && ++site.position < flow->nodes.items[site.node].end &&
+           flow->ops[site.position]->flags & TN_OP_LEADS) {
     }
     TN_TRY(place_of(r, site, &place));
     return tn_build_barrier(place, r->buffer);
@@ -65,25 +95,25 @@ static tn_status put_escape(rewriter *r, tn_site site) {
 
 // The buffer's address escapes before each load, and at least once. That happens only after a
 // suspend: the part before must be no dearer to inline, or its allocation might not be elided.
-static tn_status let_buffer_escape(rewriter *r, const tn_frame_plan *layout) {
+static tn_status let_buffer_escape(rewriter *r, const tn_frame_plan *plan) {
     const tn_frame *f = r->frame;
     const tn_flow *flow = f->flow;
-    const uint32_t *stretch = f->crossing.stretch;
+    const uint32_t *segment = f->crossing.segment;
     bool *loads, *has_escaped, any = false;
     TN_NEW(f->arena, loads, flow->nodes.count);
     TN_NEW(f->arena, has_escaped, flow->nodes.count);
-    TN_EACH (copy, layout->copies) {
+    TN_EACH (copy, plan->copies) {
         if (!r->items_of[copy->value])
             continue;
         any = true;
         if (copy->site.edge == TN_NONE)
-            loads[stretch[copy->site.node]] = true;
+            loads[segment[copy->site.node]] = true;
         else
             TN_TRY(put_escape(r, copy->site));
     }
     for (uint32_t node = 1; node < flow->nodes.count; node++) {
         bool resumes =
-            stretch[node] == node && f->crossing.zone[node] == TN_ZONE_BODY && !f->is_exit[node];
+            segment[node] == node && f->crossing.zone[node] == TN_ZONE_BODY && !f->is_exit[node];
         has_escaped[node] = has_escaped[flow->dominators.parent[node]];
         if (has_escaped[node] || !(loads[node] || (resumes && !any)))
             continue;
@@ -109,26 +139,26 @@ static tn_status make_copy(rewriter *r, tn_copy *copy) {
 
 // What is put before one operation comes out in the order of the calls: loads and copies by the
 // birth of their values, and only then whatever may take over the bytes that they read.
-tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *layout) {
+tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *plan) {
     rewriter r = {f, .after_begin = f->crossing.begin->next};
     TN_NEW(f->arena, r.edge_places, f->flow->edges.count);
     TN_NEW(f->arena, r.items_of, f->flow->values.count);
-    if (layout->items.count) {
-        TN_TRY(make_buffer(&r, layout));
-        TN_TRY(let_buffer_escape(&r, layout));
+    if (plan->items.count) {
+        TN_TRY(make_buffer(&r, plan));
+        TN_TRY(let_buffer_escape(&r, plan));
     }
-    for (uint32_t i = layout->copies.count; i-- > 0;)
-        TN_TRY(make_copy(&r, &layout->copies.items[i]));
-    TN_EACH (demand, layout->demands) {
+    for (uint32_t i = plan->copies.count; i-- > 0;)
+        TN_TRY(make_copy(&r, &plan->copies.items[i]));
+    TN_EACH (demand, plan->demands) {
         if (demand->copy == TN_NONE)
             continue;
         tn_use *use =
             demand->user == TN_NONE
                 ? demand->use
-                : &layout->copies.items[demand->user].op->operands[tn_use_index(demand->use)];
-        TN_TRY(tn_edit_set_operand(use, layout->copies.items[demand->copy].op->results));
+                : &plan->copies.items[demand->user].op->operands[tn_use_index(demand->use)];
+        TN_TRY(tn_edit_set_operand(use, plan->copies.items[demand->copy].op->results));
     }
-    TN_EACH (item, layout->items) {
+    TN_EACH (item, plan->items) {
         if (item->slot)
             continue;
         tn_value *value = tn_frame_value(f, item->value);
@@ -136,17 +166,25 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *layout) {
         TN_TRY(place_of(&r, tn_store_site(f, item->value), &place));
         TN_TRY(tn_build_store(place, type_of(&r, value), value, item->address));
     }
-    TN_EACH (item, layout->items)
+    TN_EACH (item, plan->items)
         if (item->slot)
-            TN_TRY(move_slot(&r, item, item->address));
-    TN_EACH (item, layout->items) {
+            TN_TRY(move_slot(&r, item));
+    TN_EACH (slot, f->slots)
+        if (slot->can_be_marked)
+            TN_TRY(mark_slot(&r, slot));
+
+    // Sites are named by the operations that they precede, so nothing is erased until now.
+    TN_EACH (slot, f->slots)
+        if (slot->can_be_marked && slot->needs_new_markers)
+            TN_TRY(erase_all(&slot->starts));
+    TN_EACH (item, plan->items) {
         if (!item->slot)
             continue;
-        TN_EACH (marker, item->slot->markers)
-            TN_TRY(tn_edit_erase(*marker));
+        TN_TRY(erase_all(&item->slot->starts));
+        TN_TRY(erase_all(&item->slot->ends));
         TN_TRY(tn_edit_erase(item->slot->op));
     }
-    TN_EACH (copy, layout->copies) {
+    TN_EACH (copy, plan->copies) {
         const tn_value *value = tn_frame_value(f, copy->value);
         if (!r.items_of[copy->value] && !value->uses && value->op->block)
             TN_TRY(tn_edit_erase(value->op));

@@ -1,258 +1,413 @@
-// Where the bytes of each stack allocation matter, and so whether it needs to be in the frame.
+// Where the bytes of each slot matter, and so whether it can share them or stay off the frame.
+//
+// A slot is captured if its address may be known elsewhere. Its life is:
+//
+//     not captured                         between any two uses, unless a marker lies between
+//     captured                             from any use of its address to the end of its scope,
+//     and with one start, in a loop        also from a point that dominates all those uses,
+//     or with starts that follow another   all of its scope,
+//     or with a use outside its scope      the whole function
+//
+// The last three are for the optimiser's sake: to it the address is the same in each lifetime, so
+// it may have hoisted a capture, or dropped one that it had seen before.
 #include "analysis/storage.h"
 #include "pass/frame/frame.h"
-
-#include <stdlib.h>
-
-// The splitter takes an allocation to cross once it has searched this many blocks of its scope.
-enum { LONGEST_SEARCH = 24 };
-
-typedef struct event {
-    uint32_t slot;
-    uint8_t access;
-} event;
 
 typedef struct examiner {
     tn_frame *frame;
     tn_slot *slot;
-    TN_VEC(event) events; // By slot.
-    uint32_t *seen;       // By value: the last allocation that it was found to point into.
-    uint32_t *needed;     // By node: the last stamp for which an access can follow it.
-    uint32_t begins;
-    bool is_captured, is_repeated;
-    bool address_crosses; // Other than as a value that the splitter makes anew.
+    uint32_t *seen;                // By value: the last slot that it was found to point into.
+    tn_indices uses, starts, ends; // Positions.
+    tn_ops calls;                  // Those that are given its address.
+    bool is_captured;
+    bool escapes; // It is captured in a way that CoroSplit sees.
+    bool
+        address_lingers; // The optimiser could use what is made of its address in a later lifetime.
+    bool address_crosses; // Other than as a value that CoroSplit makes anew.
+    bool is_fixed;        // It must stay as it is.
+    bool is_pinned;       // It must stay an allocation of its own.
+    bool repeats;         // A start can follow a start,
+    bool restarts;        // and with a suspend between them.
 } examiner;
 
-static bool is_marker(unsigned access) {
-    return access == TN_ACCESS_BEGIN || access == TN_ACCESS_END;
-}
-static bool captures(unsigned access) {
-    return access == TN_ACCESS_ANY || access == TN_ACCESS_PIN || access == TN_ACCESS_STORED;
+// ---- Uses
+
+static const tn_value *base_of(const tn_value *pointer) {
+    enum { LONGEST_PATH = 16 };
+    const tn_op *op;
+    for (int step = 0; step < LONGEST_PATH && (op = tn_value_op(pointer)) && op->operand_count &&
+                       tn_use_is_view(op->operands);
+         step++)
+        pointer = tn_op_input(op, 0);
+    return pointer;
 }
 
-static tn_status add_event(examiner *x, const tn_use *use) {
-    const tn_frame *f = x->frame;
-    tn_slot *slot = x->slot;
-    uint32_t node = f->flow->node_at[use->owner->index], zone = f->crossing.zone[node];
-    if (is_marker(use->access)) {
-        slot->is_fixed |= use->value != slot->op->results ||
-                          (use->access == TN_ACCESS_BEGIN && zone == TN_ZONE_WINDOW);
-        x->begins += use->access == TN_ACCESS_BEGIN;
-        x->is_repeated |=
-            use->access == TN_ACCESS_BEGIN && (x->begins > 1 || f->flow->cycle[node] != TN_NONE);
-    } else {
-        slot->is_fixed |= zone == TN_ZONE_BEFORE || zone == TN_ZONE_AFTER;
-        x->is_captured |= captures(use->access);
+static bool captures(const tn_use *use) {
+    if (use->owner->kind == TN_KIND_EQUAL || use->owner->kind == TN_KIND_UNEQUAL)
+        return false;
+    return use->access == TN_ACCESS_ANY || use->access == TN_ACCESS_PIN ||
+           use->access == TN_ACCESS_STORED;
+}
+
+// Two equal operations without effects may be merged, and a store of what is already there dropped.
+static bool may_linger(const examiner *x, const tn_use *use) {
+    const tn_op *op = use->owner;
+    if (use->access == TN_ACCESS_STORED)
+        return base_of(tn_op_input(op, op->operand_count - 1)) != x->slot->op->results;
+    return use->access == TN_ACCESS_PIN || op->kind != TN_KIND_CALL || !op->effects;
+}
+
+static bool may_lack_frame(const tn_frame *f, const tn_op *op) {
+    uint32_t node = f->flow->node_at[op->index];
+    return f->crossing.zone[node] == TN_ZONE_BEFORE || f->is_exit[node] ||
+           op->index > f->freed_at[node];
+}
+
+static tn_status add_use(examiner *x, const tn_use *use) {
+    tn_frame *f = x->frame;
+    tn_op *op = use->owner;
+    uint32_t node = f->flow->node_at[op->index];
+    x->is_fixed |= may_lack_frame(f, op);
+    if (captures(use)) {
+        x->is_captured = true;
+        x->escapes |= op->kind == TN_KIND_CALL || use->access != TN_ACCESS_ANY;
+        x->address_lingers |= may_linger(x, use);
     }
-    TN_PUSH(f->arena, x->events, (event){use->owner->index, use->access});
+    if (op->kind == TN_KIND_CALL && !op->role)
+        TN_PUSH(f->arena, x->calls, op);
+    TN_PUSH(f->arena, x->uses, op->index);
+    // What a window does may go on after the coroutine has resumed, as if it had kept the address.
+    if (tn_is_window(f, node)) {
+        x->is_captured = true;
+        TN_PUSH(f->arena, x->uses, tn_window_start(f->crossing.suspend[node])->index);
+    }
     return TN_OK;
 }
 
-static int by_slot(const void *first, const void *second) {
-    const event *a = first, *b = second;
-    return a->slot != b->slot ? (a->slot > b->slot) - (a->slot < b->slot) : a->access - b->access;
+static tn_status add_marker(examiner *x, const tn_use *use) {
+    tn_frame *f = x->frame;
+    tn_op *op = use->owner;
+    bool is_start = use->access == TN_ACCESS_BEGIN;
+    x->is_fixed |= use->value != x->slot->op->results;
+    tn_ops *markers = is_start ? &x->slot->starts : &x->slot->ends;
+    tn_indices *positions = is_start ? &x->starts : &x->ends;
+    TN_PUSH(f->arena, *markers, op);
+    if (!tn_flow_has(f->flow, op))
+        return TN_OK;
+    x->is_fixed |= is_start && tn_is_window(f, f->flow->node_at[op->index]);
+    TN_PUSH(f->arena, *positions, op->index);
+    return TN_OK;
 }
 
-static tn_status find_events(examiner *x) {
+static tn_status find_uses(examiner *x) {
     tn_frame *f = x->frame;
     TN_VEC(const tn_value *) work = {0};
     TN_PUSH(f->arena, work, x->slot->op->results);
     while (work.count) {
         const tn_value *pointer = TN_POP(work);
-        x->address_crosses |= f->facts[pointer->index].crossing != NULL;
-        x->slot->is_fixed |= f->facts[pointer->index].is_fixed && f->facts[pointer->index].is_free;
+        const tn_facts *facts = &f->facts[pointer->index];
+        x->address_crosses |= facts->crossing != NULL;
+        x->is_pinned |= facts->is_pinned;
+        x->is_fixed |= (pointer->flags & (TN_VALUE_PINNED | TN_VALUE_SPECIAL)) != 0;
         for (const tn_use *use = pointer->uses; use; use = use->next, f->budget--) {
-            tn_op *op = use->owner;
-            if (is_marker(use->access))
-                TN_PUSH(f->arena, x->slot->markers, op);
-            if (use->mode == TN_MODE_DEBUG || !tn_flow_has(f->flow, op))
+            const tn_op *op = use->owner;
+            if (use->access == TN_ACCESS_BEGIN || use->access == TN_ACCESS_END) {
+                TN_TRY(add_marker(x, use));
+            } else if (use->mode == TN_MODE_DEBUG || !tn_flow_has(f->flow, op)) {
                 continue;
-            if (!tn_use_is_view(use) && op->kind != TN_KIND_PHI && op->kind != TN_KIND_SELECT) {
-                TN_TRY(add_event(x, use));
-                continue;
+            } else if (tn_use_is_view(use) || op->kind == TN_KIND_PHI ||
+                       op->kind == TN_KIND_SELECT) {
+                x->is_fixed |= may_lack_frame(f, op);
+                if (x->seen[op->results->index] != x->slot->op->index)
+                    TN_PUSH(f->arena, work, op->results);
+                x->seen[op->results->index] = x->slot->op->index;
+            } else {
+                TN_TRY(add_use(x, use));
             }
-            x->slot->is_fixed |= f->crossing.zone[f->flow->node_at[op->index]] != TN_ZONE_BODY &&
-                                 f->crossing.zone[f->flow->node_at[op->index]] != TN_ZONE_WINDOW;
-            if (x->seen[op->results->index] != x->slot->op->index)
-                TN_PUSH(f->arena, work, op->results);
-            x->seen[op->results->index] = x->slot->op->index;
         }
     }
-    TN_SORT(x->events, by_slot);
     return TN_OK;
 }
 
-// The first event at or after `slot`, or the end.
-static const event *event_from(const examiner *x, uint32_t slot) {
-    uint32_t low = 0, high = x->events.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (x->events.items[middle].slot < slot)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return x->events.items + low;
+// ---- Scope
+
+static tn_status add_events(tn_frame *f, tn_events *events, const tn_indices *positions,
+                            bool ends) {
+    TN_EACH (position, *positions)
+        TN_PUSH(f->arena, *events, (tn_event){*position, ends});
+    return TN_OK;
 }
 
-// Stamps the nodes after which an access can come before any marker does.
-static tn_status find_needed(examiner *x, uint32_t stamp) {
+static tn_status find_scope(examiner *x) {
+    tn_events events = {0};
+    TN_TRY(add_events(x->frame, &events, &x->starts, false));
+    TN_TRY(add_events(x->frame, &events, &x->ends, true));
+    return tn_trace_life(x->frame, &events, TN_TO_END, &x->slot->scope, NULL);
+}
+
+// Walks on from all starts, first up to the suspends and then past them.
+static tn_status find_repeats(examiner *x) {
     tn_frame *f = x->frame;
     const tn_flow *flow = f->flow;
-    tn_indices work = {0};
-    TN_EACH (e, x->events)
-        if (!is_marker(e->access) &&
-            e == event_from(x, flow->nodes.items[flow->node_at[e->slot]].first))
-            TN_PUSH(f->arena, work, flow->node_at[e->slot]);
-    while (work.count && f->budget > 0) {
-        uint32_t node = TN_POP(work);
-        TN_ROW (e, flow->in, node) {
-            uint32_t from = flow->edges.items[*e].from;
-            f->budget--;
-            if (x->needed[from] != stamp && event_from(x, flow->nodes.items[from].first) ==
-                                                event_from(x, flow->nodes.items[from].end))
-                TN_PUSH(f->arena, work, from);
-            x->needed[from] = stamp;
-        }
+    uint32_t last = 0, has_start = ++f->stamp;
+    tn_indices work = {0}, windows = {0};
+    TN_EACH (start, x->starts) {
+        uint32_t node = flow->node_at[*start];
+        x->repeats |= flow->cycle[node] != TN_NONE || f->needed[node] == has_start;
+        x->restarts |= f->in_suspending_loop[node];
+        f->needed[node] = has_start;
+        last = TN_MAX(last, node);
+        TN_PUSH(f->arena, work, node);
     }
-    return TN_OK;
-}
-
-// Adds what is live of one node. `whole` takes all of a scope; otherwise only what lies between two
-// accesses counts. Returns through `is_live` whether the bytes are live on the way out.
-static tn_status walk_node(examiner *x, uint32_t index, bool whole, bool *is_live,
-                           tn_intervals *out) {
-    const tn_node *node = &x->frame->flow->nodes.items[index];
-    uint32_t first = node->first, end = first;
-    for (const event *e = event_from(x, first), *stop = event_from(x, node->end); e < stop; e++) {
-        if (*is_live && is_marker(e->access) && (!whole || e->access == TN_ACCESS_END)) {
-            TN_PUSH(x->frame->arena, *out, (tn_interval){index, first, whole ? e->slot : end});
-            *is_live = false;
-        }
-        if (!*is_live && (!is_marker(e->access) || (whole && e->access == TN_ACCESS_BEGIN))) {
-            first = e->slot;
-            *is_live = true;
-        }
-        end = is_marker(e->access) ? end : e->slot + 1;
-    }
-    bool goes_on = whole || x->needed[index] == x->frame->stamp;
-    if (*is_live)
-        TN_PUSH(x->frame->arena, *out, (tn_interval){index, first, goes_on ? node->end + 1 : end});
-    *is_live &= goes_on;
-    return TN_OK;
-}
-
-// A node is walked once from its events on, and once more if the bytes are live into it.
-static tn_status find_life(examiner *x, bool whole, bool always, tn_intervals *out) {
-    tn_frame *f = x->frame;
-    const tn_flow *flow = f->flow;
-    tn_indices work = {0};
-    uint32_t stamp = ++f->stamp;
-    for (uint32_t n = 0; always && n < flow->nodes.count; n++, f->budget--)
-        TN_PUSH(f->arena, *out,
-                (tn_interval){n, flow->nodes.items[n].first, flow->nodes.items[n].end + 1});
-    if (always)
-        return TN_OK;
-    if (!whole)
-        TN_TRY(find_needed(x, stamp));
-    TN_EACH (e, x->events)
-        if (!work.count || TN_LAST(work) != flow->node_at[e->slot])
-            TN_PUSH(f->arena, work, flow->node_at[e->slot]);
-    for (uint32_t i = 0, seeds = work.count; i < work.count && f->budget > 0; i++) {
-        bool is_live = i >= seeds;
-        TN_TRY(walk_node(x, work.items[i], whole, &is_live, out));
-        TN_ROW (e, flow->out, work.items[i]) {
-            uint32_t to = flow->edges.items[*e].to;
-            f->budget--;
-            if (is_live && f->stamps[to] != stamp && !f->is_exit[to]) {
+    for (int has_suspended = false; has_suspended <= true && x->starts.count > 1; has_suspended++) {
+        uint32_t stamp = ++f->stamp;
+        while (work.count && !x->restarts && f->budget > 0) {
+            uint32_t node = TN_POP(work);
+            TN_ROW (e, flow->out, node) {
+                uint32_t to = flow->edges.items[*e].to;
+                f->budget--;
+                // Only on a cycle does a node lead to one that is numbered before it.
+                if (f->stamps[to] == stamp || (to > last && flow->cycle[to] == TN_NONE))
+                    continue;
                 f->stamps[to] = stamp;
-                TN_PUSH(f->arena, work, to);
+                x->repeats |= f->needed[to] == has_start;
+                x->restarts |= f->needed[to] == has_start && has_suspended;
+                if (!has_suspended && tn_is_window(f, to))
+                    TN_PUSH(f->arena, windows, to);
+                else
+                    TN_PUSH(f->arena, work, to);
             }
         }
+        work = windows;
     }
     return TN_OK;
 }
 
-static const tn_op *suspend_in(const tn_frame *f, const tn_intervals *life) {
-    TN_EACH (interval, *life)
-        if (f->crossing.zone[interval->node] == TN_ZONE_WINDOW && interval->first < interval->end)
-            return f->crossing.suspend[interval->node];
-    return NULL;
+static int by_first(const void *first, const void *second) {
+    const tn_interval *a = first, *b = second;
+    return (a->first > b->first) - (a->first < b->first);
 }
 
-// An access outside the scope opens an interval of its own, which then starts at no marker.
-static bool is_used_outside(const examiner *x) {
-    const tn_flow *flow = x->frame->flow;
-    TN_EACH (interval, x->slot->scope) {
-        const tn_node *node = &flow->nodes.items[interval->node];
-        const event *opener = event_from(x, interval->first);
-        if (interval->first == node->first || opener->access == TN_ACCESS_BEGIN)
-            continue;
-        if (opener != event_from(x, node->first) ||
-            x->frame->stamps[interval->node] != x->frame->stamp)
+static int ascending(const void *first, const void *second) {
+    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+static bool is_used_outside_scope(examiner *x) {
+    tn_intervals *scope = &x->slot->scope;
+    uint32_t next = 0, covered = 0;
+    TN_SORT(*scope, by_first);
+    TN_EACH (use, x->uses) {
+        for (; next < scope->count && scope->items[next].first <= *use; next++)
+            covered =
+                TN_MAX(covered, TN_MIN(scope->items[next].end,
+                                       x->frame->flow->nodes.items[scope->items[next].node].end));
+        if (*use >= covered)
             return true;
     }
     return false;
 }
 
-static tn_status examine(examiner *x) {
+// ---- Life
+
+static uint32_t dominator_of(tn_frame *f, uint32_t node, const tn_indices *positions) {
+    const tn_flow *flow = f->flow;
+    TN_EACH (position, *positions)
+        while (!tn_dominates(&flow->dominators, node, flow->node_at[*position]) && f->budget-- > 0)
+            node = flow->dominators.parent[node];
+    return node;
+}
+
+// The last operation that dominates all uses, or else the slot's one start.
+static uint32_t late_start(examiner *x) {
+    tn_frame *f = x->frame;
+    const tn_flow *flow = f->flow;
+    uint32_t start = x->starts.items[0], first_use = x->uses.items[0];
+    for (uint32_t node = dominator_of(f, flow->node_at[first_use], &x->uses);
+         tn_dominates(&flow->dominators, flow->node_at[start], node) && f->budget-- > 0;
+         node = flow->dominators.parent[node]) {
+        const tn_op *last = tn_flow_last(flow, node);
+        if (node == flow->node_at[first_use])
+            return first_use > start ? first_use : start;
+        if (last && !(last->flags & TN_OP_LEADS) && !tn_is_window(f, node))
+            return last->index;
+    }
+    return start;
+}
+
+static tn_status find_life(examiner *x, tn_reach reach, tn_intervals *life, tn_sites *openings) {
+    tn_frame *f = x->frame;
+    tn_events events = {0};
+    TN_TRY(add_events(f, &events, &x->uses, false));
+    // Without a start, nothing says that the bytes are never used again.
+    if (x->starts.count)
+        TN_TRY(add_events(f, &events, &x->ends, true));
+    if (!x->is_captured && reach == TN_TO_LAST_USE)
+        TN_TRY(add_events(f, &events, &x->starts, true));
+    else if (x->is_captured && x->repeats && x->starts.count > 1)
+        TN_TRY(add_events(f, &events, &x->starts, false));
+    else if (x->is_captured && x->repeats && x->uses.count)
+        TN_PUSH(f->arena, events, (tn_event){late_start(x), false});
+    return tn_trace_life(f, &events, reach, life, openings);
+}
+
+static const tn_op *window_in(const tn_frame *f, const tn_intervals *life) {
+    TN_EACH (interval, *life)
+        if (tn_is_window(f, interval->node))
+            return f->crossing.suspend[interval->node];
+    return NULL;
+}
+
+// ---- What CoroSplit will do
+
+// A suspend that lies in `life`, other than `but`.
+static const tn_op *suspend_in(const tn_frame *f, const tn_intervals *life, const tn_op *but) {
+    TN_EACH (interval, *life) {
+        const tn_op *suspend = f->crossing.suspend[interval->node];
+        if (tn_is_window(f, interval->node) && suspend != but &&
+            interval->first <= suspend->index && suspend->index < interval->end)
+            return suspend;
+    }
+    return NULL;
+}
+
+// The suspend that dominates all users of the slot itself, apart from its starts, if no other
+// suspend comes before any of them.
+static const tn_op *only_suspend_before(const examiner *x) {
+    const tn_frame *f = x->frame;
+    const tn_flow *flow = f->flow;
+    const tn_op *found = NULL;
+    for (const tn_use *use = x->slot->op->results->uses; use; use = use->next) {
+        const tn_op *op = use->owner;
+        if (use->access == TN_ACCESS_BEGIN || use->mode == TN_MODE_DEBUG || !tn_flow_has(flow, op))
+            continue;
+        uint32_t node = flow->node_at[op->index];
+        const tn_op *suspend = f->crossing.suspend[node];
+        if (!suspend || tn_is_window(f, node) || (found && suspend != found) ||
+            !tn_dominates(&flow->dominators, flow->node_at[suspend->index], node))
+            return NULL;
+        found = suspend;
+    }
+    return found;
+}
+
+static tn_status predict(examiner *x) {
     tn_frame *f = x->frame;
     tn_slot *slot = x->slot;
-    TN_TRY(find_events(x));
-    TN_TRY(find_life(x, true, x->begins == 0, &slot->scope));
-    bool is_unbounded = x->begins == 0 || is_used_outside(x);
-    if (x->is_captured && !is_unbounded)
-        slot->life = slot->scope;
-    else
-        TN_TRY(find_life(x, x->is_captured, x->is_captured && x->begins, &slot->life));
-    slot->suspend = suspend_in(f, &slot->life);
-    slot->needs_frame = slot->suspend || x->address_crosses;
-    if (x->begins && !slot->suspend)
-        slot->suspend = suspend_in(f, &slot->scope);
-    slot->was_in_frame = slot->suspend || (x->is_captured && x->is_repeated);
-    slot->may_be_in_frame = slot->was_in_frame || (x->begins && slot->scope.count > LONGEST_SEARCH);
-    slot->is_fixed |= !f->coroutine.moves_slots || slot->measure.align > f->coroutine.max_align;
-    TN_EACH (e, x->events)
-        if (slot->suspend && !slot->later_use && e->slot > slot->suspend->index &&
-            e->access != TN_ACCESS_BEGIN)
-            slot->later_use = f->flow->ops[e->slot];
+    const tn_op *leading = only_suspend_before(x);
+    tn_intervals between_uses = {0};
+    if (!x->escapes)
+        TN_TRY(find_life(x, TN_TO_LAST_USE, &between_uses, NULL));
+    tn_slot_facts facts = {
+        .has_begin = x->starts.count > 0,
+        .has_end = x->ends.count > 0,
+        .escapes = x->escapes,
+        .uses_cross = x->address_crosses || window_in(f, &between_uses),
+        .scope_crosses = suspend_in(f, &slot->scope, NULL),
+        .rest_crosses = suspend_in(f, &slot->scope, leading),
+        .follows_one_suspend = leading,
+        .restarts = x->restarts,
+    };
+    slot->is_in_frame = f->rules->keeps_in_frame(&f->coroutine, &facts);
+    slot->may_be_in_frame =
+        slot->is_in_frame || facts.scope_crosses || slot->scope.count > f->coroutine.search_limit;
     return TN_OK;
 }
 
-// The path on which a coroutine suspends says nothing about what it needs when it resumes.
-static tn_status find_exits(tn_frame *f) {
-    const tn_flow *flow = f->flow;
-    TN_NEW(f->arena, f->is_exit, flow->nodes.count);
-    for (uint32_t node = flow->nodes.count; node-- > 0;) {
-        const tn_node *n = &flow->nodes.items[node];
-        bool is_exit = tn_row_size(&flow->out, node) == 1;
-        for (uint32_t slot = n->first + 1; is_exit && slot < n->end; slot++)
-            is_exit = !flow->ops[slot]->effects;
-        f->is_exit[node] =
-            f->crossing.zone[node] == TN_ZONE_AFTER ||
-            (is_exit && f->is_exit[flow->edges.items[flow->out.targets[flow->out.first[node]]].to]);
+// ---- What may be done with it
+
+static bool can_build_at(const tn_frame *f, const tn_sites *sites) {
+    TN_EACH (site, *sites) {
+        if (site->edge == TN_NONE)
+            continue;
+        const tn_edge *edge = &f->flow->edges.items[site->edge];
+        bool stays_in_window = tn_is_window(f, edge->to) &&
+                               f->crossing.suspend[edge->to] == f->crossing.suspend[edge->from];
+        if (stays_in_window || !tn_can_split(edge))
+            return false;
     }
+    return true;
+}
+
+// Each part of the split coroutine has its own copy of a slot that is off the frame. So a part that
+// uses it must start it. It must also end before each suspend, or the optimiser might put off
+// reading it until after that.
+static tn_status plan_new_markers(examiner *x) {
+    tn_frame *f = x->frame;
+    tn_slot *slot = x->slot;
+    tn_intervals written = {0};
+    slot->needs_new_markers = true;
+    TN_TRY(find_life(x, TN_TO_FIRST_WINDOW, &written, NULL));
+    TN_EACH (interval, written)
+        if (tn_is_window(f, interval->node))
+            TN_PUSH(f->arena, slot->closings,
+                    (tn_site){interval->node, interval->first + 1, TN_NONE});
+    slot->can_be_marked =
+        can_build_at(f, &slot->openings) && (slot->ends.count || !slot->closings.count);
+    return TN_OK;
+}
+
+// Off the frame, a slot has another address after each suspend. If it restarts, nothing that the
+// optimiser sees may carry the old address into the new lifetime, even after more inlining.
+static tn_status plan_mark(examiner *x) {
+    tn_slot *slot = x->slot;
+    if (x->restarts && (x->address_lingers || !slot->may_be_in_frame))
+        return TN_OK;
+    if (x->restarts)
+        slot->calls_to_keep = x->calls;
+    slot->can_be_marked = true;
+    return window_in(x->frame, &slot->scope) && x->uses.count ? plan_new_markers(x) : TN_OK;
+}
+
+static const tn_op *first_after(const tn_frame *f, const tn_indices *positions, const tn_op *op) {
+    uint32_t first = TN_NONE;
+    TN_EACH (position, *positions)
+        first = *position > op->index ? TN_MIN(first, *position) : first;
+    return first == TN_NONE ? NULL : f->flow->ops[first];
+}
+
+static tn_status examine(examiner *x) {
+    tn_frame *f = x->frame;
+    tn_slot *slot = x->slot;
+    TN_TRY(find_uses(x));
+    TN_SORT(x->uses, ascending);
+    TN_TRY(find_scope(x));
+    TN_TRY(find_repeats(x));
+    TN_TRY(predict(x));
+    bool is_unbounded = x->starts.count && is_used_outside_scope(x);
+    if (!x->is_fixed && !(is_unbounded && x->is_captured)) {
+        TN_TRY(find_life(x, x->is_captured ? TN_TO_END : TN_TO_LAST_USE, &slot->life,
+                         &slot->openings));
+        slot->suspend = window_in(f, &slot->life);
+        if (f->marks_slots && x->starts.count && !slot->suspend && !x->address_crosses &&
+            !is_unbounded)
+            TN_TRY(plan_mark(x));
+        slot->can_move = f->has_buffer && f->coroutine.moves_slots && slot->is_in_frame &&
+                         !slot->can_be_marked && !x->is_pinned &&
+                         can_build_at(f, &slot->openings) &&
+                         slot->layout.align <= f->coroutine.max_align;
+    }
+    if (!slot->suspend)
+        slot->suspend = window_in(f, &slot->scope);
+    if (slot->suspend && !(slot->later_use = first_after(f, &x->uses, slot->suspend)))
+        slot->later_use = first_after(f, &x->ends, slot->suspend);
     return TN_OK;
 }
 
 tn_status tn_find_slots(tn_frame *f) {
     const tn_flow *flow = f->flow;
-    examiner blank = {.frame = f};
+    uint32_t *seen;
     if (!f->rules->keeps_in_frame)
         return TN_OK;
-    TN_TRY(find_exits(f));
-    TN_NEW_NONE(f->arena, blank.seen, flow->values.count);
-    TN_NEW(f->arena, blank.needed, flow->nodes.count);
+    TN_NEW_NONE(f->arena, seen, flow->values.count);
     for (tn_op *op = flow->region->first->first; op && f->budget > 0; op = op->next) {
-        tn_slot slot = {.op = op};
-        if (!(op->flags & TN_OP_ON_STACK) || op->flags & TN_OP_OFF_FRAME)
+        if (!(op->flags & TN_OP_ON_STACK) || op->flags & TN_OP_OFF_FRAME ||
+            op == f->coroutine.promise)
             continue;
-        slot.measure = tn_slot_layout(op);
-        if (!slot.measure.align)
+        tn_slot slot = {.op = op, .layout = tn_slot_layout(op)};
+        if (!tn_layout_is_known(slot.layout))
             continue;
-        examiner x = blank;
-        x.slot = &slot;
-        TN_TRY(examine(&x));
+        TN_TRY(examine(&(examiner){f, &slot, seen}));
         TN_PUSH(f->arena, f->slots, slot);
     }
     return TN_OK;

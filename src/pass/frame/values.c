@@ -3,15 +3,9 @@
 #include "pass/frame/frame.h"
 #include "support/cut.h"
 
-#include <stdlib.h>
-
 enum { DEEPEST_RECOMPUTATION = 6 };
 
 // ---- Uses that cross
-
-static bool is_plain_body(const tn_frame *f, uint32_t node) {
-    return f->crossing.zone[node] == TN_ZONE_BODY && !f->flow->nodes.items[node].is_aside;
-}
 
 static tn_status add_use(tn_frame *f, tn_use *use, tn_site site, bool has_place) {
     uint32_t value = use->value->index;
@@ -21,17 +15,10 @@ static tn_status add_use(tn_frame *f, tn_use *use, tn_site site, bool has_place)
         return TN_OK;
     facts->crossing = use;
     facts->crossing_node = site.node;
-    facts->is_fixed |= !has_place || site.slot > f->freed_at[site.node];
+    facts->is_fixed |= !has_place || site.position > f->freed_at[site.node];
     facts->is_in_cycle |= f->flow->cycle[site.node] != TN_NONE;
     TN_PUSH(f->arena, f->uses, (tn_demand){site, use, TN_NONE, TN_NONE});
     return TN_OK;
-}
-
-static tn_site end_of(const tn_frame *f, uint32_t node) {
-    const tn_op *last = tn_flow_last(f->flow, node);
-    bool leaves = last && (tn_op_successor_count(last) || tn_kind_is_structured(last->kind) ||
-                           last->kind == TN_KIND_YIELD);
-    return (tn_site){node, f->flow->nodes.items[node].end - leaves, TN_NONE};
 }
 
 // An input is used as its edge is left. Out of a window, that is in a block of the edge's own.
@@ -44,12 +31,11 @@ static tn_status add_inputs(tn_frame *f, tn_op *phi, uint32_t node) {
         const tn_edge *edge = &flow->edges.items[TN_MIN(from->label.index, flow->edges.count - 1)];
         if (edge->to != node || flow->nodes.items[edge->from].block != from)
             continue;
-        tn_site site = end_of(f, edge->from);
-        bool has_place = is_plain_body(f, edge->from);
+        tn_site site = tn_end_of(f, edge->from);
+        bool has_place = tn_is_plain_body(f, edge->from);
         if (f->crossing.zone[edge->from] == TN_ZONE_WINDOW) {
             site.edge = from->label.index;
-            has_place = is_plain_body(f, node) && edge->branch &&
-                        tn_edge_can_split(edge->branch, edge->successor);
+            has_place = tn_is_plain_body(f, node) && tn_can_split(edge);
         }
         TN_TRY(add_use(f, &phi->operands[i], site, has_place));
     }
@@ -63,9 +49,9 @@ static tn_status add_uses(tn_frame *f, tn_op *op) {
         return add_inputs(f, op, site.node);
     // What a suspend yields is handed over before it suspends.
     if (op->kind == TN_KIND_SUSPEND)
-        site = end_of(f, flow->edges.items[flow->in.targets[flow->in.first[site.node]]].from);
+        site = tn_end_of(f, flow->edges.items[flow->in.targets[flow->in.first[site.node]]].from);
     for (uint32_t i = 0; i < op->operand_count; i++)
-        TN_TRY(add_use(f, &op->operands[i], site, is_plain_body(f, site.node)));
+        TN_TRY(add_use(f, &op->operands[i], site, tn_is_plain_body(f, site.node)));
     return TN_OK;
 }
 
@@ -83,13 +69,12 @@ static void describe(tn_frame *f, uint32_t number) {
     tn_facts *facts = &f->facts[number];
     const tn_value *value = tn_frame_value(f, number);
     const tn_op *op = tn_value_op(value);
-    facts->measure = f->rules->spill_layout(f->flow->function, value);
+    facts->layout = f->rules->spill_layout(f->flow->function, value);
     facts->is_free = value->kind == TN_VALUE_CONSTANT ||
-                     (facts->measure.align && !facts->measure.size) ||
+                     (facts->layout.align && !facts->layout.size) ||
                      (op && (op->flags & TN_OP_ON_STACK || op == f->crossing.begin));
-    facts->is_address =
-        value->flags & TN_VALUE_SPECIAL ||
-        (op ? op->flags & TN_OP_ON_STACK : !facts->measure.align && !facts->is_free);
+    facts->is_address = value->flags & TN_VALUE_SPECIAL ||
+                        (op ? op->flags & TN_OP_ON_STACK : !facts->layout.align && !facts->is_free);
     facts->is_fixed = value->flags & TN_VALUE_PINNED;
     if (!op || facts->is_free || !tn_flow_has(f->flow, op))
         return;
@@ -105,7 +90,7 @@ static void describe(tn_frame *f, uint32_t number) {
         facts->depth < DEEPEST_RECOMPUTATION && is_recomputable(f, op) ? facts->depth + 1 : 0;
 }
 
-// The splitter stores the operands of what it recomputes, so they are as fixed as that is.
+// CoroSplit stores the operands of what it recomputes, so they are as fixed as that is.
 static void inherit(tn_frame *f, uint32_t number) {
     tn_facts *facts = &f->facts[number];
     const tn_op *op = tn_value_op(tn_frame_value(f, number));
@@ -123,10 +108,8 @@ static void inherit(tn_frame *f, uint32_t number) {
 // A heap allocation can only be elided while the optimiser sees where a handle comes from.
 static tn_status fix_handles(tn_frame *f) {
     TN_VEC(const tn_value *) work = {0};
-    bool *is_seen;
-    TN_NEW(f->arena, is_seen, f->flow->values.count);
-    for (uint32_t slot = 0; slot < f->flow->slot_count; slot++) {
-        const tn_op *op = f->flow->ops[slot];
+    for (uint32_t position = 0; position < f->flow->slot_count; position++) {
+        const tn_op *op = f->flow->ops[position];
         for (uint32_t i = 0; op && i < op->operand_count; i++)
             if (op->operands[i].access == TN_ACCESS_PIN)
                 TN_PUSH(f->arena, work, tn_op_input(op, i));
@@ -134,9 +117,9 @@ static tn_status fix_handles(tn_frame *f) {
     while (work.count) {
         const tn_value *value = TN_POP(work);
         const tn_op *op = tn_value_op(value);
-        if (!op || !tn_flow_has(f->flow, op) || is_seen[value->index])
+        if (!op || !tn_flow_has(f->flow, op) || f->facts[value->index].is_pinned)
             continue;
-        is_seen[value->index] = f->facts[value->index].is_fixed = true;
+        f->facts[value->index].is_pinned = f->facts[value->index].is_fixed = true;
         for (uint32_t i = 0; i < op->operand_count; i++)
             if (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT ||
                 op->kind == TN_KIND_EXTRACT || tn_use_is_view(&op->operands[i]) ||
@@ -146,30 +129,27 @@ static tn_status fix_handles(tn_frame *f) {
     return TN_OK;
 }
 
-static bool frees_frame(const tn_frame *f, const tn_op *op) {
-    return op->kind == TN_KIND_FRAME_FREE ||
-           (op->operand_count && op->operands->access == TN_ACCESS_FREE &&
-            tn_op_input(op, 0) == f->crossing.begin->results);
-}
-
-// What is used after that is left to the splitter, which loads it in time.
-static tn_status find_frees(tn_frame *f) {
+// What is returned is never in the frame, unless the optimiser sinks the work on it to where the
+// frame is already freed. It would do that if we took away the other uses.
+static tn_status fix_results(tn_frame *f) {
     const tn_flow *flow = f->flow;
-    tn_indices work = {0};
-    TN_NEW_NONE(f->arena, f->freed_at, flow->nodes.count);
-    for (uint32_t slot = flow->slot_count; slot-- > 0;) {
-        if (flow->ops[slot] && frees_frame(f, flow->ops[slot])) {
-            f->freed_at[flow->node_at[slot]] = slot;
-            TN_PUSH(f->arena, work, flow->node_at[slot]);
-        }
-    }
+    tn_ops work = {0};
+    bool *is_seen;
+    TN_NEW(f->arena, is_seen, flow->values.count);
+    for (uint32_t position = 0; position < flow->slot_count; position++)
+        if (flow->ops[position] && f->is_exit[flow->node_at[position]])
+            TN_PUSH(f->arena, work, flow->ops[position]);
     while (work.count) {
-        uint32_t node = TN_POP(work);
-        TN_ROW (e, flow->out, node) {
-            uint32_t next = flow->edges.items[*e].to;
-            if (f->freed_at[next] == TN_NONE)
-                TN_PUSH(f->arena, work, next);
-            f->freed_at[next] = 0;
+        const tn_op *user = TN_POP(work);
+        for (uint32_t i = 0; i < user->operand_count; i++) {
+            const tn_value *value = tn_op_input(user, i);
+            tn_op *op = tn_value_op(value);
+            if (user->operands[i].mode == TN_MODE_DEBUG || (op && !tn_flow_has(flow, op)) ||
+                is_seen[value->index])
+                continue;
+            is_seen[value->index] = f->facts[value->index].is_fixed = true;
+            if (op && !op->effects)
+                TN_PUSH(f->arena, work, op);
         }
     }
     return TN_OK;
@@ -180,8 +160,6 @@ tn_status tn_find_values(tn_frame *f) {
     tn_arcs births = {0};
     tn_graph born;
     TN_NEW(f->arena, f->facts, flow->values.count);
-    TN_TRY(tn_flow_cycles(flow));
-    TN_TRY(find_frees(f));
     for (uint32_t value = 0; value < flow->values.count; value++) {
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
         TN_PUSH(f->arena, births,
@@ -192,12 +170,13 @@ tn_status tn_find_values(tn_frame *f) {
     f->order = (tn_indices){born.targets, births.count, births.count};
     TN_EACH (value, f->order)
         describe(f, *value);
-    for (uint32_t slot = 0; slot < flow->slot_count; slot++)
-        if (flow->ops[slot])
-            TN_TRY(add_uses(f, flow->ops[slot]));
+    for (uint32_t position = 0; position < flow->slot_count; position++)
+        if (flow->ops[position])
+            TN_TRY(add_uses(f, flow->ops[position]));
     TN_EACH (inner, flow->inner_uses)
         f->facts[inner->to].is_fixed = true;
     TN_TRY(fix_handles(f));
+    TN_TRY(fix_results(f));
     for (uint32_t i = f->order.count; i-- > 0;)
         inherit(f, f->order.items[i]);
     return TN_OK;
@@ -209,7 +188,7 @@ tn_site tn_store_site(const tn_frame *f, uint32_t value) {
     const tn_flow *flow = f->flow;
     const tn_op *op = tn_value_op(tn_frame_value(f, value));
     uint32_t node = tn_flow_home(flow, value),
-             slot = op ? op->index : flow->values.items[value].slot;
+             position = op ? op->index : flow->values.items[value].slot;
     if (f->crossing.zone[node] == TN_ZONE_BEFORE) {
         op = f->crossing.begin;
         node = flow->node_at[op->index];
@@ -217,20 +196,19 @@ tn_site tn_store_site(const tn_frame *f, uint32_t value) {
     // What ends its node is stored at the start of the first that follows.
     if (op && (op == f->crossing.begin || tn_op_successor_count(op))) {
         node = flow->edges.items[flow->out.targets[flow->out.first[node]]].to;
-        slot = flow->nodes.items[node].first;
+        position = flow->nodes.items[node].first;
         if (tn_row_size(&flow->in, node) > 1)
             return (tn_site){.node = TN_NONE};
     }
-    while (++slot < flow->nodes.items[node].end && flow->ops[slot]->flags & TN_OP_LEADS) {
+    while (++position < flow->nodes.items[node].end && flow->ops[position]->flags & TN_OP_LEADS) {
     }
-    return (tn_site){is_plain_body(f, node) ? node : TN_NONE, slot, TN_NONE};
+    return (tn_site){tn_is_plain_body(f, node) ? node : TN_NONE, position, TN_NONE};
 }
 
 static bool can_store(const tn_frame *f, uint32_t value) {
     const tn_facts *facts = &f->facts[value];
-    return f->has_buffer && !facts->is_fixed && !facts->is_address && facts->measure.align &&
-           facts->measure.align <= f->coroutine.max_align &&
-           tn_store_site(f, value).node != TN_NONE;
+    return f->has_buffer && !facts->is_fixed && !facts->is_address && facts->layout.align &&
+           facts->layout.align <= f->coroutine.max_align && tn_store_site(f, value).node != TN_NONE;
 }
 
 static bool can_recompute(const tn_frame *f, uint32_t value, bool recomputes) {
@@ -240,13 +218,13 @@ static bool can_recompute(const tn_frame *f, uint32_t value, bool recomputes) {
 
 // Each value is two nodes, with its bytes between them. Flow runs from what cannot be recomputed to
 // the uses that cross, so the cheapest cut is the least that must be kept.
-tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *layout) {
+tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *plan) {
     const int64_t unwelcome = (int64_t)1 << 32, endless = INT64_MAX / 4;
     uint32_t count = f->flow->values.count;
     tn_pipes pipes = {0};
     bool *is_wanted, *near_sink;
     TN_NEW(f->arena, is_wanted, count);
-    TN_NEW(f->arena, layout->ways, count);
+    TN_NEW(f->arena, plan->ways, count);
     for (uint32_t i = f->order.count; i-- > 0;) {
         uint32_t value = f->order.items[i], in = 2 + 2 * value, out = in + 1;
         const tn_facts *facts = &f->facts[value];
@@ -254,9 +232,9 @@ tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *layout) {
         if (!facts->crossing && !is_wanted[value])
             continue;
         bool is_kept_as_is =
-            can_store(f, value) || (facts->measure.align && !(op && op->flags & TN_OP_REDONE));
+            can_store(f, value) || (facts->layout.align && !(op && op->flags & TN_OP_REDONE));
         int64_t bytes = facts->is_fixed && facts->crossing ? 0
-                        : is_kept_as_is                    ? facts->measure.size
+                        : is_kept_as_is                    ? facts->layout.size
                                                            : unwelcome;
         TN_PUSH(f->arena, pipes, (tn_pipe){in, out, bytes});
         if (facts->crossing)
@@ -274,29 +252,29 @@ tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *layout) {
     }
     TN_TRY(tn_min_cut(f->arena, 2 + 2 * count, &pipes, &near_sink));
     for (uint32_t value = 0; value < count; value++)
-        layout->ways[value] = near_sink[2 + 2 * value]    ? TN_RECOMPUTED
-                              : !near_sink[3 + 2 * value] ? TN_UNNEEDED
-                              : can_store(f, value)       ? TN_STORED
-                                                          : TN_LEFT;
+        plan->ways[value] = near_sink[2 + 2 * value]    ? TN_RECOMPUTED
+                            : !near_sink[3 + 2 * value] ? TN_UNNEEDED
+                            : can_store(f, value)       ? TN_STORED
+                                                        : TN_LEFT;
     return TN_OK;
 }
 
 // ---- Where the copies go
 
-// The latest place that comes before both, which are in one stretch.
+// The latest place that comes before both, which are in one segment.
 static tn_site before_both(tn_frame *f, tn_site a, tn_site b) {
     const tn_dominators *tree = &f->flow->dominators;
     while (!tn_dominates(tree, a.node, b.node) && f->budget-- > 0)
-        a = end_of(f, tree->parent[a.node]);
-    a.slot = a.node == b.node ? TN_MIN(a.slot, b.slot) : a.slot;
+        a = tn_end_of(f, tree->parent[a.node]);
+    a.position = a.node == b.node ? TN_MIN(a.position, b.position) : a.position;
     return a;
 }
 
 static tn_site out_of_loops(tn_frame *f, tn_site site) {
     const tn_flow *flow = f->flow;
     for (const tn_node *node;
-         site.edge == TN_NONE && site.node != f->crossing.stretch[site.node] && f->budget-- > 0;
-         site = end_of(f, flow->dominators.parent[site.node])) {
+         site.edge == TN_NONE && site.node != f->crossing.segment[site.node] && f->budget-- > 0;
+         site = tn_end_of(f, flow->dominators.parent[site.node])) {
         node = &flow->nodes.items[site.node];
         if (!f->crossing.is_hot[site.node] && node->block && node->block->region == flow->region)
             break;
@@ -304,48 +282,47 @@ static tn_site out_of_loops(tn_frame *f, tn_site site) {
     return site;
 }
 
-// `serving` holds, for each stretch and then for each edge, the last copy that was placed there.
-static tn_status serve(tn_frame *f, tn_frame_plan *layout, uint32_t value,
-                       const tn_indices *demands, uint32_t *serving) {
+// `serving` holds, for each segment and then for each edge, the last copy that was placed there.
+static tn_status serve(tn_frame *f, tn_frame_plan *plan, uint32_t value, const tn_indices *demands,
+                       uint32_t *serving) {
     TN_EACH (index, *demands) {
-        tn_demand *demand = &layout->demands.items[*index];
+        tn_demand *demand = &plan->demands.items[*index];
         tn_site site = demand->site;
-        uint32_t *copy = &serving[site.edge == TN_NONE ? f->crossing.stretch[site.node]
+        uint32_t *copy = &serving[site.edge == TN_NONE ? f->crossing.segment[site.node]
                                                        : f->flow->nodes.count + site.edge];
-        if (*copy == TN_NONE || layout->copies.items[*copy].value != value) {
-            *copy = layout->copies.count;
-            TN_PUSH(f->arena, layout->copies, (tn_copy){value, site, NULL});
+        if (*copy == TN_NONE || plan->copies.items[*copy].value != value) {
+            *copy = plan->copies.count;
+            TN_PUSH(f->arena, plan->copies, (tn_copy){value, site, NULL});
         }
-        layout->copies.items[*copy].site = before_both(f, layout->copies.items[*copy].site, site);
+        plan->copies.items[*copy].site = before_both(f, plan->copies.items[*copy].site, site);
         demand->copy = *copy;
     }
     return TN_OK;
 }
 
-tn_status tn_place_copies(tn_frame *f, tn_frame_plan *layout) {
+tn_status tn_place_copies(tn_frame *f, tn_frame_plan *plan) {
     tn_indices *demands_of;
     uint32_t *serving;
     TN_NEW(f->arena, demands_of, f->flow->values.count);
     TN_NEW_NONE(f->arena, serving, f->flow->nodes.count + f->flow->edges.count);
     TN_EACH (use, f->uses) {
-        TN_PUSH(f->arena, demands_of[use->use->value->index], layout->demands.count);
-        TN_PUSH(f->arena, layout->demands, *use);
+        TN_PUSH(f->arena, demands_of[use->use->value->index], plan->demands.count);
+        TN_PUSH(f->arena, plan->demands, *use);
     }
     for (uint32_t i = f->order.count; i-- > 0 && f->budget > 0;) {
-        uint32_t value = f->order.items[i], first = layout->copies.count;
+        uint32_t value = f->order.items[i], first = plan->copies.count;
         if (!demands_of[value].count)
-            layout->ways[value] = TN_UNNEEDED;
-        if (layout->ways[value] < TN_STORED)
+            plan->ways[value] = TN_UNNEEDED;
+        if (plan->ways[value] < TN_STORED)
             continue;
-        TN_TRY(serve(f, layout, value, &demands_of[value], serving));
+        TN_TRY(serve(f, plan, value, &demands_of[value], serving));
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
-        for (uint32_t copy = first; copy < layout->copies.count; copy++, f->budget--) {
-            tn_site site = layout->copies.items[copy].site =
-                out_of_loops(f, layout->copies.items[copy].site);
-            for (uint32_t j = 0; layout->ways[value] == TN_RECOMPUTED && j < op->operand_count;
-                 j++) {
-                TN_PUSH(f->arena, demands_of[tn_op_input(op, j)->index], layout->demands.count);
-                TN_PUSH(f->arena, layout->demands,
+        for (uint32_t copy = first; copy < plan->copies.count; copy++, f->budget--) {
+            tn_site site = plan->copies.items[copy].site =
+                out_of_loops(f, plan->copies.items[copy].site);
+            for (uint32_t j = 0; plan->ways[value] == TN_RECOMPUTED && j < op->operand_count; j++) {
+                TN_PUSH(f->arena, demands_of[tn_op_input(op, j)->index], plan->demands.count);
+                TN_PUSH(f->arena, plan->demands,
                         (tn_demand){site, &op->operands[j], copy, TN_NONE});
             }
         }
