@@ -12,7 +12,8 @@ target datalayout = "e-m:e-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 ; CHECK-NEXT: alloca [64 x i8]
 ; CHECK-NOT: alloca
 ; The bytes change hands before the loop, which may still be vectorised.
-; CHECK: asm sideeffect
+; CHECK: call void @show(
+; CHECK-NEXT: asm sideeffect
 ; CHECK-NEXT: br label %loop
 ; CHECK-NOT: asm sideeffect
 ; CHECK: filled:
