@@ -74,6 +74,14 @@ static tn_status check_erasure(tn_checker *checker, snapshot *before, tn_evidenc
                                          : tn_check_erased_storage)(checker, &before->copy, erased);
 }
 
+static tn_status check_counts(tn_checker *checker, snapshot *before, tn_function *after) {
+    const tn_op **origins, *original = before->copy.root;
+    TN_NEW(checker->scratch, origins, after->op_count);
+    TN_EACH (op, before->ops)
+        origins[(*op)->id] = original = tn_walk_next(original);
+    return tn_check_counts(checker, &(tn_count_rewrite){&before->copy, after, NULL, origins});
+}
+
 static tn_status begin_pass(void *user, tn_pass *pass, const tn_functions *group, void **state) {
     snapshot *snapshots;
     (void)user;
@@ -96,7 +104,7 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         snapshot *before = (snapshot *)state + i;
         TN_TRY(tn_function_check(function, &pass->scratch, &pass->error));
         if (evidence != TN_NO_EVIDENCE)
-            TN_TRY(evidence == TN_EDITS_COUNTS ? tn_check_counts(&checker, &before->copy, function)
+            TN_TRY(evidence == TN_EDITS_COUNTS ? check_counts(&checker, before, function)
                                                : check_erasure(&checker, before, evidence));
     }
     TN_EACH (line, checker.lines)
@@ -149,42 +157,10 @@ static tn_status summarise_all(tn_checker *checker, const tn_module *module, tn_
     return TN_OK;
 }
 
-// The checker knows callees by their place in the second module.
-static void redirect_calls(const tn_function *function, const tn_module *after) {
-    for (tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (op->kind == TN_KIND_CALL && op->callee && op->callee->state != TN_BODY_NONE)
-            op->callee = after->bodies.items[op->callee->index];
-}
-
-static bool has_counts(const tn_function *function) {
-    return function->kinds & (1U << TN_KIND_RETAIN | 1U << TN_KIND_RELEASE);
-}
-
-static tn_status compare_all(tn_checker *checker, tn_module *before, tn_module *after) {
-    bool is_alike = before->format == after->format && before->bodies.count == after->bodies.count;
-    for (uint32_t i = 0; is_alike && i < after->bodies.count; i++)
-        is_alike = tn_text_equal(before->bodies.items[i]->name, after->bodies.items[i]->name);
-    if (!is_alike)
-        return tn_check_give_up(checker, after->text.data,
-                                "the modules do not define the same functions in the same order");
-    tn_status status = TN_OK;
-    for (uint32_t i = 0; i < after->bodies.count && status == TN_OK; i++) {
-        tn_function *first = before->bodies.items[i], *second = after->bodies.items[i];
-        if (second->is_outline
-                ? !has_counts(first) && !has_counts(second)
-                : !first->changed && !second->changed && tn_text_equal(first->text, second->text))
-            continue;
-        redirect_calls(first, after);
-        status = tn_check_counts(checker, first, second);
-        redirect_calls(first, before);
-    }
-    return status;
-}
-
 static tn_status check(tn_checker *checker, tn_module *before, tn_module *module, tn_arena *arena) {
     TN_TRY(summarise_all(checker, module, arena));
     if (before)
-        TN_TRY(compare_all(checker, before, module));
+        TN_TRY(tn_check_modules(checker, before, module));
     for (uint32_t i = 0; !before && i < module->bodies.count; i++) {
         TN_TRY(tn_check_lifetimes(checker, module->bodies.items[i]));
         tn_arena_rewind(checker->scratch, (tn_arena_mark){0});

@@ -4,134 +4,135 @@
 // Where branches disagree about what is missing, one of them is chosen; forward.c finds the others.
 #include "check/proof.h"
 
-enum { MOST_SWEEPS = 40, UNLIMITED = 1 << 28 };
+enum { MAX_SWEEPS = 40, UNLIMITED = 1 << 28 };
 
-static int32_t plus(int32_t owed, int32_t more) {
-    return owed >= UNLIMITED || more >= UNLIMITED ? UNLIMITED : TN_MAX(owed + more, 0);
+static int32_t plus(int32_t to_release, int32_t more) {
+    return to_release >= UNLIMITED || more >= UNLIMITED ? UNLIMITED : TN_MAX(to_release + more, 0);
 }
 
-static tn_status undo_touch(tn_proof *p, tn_ledger *ledger, uint32_t object, tn_touch touch,
+static tn_status undo_touch(tn_proof *p, tn_state *state, uint32_t object, tn_touch touch,
                             bool hides) {
-    tn_entry entry = tn_ledger_get(ledger, object);
+    tn_entry entry = tn_state_get(state, object);
     if (!p->is_counted[object] || touch == TN_IGNORES)
         return TN_OK;
     entry.is_named = true;
     entry.is_needed |= touch != TN_CAPTURES;
-    entry.owed = touch == TN_CAPTURES && hides
-                     ? 0
-                     : plus(entry.owed, (touch == TN_TAKES) - (touch == TN_GAINS));
-    return tn_ledger_set(p, ledger, entry);
+    entry.to_release = touch == TN_CAPTURES && hides
+                           ? 0
+                           : plus(entry.to_release, (touch == TN_TAKES) - (touch == TN_GAINS));
+    return tn_state_set(p, state, entry);
 }
 
-static tn_status undo_beat(tn_proof *p, const tn_beat *beat, tn_ledger *ledger) {
-    const tn_op *op = beat->before;
-    if (tn_beat_is_ours(p, beat)) {
-        tn_entry entry = tn_ledger_get(ledger, beat->object);
-        entry.missing += tn_check_delta(beat->after) - tn_check_delta(op);
-        entry.owed = plus(entry.owed, -tn_check_delta(op));
+static tn_status undo_op(tn_proof *p, const tn_aligned_op *aligned, tn_state *state) {
+    const tn_op *op = aligned->before;
+    if (tn_is_own_count(p, aligned)) {
+        tn_entry entry = tn_state_get(state, aligned->object);
+        entry.deficit += tn_check_delta(aligned->after) - tn_check_delta(op);
+        entry.to_release = plus(entry.to_release, -tn_check_delta(op));
         entry.is_named = true;
         entry.is_needed |= op != NULL;
-        return p->is_counted[beat->object] ? tn_ledger_set(p, ledger, entry) : TN_OK;
+        return p->is_counted[aligned->object] ? tn_state_set(p, state, entry) : TN_OK;
     }
     if (!op)
         return TN_OK;
     for (uint32_t i = 0; i < op->result_count; i++)
         if (p->pair->objects[op->results[i].index] == op->results[i].index &&
             p->flow->values.items[op->results[i].index].phi == TN_NONE)
-            TN_TRY(tn_ledger_set(p, ledger, (tn_entry){op->results[i].index}));
-    for (uint32_t i = 0; tn_hides_all(p, beat) && i < ledger->count; i++)
-        ledger->items[i].owed = 0;
+            TN_TRY(tn_state_set(p, state, (tn_entry){op->results[i].index}));
+    for (uint32_t i = 0; tn_hides_all(p, aligned) && i < state->count; i++)
+        state->items[i].to_release = 0;
     for (uint32_t i = 0; i < op->operand_count; i++)
-        TN_TRY(undo_touch(p, ledger, p->pair->objects[tn_op_input(op, i)->index],
-                          tn_touch_of(p, beat, i), tn_hides_captured(p, beat)));
+        TN_TRY(undo_touch(p, state, p->pair->objects[tn_op_input(op, i)->index],
+                          tn_touch_of(p, aligned, i), tn_hides_captured(p, aligned)));
     for (const tn_op *inner = op;
          op->regions && !tn_kind_is_structured(op->kind) && (inner = tn_walk_within(inner, op));)
         for (uint32_t i = 0; i < inner->operand_count; i++)
-            TN_TRY(undo_touch(p, ledger, p->pair->objects[tn_op_input(inner, i)->index],
-                              TN_CAPTURES, tn_hides_captured(p, beat)));
+            TN_TRY(undo_touch(p, state, p->pair->objects[tn_op_input(inner, i)->index], TN_CAPTURES,
+                              tn_hides_captured(p, aligned)));
     return TN_OK;
 }
 
-static bool is_same(const tn_ledger *a, const tn_ledger *b) {
+static bool is_same(const tn_state *a, const tn_state *b) {
     for (uint32_t i = 0; i < a->count && a->count == b->count; i++) {
         const tn_entry *x = &a->items[i], *y = &b->items[i];
-        if (x->object != y->object || x->missing != y->missing || x->owed != y->owed ||
+        if (x->object != y->object || x->deficit != y->deficit || x->to_release != y->to_release ||
             x->is_named != y->is_named || x->is_needed != y->is_needed)
             return false;
     }
     return a->count == b->count;
 }
 
-// Points `*kept` at a lasting copy of `ledger`, which may be the one at `like`.
-static tn_status keep(tn_proof *p, const tn_ledger *ledger, const tn_ledger *like,
-                      const tn_ledger **kept) {
-    tn_ledger *copy;
-    p->budget -= ledger->count / 4;
-    if (*kept && is_same(*kept, ledger))
+// Points `*kept` at a lasting copy of `state`, which may be the one at `like`.
+static tn_status keep(tn_proof *p, const tn_state *state, const tn_state *like,
+                      const tn_state **kept) {
+    tn_state *copy;
+    p->budget -= state->count / 4;
+    if (*kept && is_same(*kept, state))
         return TN_OK;
-    if (like && is_same(like, ledger)) {
+    if (like && is_same(like, state)) {
         *kept = like;
         return TN_OK;
     }
     TN_NEW(p->arena, copy, 1);
     *kept = copy;
-    return tn_ledger_copy(p, ledger, copy);
+    return tn_state_copy(p, state, copy);
 }
 
-static tn_status undo_track(tn_proof *p, tn_track track, tn_ledger *ledger) {
-    for (uint32_t i = track.end; i-- > track.first && p->budget > 0;) {
-        tn_beat *beat = &p->pair->beats.items[i];
-        TN_TRY(keep(p, ledger, i + 1 < track.end ? beat[1].later : NULL, &beat->later));
-        TN_TRY(undo_beat(p, beat, ledger));
+static tn_status undo_range(tn_proof *p, tn_range range, tn_state *state) {
+    for (uint32_t i = range.end; i-- > range.first && p->budget > 0;) {
+        tn_aligned_op *aligned = &p->pair->aligned.items[i];
+        TN_TRY(keep(p, state, i + 1 < range.end ? aligned[1].later : NULL, &aligned->later));
+        TN_TRY(undo_op(p, aligned, state));
     }
     return TN_OK;
 }
 
 static tn_status undo_link(tn_proof *p, tn_link *link) {
-    const tn_ledger *later = p->future[link->to];
+    const tn_state *later = p->future[link->to];
     const uint32_t *objects = p->pair->objects;
-    tn_ledger ledger;
-    TN_TRY(tn_ledger_copy(p, later, &ledger));
+    tn_state state = p->work[0];
+    TN_TRY(tn_state_copy(p, later, &state));
     for (int round = 0; round < 2; round++) {
         for (uint32_t i = 0; i < link->last->transfer_count; i++) {
             tn_transfer transfer = link->last->transfers[i];
             if (objects[transfer.to] != transfer.to)
                 continue;
             if (round == 0)
-                TN_TRY(tn_ledger_set(p, &ledger, (tn_entry){transfer.to}));
+                TN_TRY(tn_state_set(p, &state, (tn_entry){transfer.to}));
             if (round == 0 || transfer.from == TN_NONE || !p->is_counted[objects[transfer.from]])
                 continue;
-            tn_entry phi = tn_ledger_get(later, transfer.to),
-                     input = tn_ledger_get(&ledger, objects[transfer.from]);
-            input.missing += phi.missing;
-            input.owed = plus(input.owed, phi.owed);
+            tn_entry phi = tn_state_get(later, transfer.to),
+                     input = tn_state_get(&state, objects[transfer.from]);
+            input.deficit += phi.deficit;
+            input.to_release = plus(input.to_release, phi.to_release);
             input.is_named = true;
             input.is_needed |= phi.is_needed;
-            TN_TRY(tn_ledger_set(p, &ledger, input));
+            TN_TRY(tn_state_set(p, &state, input));
         }
     }
-    TN_TRY(undo_track(p, link->track, &ledger));
-    return keep(p, &ledger, later, &link->later);
+    TN_TRY(undo_range(p, link->range, &state));
+    p->work[0] = state;
+    return keep(p, &state, later, &link->later);
 }
 
 static bool speaks_for(const tn_proof *p, const tn_link *link, uint32_t object) {
-    return link->later && !tn_link_is_doomed(p, link) &&
+    return link->later && !tn_link_starts_failure(p, link) &&
            (link->first->empty == TN_NONE || p->pair->objects[link->first->empty] != object);
 }
 
 // What is missing is taken from the link that is nearest to an exit, so that loops settle.
 static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
-    tn_entry joined = {object, .owed = UNLIMITED, .is_needed = true};
+    tn_entry joined = {object, .to_release = UNLIMITED, .is_needed = true};
     uint32_t nearest = TN_NONE;
     TN_ROW (l, p->pair->links_from, node) {
         const tn_link *link = &p->pair->links.items[*l];
-        tn_entry entry = link->later ? tn_ledger_get(link->later, object) : (tn_entry){object};
+        tn_entry entry = link->later ? tn_state_get(link->later, object) : (tn_entry){object};
         joined.is_named |= entry.is_named;
         joined.is_needed &= entry.is_needed || !link->later;
         if (!speaks_for(p, link, object))
             continue;
-        joined.owed = TN_MIN(joined.owed, entry.owed);
-        joined.missing = p->distance[link->to] <= nearest ? entry.missing : joined.missing;
+        joined.to_release = TN_MIN(joined.to_release, entry.to_release);
+        joined.deficit = p->distance[link->to] <= nearest ? entry.deficit : joined.deficit;
         nearest = TN_MIN(nearest, p->distance[link->to]);
     }
     return joined;
@@ -139,13 +140,13 @@ static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
 
 // `settles` makes a node that no exit has been heard from owe nothing.
 static tn_status update_node(tn_proof *p, uint32_t node, bool settles, bool *changed) {
-    tn_ledger ledger = {0};
+    tn_state state = {p->work[1].items, 0, p->work[1].capacity};
     bool has_news = settles || tn_row_size(&p->pair->links_from, node) == 0;
     TN_ROW (l, p->pair->links_from, node) {
         tn_link *link = &p->pair->links.items[*l];
-        if (p->future[link->to] && !link->first->is_aside)
+        if (p->future[link->to] && !link->first->is_aside && p->budget > 0)
             TN_TRY(undo_link(p, link));
-        has_news |= link->later && !tn_link_is_doomed(p, link);
+        has_news |= link->later && !tn_link_starts_failure(p, link);
     }
     if (!has_news)
         return TN_OK;
@@ -160,14 +161,15 @@ static tn_status update_node(tn_proof *p, uint32_t node, bool settles, bool *cha
             if (object == TN_NONE || !p->is_counted[object])
                 continue;
             tn_entry joined = join_links(p, node, object);
-            joined.owed = settles && joined.owed >= UNLIMITED ? 0 : joined.owed;
+            joined.to_release = settles && joined.to_release >= UNLIMITED ? 0 : joined.to_release;
             p->budget -= tn_row_size(&p->pair->links_from, node);
-            TN_TRY(tn_ledger_set(p, &ledger, joined));
+            TN_TRY(tn_state_set(p, &state, joined));
         }
     }
-    const tn_ledger *old = p->future[node];
-    TN_TRY(undo_track(p, p->pair->tracks[node], &ledger));
-    TN_TRY(keep(p, &ledger, NULL, &p->future[node]));
+    const tn_state *old = p->future[node];
+    TN_TRY(undo_range(p, p->pair->ranges[node], &state));
+    TN_TRY(keep(p, &state, NULL, &p->future[node]));
+    p->work[1] = state;
     *changed |= old != p->future[node];
     return TN_OK;
 }
@@ -183,7 +185,7 @@ static tn_status find_distances(const tn_proof *p, uint32_t **out) {
         TN_ROW (e, flow->in, work.items[i]) {
             const tn_edge *edge = &flow->edges.items[*e];
             if ((*out)[edge->from] == TN_NONE && !edge->is_aside &&
-                !(p->doom[edge->to] & ~p->doom[edge->from] & 1)) {
+                !(p->outcomes[edge->to] & ~p->outcomes[edge->from] & 1)) {
                 (*out)[edge->from] = (*out)[edge->to] + 1;
                 TN_PUSH(p->arena, work, edge->from);
             }
@@ -193,12 +195,12 @@ static tn_status find_distances(const tn_proof *p, uint32_t **out) {
 }
 
 tn_status tn_find_futures(tn_proof *p) {
-    static const tn_ledger nothing = {0};
+    static const tn_state nothing = {0};
     const tn_flow *flow = p->flow;
     TN_NEW(p->arena, p->future, flow->nodes.count);
     TN_TRY(find_distances(p, &p->distance));
-    TN_EACH (beat, p->pair->beats)
-        beat->later = NULL;
+    TN_EACH (aligned, p->pair->aligned)
+        aligned->later = NULL;
     TN_EACH (link, p->pair->links)
         link->later = NULL;
     for (uint32_t node = 0; node < flow->nodes.count; node++)
@@ -206,7 +208,7 @@ tn_status tn_find_futures(tn_proof *p) {
     int sweeps = 0;
     for (int settles = 0; settles < 2; settles++) {
         for (bool changed = true; changed && p->budget > 0;
-             p->budget = ++sweeps < MOST_SWEEPS ? p->budget : 0) {
+             p->budget = ++sweeps < MAX_SWEEPS ? p->budget : 0) {
             changed = false;
             for (uint32_t node = flow->nodes.count; node-- > 0 && p->budget > 0;)
                 if (!flow->nodes.items[node].is_aside)

@@ -4,6 +4,7 @@
 #define TN_CHECK_CHECK_H
 
 #include "analysis/flow.h"
+#include "ir/format.h"
 
 // A finding before its place is looked up.
 typedef struct tn_report_line {
@@ -51,13 +52,23 @@ static inline int32_t tn_check_delta(const tn_op *op) {
 }
 
 // By node: bit 0 if every path from it fails or crashes, and bit 1 if nothing on any may release.
-tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count,
-                             uint8_t **out);
+tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
+                                 bool failures_count, uint8_t **out);
 
 // ---- The checks
 
-// Proves that `after` differs from `before` only in counts, and adds no fault.
-tn_status tn_check_counts(tn_checker *checker, tn_function *before, tn_function *after);
+// Two versions of a function. One of the last two members is set.
+typedef struct tn_count_rewrite {
+    tn_function *before, *after;
+    tn_comparison *comparison;   // Of their modules, if they are of two.
+    const tn_op *const *origins; // By `id` of an operation of `after`: what it was, unless new.
+} tn_count_rewrite;
+
+// Proves that the versions differ only in counts, and that the second adds no fault.
+tn_status tn_check_counts(tn_checker *checker, const tn_count_rewrite *rewrite);
+
+// The same for two modules. The checker's callees are those of `after`.
+tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after);
 
 // Confirms that nothing could tell that some operations of `before` are gone. `erased` is by their
 // place in a walk.

@@ -1,7 +1,8 @@
 // Proves a rewrite of counts, region by region and runtime by runtime.
 #include "check/proof.h"
 
-enum { STEPS_PER_BEAT = 2048, STEPS_PER_SLOT = 16, FREE_STEPS = 1 << 22, MOST_SWEEPS = 64 };
+enum { STEPS_PER_OP = 2048, STEPS_PER_SLOT = 16, FREE_STEPS = 1 << 22, MAX_SWEEPS = 64 };
+enum { ENTRIES_PER_SLOT = 32, FREE_ENTRIES = 1 << 20 };
 
 static tn_status find_counted(tn_proof *p) {
     const tn_flow *flow = p->flow;
@@ -10,14 +11,15 @@ static tn_status find_counted(tn_proof *p) {
     tn_graph neighbours;
     tn_indices work = {0};
     TN_NEW(p->arena, p->is_counted, flow->values.count);
-    TN_EACH (beat, p->pair->beats) {
-        if (tn_beat_is_ours(p, beat))
-            TN_PUSH(p->arena, work, beat->object);
-        for (uint32_t i = 0; p->counting->transfers_known && !tn_beat_is_count(beat) &&
-                             i < beat->before->operand_count;
+    TN_EACH (aligned, p->pair->aligned) {
+        if (tn_is_own_count(p, aligned))
+            TN_PUSH(p->arena, work, aligned->object);
+        for (uint32_t i = 0; p->counting->transfers_known && !tn_is_count(aligned) &&
+                             i < aligned->before->operand_count;
              i++)
-            if (tn_touch_of(p, beat, i) != TN_IGNORES && tn_touch_of(p, beat, i) != TN_CAPTURES)
-                TN_PUSH(p->arena, work, objects[tn_op_input(beat->before, i)->index]);
+            if (tn_touch_of(p, aligned, i) != TN_IGNORES &&
+                tn_touch_of(p, aligned, i) != TN_CAPTURES)
+                TN_PUSH(p->arena, work, objects[tn_op_input(aligned->before, i)->index]);
     }
     TN_EACH (edge, flow->edges) {
         for (uint32_t i = 0; i < edge->transfer_count; i++) {
@@ -41,12 +43,12 @@ static tn_status find_counted(tn_proof *p) {
     return TN_OK;
 }
 
-static int64_t added_on(const tn_pair *pair, tn_track track, const tn_op **added) {
+static int64_t added_on(const tn_pair *pair, tn_range range, const tn_op **added) {
     int64_t more = 0;
-    for (const tn_beat *beat = pair->beats.items + track.first;
-         track.first < track.end && beat < pair->beats.items + track.end; beat++) {
-        more += !beat->before - !beat->after;
-        *added = beat->before ? *added : beat->after;
+    for (const tn_aligned_op *aligned = pair->aligned.items + range.first;
+         range.first < range.end && aligned < pair->aligned.items + range.end; aligned++) {
+        more += !aligned->before - !aligned->after;
+        *added = aligned->before ? *added : aligned->after;
     }
     return more;
 }
@@ -65,18 +67,18 @@ static tn_status check_executed(tn_pair *pair) {
         changed = false;
         for (uint32_t node = 0; node < flow->nodes.count; node++) {
             const tn_op *here = added[node];
-            int64_t at_end = most[node] + added_on(pair, pair->tracks[node], &here);
+            int64_t at_end = most[node] + added_on(pair, pair->ranges[node], &here);
             culprit = at_end > 0 && tn_row_size(&flow->out, node) == 0 ? here : culprit;
             TN_ROW (l, pair->links_from, node) {
                 const tn_link *link = &pair->links.items[*l];
                 const tn_op *there = here;
-                int64_t more = at_end + added_on(pair, link->track, &there);
+                int64_t more = at_end + added_on(pair, link->range, &there);
                 if (more <= most[link->to] || link->first->is_aside)
                     continue;
                 most[link->to] = more;
                 added[link->to] = there;
                 changed |= link->to <= node;
-                culprit = sweep >= MOST_SWEEPS ? there : culprit;
+                culprit = sweep >= MAX_SWEEPS ? there : culprit;
             }
         }
     }
@@ -90,19 +92,19 @@ static const tn_op *find_forbidden(const tn_pair *pair) {
     const tn_op *found = NULL;
     TN_EACH (link, pair->links)
         if (link->first->is_aside || pair->flow.nodes.items[link->from].is_aside)
-            for (uint32_t i = link->track.first; i < link->track.end; i++)
-                found = pair->beats.items[i].before ? pair->beats.items[i].before
-                                                    : pair->beats.items[i].after;
+            for (uint32_t i = link->range.first; i < link->range.end; i++)
+                found = pair->aligned.items[i].before ? pair->aligned.items[i].before
+                                                      : pair->aligned.items[i].after;
     for (uint32_t node = 0; node < pair->flow.nodes.count; node++) {
         bool is_aside = pair->flow.nodes.items[node].is_aside, is_saved = false;
-        for (uint32_t i = pair->tracks[node].first; i < pair->tracks[node].end; i++) {
-            const tn_beat *beat = &pair->beats.items[i];
-            is_saved |= beat->before && beat->before->kind == TN_KIND_SAVE;
-            is_saved &= !beat->before || beat->before->kind != TN_KIND_SUSPEND;
-            if (tn_beat_is_count(beat) &&
-                (is_aside ? tn_check_delta(beat->before) != tn_check_delta(beat->after)
-                          : is_saved && !beat->before))
-                found = beat->before ? beat->before : beat->after;
+        for (uint32_t i = pair->ranges[node].first; i < pair->ranges[node].end; i++) {
+            const tn_aligned_op *aligned = &pair->aligned.items[i];
+            is_saved |= aligned->before && aligned->before->kind == TN_KIND_SAVE;
+            is_saved &= !aligned->before || aligned->before->kind != TN_KIND_SUSPEND;
+            if (tn_is_count(aligned) &&
+                (is_aside ? tn_check_delta(aligned->before) != tn_check_delta(aligned->after)
+                          : is_saved && !aligned->before))
+                found = aligned->before ? aligned->before : aligned->after;
         }
     }
     return found;
@@ -115,10 +117,12 @@ static tn_status prove(tn_pair *pair) {
         return tn_check_give_up(checker, tn_op_position(forbidden),
                                 "this count may run while the coroutine is elsewhere");
     TN_EACH (runtime, pair->runtimes) {
+        tn_arena_mark mark = tn_arena_save(pair->arena);
         tn_proof p = {pair, checker, pair->arena, &pair->flow, *runtime};
-        p.budget = FREE_STEPS + (int64_t)STEPS_PER_BEAT * pair->beats.count +
+        p.budget = FREE_STEPS + (int64_t)STEPS_PER_OP * pair->aligned.count +
                    (int64_t)STEPS_PER_SLOT * pair->flow.slot_count;
-        TN_TRY(tn_check_find_doom(checker, p.flow, p.counting->failures_leak, &p.doom));
+        p.room = FREE_ENTRIES + (int64_t)ENTRIES_PER_SLOT * pair->flow.slot_count;
+        TN_TRY(tn_check_find_outcomes(checker, p.flow, p.counting->failures_leak, &p.outcomes));
         TN_TRY(find_counted(&p));
         TN_TRY(tn_find_stored(&p));
         TN_TRY(tn_find_futures(&p));
@@ -128,24 +132,59 @@ static tn_status prove(tn_pair *pair) {
             return TN_OK;
         if (p.budget <= 0)
             return tn_check_give_up(checker, tn_op_position(pair->flow.region->owner),
-                                    "the counts do not settle in reasonable time");
+                                    "the counts do not settle in reasonable time and memory");
+        pair->flow.dominators = (tn_dominators){0};
+        tn_arena_rewind(pair->arena, mark);
     }
     return pair->runtimes.count ? check_executed(pair) : TN_OK;
 }
 
-tn_status tn_check_counts(tn_checker *checker, tn_function *before, tn_function *after) {
-    tn_region_pairs work = {0};
-    if (before->doubt || after->doubt)
-        return tn_check_give_up(checker, after->text.data,
-                                before->doubt ? before->doubt : after->doubt);
-    TN_PUSH(checker->keep, work, (tn_region_pair){before->root->regions, after->root->regions});
-    for (uint32_t i = 0; i < work.count; i++) {
+static tn_status check_region(tn_checker *checker, tn_function_pair *function, uint32_t index) {
+    const uint32_t lines = checker->lines.count, regions = function->regions.count;
+    const tn_verdict verdict = checker->verdict;
+    const tn_interleaving best = function->rewrite->origins ? TN_BY_ORIGIN : TN_WIDEST_PAIRS;
+    const tn_region_pair both = function->regions.items[index];
+    // The best interleaving is also the last, so that its fault is the one to be shown.
+    for (tn_interleaving way = best;; way++) {
         tn_arena_mark mark = tn_arena_save(checker->scratch);
-        tn_pair pair;
-        TN_TRY(tn_pair_align(checker, work.items[i], &work, &pair));
+        tn_pair pair = {checker, function, way < TN_INTERLEAVINGS ? way : best, checker->scratch};
+        TN_TRY(tn_pair_align(&pair, both));
         if (pair.is_aligned)
             TN_TRY(prove(&pair));
+        if (pair.respelled && checker->lines.count == lines)
+            TN_TRY(tn_check_give_up(checker, tn_op_position(pair.respelled),
+                                    "this count has attributes that it did not have"));
         tn_arena_rewind(checker->scratch, mark);
+        if (checker->lines.count == lines || !pair.had_choice ||
+            (way == TN_INTERLEAVINGS && !pair.is_rough))
+            return TN_OK;
+        checker->lines.count = lines;
+        checker->verdict = verdict;
+        if (way == TN_INTERLEAVINGS)
+            return tn_check_give_up(checker, tn_op_position(both.after->owner),
+                                    "it has too many counts in a row to align them");
+        function->regions.count = regions;
     }
+}
+
+static tn_status check_regions(tn_checker *checker, tn_function_pair *function) {
+    const tn_function *before = function->rewrite->before, *after = function->rewrite->after;
+    TN_NEW(function->arena, function->objects[0], before->value_count);
+    TN_NEW(function->arena, function->objects[1], after->value_count);
+    TN_NEW(function->arena, function->first_label, TN_MAX(before->value_count, after->value_count));
+    TN_PUSH(function->arena, function->regions,
+            (tn_region_pair){before->root->regions, after->root->regions});
+    for (uint32_t i = 0; i < function->regions.count; i++)
+        TN_TRY(check_region(checker, function, i));
     return TN_OK;
+}
+
+tn_status tn_check_counts(tn_checker *checker, const tn_count_rewrite *rewrite) {
+    const char *doubt = rewrite->before->doubt ? rewrite->before->doubt : rewrite->after->doubt;
+    if (doubt)
+        return tn_check_give_up(checker, rewrite->after->text.data, doubt);
+    tn_arena arena = {0};
+    tn_status status = check_regions(checker, &(tn_function_pair){rewrite, &arena});
+    tn_arena_free(&arena);
+    return status;
 }

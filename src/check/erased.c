@@ -1,7 +1,7 @@
 // Confirms that operations which a pass erased could not have been noticed.
 #include "check/check.h"
 
-enum { MOST_STEPS = 1 << 28 };
+enum { MAX_STEPS = 1 << 28 };
 
 static tn_status refuse(tn_checker *checker, const tn_op *op, const char *message) {
     return tn_check_say(checker, TN_SEVERITY_ERROR, tn_op_position(op), message);
@@ -35,7 +35,7 @@ static uint32_t promised(const scopes *s, const tn_value *value) {
 }
 
 typedef struct balance {
-    int32_t missing, promises;
+    int32_t deficit, promises;
     int64_t spare; // While some are missing: the references that the remaining operations took.
     bool is_known;
 } balance;
@@ -60,18 +60,18 @@ static const char *pass_node(const scopes *s, uint32_t object, uint32_t node, ba
         const tn_op *op = *at = s->flow.ops[slot];
         if (!s->is_erased[slot] &&
             tn_check_effects(s->checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE) &&
-            now->missing > 0 && now->promises <= 0)
+            now->deficit > 0 && now->promises <= 0)
             return "this may free an object whose retain was erased, outside any promise";
-        if (now->missing <= 0)
+        if (now->deficit <= 0)
             now->spare = 0;
         else if (!s->is_erased[slot] && (now->spare += gain_of(s, object, op)) < 0)
             return "this gives up the reference whose retain was erased";
         if (!s->is_erased[slot] || !op->operand_count || promised(s, tn_op_input(op, 0)) != object)
             continue;
-        now->missing += tn_op_is_count(op) ? tn_check_delta(op) : 0;
+        now->deficit += tn_op_is_count(op) ? tn_check_delta(op) : 0;
         now->promises += (op->kind == TN_KIND_PROMISE) - (op->kind == TN_KIND_PROMISE_END);
     }
-    return tn_row_size(&s->flow.out, node) == 0 && now->missing
+    return tn_row_size(&s->flow.out, node) == 0 && now->deficit
                ? "the erased counts do not balance on a path to here"
                : NULL;
 }
@@ -85,10 +85,10 @@ static tn_status check_object(scopes *s, uint32_t object, balance *entering) {
         const char *problem = pass_node(s, object, node, &now, &at);
         TN_ROW (e, s->flow.out, node) {
             balance *next = &entering[s->flow.edges.items[*e].to];
-            if (next->is_known && (next->missing != now.missing || next->promises != now.promises))
+            if (next->is_known && (next->deficit != now.deficit || next->promises != now.promises))
                 problem = "the erased counts differ between the paths from here";
             int64_t spare = next->is_known ? TN_MIN(next->spare, now.spare) : now.spare;
-            if (now.missing > 0 && s->flow.edges.items[*e].to <= node && spare < next->spare)
+            if (now.deficit > 0 && s->flow.edges.items[*e].to <= node && spare < next->spare)
                 problem = "this loop gives up the reference whose retain was erased";
             *next = now;
             next->spare = spare;
@@ -119,7 +119,7 @@ tn_status tn_check_erased_scopes(tn_checker *checker, tn_function *before, const
             return refuse(checker, op, "this was erased, but is no part of a scope");
         s.is_erased[op->index] = true;
     }
-    int64_t budget = MOST_STEPS;
+    int64_t budget = MAX_STEPS;
     for (uint32_t slot = 0; slot < s.flow.slot_count && checker->verdict == TN_VERDICT_RIGHT;
          slot++) {
         uint32_t object =
@@ -221,7 +221,7 @@ static tn_status seed(tn_checker *checker, tn_function *before, const bool *eras
     for (const tn_op *op = before->root; (op = tn_walk_next(op));)
         count += *flag++ && op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) ? 2 : 0;
     p->words = count / 64 + 1;
-    if ((uint64_t)p->words * (before->value_count + count) > MOST_STEPS / 16)
+    if ((uint64_t)p->words * (before->value_count + count) > MAX_STEPS / 16)
         return tn_check_give_up(checker, before->text.data, "it has too many allocations");
     TN_NEW(checker->scratch, p->targets, (size_t)p->words * before->value_count);
     TN_NEW(checker->scratch, p->content, (size_t)p->words * count);
@@ -252,7 +252,7 @@ tn_status tn_check_erased_storage(tn_checker *checker, tn_function *before, cons
     if (!p.targets)
         return TN_OK;
     TN_NEW(checker->scratch, spare, p.words);
-    int64_t budget = MOST_STEPS;
+    int64_t budget = MAX_STEPS;
     for (p.changed = true; p.changed && budget > 0;) {
         p.changed = false;
         for (const tn_op *op = before->root; (op = tn_walk_next(op)); budget -= p.words)

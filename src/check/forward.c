@@ -7,15 +7,15 @@
 // And what is missing must be nothing where a value is born, and the same on all branches.
 #include "check/proof.h"
 
-enum { MOST_SWEEPS = 64, MOST_SOURCES = 256, MOST_UNPAID = 8 };
+enum { MAX_SWEEPS = 64, MAX_SOURCES = 256, MAX_EXTRA_STORES = 8 };
 
 typedef struct walker {
     tn_proof *p;
-    tn_ledger *past;             // By node, at its start.
-    bool *is_reached, *is_loose; // By node; by object: a parameter that is not held after all.
-    bool reports;                // The references have settled, so faults are real.
-    tn_ledger now;
-    const tn_ledger *later;
+    tn_state *past;                 // By node, at its start.
+    bool *is_reached, *is_given_up; // By node; by object: a parameter that is not held after all.
+    bool reports;                   // The references have settled, so faults are real.
+    tn_state now, at_end, phis;
+    const tn_state *later;
     uint32_t node;
     uint32_t *seen, stamp; // By object, for searches.
 } walker;
@@ -33,58 +33,60 @@ static bool is_parameter(const walker *w, const tn_value *value) {
 // ---- Evidence
 
 static int32_t level_of(const walker *w, uint32_t object) {
-    int32_t certain = tn_ledger_get(&w->now, object).certain;
-    return w->p->counting->transfers_known ? certain
-                                           : TN_MIN(certain, tn_ledger_get(w->later, object).owed);
+    int32_t certain = tn_state_get(&w->now, object).certain;
+    return w->p->counting->transfers_known
+               ? certain
+               : TN_MIN(certain, tn_state_get(w->later, object).to_release);
 }
 
 // The references that the second version certainly has; fewer than none if it lacks others'.
 static int32_t spare_of(const walker *w, uint32_t object) {
-    return level_of(w, object) - tn_ledger_get(w->later, object).missing;
+    return level_of(w, object) - tn_state_get(w->later, object).deficit;
 }
 
 static bool is_held(const walker *w, uint32_t object) {
     const tn_value *value = value_of(w, object);
     return value->flags & TN_VALUE_NULL ||
-           (is_parameter(w, value) && !w->is_loose[object] && !w->p->flow->suspends &&
+           (is_parameter(w, value) && !w->is_given_up[object] && !w->p->flow->suspends &&
             (value->flags & TN_VALUE_HELD || w->p->counting->arguments == TN_ARGUMENTS_HELD));
 }
 
-static bool is_source_alive(walker *w, uint32_t source, uint32_t heir, int depth);
+static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int depth);
 
-// Whether all that `object` may be, or be part of, is alive. `heir` is a value made of it whose
+// Whether all that `object` may be, or be part of, is alive. `derived` is a value made of it whose
 // present instance is known to be meant; only what is born before that is the same instance still.
-static bool is_kept(walker *w, uint32_t object, uint32_t heir, int depth) {
+static bool is_kept(walker *w, uint32_t object, uint32_t derived, int depth) {
     const tn_flow *flow = w->p->flow;
     const tn_flow_value *born = &flow->values.items[object];
     const tn_op *maker = flow->ops[born->slot];
     if (is_held(w, object))
         return true;
     if (maker && maker->flags & TN_OP_PART)
-        return is_source_alive(w, w->p->pair->objects[tn_op_input(maker, 0)->index], heir, depth);
+        return is_source_alive(w, w->p->pair->objects[tn_op_input(maker, 0)->index], derived,
+                               depth);
     if (born->phi == TN_NONE)
         return false;
     TN_ROW (e, flow->in, flow->node_at[born->slot]) {
         uint32_t input = flow->edges.items[*e].transfers[born->phi].from;
-        if (input == TN_NONE || !is_source_alive(w, w->p->pair->objects[input], heir, depth))
+        if (input == TN_NONE || !is_source_alive(w, w->p->pair->objects[input], derived, depth))
             return false;
     }
     return true;
 }
 
-static bool is_source_alive(walker *w, uint32_t source, uint32_t heir, int depth) {
+static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int depth) {
     const tn_flow *flow = w->p->flow;
     if (w->p->is_held[source] || w->seen[source] == w->stamp)
         return true;
-    if (depth > MOST_SOURCES || w->p->budget-- <= 0)
+    if (depth > MAX_SOURCES || w->p->budget-- <= 0)
         return false;
     bool is_current =
-        flow->values.items[source].slot < flow->values.items[heir].slot &&
-        tn_dominates(&flow->dominators, tn_flow_home(flow, source), tn_flow_home(flow, heir));
+        flow->values.items[source].slot < flow->values.items[derived].slot &&
+        tn_dominates(&flow->dominators, tn_flow_home(flow, source), tn_flow_home(flow, derived));
     if (is_current && spare_of(w, source) >= 1)
         return true;
     w->seen[source] = w->stamp;
-    return is_kept(w, source, is_current ? source : heir, depth + 1);
+    return is_kept(w, source, is_current ? source : derived, depth + 1);
 }
 
 // Whether the second version certainly leaves the object with `count` references.
@@ -100,12 +102,13 @@ static bool is_alive(walker *w, uint32_t object) { return has_references(w, obje
 // Whether a variable may hold one of the references that `level_of` counts.
 static bool is_in_variable(const walker *w, uint32_t object) {
     return w->p->memory[object] & TN_SHARES ||
-           (w->p->memory[object] && tn_ledger_get(&w->now, object).unstored < level_of(w, object));
+           (w->p->memory[object] && tn_state_get(&w->now, object).unstored < level_of(w, object));
 }
 
 static void add_unstored(tn_entry *entry, int32_t delta) {
-    if (entry->unstored > -MOST_UNPAID)
-        entry->unstored = TN_MAX(TN_MIN(entry->unstored + delta, entry->acquired), -MOST_UNPAID);
+    if (entry->unstored > -MAX_EXTRA_STORES)
+        entry->unstored =
+            TN_MAX(TN_MIN(entry->unstored + delta, entry->acquired), -MAX_EXTRA_STORES);
 }
 
 // ---- Faults
@@ -116,7 +119,7 @@ static uint32_t node_of(const walker *w, const tn_op *op) {
 
 static tn_status fault(walker *w, const tn_op *at, const char *message, uint32_t object) {
     tn_checker *checker = w->p->checker;
-    tn_entry entry = tn_ledger_get(&w->now, object);
+    tn_entry entry = tn_state_get(&w->now, object);
     if (!w->reports || w->p->is_over || w->p->budget <= 0)
         return TN_OK;
     w->p->is_over = true;
@@ -128,9 +131,9 @@ static tn_status fault(walker *w, const tn_op *at, const char *message, uint32_t
         TN_TRY(tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.cause),
                             "from here on the counts differ"));
     TN_TRY(tn_check_say_path(checker, w->p->flow, node, w->node));
-    return entry.killer ? tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.killer),
-                                       "here the object may be freed")
-                        : TN_OK;
+    return entry.freed_at ? tn_check_say(checker, TN_SEVERITY_NOTE, tn_op_position(entry.freed_at),
+                                         "here the object may be freed")
+                          : TN_OK;
 }
 
 // The path goes on by `link`, if that is given.
@@ -138,13 +141,13 @@ static tn_status unbalanced(walker *w, uint32_t object, const tn_link *link, int
                             const tn_op *at) {
     bool was_over = w->p->is_over;
     TN_TRY(fault(w, at,
-                 tn_ledger_get(link ? link->later : w->later, object).missing > expected
+                 tn_state_get(link ? link->later : w->later, object).deficit > expected
                      ? "on a path from here the rewrite leaks a reference"
                      : "on a path from here the rewrite gives up a reference too many",
                  object));
     return w->p->is_over && !was_over
-               ? tn_say_onward(w->p, link ? w->node : tn_flow_home(w->p->flow, object), link,
-                               object)
+               ? tn_say_rest_of_path(w->p, link ? w->node : tn_flow_home(w->p->flow, object), link,
+                                     object)
                : TN_OK;
 }
 
@@ -152,7 +155,7 @@ static tn_status unbalanced(walker *w, uint32_t object, const tn_link *link, int
 static tn_status meet_dead(walker *w, const tn_op *op, bool reaches, bool has_effect) {
     const tn_counting *counting = w->p->counting;
     TN_EACH (entry, w->now) {
-        if (!entry->killer || !has_effect)
+        if (!entry->freed_at || !has_effect)
             continue;
         entry->is_noticed = true;
         bool only_releases = op->kind == TN_KIND_RELEASE;
@@ -168,7 +171,7 @@ static tn_status meet_dead(walker *w, const tn_op *op, bool reaches, bool has_ef
 }
 
 static tn_status name_object(walker *w, const tn_op *op, uint32_t object) {
-    return tn_ledger_get(&w->now, object).killer
+    return tn_state_get(&w->now, object).freed_at
                ? fault(w, op, "this uses an object that the rewrite lets be freed", object)
                : TN_OK;
 }
@@ -176,12 +179,12 @@ static tn_status name_object(walker *w, const tn_op *op, uint32_t object) {
 static tn_status may_release(walker *w, const tn_op *op, bool is_used_meanwhile) {
     TN_EACH (coming, *w->later) {
         w->p->budget--;
-        if (coming->missing <= 0 || !w->reports || is_alive(w, coming->object))
+        if (coming->deficit <= 0 || !w->reports || is_alive(w, coming->object))
             continue;
-        tn_entry entry = tn_ledger_get(&w->now, coming->object);
-        entry.killer = entry.killer ? entry.killer : op;
+        tn_entry entry = tn_state_get(&w->now, coming->object);
+        entry.freed_at = entry.freed_at ? entry.freed_at : op;
         entry.is_overdrawn |= spare_of(w, coming->object) < 0;
-        TN_TRY(tn_ledger_set(w->p, &w->now, entry));
+        TN_TRY(tn_state_set(w->p, &w->now, entry));
         if (is_used_meanwhile)
             TN_TRY(fault(w, op, "this may free an object that it or its caller still needs",
                          coming->object));
@@ -194,21 +197,21 @@ static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects, u
     bool unwinds = effects & TN_EFFECT_UNWIND && !counting->never_unwinds;
     TN_EACH (coming, *w->later) {
         uint32_t object = coming->object;
-        if (!coming->missing || !effects || object == except)
+        if (!coming->deficit || !effects || object == except)
             continue;
         bool lives_on = coming->is_needed || level_of(w, object) >= 1 || w->p->is_held[object];
         if (effects & TN_EFFECT_OBSERVE ||
-            (coming->missing < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
+            (coming->deficit < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
             TN_TRY(fault(w, op, "this may read a count that the rewrite has changed", object));
-        else if (coming->missing > 0 && effects & TN_EFFECT_OPAQUE && w->reports &&
+        else if (coming->deficit > 0 && effects & TN_EFFECT_OPAQUE && w->reports &&
                  is_in_variable(w, object) && !has_references(w, object, 2))
             TN_TRY(fault(w, op,
                          "this may find a stored reference to be the only one, which it was not",
                          object));
-        else if (unwinds && (coming->missing < 0 || tn_ledger_get(&w->now, object).is_stored ||
+        else if (unwinds && (coming->deficit < 0 || tn_state_get(&w->now, object).is_stored ||
                              spare_of(w, object) < 0))
             TN_TRY(fault(w, op, "an exception from here leaves another count than before", object));
-        else if (coming->missing < 0 && !lives_on)
+        else if (coming->deficit < 0 && !lives_on)
             TN_TRY(fault(w, op, "an object that could die before this now outlives it", object));
     }
     return TN_OK;
@@ -217,19 +220,19 @@ static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects, u
 // ---- Beats
 
 static tn_status change(walker *w, uint32_t object, int32_t delta, bool *overdraws) {
-    tn_entry entry = tn_ledger_get(&w->now, object);
+    tn_entry entry = tn_state_get(&w->now, object);
     *overdraws = entry.acquired + delta < 0;
     entry.acquired = TN_MAX(entry.acquired + delta, 0);
     entry.certain = TN_MAX(entry.certain + delta, 0);
     add_unstored(&entry, w->p->memory[object] ? delta : 0);
-    return tn_ledger_set(w->p, &w->now, entry);
+    return tn_state_set(w->p, &w->now, entry);
 }
 
 // The first version gives up references. One that it never took may be another name's.
 static tn_status give_up(walker *w, uint32_t object, int32_t amount) {
     bool overdraws;
     TN_TRY(change(w, object, -amount, &overdraws));
-    w->is_loose[object] |= overdraws;
+    w->is_given_up[object] |= overdraws;
     TN_EACH (entry, w->now)
         entry->certain = overdraws && w->p->counting->transfers_known ? 0 : entry->certain;
     return TN_OK;
@@ -240,70 +243,72 @@ static void forget_escaped(walker *w) {
         entry->certain = entry->has_escaped && w->p->counting->transfers_known ? 0 : entry->certain;
 }
 
-static tn_status play_count(walker *w, const tn_beat *beat) {
-    uint32_t object = beat->object;
-    int32_t before = tn_check_delta(beat->before), after = tn_check_delta(beat->after);
+static tn_status play_count(walker *w, const tn_aligned_op *aligned) {
+    uint32_t object = aligned->object;
+    int32_t before = tn_check_delta(aligned->before), after = tn_check_delta(aligned->after);
     bool is_known = w->p->counting->transfers_known, is_counted = w->p->is_counted[object];
-    tn_entry coming = tn_ledger_get(w->later, object);
-    if (beat->after && is_counted) {
-        TN_TRY(name_object(w, beat->after, object));
+    tn_entry coming = tn_state_get(w->later, object);
+    if (aligned->after && is_counted) {
+        TN_TRY(name_object(w, aligned->after, object));
         bool leans = is_known && spare_of(w, object) < TN_MAX(-after, 1) && !is_alive(w, object);
-        TN_TRY(meet_dead(w, beat->after, after > 0 ? !is_known || leans : false, true));
-        if (!beat->before && after > 0 && coming.missing <= 0 && !coming.is_needed &&
+        TN_TRY(meet_dead(w, aligned->after, after > 0 ? !is_known || leans : false, true));
+        if (!aligned->before && after > 0 && coming.deficit <= 0 && !coming.is_needed &&
             !is_alive(w, object))
-            TN_TRY(fault(w, beat->after, "this new retain may be of an object that has been freed",
-                         object));
+            TN_TRY(fault(w, aligned->after,
+                         "this new retain may be of an object that has been freed", object));
     }
     if (after < 0 && is_counted && !w->p->counting->finalizers_hidden)
-        TN_TRY(meet_difference(w, beat->after, TN_EFFECT_RELEASE, object));
-    w->later = beat->later;
+        TN_TRY(meet_difference(w, aligned->after, TN_EFFECT_RELEASE, object));
+    w->later = aligned->later;
     if (!is_counted)
         return TN_OK;
     TN_TRY(before < 0 ? give_up(w, object, -before) : change(w, object, before, &(bool){false}));
-    tn_entry entry = tn_ledger_get(&w->now, object);
-    if (entry.killer && entry.is_noticed && before < 0 && beat->before->flags & TN_OP_PRECISE)
-        TN_TRY(fault(w, beat->before, "the object no longer lives until this precise release",
+    tn_entry entry = tn_state_get(&w->now, object);
+    if (entry.freed_at && entry.is_noticed && before < 0 && aligned->before->flags & TN_OP_PRECISE)
+        TN_TRY(fault(w, aligned->before, "the object no longer lives until this precise release",
                      object));
-    entry.cause = before != after && !coming.missing ? (beat->before ? beat->before : beat->after)
-                                                     : entry.cause;
-    if (tn_ledger_get(w->later, object).missing == 0)
+    entry.cause = before != after && !coming.deficit
+                      ? (aligned->before ? aligned->before : aligned->after)
+                      : entry.cause;
+    if (tn_state_get(w->later, object).deficit == 0)
         entry = (tn_entry){object,
                            .acquired = entry.acquired,
                            .certain = entry.certain,
                            .unstored = entry.unstored,
                            .has_escaped = entry.has_escaped,
                            .is_stored = entry.is_stored};
-    TN_TRY(tn_ledger_set(w->p, &w->now, entry));
-    return after < 0 ? may_release(w, beat->after, false) : TN_OK;
+    TN_TRY(tn_state_set(w->p, &w->now, entry));
+    return after < 0 ? may_release(w, aligned->after, false) : TN_OK;
 }
 
 // `*leans` is set if the operation uses the object without a reference of that name to rely on.
-static tn_status touch(walker *w, const tn_beat *beat, uint32_t object, tn_touch how, bool *leans) {
+static tn_status touch(walker *w, const tn_aligned_op *aligned, uint32_t object, tn_touch how,
+                       bool *leans) {
     if (!w->p->is_counted[object] || how == TN_IGNORES)
         return TN_OK;
-    TN_TRY(name_object(w, beat->after, object));
+    TN_TRY(name_object(w, aligned->after, object));
     *leans |= how != TN_CAPTURES && !is_alive(w, object) &&
-              !(how == TN_TAKES && tn_ledger_get(w->later, object).missing > 0);
+              !(how == TN_TAKES && tn_state_get(w->later, object).deficit > 0);
     if (how == TN_TAKES || how == TN_MAY_TAKE)
         return give_up(w, object, 1);
     if (how == TN_GAINS)
         return change(w, object, 1, &(bool){false});
-    tn_entry entry = tn_ledger_get(&w->now, object);
+    tn_entry entry = tn_state_get(&w->now, object);
     entry.has_escaped |= how == TN_CAPTURES;
-    entry.is_stored |= how == TN_CAPTURES && beat->before->kind != TN_KIND_CALL;
-    if (how == TN_CAPTURES && tn_hides_captured(w->p, beat))
+    entry.is_stored |= how == TN_CAPTURES && aligned->before->kind != TN_KIND_CALL;
+    if (how == TN_CAPTURES && tn_hides_captured(w->p, aligned))
         entry.acquired = entry.certain = 0;
     add_unstored(&entry, -(w->p->memory[object] && how == TN_CAPTURES &&
-                           beat->before->kind <= TN_KIND_PLAIN));
-    return tn_ledger_set(w->p, &w->now, entry);
+                           aligned->before->kind <= TN_KIND_PLAIN));
+    return tn_state_set(w->p, &w->now, entry);
 }
 
-static tn_status be_born(walker *w, const tn_value *value, int32_t owned, const tn_op *at) {
+static tn_status define(walker *w, const tn_value *value, int32_t owned, const tn_op *at) {
     const tn_flow *flow = w->p->flow;
     uint32_t object = value->index;
     if (w->p->pair->objects[object] != object || !w->p->is_counted[object])
         return TN_OK;
-    if (tn_ledger_get(w->later, object).missing)
+    if (tn_state_get(w->later, object).deficit)
         TN_TRY(unbalanced(w, object, NULL, 0, at));
     bool is_foreign = !owned && w->p->counting->transfers_known && !is_parameter(w, value);
     // What a coroutine uses after it has suspended is, from the start, no longer its own.
@@ -312,10 +317,10 @@ static tn_status be_born(walker *w, const tn_value *value, int32_t owned, const 
             flow->nodes.items[flow->node_at[use->owner->index]].is_aside)
             owned = use->mode == TN_MODE_CONSUME ? TN_MAX(owned - 1, 0) : 0;
     owned = value->flags & TN_VALUE_PINNED ? 0 : owned;
-    return tn_ledger_set(w->p, &w->now,
-                         (tn_entry){object, .acquired = owned, .certain = owned,
-                                    .unstored = w->p->memory[object] ? owned : 0,
-                                    .has_escaped = is_foreign});
+    return tn_state_set(w->p, &w->now,
+                        (tn_entry){object, .acquired = owned, .certain = owned,
+                                   .unstored = w->p->memory[object] ? owned : 0,
+                                   .has_escaped = is_foreign});
 }
 
 static bool may_reach_anything(const walker *w, const tn_op *op, unsigned effects) {
@@ -330,31 +335,32 @@ static bool may_reach_anything(const walker *w, const tn_op *op, unsigned effect
                                            : effects & TN_EFFECT_USE || borrows;
 }
 
-static tn_status play_operation(walker *w, const tn_beat *beat) {
-    const tn_op *op = beat->before, *after = beat->after;
+static tn_status play_operation(walker *w, const tn_aligned_op *aligned) {
+    const tn_op *op = aligned->before, *after = aligned->after;
     const tn_counting *counting = w->p->counting;
     const uint32_t *objects = w->p->pair->objects;
     unsigned effects = after ? tn_check_effects(w->p->checker, after) : 0;
     bool leans = false, reaches = after && may_reach_anything(w, after, effects);
     for (uint32_t i = 0; op && after && i < op->operand_count; i++)
-        TN_TRY(
-            touch(w, beat, objects[tn_op_input(op, i)->index], tn_touch_of(w->p, beat, i), &leans));
+        TN_TRY(touch(w, aligned, objects[tn_op_input(op, i)->index], tn_touch_of(w->p, aligned, i),
+                     &leans));
     for (const tn_op *inner = op; op && op->regions && !tn_kind_is_structured(op->kind) &&
                                   (inner = tn_walk_within(inner, op));)
         for (uint32_t i = 0; i < inner->operand_count; i++)
-            TN_TRY(touch(w, beat, objects[tn_op_input(inner, i)->index], TN_CAPTURES, &leans));
+            TN_TRY(touch(w, aligned, objects[tn_op_input(inner, i)->index], TN_CAPTURES, &leans));
     if (after)
         TN_TRY(meet_dead(w, after, reaches || leans, effects || reaches || leans));
-    w->later = beat->later;
+    w->later = aligned->later;
     for (uint32_t i = 0; op && i < op->result_count; i++)
         if (w->p->flow->values.items[op->results[i].index].phi == TN_NONE)
-            TN_TRY(be_born(w, &op->results[i], op->results[i].owned, op));
+            TN_TRY(define(w, &op->results[i], op->results[i].owned, op));
     if (!after)
         return TN_OK;
     if (effects & (TN_EFFECT_RELEASE | TN_EFFECT_OPAQUE))
         forget_escaped(w);
     TN_EACH (entry, w->now)
-        if (tn_hides_all(w->p, beat) && w->p->flow->values.items[entry->object].slot != op->index)
+        if (tn_hides_all(w->p, aligned) &&
+            w->p->flow->values.items[entry->object].slot != op->index)
             entry->acquired = entry->certain = 0;
     TN_TRY(meet_difference(w, after, effects, TN_NONE));
     if (!(effects & TN_EFFECT_RELEASE) &&
@@ -362,7 +368,7 @@ static tn_status play_operation(walker *w, const tn_beat *beat) {
         return TN_OK;
     TN_TRY(may_release(w, after, reaches || leans || !counting->finalizers_hidden));
     for (uint32_t i = 0; op && i < op->operand_count; i++) {
-        tn_touch how = tn_touch_of(w->p, beat, i);
+        tn_touch how = tn_touch_of(w->p, aligned, i);
         uint32_t object = objects[tn_op_input(op, i)->index];
         // If the call only borrows after all, there is one reference more than has been counted.
         if (how == TN_BORROWS || how == TN_CAPTURES ||
@@ -372,11 +378,12 @@ static tn_status play_operation(walker *w, const tn_beat *beat) {
     return TN_OK;
 }
 
-static tn_status play(walker *w, tn_track track) {
-    for (uint32_t i = track.first; i < track.end && !w->p->is_over && w->p->budget > 0; i++) {
-        const tn_beat *beat = &w->p->pair->beats.items[i];
+static tn_status play(walker *w, tn_range range) {
+    for (uint32_t i = range.first; i < range.end && !w->p->is_over && w->p->budget > 0; i++) {
+        const tn_aligned_op *aligned = &w->p->pair->aligned.items[i];
         w->p->budget -= 1 + (w->now.count + w->later->count) / 4;
-        TN_TRY(tn_beat_is_ours(w->p, beat) ? play_count(w, beat) : play_operation(w, beat));
+        TN_TRY(tn_is_own_count(w->p, aligned) ? play_count(w, aligned)
+                                              : play_operation(w, aligned));
     }
     return TN_OK;
 }
@@ -385,25 +392,25 @@ static tn_status play(walker *w, tn_track track) {
 
 // References may stay missing where there is no object, or where they would only have leaked.
 static tn_status check_branch(walker *w, const tn_link *link) {
-    const tn_ledger *sides[] = {w->later, link->later};
+    const tn_state *sides[] = {w->later, link->later};
     const tn_op *at = w->p->flow->nodes.items[link->first->to].start;
     for (int side = 0; side < 2; side++) {
         TN_EACH (named, *sides[side]) {
             uint32_t object = named->object;
-            tn_entry here = tn_ledger_get(w->later, object),
-                     there = tn_ledger_get(link->later, object);
-            if (here.missing == there.missing ||
+            tn_entry here = tn_state_get(w->later, object),
+                     there = tn_state_get(link->later, object);
+            if (here.deficit == there.deficit ||
                 (link->first->empty != TN_NONE &&
                  w->p->pair->objects[link->first->empty] == object))
                 continue;
-            bool is_calm = w->p->doom[link->first->to] & 2;
-            int32_t spare = level_of(w, object) - (here.missing - there.missing);
-            if (!tn_link_is_doomed(w->p, link) || here.missing < there.missing || spare < 0 ||
-                tn_ledger_get(&w->now, object).has_escaped ||
-                tn_ledger_get(w->p->future[link->to], object).owed ||
-                !(is_calm ||
+            bool releases_nothing = w->p->outcomes[link->first->to] & 2;
+            int32_t spare = level_of(w, object) - (here.deficit - there.deficit);
+            if (!tn_link_starts_failure(w->p, link) || here.deficit < there.deficit || spare < 0 ||
+                tn_state_get(&w->now, object).has_escaped ||
+                tn_state_get(w->p->future[link->to], object).to_release ||
+                !(releases_nothing ||
                   (w->p->counting->failures_leak && (spare > 0 || w->p->is_held[object]))))
-                TN_TRY(unbalanced(w, object, link, here.missing, at));
+                TN_TRY(unbalanced(w, object, link, here.deficit, at));
         }
     }
     return TN_OK;
@@ -411,7 +418,7 @@ static tn_status check_branch(walker *w, const tn_link *link) {
 
 static tn_status pass_to_phis(walker *w, const tn_link *link) {
     const uint32_t *objects = w->p->pair->objects;
-    tn_ledger phis = {0};
+    w->phis.count = 0;
     w->later = w->p->future[link->to];
     for (uint32_t i = 0; i < link->last->transfer_count; i++) {
         tn_transfer transfer = link->last->transfers[i];
@@ -420,54 +427,54 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
             continue;
         uint32_t source = objects[transfer.from];
         int32_t share =
-            w->p->counting->transfers_known ? 1 : tn_ledger_get(w->later, transfer.to).owed;
-        tn_entry phi = w->p->is_counted[source] ? tn_ledger_get(&w->now, source)
+            w->p->counting->transfers_known ? 1 : tn_state_get(w->later, transfer.to).to_release;
+        tn_entry phi = w->p->is_counted[source] ? tn_state_get(&w->now, source)
                                                 : (tn_entry){.acquired = share, .certain = share};
         bool overdraws = false;
         phi.object = transfer.to;
         phi.acquired = TN_MIN(phi.acquired, share);
         // An input that may have died has no reference to give.
-        bool is_lost = phi.killer && !tn_ledger_get(w->later, transfer.to).missing;
+        bool is_lost = phi.freed_at && !tn_state_get(w->later, transfer.to).deficit;
         phi.certain = is_lost ? 0 : TN_MIN(phi.certain, share);
-        TN_TRY(tn_ledger_set(w->p, &phis, phi));
+        TN_TRY(tn_state_set(w->p, &w->phis, phi));
         if (w->p->is_counted[source])
             TN_TRY(change(w, source, -share, &overdraws));
-        w->is_loose[source] |= overdraws;
+        w->is_given_up[source] |= overdraws;
     }
     for (uint32_t i = 0; i < link->last->transfer_count; i++) {
         tn_transfer transfer = link->last->transfers[i];
         if (transfer.from == TN_NONE)
-            TN_TRY(be_born(w, value_of(w, transfer.to), value_of(w, transfer.to)->owned,
-                           w->p->flow->nodes.items[link->to].start));
+            TN_TRY(define(w, value_of(w, transfer.to), value_of(w, transfer.to)->owned,
+                          w->p->flow->nodes.items[link->to].start));
         else if (objects[transfer.to] == transfer.to)
-            TN_TRY(tn_ledger_set(w->p, &w->now, tn_ledger_get(&phis, transfer.to)));
+            TN_TRY(tn_state_set(w->p, &w->now, tn_state_get(&w->phis, transfer.to)));
     }
     return TN_OK;
 }
 
 // Keeps of each object what holds on all ways in, and only while the object matters.
 static tn_status arrive(walker *w, uint32_t node, bool *changed) {
-    tn_ledger *past = &w->past[node];
+    tn_state *past = &w->past[node];
     TN_EACH (coming, *w->later) {
-        tn_entry new = tn_ledger_get(&w->now, coming->object),
-                 old = tn_ledger_get(past, coming->object);
-        new.killer = coming->missing ? new.killer : NULL;
+        tn_entry new = tn_state_get(&w->now, coming->object),
+                 old = tn_state_get(past, coming->object);
+        new.freed_at = coming->deficit ? new.freed_at : NULL;
         if (w->is_reached[node]) {
             new.acquired = TN_MIN(new.acquired, old.acquired);
             new.certain = TN_MIN(new.certain, old.certain);
             new.unstored = TN_MIN(new.unstored, old.unstored);
             new.has_escaped |= old.has_escaped;
             new.is_stored |= old.is_stored;
-            new.is_overdrawn = (new.killer && new.is_overdrawn) || old.is_overdrawn;
-            new.is_noticed = (new.killer && new.is_noticed) || old.is_noticed;
-            new.killer = old.killer ? old.killer : new.killer;
+            new.is_overdrawn = (new.freed_at && new.is_overdrawn) || old.is_overdrawn;
+            new.is_noticed = (new.freed_at && new.is_noticed) || old.is_noticed;
+            new.freed_at = old.freed_at ? old.freed_at : new.freed_at;
             new.cause = old.cause ? old.cause : new.cause;
         }
         *changed |= new.acquired != old.acquired || new.certain != old.certain ||
                     new.unstored != old.unstored || new.has_escaped != old.has_escaped ||
-                    new.is_stored != old.is_stored || new.killer != old.killer ||
+                    new.is_stored != old.is_stored || new.freed_at != old.freed_at ||
                     new.is_overdrawn != old.is_overdrawn || new.is_noticed != old.is_noticed;
-        TN_TRY(tn_ledger_set(w->p, past, new));
+        TN_TRY(tn_state_set(w->p, past, new));
     }
     w->is_reached[node] = true;
     return TN_OK;
@@ -477,19 +484,19 @@ static tn_status visit(walker *w, uint32_t node, bool *changed) {
     tn_proof *p = w->p;
     w->node = node;
     w->later = p->future[node];
-    TN_TRY(tn_ledger_copy(p, &w->past[node], &w->now));
-    TN_TRY(play(w, p->pair->tracks[node]));
-    tn_ledger at_end = w->now;
-    const tn_ledger *later = w->later;
+    TN_TRY(tn_state_copy(p, &w->past[node], &w->now));
+    TN_TRY(play(w, p->pair->ranges[node]));
+    TN_TRY(tn_state_copy(p, &w->now, &w->at_end));
+    const tn_state *later = w->later;
     TN_ROW (l, p->pair->links_from, node) {
         const tn_link *link = &p->pair->links.items[*l];
-        if (link->first->is_aside)
+        if (link->first->is_aside || p->budget <= 0)
             continue;
         w->later = later;
-        TN_TRY(tn_ledger_copy(p, &at_end, &w->now));
+        TN_TRY(tn_state_copy(p, &w->at_end, &w->now));
         TN_TRY(check_branch(w, link));
         w->later = link->later;
-        TN_TRY(play(w, link->track));
+        TN_TRY(play(w, link->range));
         TN_TRY(pass_to_phis(w, link));
         bool arrived = false;
         TN_TRY(arrive(w, link->to, &arrived));
@@ -510,7 +517,7 @@ static void find_held(walker *w) {
     for (bool changed = true; changed && (p->budget -= flow->slot_count) > 0;) {
         changed = false;
         for (uint32_t v = 0; v < flow->values.count; v++) {
-            if (p->is_held[v] && !is_kept(w, v, v, MOST_SOURCES + 1)) {
+            if (p->is_held[v] && !is_kept(w, v, v, MAX_SOURCES + 1)) {
                 p->is_held[v] = false;
                 changed = true;
             }
@@ -520,14 +527,14 @@ static void find_held(walker *w) {
 
 static tn_status enter(walker *w) {
     const tn_flow *flow = w->p->flow;
-    w->now = (tn_ledger){0};
+    w->now.count = 0;
     w->node = 0;
     w->later = w->p->future[0];
     TN_EACH (coming, *w->later) {
         const tn_value *value = value_of(w, coming->object);
-        bool is_lent = value->flags & TN_VALUE_LENT && flow->suspends && coming->owed == 0;
+        bool is_lent = value->flags & TN_VALUE_LENT && flow->suspends && coming->to_release == 0;
         int32_t owned = w->p->counting->arguments == TN_ARGUMENTS_OWNED ? !is_lent : value->owned;
-        TN_TRY(be_born(w, value, is_parameter(w, value) ? owned : 0, NULL));
+        TN_TRY(define(w, value, is_parameter(w, value) ? owned : 0, NULL));
     }
     return arrive(w, 0, &(bool){false});
 }
@@ -537,7 +544,7 @@ tn_status tn_follow_paths(tn_proof *p) {
     uint32_t nodes = p->flow->nodes.count, values = p->flow->values.count;
     TN_NEW(p->arena, w.past, nodes);
     TN_NEW(p->arena, w.is_reached, nodes);
-    TN_NEW(p->arena, w.is_loose, values);
+    TN_NEW(p->arena, w.is_given_up, values);
     TN_NEW(p->arena, w.seen, values);
     TN_NEW(p->arena, p->is_held, values);
     TN_TRY(tn_flow_dominators(p->flow));
@@ -548,7 +555,7 @@ tn_status tn_follow_paths(tn_proof *p) {
         }
         TN_TRY(enter(&w));
         for (bool changed = true; changed && !p->is_over && p->budget > 0;
-             p->budget = ++sweeps < MOST_SWEEPS ? p->budget : 0) {
+             p->budget = ++sweeps < MAX_SWEEPS ? p->budget : 0) {
             changed = false;
             for (uint32_t node = 0; node < nodes && !p->is_over && p->budget > 0; node++)
                 if (w.is_reached[node] && !p->flow->nodes.items[node].is_aside)

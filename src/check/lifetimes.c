@@ -3,7 +3,7 @@
 // have, until something happens that the models do not account for.
 #include "check/check.h"
 
-enum { STEPS_PER_SLOT = 64, FREE_STEPS = 1 << 22, MOST_REFERENCES = 1 << 20 };
+enum { STEPS_PER_SLOT = 64, FREE_STEPS = 1 << 22, MAX_REFERENCES = 1 << 20 };
 
 typedef struct bounds {
     int32_t least, most;
@@ -17,18 +17,18 @@ typedef struct tracker {
     tn_checker *checker;
     tn_flow flow;
     uint32_t *objects;
-    uint8_t *doom, *crash; // By node: with and without the failures that a model knows of.
-    tn_graph users;        // From each object to the slots that name it, in order.
-    tn_graph phis;         // From each object to the edges on which it becomes another.
-    bounds *entering;      // By node.
-    uint32_t *leads_on;    // By node: the last object that is named in it or after it.
-    tn_indices nodes;      // Those.
+    uint8_t *outcomes, *crash; // By node: with and without the failures that a model knows of.
+    tn_graph users;            // From each object to the slots that name it, in order.
+    tn_graph phis;             // From each object to the edges on which it becomes another.
+    bounds *entering;          // By node.
+    uint32_t *leads_on;        // By node: the last object that is named in it or after it.
+    tn_indices nodes;          // Those.
     int64_t budget;
 
     const tn_counting *counting; // Of the function's counts; NULL while storage is followed.
     uint32_t object;
     bool may_be_lent; // A parameter whose own reference no path has been seen to give up.
-    bool is_held, reports, is_done;
+    bool is_ever_freed, is_held, reports, is_done;
 } tracker;
 
 static tn_status say(tracker *t, tn_severity severity, const tn_op *at, const char *message,
@@ -88,8 +88,8 @@ static tn_status pass_op(tracker *t, const tn_op *op, bounds *now, uint32_t node
                        : delta < 0 ? "this gives up a reference after the last one is gone"
                                    : "this uses an object after its last reference is gone",
                        now, node));
-        now->least = TN_MIN(TN_MAX(now->least + delta, 0), MOST_REFERENCES);
-        now->most = now->most >= MOST_REFERENCES ? MOST_REFERENCES : TN_MAX(now->most + delta, 0);
+        now->least = TN_MIN(TN_MAX(now->least + delta, 0), MAX_REFERENCES);
+        now->most = now->most >= MAX_REFERENCES ? MAX_REFERENCES : TN_MAX(now->most + delta, 0);
         t->may_be_lent &= now->least > 0 || now->is_lost;
         now->last = delta < 0 ? op : now->last;
     }
@@ -98,12 +98,14 @@ static tn_status pass_op(tracker *t, const tn_op *op, bounds *now, uint32_t node
 
 static tn_status check_leak(tracker *t, const bounds *now, uint32_t node) {
     const tn_node *n = &t->flow.nodes.items[node];
-    bool fails = t->doom[node] & 1, crashes = t->crash[node] & 1;
+    bool fails = t->outcomes[node] & 1, crashes = t->crash[node] & 1;
     const tn_op *at = n->start ? n->start : t->flow.region->owner;
     if (now->is_lost || now->least <= t->may_be_lent || crashes || (t->is_held && !fails) ||
         t->flow.post_dominators.size[node] == 0)
         return TN_OK;
-    return say(t, fails ? TN_SEVERITY_WARNING : TN_SEVERITY_ERROR,
+    // Storage that no path frees may be a device's shared memory, or be left to a later pass.
+    bool is_certain = !fails && (t->counting || t->is_ever_freed);
+    return say(t, !is_certain ? TN_SEVERITY_WARNING : TN_SEVERITY_ERROR,
                t->leads_on[node] == t->object && tn_flow_last(&t->flow, node)
                    ? tn_flow_last(&t->flow, node)
                    : at,
@@ -114,14 +116,14 @@ static tn_status check_leak(tracker *t, const bounds *now, uint32_t node) {
 }
 
 static bool arrive(tracker *t, uint32_t node, bounds now) {
-    enum { MOST_VISITS = 4 };
+    enum { MAX_VISITS = 4 };
     bounds *old = &t->entering[node];
     if (old->object == t->object) {
         if ((!now.is_lost || old->is_lost) && now.least >= old->least && now.most <= old->most)
             return false;
-        bool widens = old->visits >= MOST_VISITS;
+        bool widens = old->visits >= MAX_VISITS;
         now = (bounds){widens ? 0 : TN_MIN(now.least, old->least),
-                       widens ? MOST_REFERENCES : TN_MAX(now.most, old->most),
+                       widens ? MAX_REFERENCES : TN_MAX(now.most, old->most),
                        old->last,
                        t->object,
                        old->visits,
@@ -236,9 +238,12 @@ static bool find_birth(tracker *t, const tn_value *value, const tn_counting *cou
     const tn_op *maker = tn_value_op(value);
     bool is_parameter = value->kind == TN_VALUE_ARGUMENT && value->block == t->flow.region->first;
     bool is_counted = false;
-    TN_ROW (slot, t->users, t->object)
-        is_counted |=
-            tn_op_is_count(t->flow.ops[*slot]) && t->flow.ops[*slot]->role->counting == counting;
+    t->is_ever_freed = false;
+    TN_ROW (slot, t->users, t->object) {
+        const tn_op *user = t->flow.ops[*slot];
+        is_counted |= tn_op_is_count(user) && user->role->counting == counting;
+        t->is_ever_freed |= user->operand_count && user->operands->access == TN_ACCESS_FREE;
+    }
     if (value->flags & (TN_VALUE_PINNED | TN_VALUE_LENT) ||
         (maker && !tn_flow_has(&t->flow, maker)))
         return false;
@@ -280,8 +285,8 @@ tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function) {
     if (t.flow.doubt)
         return TN_OK;
     TN_TRY(tn_flow_post_dominators(&t.flow));
-    TN_TRY(tn_check_find_doom(checker, &t.flow, false, &t.crash));
-    TN_TRY(tn_check_find_doom(checker, &t.flow, true, &t.doom));
+    TN_TRY(tn_check_find_outcomes(checker, &t.flow, false, &t.crash));
+    TN_TRY(tn_check_find_outcomes(checker, &t.flow, true, &t.outcomes));
     TN_NEW(checker->scratch, t.entering, t.flow.nodes.count);
     TN_NEW(checker->scratch, t.leads_on, t.flow.nodes.count);
     t.budget = FREE_STEPS + (int64_t)STEPS_PER_SLOT * t.flow.slot_count;

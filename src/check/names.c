@@ -10,13 +10,13 @@ static uint32_t find(uint32_t *same, uint32_t value) {
 }
 
 static const tn_value *source_of(const tn_op *op, bool views) {
-    enum { MOST_FIELDS = 256 };
+    enum { MAX_FIELDS = 256 };
     if (op->flags & TN_OP_FORWARDS ||
         (views && op->operand_count &&
          (op->operands->access == TN_ACCESS_VIEW || op->operands->access == TN_ACCESS_NAME)))
         return tn_op_input(op, 0);
     const tn_op *insert = op;
-    for (int i = 0; op->kind == TN_KIND_EXTRACT && i < MOST_FIELDS; i++) {
+    for (int i = 0; op->kind == TN_KIND_EXTRACT && i < MAX_FIELDS; i++) {
         insert = tn_value_op(tn_op_input(insert, 0));
         if (!insert || insert->kind != TN_KIND_INSERT)
             break;
@@ -151,7 +151,7 @@ static tn_status find_mode(const tn_checker *checker, const tn_flow *flow, const
 
 // Finds the effects and modes of one function, supposing those that are noted for all others.
 static tn_status update_callee(tn_checker *checker, tn_function *function, bool *changed) {
-    enum { MOST_PARAMETERS = 64 };
+    enum { MAX_PARAMETERS = 64 };
     tn_callee *callee = &checker->callees[function->index];
     tn_flow flow;
     uint32_t *objects = NULL;
@@ -170,7 +170,7 @@ static tn_status update_callee(tn_checker *checker, tn_function *function, bool 
         TN_TRY(tn_check_find_objects(&flow, false, &objects));
     for (uint32_t i = 0; i < callee->parameter_count; i++) {
         uint8_t mode = TN_MODE_CAPTURE;
-        if (objects && i < MOST_PARAMETERS)
+        if (objects && i < MAX_PARAMETERS)
             TN_TRY(find_mode(checker, &flow, objects, &flow.region->first->arguments[i], &mode));
         *changed |= mode != callee->modes[i];
         callee->modes[i] = mode;
@@ -179,7 +179,7 @@ static tn_status update_callee(tn_checker *checker, tn_function *function, bool 
 }
 
 tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
-    enum { MOST_ROUNDS = 32 };
+    enum { MAX_ROUNDS = 32 };
     TN_EACH (member, *group) {
         tn_callee *callee = &checker->callees[(*member)->index];
         *callee = (tn_callee){true, 0, (*member)->root->regions->first->argument_count, NULL};
@@ -187,7 +187,7 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
         memset(callee->modes, TN_MODE_BORROW, callee->parameter_count);
     }
     bool changed = true;
-    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
+    for (int round = 0; changed && round < MAX_ROUNDS; round++) {
         changed = false;
         TN_EACH (member, *group) {
             tn_arena_mark mark = tn_arena_save(checker->scratch);
@@ -202,23 +202,23 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
 
 // ---- Failure
 
-tn_status tn_check_find_doom(const tn_checker *checker, const tn_flow *flow, bool failures_count,
-                             uint8_t **out) {
+tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
+                                 bool failures_count, uint8_t **out) {
     TN_NEW(flow->arena, *out, flow->nodes.count);
     for (uint32_t node = flow->nodes.count; node-- > 0;) {
-        bool goes_on = tn_row_size(&flow->out, node), is_doomed = goes_on, is_calm = true;
+        bool goes_on = tn_row_size(&flow->out, node), fails = goes_on, releases_nothing = true;
         TN_ROW (e, flow->out, node) {
-            is_doomed &= (*out)[flow->edges.items[*e].to] & 1;
-            is_calm &= (*out)[flow->edges.items[*e].to] >> 1;
+            fails &= (*out)[flow->edges.items[*e].to] & 1;
+            releases_nothing &= (*out)[flow->edges.items[*e].to] >> 1;
         }
         for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end;
              slot++) {
             const tn_op *op = flow->ops[slot];
-            is_doomed |=
-                op->kind == TN_KIND_UNREACHABLE || (failures_count && op->flags & TN_OP_FAILS);
-            is_calm &= !(tn_check_effects(checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE));
+            fails |= op->kind == TN_KIND_UNREACHABLE || (failures_count && op->flags & TN_OP_FAILS);
+            releases_nothing &=
+                !(tn_check_effects(checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE));
         }
-        (*out)[node] = (uint8_t)(is_doomed | is_calm << 1);
+        (*out)[node] = (uint8_t)(fails | releases_nothing << 1);
     }
     return TN_OK;
 }

@@ -8,8 +8,8 @@
 typedef struct tn_entry {
     uint32_t object;
     // Of what is still to come:
-    int32_t missing; // References that the second version must lack here, to end as the first does.
-    int32_t owed;    // References that the first version gives up on every path.
+    int32_t deficit; // References that the second version must lack here, to end as the first does.
+    int32_t to_release;       // References that the first version gives up on every path.
     bool is_named, is_needed; // It names the object on some path; on every path.
     // Of what has been:
     int32_t acquired; // References that the first version has taken and not given up,
@@ -17,11 +17,11 @@ typedef struct tn_entry {
     int32_t unstored; // Those acquired, less one for each store.
     bool has_escaped, is_stored;
     bool is_overdrawn, is_noticed; // Since it may have died: others lack references; something ran.
-    const tn_op *cause, *killer;   // Where a reference went missing; where it may have died.
+    const tn_op *cause, *freed_at; // Where a reference went missing; where it may have died.
 } tn_entry;
 
 // Entries in the order of their objects.
-struct tn_ledger {
+struct tn_state {
     tn_entry *items;
     uint32_t count, capacity;
 };
@@ -35,14 +35,16 @@ typedef struct tn_proof {
     tn_arena *arena;
     tn_flow *flow;
     const tn_counting *counting;
-    uint8_t *doom;
-    bool *is_counted;         // By object: some operation counts it, or a phi that it meets.
-    bool *is_held;            // By object: it outlives the call.
-    uint8_t *memory;          // By object: not 0 if one of its references may lie in memory.
-    const tn_ledger **future; // By node, at its start.
-    uint32_t *distance;       // By node: the edges from it to the nearest exit.
-    int64_t budget;
-    bool is_over; // A fault has been reported.
+    uint8_t *outcomes;
+    bool *is_counted;        // By object: some operation counts it, or a phi that it meets.
+    bool *is_held;           // By object: it outlives the call.
+    uint8_t *memory;         // By object: not 0 if one of its references may lie in memory.
+    const tn_state **future; // By node, at its start.
+    uint32_t *distance;      // By node: the edges from it to the nearest exit.
+    int64_t budget;          // Steps. Once they are spent, nothing is proved or reported.
+    int64_t room;            // Entries that states may still be given memory for.
+    tn_state work[2];        // Reused, so that a sweep takes no new memory.
+    bool is_over;            // A fault has been reported.
 } tn_proof;
 
 // What an operation that is no count does with an object that it names.
@@ -55,25 +57,27 @@ typedef enum tn_touch {
     TN_CAPTURES
 } tn_touch;
 
-// ---- ledger.c
+// ---- state.c
 
 // Gives an entry of zeros for an object that has none.
-tn_entry tn_ledger_get(const tn_ledger *ledger, uint32_t object);
-tn_status tn_ledger_set(tn_proof *proof, tn_ledger *ledger, tn_entry entry);
-tn_status tn_ledger_copy(tn_proof *proof, const tn_ledger *ledger, tn_ledger *out);
+tn_entry tn_state_get(const tn_state *state, uint32_t object);
+tn_status tn_state_set(tn_proof *proof, tn_state *state, tn_entry entry);
+// Reuses the memory of `out`.
+tn_status tn_state_copy(tn_proof *proof, const tn_state *state, tn_state *out);
 
-tn_touch tn_touch_of(const tn_proof *proof, const tn_beat *beat, uint32_t operand);
-bool tn_beat_is_ours(const tn_proof *proof, const tn_beat *beat);
-// Whether references may come and go unseen at `beat`: for the objects that it captures, or for
+tn_touch tn_touch_of(const tn_proof *proof, const tn_aligned_op *aligned, uint32_t operand);
+bool tn_is_own_count(const tn_proof *proof, const tn_aligned_op *aligned);
+// Whether references may come and go unseen at `aligned`: for the objects that it captures, or for
 // all.
-bool tn_hides_captured(const tn_proof *proof, const tn_beat *beat);
-bool tn_hides_all(const tn_proof *proof, const tn_beat *beat);
-bool tn_link_is_doomed(const tn_proof *proof, const tn_link *link);
+bool tn_hides_captured(const tn_proof *proof, const tn_aligned_op *aligned);
+bool tn_hides_all(const tn_proof *proof, const tn_aligned_op *aligned);
+bool tn_link_starts_failure(const tn_proof *proof, const tn_link *link);
 
-// ---- onward.c
+// ---- explain.c
 
 // Says which counts of `object` differ from `link`, or else from `node`, to the nearest exit.
-tn_status tn_say_onward(const tn_proof *proof, uint32_t node, const tn_link *link, uint32_t object);
+tn_status tn_say_rest_of_path(const tn_proof *proof, uint32_t node, const tn_link *link,
+                              uint32_t object);
 
 // ---- memory.c, backward.c, forward.c
 

@@ -5,6 +5,7 @@
 #include "ir/format.h"
 
 extern const tn_format tn_mlir_format, tn_llvm_format, tn_sil_format;
+extern const tn_comparer tn_mlir_comparer, tn_llvm_comparer, tn_sil_comparer;
 
 // Gives the format `wanted`, or else the one that the file's name or its first lines suggest.
 // Refuses binary files.

@@ -5,6 +5,27 @@
 #include "ir/coroutine.h"
 #include "ir/edit.h"
 
+// Two modules whose spelling is being compared. All that a format notes of them lives in `arena`.
+typedef struct tn_comparison {
+    const tn_module *modules[2];
+    tn_arena *arena;
+    tn_texts words[2];
+    void *state;
+} tn_comparison;
+
+// Whether two modules say the same, whatever their names of values, comments and debug locations.
+typedef struct tn_comparer {
+    // For all that stands outside the functions with a body, counts apart. It is asked first.
+    // `*at` may be set to where the second module differs.
+    tn_status (*same_outline)(tn_comparison *comparison, bool *out, const char **at);
+    // For an operation of each module, or the roots of two functions. Which values they use, and
+    // what their regions hold, is not compared.
+    tn_status (*same_op)(tn_comparison *comparison, const tn_op *first, const tn_op *second,
+                         bool *out);
+    // Whether a count, a phi, a yield or a jump says nothing more than its kind does.
+    bool (*is_bare)(const tn_comparison *comparison, const tn_op *op);
+} tn_comparer;
+
 struct tn_format {
     tn_format_id id;
     const char *comment;     // Starts a comment that runs to the end of the line.
@@ -40,6 +61,7 @@ struct tn_format {
                               tn_value **out);
 
     const tn_coroutine_rules *coroutines; // NULL if the format has none.
+    const tn_comparer *comparer;
 
     // Fills in what the operation whose text starts at `at` says of its source. On one thread only.
     tn_status (*find_source)(tn_module *module, const char *at, tn_source *out);

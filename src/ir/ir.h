@@ -44,14 +44,15 @@ typedef enum tn_value_kind {
 
 enum {
     TN_VALUE_RENAMED = 1,
-    TN_VALUE_PINNED = 2,    // Text that is not in its use list may mean it: it escapes, by name.
-    TN_VALUE_IN_HEADER = 4, // An argument that is named in the text of the region's owner.
-    TN_VALUE_NUMBERED = 8,  // Its name is its place in the function.
-    TN_VALUE_NULL = 16,     // No object: count operations do nothing with it.
-    TN_VALUE_GROUPED = 32,  // Shares its name with its neighbours, as `%name#member`.
-    TN_VALUE_HELD = 64,     // A parameter that the caller keeps alive throughout the call.
-    TN_VALUE_LENT = 128,    // A parameter whose reference may be the caller's.
-    TN_VALUE_SPECIAL = 256, // Its attributes limit what may use it, so no new operation may.
+    TN_VALUE_PINNED = 2,      // Text that is not in its use list may mean it: it escapes, by name.
+    TN_VALUE_IN_HEADER = 4,   // An argument that is named in the text of the region's owner.
+    TN_VALUE_NUMBERED = 8,    // Its name is its place in the function.
+    TN_VALUE_NULL = 16,       // No object: count operations do nothing with it.
+    TN_VALUE_GROUPED = 32,    // Shares its name with its neighbours, as `%name#member`.
+    TN_VALUE_HELD = 64,       // A parameter that the caller keeps alive throughout the call.
+    TN_VALUE_LENT = 128,      // A parameter whose reference may be the caller's.
+    TN_VALUE_SPECIAL = 256,   // Its attributes limit what may use it, so no new operation may.
+    TN_VALUE_UNDEFINED = 512, // Marked as null, but its bits may be any.
 };
 
 struct tn_value {

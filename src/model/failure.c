@@ -25,15 +25,20 @@ static bool reports(const tn_use *address, const tn_failure_stores *stores,
     return false;
 }
 
+// `undef` holds no object either, but no handler clears a report with it.
+static bool is_null(const tn_value *value) {
+    return value->flags & TN_VALUE_NULL && !(value->flags & TN_VALUE_UNDEFINED);
+}
+
 // A store of null that metadata marks as a report clears nothing.
 static bool may_clear(const tn_op *store) {
     const tn_value *value = tn_op_input(store, 0);
     const tn_op *op = tn_value_op(value);
     bool chooses = op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT);
     for (uint32_t i = 0; chooses && i < op->operand_count; i++)
-        if (tn_op_input(op, i)->flags & TN_VALUE_NULL)
+        if (is_null(tn_op_input(op, i)))
             return true;
-    return value->flags & TN_VALUE_NULL && !(store->flags & TN_OP_FAILS);
+    return is_null(value) && !(store->flags & TN_OP_FAILS);
 }
 
 // Takes the mark from each operation from which one of `work` can be reached.

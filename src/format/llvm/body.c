@@ -102,6 +102,7 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
     if (*spelling.data != '%') {
         TN_TRY(tn_function_constant(p->function, spelling, &value));
         value->flags |= operand->is_null ? TN_VALUE_NULL : 0;
+        value->flags |= operand->is_null && !tn_text_is(spelling, "null") ? TN_VALUE_UNDEFINED : 0;
         p->function->null_is_address |=
             operand->is_null && tn_text_find(operand->type, "addrspace") != NULL;
     } else if (p->given) {

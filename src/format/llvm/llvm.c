@@ -99,6 +99,7 @@ const tn_format tn_llvm_format = {
     .read_body = tn_llvm_read_body,
     .read_op = tn_llvm_read_op,
     .read_symbol = read_symbol,
+    .comparer = &tn_llvm_comparer,
     .can_split = can_split,
     .takes_blocks = takes_blocks,
     .make_block = tn_llvm_make_block,

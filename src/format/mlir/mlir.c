@@ -146,6 +146,7 @@ const tn_format tn_mlir_format = {
     .read_body = read_body,
     .read_op = tn_mlir_read_op,
     .read_symbol = read_symbol,
+    .comparer = &tn_mlir_comparer,
     .can_split = can_split,
     .takes_blocks = takes_blocks,
     .make_block = tn_mlir_make_block,

@@ -177,6 +177,7 @@ const tn_format tn_sil_format = {
     .read_body = tn_sil_read_body,
     .read_op = tn_sil_read_op,
     .read_symbol = read_symbol,
+    .comparer = &tn_sil_comparer,
     .can_split = can_split,
     .takes_blocks = takes_blocks,
     .emit = emit,
