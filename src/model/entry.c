@@ -113,10 +113,13 @@ tn_status tn_load_modes(tn_loader *l, const yaml_node_t *node, tn_role *role) {
 
 // ---- Tests
 
+// Blanks may stand around the `x` of a shape, so it ends a word.
+static bool is_in_word(char c) { return (c >= 'a' && c <= 'z' && c != 'x') || tn_is_digit(c); }
+
 static tn_text longest_word(tn_text pattern) {
     tn_text longest = {pattern.data, 0};
     for (size_t start = 0, end = 0; start < pattern.size; start = ++end) {
-        while (end < pattern.size && pattern.data[end] >= 'a' && pattern.data[end] <= 'z')
+        while (end < pattern.size && is_in_word(pattern.data[end]))
             end++;
         if (end - start >= longest.size)
             longest = (tn_text){pattern.data + start, end - start};

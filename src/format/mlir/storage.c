@@ -105,7 +105,11 @@ static bool matches(tn_text pattern, const piece *at, const piece *end) {
 static bool test_pieces(const void *subject, const tn_test *test, bool is_required) {
     const tn_mlir_parser *p = subject;
     const piece *end = p->pieces.items + p->pieces.count;
+    char first = *test->pattern.data;
+    bool starts_with_piece = first > ' ' && first != '*';
     for (const piece *at = p->pieces.items; at < end; at++) {
+        if (starts_with_piece && *at->text.data != first)
+            continue;
         bool is_own =
             test->kind == TN_TEST_TYPE ? at->may_start_own_type : at->may_start_own_attribute;
         if ((is_own || !is_required) && matches(test->pattern, at, end))
