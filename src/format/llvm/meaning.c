@@ -112,12 +112,24 @@ static bool fits_promise(const tn_llvm_parser *p, const tn_llvm_draft *d) {
                          p->operands.items[0].type);
 }
 
+// The first part of a coroutine that is already split keeps these calls when it is inlined. Its
+// `coro.id` then names its other parts.
+static bool is_of_inlined_coroutine(const tn_role *role, const tn_op *op) {
+    if (role->kind != TN_KIND_FRAME_BEGIN && role->kind != TN_KIND_FRAME_FREE)
+        return false;
+    const tn_op *id =
+        op->operand_count && tn_op_input(op, 0) ? tn_value_op(tn_op_input(op, 0)) : NULL;
+    return id && id->operand_count == 4 && tn_op_input(id, 3) &&
+           !tn_text_is(tn_op_input(id, 3)->name, "null") &&
+           tn_text_is(tn_llvm_callee_name(id), "llvm.coro.id");
+}
+
 static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, unsigned promises) {
     // An intrinsic need not be declared.
     const tn_role *role = op->callee       ? op->callee->role
                           : d->callee.size ? tn_roles_find(&p->vocabulary->functions, d->callee)
                                            : NULL;
-    if (!role || (d->has_bundle && role->effects) ||
+    if (!role || (d->has_bundle && role->effects) || is_of_inlined_coroutine(role, op) ||
         (role->kind == TN_KIND_PROMISE && !fits_promise(p, d)))
         return false;
     bool counts = role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_ACQUIRE;

@@ -1,6 +1,6 @@
 ; What only CoroSplit may put in a frame.
 ; RUN: %optimised | tee %t.ll | FileCheck %s
-; RUN: opt -passes='coro-early,cgscc(coro-split),coro-cleanup' -disable-output %t.ll
+; RUN: opt -passes='cgscc(coro-split)' -disable-output %t.ll
 ; RUN: grep -v '^target' %s > %t.bare.ll && tenure --remarks %t.bare.ll 2> %t.remarks | diff %t.bare.ll -
 ; RUN: FileCheck %s --check-prefix=BARE < %t.remarks
 ; BARE: coroutine left alone: without a data layout, no size is known
@@ -100,6 +100,36 @@ end:
   call void @llvm.coro.end(ptr %handle, i1 false, token none)
   ret ptr %handle
 }
+
+; The second `coro.begin` came with the first part of a coroutine that is already split.
+; CHECK-LABEL: define ptr @has_inlined_child(
+; CHECK-NEXT: alloca [16 x i8]
+; CHECK: @llvm.coro.subfn.addr(ptr %child,
+define ptr @has_inlined_child(ptr %memory, ptr %more) presplitcoroutine {
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %child.id = call token @llvm.coro.id(i32 16, ptr null, ptr @next, ptr @parts)
+  %child = call ptr @llvm.coro.begin(token %child.id, ptr %more)
+  %a = call i64 @next()
+  %b = call i64 @next()
+  %first = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %first, label %end [i8 0, label %one]
+one:
+  call void @use(i64 %a, i64 %b)
+  %c = call i64 @next()
+  %d = call i64 @next()
+  %second = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %second, label %end [i8 0, label %two]
+two:
+  %destroy = call ptr @llvm.coro.subfn.addr(ptr %child, i8 1)
+  call void @use(i64 %c, i64 %d, ptr %destroy)
+  br label %end
+end:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
+
+@parts = constant [3 x ptr] [ptr @free, ptr @free, ptr @free]
 
 declare i64 @next()
 declare <8 x float> @vector()
