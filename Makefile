@@ -6,7 +6,7 @@ PIP_INSTALL = $(PYTHON) -m pip install --quiet --no-build-isolation --no-index -
 
 .PHONY: all run test test-swift test-numba sanitize lint fuzz bench clean
 all:
-	@scripts/install build
+	@scripts/install build plugin
 	@cmake -S . -B build --log-level=WARNING
 	@$(call CMAKE_BUILD,build)
 

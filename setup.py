@@ -17,7 +17,8 @@ class BuildLibrary(build_ext):  # type: ignore[misc]
         target = Path(self.get_ext_fullpath(extension.name))
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(["cmake", "-S", Path(__file__).parent, "-B", folder], check=True)
+            source = Path(__file__).parent
+            subprocess.run(["cmake", "-S", source, "-B", folder, "-DTENURE_PLUGIN=OFF"], check=True)
             subprocess.run(["cmake", "--build", folder, "-t", "tenure_shared", "-j"], check=True)
             shutil.copy(Path(folder, "libtenure.so"), target)
 

@@ -1,9 +1,9 @@
 # What `cmake --install` and CPack ship.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tenure)
 install(TARGETS tenure tenure_static tenure_shared EXPORT tenure INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${plugins} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(FILES ${PROJECT_BINARY_DIR}/tenure-cc TYPE BIN)
 install(DIRECTORY include/tenure TYPE INCLUDE)
 install(FILES docs/tenure.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

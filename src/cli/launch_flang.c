@@ -7,7 +7,7 @@
 // FIR take its place.
 //
 // If a job fails, its messages are dropped and the driver takes over, to report in its own way.
-#include "cli/workspace.h"
+#include "cli/plugin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,7 +77,10 @@ static bool ask_driver(workspace *work, char **words, plan *out) {
     const char *plain = getenv("NO_COLOR"), *terminal = getenv("TERM");
     if (isatty(STDERR_FILENO) && !(plain && *plain) && terminal && strcmp(terminal, "dumb") != 0)
         append(work, &command, "-fcolor-diagnostics");
-    append_all(work, &command, (const char *const *)words + 1);
+    const char *reason, *plugin = find_plugin(work, (const char *const *)words, &reason);
+    if (plugin)
+        append(work, &command, print(work, "-fpass-plugin=%s", plugin));
+    append_all(work, &command, with_linker_plugin(work, (const char *const *)words).items + 1);
     const char *text;
     if (!run_quietly(work, command, &text))
         return false;
@@ -250,7 +253,9 @@ static bool compile(workspace *work, char **words) {
     }
     if (obstacle && sources.count)
         explain_plain_result(sources.count == 1 ? sources.items[0] : "each source", obstacle);
-    return !obstacle && sources.count && run_jobs(work, &todo);
+    bool links_with_plugin = todo.job_count && find_word(todo.jobs[todo.job_count - 1],
+                                                         (const char *[]){"--load-pass-*", NULL});
+    return !obstacle && (sources.count || links_with_plugin) && run_jobs(work, &todo);
 }
 
 bool launch_flang(char **words) {

@@ -186,7 +186,7 @@ def test_where_it_cannot_act_it_compiles_once_and_says_why(flags, reason):
     run(FLANG, *arguments, stdin=text)
     expected = Path("a.o").read_bytes()
     os.remove("a.o")
-    counted = wrapper("flang", 'echo "$1" >> runs')
+    counted = wrapper("flang", 'case "$*" in *a.o) echo "$1" >> runs;; esac')
     done = attempt(*LAUNCHER, counted, *arguments, stdin=text)
     assert done.returncode == 0 and Path("a.o").read_bytes() == expected
     assert re.fullmatch(rf"tenure: note: .* as usual: .*{reason}.*\n", done.stderr)

@@ -1,0 +1,65 @@
+// Where the plugin's two halves meet. The C half knows tenure's IR and reaches LLVM through its C
+// API. The C++ half knows LLVM's classes, and of tenure only the public header.
+#ifndef TN_PLUGIN_BRIDGE_H
+#define TN_PLUGIN_BRIDGE_H
+
+#include <llvm-c/Core.h>
+#include <tenure/ir.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---- run.c
+
+// What a call of some function gives the passes to work on.
+typedef struct tn_interest {
+    bool counts, allocates;
+} tn_interest;
+
+tn_interest tn_interest_in(tn_context *context, tn_text callee);
+
+// Whether `words`, the names of metadata, intrinsics and bundles, show that the objects of a module
+// may not share an address.
+bool tn_words_rely_on_identity(tn_text words);
+
+// One run of the passes on a text, and the edits that they made to each function.
+typedef struct tn_run tn_run;
+
+// `text` must outlive the run. `relies_on_identity` speaks of the module that it was taken from.
+// `*out` must be freed also after a failure.
+tn_status tn_run_new(tn_context *context, tn_text text, bool relies_on_identity,
+                     const tn_options *options, tn_run **out);
+void tn_run_free(tn_run *run);
+const tn_module *tn_run_module(const tn_run *run);
+
+// Functions are numbered as their bodies stand in the text, and so are instructions within one.
+typedef struct tn_position {
+    size_t function, instruction;
+} tn_position;
+
+// False if `location` is in no function.
+bool tn_run_locate(tn_run *run, tn_location location, tn_position *out);
+bool tn_run_changed(const tn_run *run, size_t function);
+// See tn_replay.
+const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target);
+
+// ---- replay.c
+
+// Makes the edits in the log of `edited` to `target`, which is the same function as `original`, a
+// second reading of the text. Gives NULL, or else why it stopped; `target` may then be half edited.
+const char *tn_replay(const tn_function *original, const tn_function *edited, LLVMValueRef target);
+
+// ---- builder.cpp: what LLVM's C API lacks
+
+// Gives the branch in the new block.
+LLVMValueRef tn_split_edge(LLVMValueRef branch, unsigned successor);
+// Takes `instruction` out of its block, and makes poison of what uses it. It can still be cloned.
+void tn_detach(LLVMValueRef instruction);
+// NULL if `spelling` is no type.
+LLVMTypeRef tn_parse_type(LLVMModuleRef module, tn_text spelling);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,166 @@
+#include "excerpt.h"
+
+#include <llvm/ADT/SmallSet.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/ValueMapper.h>
+
+using namespace llvm;
+
+namespace tenure {
+namespace {
+
+Function *declare_function(const Function &function, GlobalValue::LinkageTypes linkage,
+                           Module &module) {
+    Function *copy = Function::Create(function.getFunctionType(), linkage,
+                                      function.getAddressSpace(), function.getName(), &module);
+    copy->setAttributes(function.getAttributes());
+    copy->setCallingConv(function.getCallingConv());
+    copy->setVisibility(function.getVisibility());
+    copy->setDSOLocal(function.isDSOLocal());
+    return copy;
+}
+
+// Declares each global when a copy first names it.
+struct Declarer final : ValueMaterializer {
+    Module &module;
+    explicit Declarer(Module &excerpt) : module(excerpt) {}
+
+    Value *materialize(Value *value) override {
+        if (!isa<GlobalValue, BlockAddress, DSOLocalEquivalent, NoCFIValue>(value))
+            return nullptr;
+        auto *global = dyn_cast<GlobalValue>(value);
+        auto linkage = global && global->hasExternalWeakLinkage() ? GlobalValue::ExternalWeakLinkage
+                                                                  : GlobalValue::ExternalLinkage;
+        // A module's own private `free` is not the library's, and must not look like it.
+        if (auto *function = dyn_cast<Function>(value))
+            return declare_function(
+                *function, function->hasLocalLinkage() ? function->getLinkage() : linkage, module);
+        // An alias and the like become a variable, of which the reader assumes nothing.
+        auto *variable = dyn_cast<GlobalVariable>(value);
+        auto *copy = new GlobalVariable(
+            module, variable ? variable->getValueType() : Type::getInt8Ty(module.getContext()),
+            variable && variable->isConstant(), linkage, nullptr, value->getName(), nullptr,
+            global ? global->getThreadLocalMode() : GlobalValue::NotThreadLocal,
+            value->getType()->getPointerAddressSpace());
+        if (variable)
+            copy->setAlignment(variable->getAlign());
+        return copy;
+    }
+};
+
+// Each of these may lead to the description of the whole source file.
+void strip_debug_information(Instruction &instruction) {
+    instruction.setDebugLoc({});
+    instruction.setMetadata(LLVMContext::MD_loop, nullptr);
+    instruction.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+    instruction.setMetadata("heapallocsite", nullptr);
+}
+
+// An inlined coroutine's `coro.id` names the table of its parts, which LLVM's verifier looks into.
+void define_coroutine_table(const Instruction &instruction, ValueMapper &mapper) {
+    auto *id = dyn_cast<IntrinsicInst>(&instruction);
+    if (!id || id->getIntrinsicID() != Intrinsic::coro_id)
+        return;
+    auto *table = dyn_cast<GlobalVariable>(id->getArgOperand(3)->stripPointerCasts());
+    if (table && table->hasInitializer())
+        cast<GlobalVariable>(mapper.mapValue(*table))
+            ->setInitializer(mapper.mapConstant(*table->getInitializer()));
+}
+
+void copy_body(Function &function, Function &copy, ValueToValueMapTy &map, ValueMapper &mapper) {
+    if (function.hasGC())
+        copy.setGC(function.getGC());
+    if (function.hasPersonalityFn())
+        copy.setPersonalityFn(mapper.mapConstant(*function.getPersonalityFn()));
+    for (Argument &argument : function.args()) {
+        map[&argument] = copy.getArg(argument.getArgNo());
+        map[&argument]->setName(argument.getName());
+    }
+    for (BasicBlock &block : function)
+        map[&block] = BasicBlock::Create(function.getContext(), block.getName(), &copy);
+    for (Instruction *instruction : copied_instructions(function)) {
+        auto *block = cast<BasicBlock>(map[instruction->getParent()]);
+        Instruction *made = instruction->clone();
+        strip_debug_information(*made);
+        made->insertInto(block, block->end());
+        made->setName(instruction->getName());
+        if (!instruction->use_empty())
+            map[instruction] = made;
+        define_coroutine_table(*instruction, mapper);
+    }
+    for (Instruction &instruction : instructions(copy))
+        mapper.remapInstruction(instruction);
+}
+
+bool takes_a_variable(const User *call) {
+    return !all_of(call->operands(), [](const Use &use) { return isa<Constant>(use); });
+}
+
+} // namespace
+
+Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getContext()) {
+    const Module &whole = *functions[0]->getParent();
+    module.setDataLayout(whole.getDataLayout());
+    module.setTargetTriple(whole.getTargetTriple());
+    if (whole.getSemanticInterposition())
+        module.setSemanticInterposition(true);
+    ValueToValueMapTy map;
+    Declarer declarer(module);
+    ValueMapper mapper(map, RF_NoModuleLevelChanges, nullptr, &declarer);
+    for (Function *function : functions) {
+        copies.push_back(declare_function(*function, function->getLinkage(), module));
+        map[function] = copies.back();
+    }
+    for (auto [function, copy] : zip(functions, copies))
+        copy_body(*function, *copy, map, mapper);
+}
+
+bool Excerpt::can_copy(const Function &function) {
+    return !function.empty() &&
+           none_of(function, [](const BasicBlock &block) { return block.hasAddressTaken(); });
+}
+
+std::string Excerpt::text() const {
+    std::string text;
+    raw_string_ostream stream(text);
+    module.print(stream, nullptr);
+    return text;
+}
+
+std::vector<Instruction *> copied_instructions(Function &function) {
+    std::vector<Instruction *> found;
+    for (Instruction &instruction : instructions(function))
+        if (!isa<DbgInfoIntrinsic>(instruction))
+            found.push_back(&instruction);
+    return found;
+}
+
+std::string words_of(const Module &module) {
+    std::string words;
+    SmallSet<unsigned, 32> kinds;
+    StringSet<> bundles;
+    SmallVector<std::pair<unsigned, MDNode *>> attachments;
+    for (const Function &function : module) {
+        if (function.isIntrinsic() && any_of(function.users(), takes_a_variable))
+            words += " @" + function.getName().str();
+        for (const Instruction &instruction : instructions(function)) {
+            instruction.getAllMetadataOtherThanDebugLoc(attachments);
+            for (auto [kind, node] : attachments)
+                kinds.insert(kind);
+            auto *call = dyn_cast<CallBase>(&instruction);
+            for (unsigned i = 0; call && i < call->getNumOperandBundles(); i++)
+                bundles.insert(call->getOperandBundleAt(i).getTagName());
+        }
+    }
+    SmallVector<StringRef> names;
+    module.getMDKindNames(names);
+    for (unsigned kind : kinds)
+        words += " !" + names[kind].str();
+    for (StringRef bundle : bundles.keys())
+        words += " \"" + bundle.str() + '"';
+    return words;
+}
+
+} // namespace tenure

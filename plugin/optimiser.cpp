@@ -1,0 +1,279 @@
+// The functions that may have something for the passes are copied to an excerpt, which is printed
+// for tenure to read. The edits that the passes log are rehearsed on the copies. Only if all of
+// them fit, and LLVM's verifier accepts the result, are they replayed on the functions themselves.
+#include "optimiser.h"
+
+#include "excerpt.h"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/OptBisect.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/TargetParser/Triple.h>
+
+using namespace llvm;
+
+namespace tenure {
+namespace {
+
+constexpr char plugin_name[] = "tenure";
+
+tn_text text_of(StringRef string) { return {string.data(), string.size()}; }
+
+// ---- Choosing functions
+
+bool may_edit(const Function &function) {
+    return !function.hasOptNone() && Excerpt::can_copy(function);
+}
+
+bool is_for_a_device(const Module &module) {
+    Triple triple(module.getTargetTriple());
+    return triple.isNVPTX() || triple.isAMDGPU() || triple.isSPIR() || triple.isSPIRV() ||
+           triple.isDXIL();
+}
+
+// Whether nothing is done with `slot` but to read and write it. It only saves time to ask.
+bool stays_in_function(const AllocaInst &slot) {
+    SmallPtrSet<const Value *, 16> seen;
+    SmallVector<const Value *> work{&slot};
+    while (!work.empty()) {
+        for (const User *user : work.pop_back_val()->users()) {
+            if (isa<CallBase>(user) && !isa<IntrinsicInst>(user))
+                return false;
+            if (isa<GetElementPtrInst, PHINode, SelectInst>(user) && seen.insert(user).second)
+                work.push_back(user);
+        }
+    }
+    return true;
+}
+
+bool has_private_slot(const Function &function) {
+    return any_of(instructions(function), [](const Instruction &instruction) {
+        auto *slot = dyn_cast<AllocaInst>(&instruction);
+        return slot && stays_in_function(*slot);
+    });
+}
+
+// Adds all that the functions call, directly or not, and whose body may be the one that runs.
+void add_callees(SmallPtrSetImpl<Function *> &functions) {
+    SmallVector<Function *> work(functions.begin(), functions.end());
+    while (!work.empty()) {
+        for (Instruction &instruction : instructions(work.pop_back_val())) {
+            auto *call = dyn_cast<CallBase>(&instruction);
+            Function *callee = call ? call->getCalledFunction() : nullptr;
+            if (callee && callee->hasExactDefinition() && functions.insert(callee).second)
+                work.push_back(callee);
+        }
+    }
+}
+
+// -opt-bisect-limit counts the pass on a module once, and then each function that it takes.
+bool passes_bisection(const Function &function) {
+    OptPassGate &gate = function.getContext().getOptPassGate();
+    return !gate.isEnabled() || gate.shouldRunPass(plugin_name, function.getName());
+}
+
+// ---- Remarks
+
+unsigned wanted_remarks(LLVMContext &llvm) {
+    const DiagnosticHandler *handler = llvm.getDiagHandlerPtr();
+    bool records = llvm.getLLVMRemarkStreamer();
+    return (records || handler->isPassedOptRemarkEnabled(plugin_name) ? TN_REMARK_PASSED : 0) |
+           (records || handler->isMissedOptRemarkEnabled(plugin_name) ? TN_REMARK_MISSED : 0);
+}
+
+// A stack slot has no line of its own, but the start of its lifetime has.
+DebugLoc source_of(const Instruction &instruction) {
+    DebugLoc found = instruction.getDebugLoc();
+    if (found || !isa<AllocaInst>(instruction))
+        return found;
+    for (const User *user : instruction.users()) {
+        const DebugLoc &used = cast<Instruction>(user)->getDebugLoc();
+        if (used && used.getLine() && (!found || used.getLine() < found.getLine()))
+            found = used;
+    }
+    return found;
+}
+
+template <class Remark>
+void put_remark(const tn_remark &remark, const Instruction &at, const Instruction *cause) {
+    DebugLoc source = source_of(at);
+    Remark made(plugin_name, remark.pass,
+                source ? DiagnosticLocation(source)
+                       : DiagnosticLocation(at.getFunction()->getSubprogram()),
+                at.getParent());
+    made << remark.message;
+    if (DebugLoc why = cause ? source_of(*cause) : DebugLoc())
+        made << " (see " << typename Remark::Argument("Cause", why) << ")";
+    at.getContext().diagnose(made);
+}
+
+void put_remarks(tn_run *run, ArrayRef<Function *> functions) {
+    std::vector<std::vector<Instruction *>> listed(functions.size());
+    auto instruction_at = [&](tn_location location) -> const Instruction * {
+        tn_position at;
+        if (!tn_run_locate(run, location, &at))
+            return nullptr;
+        if (listed[at.function].empty())
+            listed[at.function] = copied_instructions(*functions[at.function]);
+        return listed[at.function][at.instruction];
+    };
+    const tn_module *module = tn_run_module(run);
+    for (size_t i = 0; i < tn_module_remark_count(module); i++) {
+        tn_remark remark = tn_module_remark(module, i);
+        const Instruction *at = instruction_at(remark.location);
+        if (at && remark.kind == TN_REMARK_PASSED)
+            put_remark<OptimizationRemark>(remark, *at, instruction_at(remark.cause));
+        else if (at)
+            put_remark<OptimizationRemarkMissed>(remark, *at, instruction_at(remark.cause));
+    }
+}
+
+// ---- Replaying
+
+// Gives why the edits cannot be made to `copy`, or nothing.
+std::string rehearse(tn_run *run, size_t index, Function &copy) {
+    if (const char *failure = tn_run_replay(run, index, wrap(&copy)))
+        return failure;
+    std::string complaints;
+    raw_string_ostream stream(complaints);
+    if (!verifyFunction(copy, &stream))
+        return "";
+    return "LLVM's verifier says: " + StringRef(complaints).split('\n').first.str();
+}
+
+std::string failure_of(const tn_context *context, const tn_run *run) {
+    const tn_module *module = run ? tn_run_module(run) : nullptr;
+    const tn_finding *finding = module ? tn_module_finding(module, 0) : nullptr;
+    const tn_diagnostic *error = tn_context_error(context);
+    tn_location location = finding ? finding->location : error->location;
+    std::string message = finding ? finding->message : error->message;
+    if (location.line)
+        message +=
+            ": " + StringRef(location.source_line.data, location.source_line.size).trim().str();
+    return message;
+}
+
+} // namespace
+
+bool Optimiser::load_models(LLVMContext &llvm) {
+    if (context)
+        return has_models;
+    context.reset(tn_context_new());
+    if (!context)
+        report_bad_alloc_error("tenure is out of memory");
+    for (const std::string &path : settings.models) {
+        auto file = MemoryBuffer::getFile(path);
+        if (!file) {
+            llvm.emitError("tenure: cannot read '" + path + "': " + file.getError().message());
+            return false;
+        }
+        StringRef text = (*file)->getBuffer();
+        if (tn_context_add_model(context.get(), path.c_str(), text.data(), text.size()) != TN_OK) {
+            const tn_diagnostic *error = tn_context_error(context.get());
+            llvm.emitError("tenure: " + path + ":" + Twine(error->location.line) + ":" +
+                           Twine(error->location.column) + ": " + error->message);
+            return false;
+        }
+    }
+    return has_models = true;
+}
+
+std::vector<Function *> Optimiser::choose_functions(Module &module) {
+    SmallPtrSet<Function *, 32> counting, allocating;
+    for (Function &callee : module) {
+        tn_interest interest = tn_interest_in(context.get(), text_of(callee.getName()));
+        if (!interest.counts && !interest.allocates)
+            continue;
+        for (User *user : callee.users())
+            if (auto *call = dyn_cast<CallBase>(user))
+                (interest.counts ? counting : allocating).insert(call->getFunction());
+    }
+    // Whether a count may go depends on what the callees do.
+    add_callees(counting);
+    std::vector<Function *> chosen;
+    for (Function &function : module)
+        if ((counting.contains(&function) || allocating.contains(&function) ||
+             function.isPresplitCoroutine() || has_private_slot(function)) &&
+            may_edit(function) && passes_bisection(function))
+            chosen.push_back(&function);
+    return chosen;
+}
+
+// Optimisation only removes what this looks for, so one look at a module is enough.
+bool Optimiser::relies_on_identity(const Module &module) {
+    if (surveyed != &module)
+        surveyed_relies_on_identity = tn_words_rely_on_identity(text_of(words_of(module)));
+    surveyed = &module;
+    return surveyed_relies_on_identity;
+}
+
+// This is a fault of tenure's, but no reason to stop a build that did not ask for checks.
+void Optimiser::give_up(Function &function, const Twine &reason) const {
+    LLVMContext &llvm = function.getContext();
+    if (settings.checks)
+        return llvm.emitError("tenure: in " + demangle(function.getName()) + ": " + reason);
+    llvm.diagnose(OptimizationRemarkMissed(plugin_name, "replay", &function)
+                  << "function left alone: " << reason.str());
+}
+
+std::vector<Function *> Optimiser::rewrite(ArrayRef<Function *> functions,
+                                           const std::string &passes) {
+    Function &first = *functions[0];
+    Excerpt excerpt(functions);
+    std::string text = excerpt.text();
+    tn_options options = {};
+    options.passes = passes.empty() ? nullptr : passes.c_str();
+    options.remarks = wanted_remarks(first.getContext());
+    options.check = settings.checks;
+    bool suspends = any_of(functions, std::mem_fn(&Function::isPresplitCoroutine));
+    tn_run *run;
+    tn_status status =
+        tn_run_new(context.get(), text_of(text),
+                   !suspends || relies_on_identity(*first.getParent()), &options, &run);
+    std::unique_ptr<tn_run, decltype(&tn_run_free)> owner(run, tn_run_free);
+    if (status != TN_OK) {
+        give_up(first, failure_of(context.get(), run));
+        return {};
+    }
+
+    // One function's edits may rely on another's, so it is all of them or none.
+    std::vector<size_t> changed;
+    for (size_t i = 0; i < functions.size(); i++) {
+        if (!tn_run_changed(run, i))
+            continue;
+        changed.push_back(i);
+        if (std::string failure = rehearse(run, i, *excerpt.copies[i]); !failure.empty()) {
+            give_up(*functions[i], failure);
+            return {};
+        }
+    }
+    put_remarks(run, functions);
+    std::vector<Function *> edited;
+    for (size_t i : changed) {
+        if (const char *failure = tn_run_replay(run, i, wrap(functions[i])))
+            report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure);
+        edited.push_back(functions[i]);
+    }
+    return edited;
+}
+
+std::vector<Function *> Optimiser::run(Module &module, const std::string &passes) {
+    if (is_for_a_device(module) || !load_models(module.getContext()))
+        return {};
+    std::vector<Function *> chosen = choose_functions(module);
+    return chosen.empty() ? chosen : rewrite(chosen, passes);
+}
+
+std::vector<Function *> Optimiser::run(Function &function, const std::string &passes) {
+    if (!may_edit(function) || is_for_a_device(*function.getParent()) ||
+        !load_models(function.getContext()))
+        return {};
+    return rewrite(&function, passes);
+}
+
+} // namespace tenure

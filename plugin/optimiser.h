@@ -1,0 +1,43 @@
+// Runs tenure's passes on functions of LLVM's.
+#ifndef TN_PLUGIN_OPTIMISER_H
+#define TN_PLUGIN_OPTIMISER_H
+
+#include "bridge.h"
+
+#include <llvm/IR/Module.h>
+
+namespace tenure {
+
+struct Settings {
+    std::vector<std::string> models; // Files.
+    bool checks = false;
+};
+
+// One for each pipeline, and so for one thread.
+class Optimiser {
+  public:
+    explicit Optimiser(Settings chosen) : settings(std::move(chosen)) {}
+
+    // Each takes the names of passes, or none for the default, and gives the functions that
+    // changed.
+    std::vector<llvm::Function *> run(llvm::Module &module, const std::string &passes);
+    std::vector<llvm::Function *> run(llvm::Function &function, const std::string &passes);
+
+  private:
+    bool load_models(llvm::LLVMContext &llvm);
+    std::vector<llvm::Function *> choose_functions(llvm::Module &module);
+    std::vector<llvm::Function *> rewrite(llvm::ArrayRef<llvm::Function *> functions,
+                                          const std::string &passes);
+    bool relies_on_identity(const llvm::Module &module);
+    void give_up(llvm::Function &function, const llvm::Twine &reason) const;
+
+    Settings settings;
+    std::unique_ptr<tn_context, decltype(&tn_context_free)> context{nullptr, tn_context_free};
+    bool has_models = false;
+    const llvm::Module *surveyed = nullptr;
+    bool surveyed_relies_on_identity = false;
+};
+
+} // namespace tenure
+
+#endif

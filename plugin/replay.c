@@ -1,0 +1,376 @@
+// Replays a function's edit log on LLVM's own IR.
+//
+// The text had one operation for each instruction, so the two are paired by walking both. Each edit
+// is then made with LLVM's builder, as src/format/llvm/emit.c spells it. At the end the same walk
+// must pair the edited function with the result, or else the log did not tell the whole story.
+#include "bridge.h"
+
+#include "ir/edit.h"
+
+#include <llvm-c/DebugInfo.h>
+
+typedef TN_VEC(LLVMValueRef) natives;
+
+typedef struct replay {
+    tn_arena arena;
+    LLVMValueRef target;
+    LLVMContextRef context;
+    LLVMBuilderRef builder;
+    LLVMValueRef *ops;    // By id.
+    LLVMValueRef *values; // By id, but for constants.
+    natives *constants;   // By id. One spelling, such as `0`, may stand for one of each type.
+    natives detached;
+    tn_map types; // By spelling.
+} replay;
+
+// Stops the replay unless `condition` holds.
+#define REQUIRE(condition) TN_TRY((condition) ? TN_OK : TN_ERROR_INVALID)
+
+// ---- Pairing
+
+// LLVM's number for what is operand `index` in the text, or -1 if it has none or that is not known.
+static int native_index(LLVMValueRef instruction, uint32_t index) {
+    int count = LLVMGetNumOperands(instruction);
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if ((int)index >= count || LLVMIsAFuncletPadInst(instruction) ||
+        (opcode == LLVMSwitch && index > 0))
+        return -1;
+    if (opcode != LLVMCall && opcode != LLVMInvoke && opcode != LLVMCallBr)
+        return (int)index;
+    uint32_t arguments = LLVMGetNumArgOperands(instruction);
+    LLVMValueRef callee = LLVMGetCalledValue(instruction);
+    for (uint32_t i = 0; LLVMIsAIntrinsicInst(instruction) && i <= index && i < arguments; i++)
+        if (LLVMGetValueKind(LLVMGetOperand(instruction, i)) == LLVMMetadataAsValueValueKind)
+            return -1;
+    // The text has an indirect callee before the operands of bundles, and LLVM has it last.
+    if (index < arguments || LLVMIsAGlobalValue(callee))
+        return (int)index;
+    return index == arguments ? count - 1 : (int)index - 1;
+}
+
+static LLVMValueRef native_operand(LLVMValueRef instruction, uint32_t index) {
+    int number = native_index(instruction, index);
+    return number < 0 ? NULL : LLVMGetOperand(instruction, (unsigned)number);
+}
+
+static LLVMBasicBlockRef native_block(const replay *r, const tn_block *block) {
+    return r->values[block->label.id] ? LLVMValueAsBasicBlock(r->values[block->label.id]) : NULL;
+}
+
+// The text leaves out what only serves a debugger.
+static LLVMValueRef past_debug(LLVMValueRef instruction) {
+    while (instruction && LLVMIsADbgInfoIntrinsic(instruction))
+        instruction = LLVMGetNextInstruction(instruction);
+    return instruction;
+}
+
+typedef tn_status pair_visitor(replay *r, const tn_op *op, LLVMValueRef instruction);
+
+static tn_status for_each_pair(replay *r, const tn_function *function, pair_visitor *visit) {
+    LLVMBasicBlockRef native = LLVMGetFirstBasicBlock(r->target);
+    for (const tn_block *block = function->root->regions->first; block; block = block->next) {
+        REQUIRE(native);
+        LLVMValueRef instruction = past_debug(LLVMGetFirstInstruction(native));
+        for (const tn_op *op = block->first; op; op = op->next) {
+            REQUIRE(instruction);
+            TN_TRY(visit(r, op, instruction));
+            instruction = past_debug(LLVMGetNextInstruction(instruction));
+        }
+        REQUIRE(!instruction);
+        native = LLVMGetNextBasicBlock(native);
+    }
+    REQUIRE(!native);
+    return TN_OK;
+}
+
+static tn_status bind(replay *r, const tn_op *op, LLVMValueRef instruction) {
+    REQUIRE(instruction && LLVMIsAInstruction(instruction));
+    r->ops[op->id] = instruction;
+    if (op->result_count)
+        r->values[op->results->id] = instruction;
+    return TN_OK;
+}
+
+static tn_status bind_original(replay *r, const tn_op *op, LLVMValueRef instruction) {
+    r->values[op->block->label.id] = LLVMBasicBlockAsValue(LLVMGetInstructionParent(instruction));
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        const tn_value *value = tn_op_input(op, i);
+        LLVMValueRef native = native_operand(instruction, i);
+        bool is_new = value->kind == TN_VALUE_CONSTANT && native && LLVMIsAConstant(native);
+        TN_EACH (known, r->constants[value->id])
+            is_new &= *known != native;
+        if (is_new)
+            TN_PUSH(&r->arena, r->constants[value->id], native);
+    }
+    return bind(r, op, instruction);
+}
+
+static tn_status compare(replay *r, const tn_op *op, LLVMValueRef instruction) {
+    REQUIRE(r->ops[op->id] == instruction);
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        const tn_value *value = tn_op_input(op, i);
+        LLVMValueRef native = native_operand(instruction, i);
+        REQUIRE(value);
+        if (native && value->kind == TN_VALUE_CONSTANT)
+            REQUIRE(LLVMIsAConstant(native) || LLVMIsAInlineAsm(native));
+        else if (native)
+            REQUIRE(r->values[value->id] == native);
+    }
+    bool is_phi = LLVMIsAPHINode(instruction);
+    if (op->label_count)
+        REQUIRE(op->label_count ==
+                (is_phi ? LLVMCountIncoming(instruction) : LLVMGetNumSuccessors(instruction)));
+    for (uint32_t i = 0; i < op->label_count; i++)
+        REQUIRE(native_block(r, op->labels[i].value->block) ==
+                (is_phi ? LLVMGetIncomingBlock(instruction, i) : LLVMGetSuccessor(instruction, i)));
+    return TN_OK;
+}
+
+// ---- Values and types
+
+// One that a pass has made.
+static LLVMValueRef new_constant(tn_text spelling, LLVMTypeRef type) {
+    if (tn_text_is(spelling, "null") || tn_text_is(spelling, "false"))
+        return LLVMConstNull(type);
+    if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
+        return NULL;
+    if (tn_text_is(spelling, "true"))
+        return LLVMConstAllOnes(type);
+    for (size_t i = tn_text_starts(spelling, "-"); i < spelling.size; i++)
+        if (!tn_is_digit(spelling.data[i]))
+            return NULL;
+    return LLVMConstIntOfStringAndSize(type, spelling.data, (unsigned)spelling.size, 10);
+}
+
+// Finds LLVM's `value`, which must have `type`.
+static tn_status value_of(const replay *r, const tn_value *value, LLVMTypeRef type,
+                          LLVMValueRef *out) {
+    *out = r->values[value->id];
+    TN_EACH (constant, r->constants[value->id])
+        *out = LLVMTypeOf(*constant) == type ? *constant : *out;
+    if (!*out && value->kind == TN_VALUE_CONSTANT)
+        *out = new_constant(value->name, type);
+    REQUIRE(*out && LLVMTypeOf(*out) == type);
+    return TN_OK;
+}
+
+static tn_status address_of(const replay *r, const tn_value *value, LLVMValueRef *out) {
+    return value_of(r, value, LLVMPointerTypeInContext(r->context, 0), out);
+}
+
+static tn_status type_of(replay *r, tn_type type, LLVMTypeRef *out) {
+    void **slot;
+    TN_TRY(tn_map_slot(&r->types, &r->arena, type.spelling, &slot));
+    if (!*slot)
+        *slot = tn_parse_type(LLVMGetGlobalParent(r->target), type.spelling);
+    *out = *slot;
+    REQUIRE(*out && LLVMTypeIsSized(*out));
+    return TN_OK;
+}
+
+static unsigned attribute_kind(const char *name) {
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+// ---- Changing
+
+static tn_status erase(replay *r, LLVMValueRef instruction) {
+    REQUIRE(LLVMGetInstructionParent(instruction));
+    TN_PUSH(&r->arena, r->detached, instruction);
+    tn_detach(instruction);
+    return TN_OK;
+}
+
+static tn_status replace(const replay *r, const tn_value *value, const tn_value *with) {
+    LLVMValueRef old = r->values[value->id], new;
+    REQUIRE(old);
+    TN_TRY(value_of(r, with, LLVMTypeOf(old), &new));
+    if (new != old)
+        LLVMReplaceAllUsesWith(old, new);
+    return TN_OK;
+}
+
+// A `value` that is NULL stands for `undef`.
+static tn_status set_operand(const replay *r, LLVMValueRef instruction, uint32_t index,
+                             const tn_value *value) {
+    LLVMValueRef old = native_operand(instruction, index);
+    REQUIRE(old);
+    LLVMValueRef new = LLVMGetUndef(LLVMTypeOf(old));
+    if (value)
+        TN_TRY(value_of(r, value, LLVMTypeOf(old), &new));
+    LLVMSetOperand(instruction, (unsigned)native_index(instruction, index), new);
+    return TN_OK;
+}
+
+static tn_status set_amount(LLVMValueRef count, uint32_t amount) {
+    LLVMValueRef old = native_operand(count, 1);
+    REQUIRE(old && LLVMIsAConstantInt(old));
+    LLVMSetOperand(count, 1, LLVMConstInt(LLVMTypeOf(old), amount, false));
+    return TN_OK;
+}
+
+static tn_status keep_off_frame(const replay *r, LLVMValueRef slot) {
+    static const char name[] = "coro.outside.frame";
+    LLVMSetMetadata(slot, LLVMGetMDKindIDInContext(r->context, name, sizeof name - 1),
+                    LLVMMetadataAsValue(r->context, LLVMMDNodeInContext2(r->context, NULL, 0)));
+    return TN_OK;
+}
+
+static tn_status add_call_attribute(const replay *r, LLVMValueRef call, const char *name) {
+    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
+                             LLVMCreateEnumAttribute(r->context, attribute_kind(name), 0));
+    return TN_OK;
+}
+
+// ---- Building
+
+// What is built takes the source line of the instruction that it stands before.
+static tn_status move_to(const replay *r, tn_place place) {
+    LLVMBasicBlockRef block = native_block(r, place.block);
+    LLVMValueRef before = place.before ? r->ops[place.before->id] : NULL;
+    REQUIRE(block && (!place.before || (before && LLVMGetInstructionParent(before) == block)));
+    LLVMPositionBuilderBeforeDbgRecords(r->builder, block, before);
+    LLVMSetCurrentDebugLocation2(r->builder, before ? LLVMInstructionGetDebugLoc(before) : NULL);
+    return TN_OK;
+}
+
+static tn_status split_edge(replay *r, const tn_edit *edit, LLVMValueRef branch) {
+    REQUIRE(LLVMIsATerminatorInst(branch) && edit->number < LLVMGetNumSuccessors(branch));
+    LLVMValueRef made = tn_split_edge(branch, edit->number);
+    r->values[edit->made->block->label.id] = LLVMBasicBlockAsValue(LLVMGetInstructionParent(made));
+    return bind(r, edit->made, made);
+}
+
+static tn_status copy(replay *r, const tn_edit *edit, LLVMValueRef original) {
+    LLVMValueRef made = LLVMInstructionClone(original);
+    LLVMSetCurrentDebugLocation2(r->builder, LLVMInstructionGetDebugLoc(original));
+    LLVMInsertIntoBuilder(r->builder, made);
+    return bind(r, edit->made, made);
+}
+
+// What held of the operand of the count that was copied need not hold of another value elsewhere.
+static tn_status count(replay *r, const tn_edit *edit, LLVMValueRef like) {
+    static const char *const facts[] = {"nonnull", "noundef", "align", "dereferenceable",
+                                        "dereferenceable_or_null"};
+    TN_TRY(copy(r, edit, like));
+    LLVMValueRef made = r->ops[edit->made->id];
+    for (size_t i = 0; i < TN_COUNT(facts); i++) {
+        LLVMRemoveCallSiteEnumAttribute(made, LLVMAttributeReturnIndex, attribute_kind(facts[i]));
+        LLVMRemoveCallSiteEnumAttribute(made, 1, attribute_kind(facts[i]));
+    }
+    return set_operand(r, made, 0, edit->values[0]);
+}
+
+static tn_status slot(replay *r, const tn_edit *edit) {
+    LLVMTypeRef bytes = LLVMArrayType2(LLVMInt8TypeInContext(r->context), edit->type.layout.size);
+    LLVMValueRef made = LLVMBuildAlloca(r->builder, bytes, "");
+    LLVMSetAlignment(made, edit->type.layout.align);
+    return bind(r, edit->made, made);
+}
+
+static tn_status offset(replay *r, const tn_edit *edit) {
+    LLVMValueRef base, bytes = LLVMConstInt(LLVMInt64TypeInContext(r->context), edit->number, 0);
+    TN_TRY(address_of(r, edit->values[0], &base));
+    return bind(
+        r, edit->made,
+        LLVMBuildInBoundsGEP2(r->builder, LLVMInt8TypeInContext(r->context), base, &bytes, 1, ""));
+}
+
+static tn_status load(replay *r, const tn_edit *edit) {
+    LLVMTypeRef type;
+    LLVMValueRef address;
+    TN_TRY(type_of(r, edit->type, &type));
+    TN_TRY(address_of(r, edit->values[0], &address));
+    LLVMValueRef made = LLVMBuildLoad2(r->builder, type, address, "");
+    LLVMSetAlignment(made, edit->type.layout.align);
+    return bind(r, edit->made, made);
+}
+
+static tn_status store(replay *r, const tn_edit *edit) {
+    LLVMTypeRef type;
+    LLVMValueRef value, address;
+    TN_TRY(type_of(r, edit->type, &type));
+    TN_TRY(value_of(r, edit->values[0], type, &value));
+    TN_TRY(address_of(r, edit->values[1], &address));
+    LLVMValueRef made = LLVMBuildStore(r->builder, value, address);
+    LLVMSetAlignment(made, edit->type.layout.align);
+    return bind(r, edit->made, made);
+}
+
+static tn_status barrier(replay *r, const tn_edit *edit) {
+    static const char constraints[] = "X,~{memory}";
+    LLVMValueRef pointer;
+    TN_TRY(address_of(r, edit->values[0], &pointer));
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(r->context),
+                                        (LLVMTypeRef[]){LLVMTypeOf(pointer)}, 1, false);
+    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, constraints, sizeof constraints - 1, true,
+                                            false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef made = LLVMBuildCall2(r->builder, type, nothing, &pointer, 1, "");
+    TN_TRY(add_call_attribute(r, made, "nounwind"));
+    return bind(r, edit->made, made);
+}
+
+// ---- The log
+
+static tn_status apply(replay *r, const tn_edit *edit) {
+    LLVMValueRef op = edit->op ? r->ops[edit->op->id] : NULL;
+    REQUIRE(op || !edit->op);
+    if (edit->place.block)
+        TN_TRY(move_to(r, edit->place));
+    // No default: the build fails until a new kind of edit has its case.
+    switch (edit->kind) {
+    case TN_EDIT_ERASE: return erase(r, op);
+    case TN_EDIT_REPLACE: return replace(r, edit->values[0], edit->values[1]);
+    case TN_EDIT_SET_OPERAND: return set_operand(r, op, edit->number, edit->values[0]);
+    case TN_EDIT_DROP_OPERAND: return set_operand(r, op, edit->number, NULL);
+    case TN_EDIT_SET_AMOUNT: return set_amount(op, edit->number);
+    case TN_EDIT_KEEP_OFF_FRAME: return keep_off_frame(r, op);
+    case TN_EDIT_KEEP_CALL: return add_call_attribute(r, op, "noinline");
+    case TN_EDIT_SPLIT_EDGE: return split_edge(r, edit, op);
+    case TN_EDIT_COPY: return copy(r, edit, op);
+    case TN_EDIT_COUNT: return count(r, edit, op);
+    case TN_EDIT_SLOT: return slot(r, edit);
+    case TN_EDIT_OFFSET: return offset(r, edit);
+    case TN_EDIT_LOAD: return load(r, edit);
+    case TN_EDIT_STORE: return store(r, edit);
+    case TN_EDIT_BARRIER: return barrier(r, edit);
+    }
+    return TN_ERROR_INVALID;
+}
+
+static tn_status pair_with_original(replay *r, const tn_function *original,
+                                    const tn_function *edited) {
+    const tn_block *entry = original->root->regions->first;
+    TN_NEW(&r->arena, r->ops, edited->op_count);
+    TN_NEW(&r->arena, r->values, edited->value_count);
+    TN_NEW(&r->arena, r->constants, edited->value_count);
+    REQUIRE(entry->argument_count == LLVMCountParams(r->target));
+    for (uint32_t i = 0; i < entry->argument_count; i++)
+        r->values[entry->arguments[i].id] = LLVMGetParam(r->target, i);
+    TN_TRY(for_each_pair(r, original, bind_original));
+    return for_each_pair(r, original, compare);
+}
+
+static const char *replay_all(replay *r, const tn_function *original, const tn_function *edited) {
+    if (pair_with_original(r, original, edited) != TN_OK)
+        return "its text was not read as LLVM meant it";
+    TN_EACH (edit, edited->log->edits)
+        if (apply(r, edit) != TN_OK)
+            return "an edit does not fit LLVM's IR";
+    return for_each_pair(r, edited, compare) == TN_OK ? NULL : "the edits give another function";
+}
+
+const char *tn_replay(const tn_function *original, const tn_function *edited, LLVMValueRef target) {
+    replay r = {.target = target, .context = LLVMGetTypeContext(LLVMTypeOf(target))};
+    r.builder = LLVMCreateBuilderInContext(r.context);
+    const char *failure = replay_all(&r, original, edited);
+    // Each lost its uses when it was detached, but a later edit may have given it one.
+    TN_EACH (instruction, r.detached) {
+        if (LLVMGetFirstUse(*instruction))
+            LLVMReplaceAllUsesWith(*instruction, LLVMGetPoison(LLVMTypeOf(*instruction)));
+        LLVMDeleteInstruction(*instruction);
+    }
+    LLVMDisposeBuilder(r.builder);
+    tn_arena_free(&r.arena);
+    return failure;
+}

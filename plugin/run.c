@@ -1,0 +1,121 @@
+// Runs the passes on a text, and keeps the log of each function's edits.
+#include "bridge.h"
+
+#include "api/context.h"
+#include "format/llvm/parser.h"
+#include "ir/edit.h"
+
+struct tn_run {
+    tn_arena arena;
+    tn_module *edited;
+    tn_module *original; // A second reading. Its bodies are read as they are needed.
+    size_t function_count;
+    tn_ops *ops; // By function: the original's, once a place in it has been asked for.
+};
+
+tn_interest tn_interest_in(tn_context *context, tn_text callee) {
+    if (tn_models_need(&context->models, TN_FORMAT_LLVM, &context->reporter.error) != TN_OK)
+        return (tn_interest){0};
+    const tn_role *role = tn_roles_find(&context->models.of[TN_FORMAT_LLVM].functions, callee);
+    unsigned topics = role ? tn_role_topics(role) : 0;
+    return (tn_interest){.counts = topics & TN_TOPIC_COUNTS,
+                         .allocates = topics & TN_TOPIC_STORAGE};
+}
+
+bool tn_words_rely_on_identity(tn_text words) { return tn_llvm_relies_on_identity(words); }
+
+static tn_status keep_logs(tn_run *run) {
+    for (tn_function *function; (function = tn_module_function(run->edited, run->function_count));
+         run->function_count++) {
+        TN_NEW(&run->arena, function->log, 1);
+        function->log->arena = &run->arena;
+    }
+    TN_NEW(&run->arena, run->ops, run->function_count);
+    return TN_OK;
+}
+
+tn_status tn_run_new(tn_context *context, tn_text text, bool relies_on_identity,
+                     const tn_options *options, tn_run **out) {
+    tn_input input = {NULL, text.data, text.size, TN_FORMAT_LLVM};
+    tn_run *run = *out = calloc(1, sizeof *run);
+    if (!run)
+        return tn_report(&context->reporter, TN_ERROR_MEMORY, NULL, text);
+    TN_TRY(tn_module_parse(context, &input, &run->edited));
+    tn_llvm_module *facts = run->edited->format_data;
+    facts->relies_on_identity |= relies_on_identity;
+    TN_TRY(tn_module_report(run->edited, keep_logs(run)));
+    TN_TRY(tn_module_run(run->edited, options));
+    bool is_needed = tn_module_remark_count(run->edited) > 0;
+    for (size_t i = 0; i < run->function_count; i++)
+        is_needed |= tn_run_changed(run, i);
+    return is_needed ? tn_module_parse(context, &input, &run->original) : TN_OK;
+}
+
+void tn_run_free(tn_run *run) {
+    if (!run)
+        return;
+    tn_module_free(run->original);
+    tn_module_free(run->edited);
+    tn_arena_free(&run->arena);
+    free(run);
+}
+
+const tn_module *tn_run_module(const tn_run *run) { return run->edited; }
+
+bool tn_run_changed(const tn_run *run, size_t function) {
+    return tn_module_function(run->edited, function)->changed;
+}
+
+const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target) {
+    tn_function *original = tn_module_function(run->original, function);
+    if (tn_function_body(original, &(tn_region *){NULL}) != TN_OK)
+        return "out of memory";
+    return tn_replay(original, tn_module_function(run->edited, function), target);
+}
+
+// ---- Places
+
+static tn_status list_ops(tn_run *run, size_t function) {
+    tn_region *body;
+    TN_TRY(tn_function_body(tn_module_function(run->original, function), &body));
+    for (tn_op *op = tn_walk_first(body); op; op = tn_walk_next(op))
+        TN_PUSH(&run->arena, run->ops[function], op);
+    return TN_OK;
+}
+
+// Each finds the first whose text ends after `at`, or else the last.
+
+static size_t function_at(const tn_run *run, const char *at) {
+    size_t low = 0;
+    for (size_t high = run->function_count - 1; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (tn_text_end(tn_module_function(run->original, middle)->text) > at)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static size_t op_at(const tn_ops *ops, const char *at) {
+    size_t low = 0;
+    for (size_t high = ops->count - 1; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (ops->items[middle]->text + ops->items[middle]->size > at)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+bool tn_run_locate(tn_run *run, tn_location location, tn_position *out) {
+    if (!location.line || !run->original)
+        return false;
+    const char *line = location.source_line.data;
+    out->function = function_at(run, line);
+    if (!run->ops[out->function].count && list_ops(run, out->function) != TN_OK)
+        return false;
+    out->instruction = op_at(&run->ops[out->function], line);
+    return true;
+}

@@ -1,0 +1,21 @@
+// Finds the plugin that fits a compiler or a linker, and adds it to a command.
+//
+// A command is a compiler and its arguments, perhaps after a cache such as ccache, and ends with
+// NULL. The workspace only serves for memory here, so it need not be open.
+#ifndef TN_CLI_PLUGIN_H
+#define TN_CLI_PLUGIN_H
+
+#include "cli/workspace.h"
+
+// The place of the compiler among the words.
+size_t find_compiler(const char *const *command);
+// `command` with `flags`, which end with NULL, just after the compiler.
+strings with_flags(workspace *work, const char *const *command, const char *const *flags);
+
+// The plugin's path, or else NULL and `*reason`.
+const char *find_plugin(workspace *work, const char *const *command, const char **reason);
+// `command`, with the plugin for its linker if it links and that is lld. Says so if ThinLTO needs
+// one that cannot be had.
+strings with_linker_plugin(workspace *work, const char *const *command);
+
+#endif
