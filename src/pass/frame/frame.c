@@ -1,8 +1,9 @@
 // The remat and frame passes: make a coroutine's frame smaller before the compiler splits it.
 //
 // `remat` chooses, by a minimum cut, which values to recompute after a suspend. `frame` does that
-// too, marks the slots whose bytes matter at no suspend to stay on the stack, and puts other slots
-// and values in one buffer, where those whose lives do not meet share bytes:
+// too, and hoists arithmetic above a suspend where less then crosses it. It marks the slots whose
+// bytes matter at no suspend to stay on the stack. It puts other slots and values in one buffer,
+// where those whose lives do not meet share bytes:
 //
 //     %a = call @next()            %a = call @next()
 //                                  store %a, %buffer
@@ -66,17 +67,43 @@ static const tn_op *late_reader(const tn_frame *f) {
     return NULL;
 }
 
+// Left to CoroSplit, a hoisted value would be computed after the suspend again.
+static bool stores_hoists(const tn_frame *f, const tn_frame_plan *plan) {
+    TN_EACH (root, f->hoists)
+        if (plan->ways[*root] != TN_STORED)
+            return false;
+    return true;
+}
+
+static tn_status try_plan(tn_frame *f, bool recomputes, tn_frame_plan *best) {
+    tn_frame_plan plan = {0};
+    TN_TRY(tn_choose_ways(f, recomputes, &plan));
+    TN_TRY(tn_place_copies(f, &plan));
+    TN_TRY(tn_pack(f, &plan));
+    if (plan.bytes < best->bytes && stores_hoists(f, &plan))
+        *best = plan;
+    return TN_OK;
+}
+
 // Of plans that are as good, takes the one that does least: marks alone, then slots in the buffer,
-// then values too, then recomputing.
+// then values too, then recomputing, then hoisting.
 static tn_status choose_plan(tn_frame *f, tn_frame_plan *best) {
     TN_TRY(tn_pack(f, best));
-    for (int recomputes = !f->has_buffer; recomputes <= 1; recomputes++) {
-        tn_frame_plan plan = {0};
-        TN_TRY(tn_choose_ways(f, recomputes, &plan));
-        TN_TRY(tn_place_copies(f, &plan));
-        TN_TRY(tn_pack(f, &plan));
-        if (plan.bytes < best->bytes)
-            *best = plan;
+    if (!f->has_buffer)
+        return try_plan(f, true, best);
+    TN_TRY(try_plan(f, false, best));
+    TN_TRY(try_plan(f, true, best));
+    const tn_frame unhoisted = *f;
+    uint64_t unhoisted_bytes = best->bytes;
+    TN_TRY(tn_find_hoists(f));
+    if (!f->hoists.count)
+        return TN_OK;
+    TN_TRY(tn_find_values(f));
+    TN_TRY(try_plan(f, true, best));
+    if (best->bytes == unhoisted_bytes) {
+        f->hoists.count = 0;
+        f->facts = unhoisted.facts;
+        f->uses = unhoisted.uses;
     }
     return TN_OK;
 }
@@ -155,9 +182,10 @@ tn_status tn_run_frame_view(tn_pass *pass) {
     if (!f.flow)
         return TN_OK;
     TN_TRY(tn_estimate(&f, NULL, &items, &row.frame_bytes));
-    TN_TRY(choose_plan(&f, &plan));
-    bool stays =
-        f.budget <= 0 || pass->function->is_unoptimised || pass->function->rigid || late_reader(&f);
+    tn_frame planned = f;
+    TN_TRY(choose_plan(&planned, &plan));
+    bool stays = planned.budget <= 0 || pass->function->is_unoptimised || pass->function->rigid ||
+                 late_reader(&f);
     row.shrunk_bytes = stays ? row.frame_bytes : TN_MIN(plan.bytes, row.frame_bytes);
     tn_slot promise = {.op = f.coroutine.promise};
     if (promise.op)

@@ -30,6 +30,7 @@ typedef struct tn_demand {
     uint32_t user; // The copy, or TN_NONE.
     uint32_t copy; // The copy that serves it.
 } tn_demand;
+typedef TN_VEC(tn_demand) tn_demands;
 
 // A value once more, after a suspend: loaded or recomputed.
 typedef struct tn_copy {
@@ -92,7 +93,7 @@ typedef TN_VEC(tn_item) tn_items;
 // One way to carry everything across.
 typedef struct tn_frame_plan {
     uint8_t *ways; // By value. NULL if all are left to CoroSplit.
-    TN_VEC(tn_demand) demands;
+    tn_demands demands;
     TN_VEC(tn_copy) copies; // Those of later values first.
     tn_items items;         // What shares the buffer.
     tn_layout buffer;
@@ -111,8 +112,13 @@ typedef struct tn_frame {
 
     tn_facts *facts;
     tn_indices order; // The values, by birth.
-    TN_VEC(tn_demand) uses;
+    tn_demands uses;
     TN_VEC(tn_slot) slots;
+
+    // The roots of the trees that are taken to be hoisted. If there are any, the rest is by value.
+    tn_indices hoists;
+    bool *is_hoisted;
+    tn_site *hoisted_to;
 
     // By node.
     uint32_t *freed_at;   // The position after which the frame may be gone, or TN_NONE.
@@ -140,6 +146,15 @@ tn_site tn_store_site(const tn_frame *frame, uint32_t value);
 // Sets the ways: by a minimum cut, or else to store whatever can be.
 tn_status tn_choose_ways(tn_frame *frame, bool recomputes, tn_frame_plan *plan);
 tn_status tn_place_copies(tn_frame *frame, tn_frame_plan *plan);
+
+// ---- hoist.c
+
+// The values must then be found anew.
+tn_status tn_find_hoists(tn_frame *frame);
+
+static inline bool tn_is_hoisted(const tn_frame *frame, uint32_t value) {
+    return frame->hoists.count && frame->is_hoisted[value];
+}
 
 // ---- life.c
 

@@ -137,6 +137,21 @@ static tn_status make_copy(rewriter *r, tn_copy *copy) {
     return TN_OK;
 }
 
+// Builds the tree of a hoisted value at `place`, and makes `*value` its new root.
+static tn_status hoist(const tn_frame *f, tn_place place, tn_value **value) {
+    tn_op *original = (*value)->op, *copy;
+    TN_TRY(tn_build_copy(place, original, &copy));
+    for (uint32_t i = 0; i < copy->operand_count; i++) {
+        tn_value *input = tn_op_input(original, i);
+        if (!tn_is_hoisted(f, input->index))
+            continue;
+        TN_TRY(hoist(f, tn_before(copy), &input));
+        TN_TRY(tn_edit_set_operand(&copy->operands[i], input));
+    }
+    *value = copy->results;
+    return TN_OK;
+}
+
 // What is put before one operation comes out in the order of the calls: loads and copies by the
 // birth of their values, and only then whatever may take over the bytes that they read.
 tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *plan) {
@@ -164,7 +179,10 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *plan) {
         tn_value *value = tn_frame_value(f, item->value);
         tn_place place;
         TN_TRY(place_of(&r, tn_store_site(f, item->value), &place));
-        TN_TRY(tn_build_store(place, type_of(&r, value), value, item->address));
+        tn_type type = type_of(&r, value);
+        if (tn_is_hoisted(f, item->value))
+            TN_TRY(hoist(f, place, &value));
+        TN_TRY(tn_build_store(place, type, value, item->address));
     }
     TN_EACH (item, plan->items)
         if (item->slot)
@@ -184,9 +202,10 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *plan) {
         TN_TRY(erase_all(&item->slot->ends));
         TN_TRY(tn_edit_erase(item->slot->op));
     }
-    TN_EACH (copy, plan->copies) {
-        const tn_value *value = tn_frame_value(f, copy->value);
-        if (!r.items_of[copy->value] && !value->uses && value->op->block)
+    for (uint32_t i = f->order.count; plan->ways && i-- > 0;) {
+        uint32_t number = f->order.items[i];
+        const tn_value *value = tn_frame_value(f, number);
+        if ((plan->ways[number] == TN_RECOMPUTED || tn_is_hoisted(f, number)) && !value->uses)
             TN_TRY(tn_edit_erase(value->op));
     }
     return TN_OK;

@@ -10,25 +10,8 @@
 //
 // The last three are for the optimiser's sake: to it the address is the same in each lifetime, so
 // it may have hoisted a capture, or dropped one that it had seen before.
+#include "pass/frame/slots.h"
 #include "analysis/storage.h"
-#include "pass/frame/frame.h"
-
-typedef struct examiner {
-    tn_frame *frame;
-    tn_slot *slot;
-    uint32_t *seen;                // By value: the last slot that it was found to point into.
-    tn_indices uses, starts, ends; // Positions.
-    tn_ops calls;                  // Those that are given its address.
-    bool is_captured;
-    bool escapes; // It is captured in a way that CoroSplit sees.
-    bool
-        address_lingers; // The optimiser could use what is made of its address in a later lifetime.
-    bool address_crosses; // Other than as a value that CoroSplit makes anew.
-    bool is_fixed;        // It must stay as it is.
-    bool is_pinned;       // It must stay an allocation of its own.
-    bool repeats;         // A start can follow a start,
-    bool restarts;        // and with a suspend between them.
-} examiner;
 
 // ---- Uses
 
@@ -50,7 +33,7 @@ static bool captures(const tn_use *use) {
 }
 
 // Two equal operations without effects may be merged, and a store of what is already there dropped.
-static bool may_linger(const examiner *x, const tn_use *use) {
+static bool may_linger(const tn_examiner *x, const tn_use *use) {
     const tn_op *op = use->owner;
     if (use->access == TN_ACCESS_STORED)
         return base_of(tn_op_input(op, op->operand_count - 1)) != x->slot->op->results;
@@ -63,7 +46,7 @@ static bool may_lack_frame(const tn_frame *f, const tn_op *op) {
            op->index > f->freed_at[node];
 }
 
-static tn_status add_use(examiner *x, const tn_use *use) {
+static tn_status add_use(tn_examiner *x, const tn_use *use) {
     tn_frame *f = x->frame;
     tn_op *op = use->owner;
     uint32_t node = f->flow->node_at[op->index];
@@ -84,7 +67,7 @@ static tn_status add_use(examiner *x, const tn_use *use) {
     return TN_OK;
 }
 
-static tn_status add_marker(examiner *x, const tn_use *use) {
+static tn_status add_marker(tn_examiner *x, const tn_use *use) {
     tn_frame *f = x->frame;
     tn_op *op = use->owner;
     bool is_start = use->access == TN_ACCESS_BEGIN;
@@ -99,7 +82,7 @@ static tn_status add_marker(examiner *x, const tn_use *use) {
     return TN_OK;
 }
 
-static tn_status find_uses(examiner *x) {
+static tn_status find_uses(tn_examiner *x) {
     tn_frame *f = x->frame;
     TN_VEC(const tn_value *) work = {0};
     TN_PUSH(f->arena, work, x->slot->op->results);
@@ -118,9 +101,9 @@ static tn_status find_uses(examiner *x) {
             } else if (tn_use_is_view(use) || op->kind == TN_KIND_PHI ||
                        op->kind == TN_KIND_SELECT) {
                 x->is_fixed |= may_lack_frame(f, op);
-                if (x->seen[op->results->index] != x->slot->op->index)
+                if (x->points_into[op->results->index] != x->slot->op->index)
                     TN_PUSH(f->arena, work, op->results);
-                x->seen[op->results->index] = x->slot->op->index;
+                x->points_into[op->results->index] = x->slot->op->index;
             } else {
                 TN_TRY(add_use(x, use));
             }
@@ -138,7 +121,7 @@ static tn_status add_events(tn_frame *f, tn_events *events, const tn_indices *po
     return TN_OK;
 }
 
-static tn_status find_scope(examiner *x) {
+static tn_status find_scope(tn_examiner *x) {
     tn_events events = {0};
     TN_TRY(add_events(x->frame, &events, &x->starts, false));
     TN_TRY(add_events(x->frame, &events, &x->ends, true));
@@ -146,7 +129,7 @@ static tn_status find_scope(examiner *x) {
 }
 
 // Walks on from all starts, first up to the suspends and then past them.
-static tn_status find_repeats(examiner *x) {
+static tn_status find_repeats(tn_examiner *x) {
     tn_frame *f = x->frame;
     const tn_flow *flow = f->flow;
     uint32_t last = 0, has_start = ++f->stamp;
@@ -193,7 +176,7 @@ static int ascending(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-static bool is_used_outside_scope(examiner *x) {
+static bool is_used_outside_scope(tn_examiner *x) {
     tn_intervals *scope = &x->slot->scope;
     uint32_t next = 0, covered = 0;
     TN_SORT(*scope, by_first);
@@ -219,7 +202,7 @@ static uint32_t dominator_of(tn_frame *f, uint32_t node, const tn_indices *posit
 }
 
 // The last operation that dominates all uses, or else the slot's one start.
-static uint32_t late_start(examiner *x) {
+static uint32_t late_start(tn_examiner *x) {
     tn_frame *f = x->frame;
     const tn_flow *flow = f->flow;
     uint32_t start = x->starts.items[0], first_use = x->uses.items[0];
@@ -235,7 +218,7 @@ static uint32_t late_start(examiner *x) {
     return start;
 }
 
-static tn_status find_life(examiner *x, tn_reach reach, tn_intervals *life, tn_sites *openings) {
+tn_status tn_find_life(tn_examiner *x, tn_reach reach, tn_intervals *life, tn_sites *openings) {
     tn_frame *f = x->frame;
     tn_events events = {0};
     TN_TRY(add_events(f, &events, &x->uses, false));
@@ -251,7 +234,7 @@ static tn_status find_life(examiner *x, tn_reach reach, tn_intervals *life, tn_s
     return tn_trace_life(f, &events, reach, life, openings);
 }
 
-static const tn_op *window_in(const tn_frame *f, const tn_intervals *life) {
+const tn_op *tn_window_in(const tn_frame *f, const tn_intervals *life) {
     TN_EACH (interval, *life)
         if (tn_is_window(f, interval->node))
             return f->crossing.suspend[interval->node];
@@ -273,7 +256,7 @@ static const tn_op *suspend_in(const tn_frame *f, const tn_intervals *life, cons
 
 // The suspend that dominates all users of the slot itself, apart from its starts, if no other
 // suspend comes before any of them.
-static const tn_op *only_suspend_before(const examiner *x) {
+static const tn_op *only_suspend_before(const tn_examiner *x) {
     const tn_frame *f = x->frame;
     const tn_flow *flow = f->flow;
     const tn_op *found = NULL;
@@ -291,18 +274,18 @@ static const tn_op *only_suspend_before(const examiner *x) {
     return found;
 }
 
-static tn_status predict(examiner *x) {
+static tn_status predict(tn_examiner *x) {
     tn_frame *f = x->frame;
     tn_slot *slot = x->slot;
     const tn_op *leading = only_suspend_before(x);
     tn_intervals between_uses = {0};
     if (!x->escapes)
-        TN_TRY(find_life(x, TN_TO_LAST_USE, &between_uses, NULL));
+        TN_TRY(tn_find_life(x, TN_TO_LAST_USE, &between_uses, NULL));
     tn_slot_facts facts = {
         .has_begin = x->starts.count > 0,
         .has_end = x->ends.count > 0,
         .escapes = x->escapes,
-        .uses_cross = x->address_crosses || window_in(f, &between_uses),
+        .uses_cross = x->address_crosses || tn_window_in(f, &between_uses),
         .scope_crosses = suspend_in(f, &slot->scope, NULL),
         .rest_crosses = suspend_in(f, &slot->scope, leading),
         .follows_one_suspend = leading,
@@ -316,7 +299,7 @@ static tn_status predict(examiner *x) {
 
 // ---- What may be done with it
 
-static bool can_build_at(const tn_frame *f, const tn_sites *sites) {
+bool tn_can_build_at(const tn_frame *f, const tn_sites *sites) {
     TN_EACH (site, *sites) {
         if (site->edge == TN_NONE)
             continue;
@@ -329,36 +312,6 @@ static bool can_build_at(const tn_frame *f, const tn_sites *sites) {
     return true;
 }
 
-// Each part of the split coroutine has its own copy of a slot that is off the frame. So a part that
-// uses it must start it. It must also end before each suspend, or the optimiser might put off
-// reading it until after that.
-static tn_status plan_new_markers(examiner *x) {
-    tn_frame *f = x->frame;
-    tn_slot *slot = x->slot;
-    tn_intervals written = {0};
-    slot->needs_new_markers = true;
-    TN_TRY(find_life(x, TN_TO_FIRST_WINDOW, &written, NULL));
-    TN_EACH (interval, written)
-        if (tn_is_window(f, interval->node))
-            TN_PUSH(f->arena, slot->closings,
-                    (tn_site){interval->node, interval->first + 1, TN_NONE});
-    slot->can_be_marked =
-        can_build_at(f, &slot->openings) && (slot->ends.count || !slot->closings.count);
-    return TN_OK;
-}
-
-// Off the frame, a slot has another address after each suspend. If it restarts, nothing that the
-// optimiser sees may carry the old address into the new lifetime, even after more inlining.
-static tn_status plan_mark(examiner *x) {
-    tn_slot *slot = x->slot;
-    if (x->restarts && (x->address_lingers || !slot->may_be_in_frame))
-        return TN_OK;
-    if (x->restarts)
-        slot->calls_to_keep = x->calls;
-    slot->can_be_marked = true;
-    return window_in(x->frame, &slot->scope) && x->uses.count ? plan_new_markers(x) : TN_OK;
-}
-
 static const tn_op *first_after(const tn_frame *f, const tn_indices *positions, const tn_op *op) {
     uint32_t first = TN_NONE;
     TN_EACH (position, *positions)
@@ -366,7 +319,7 @@ static const tn_op *first_after(const tn_frame *f, const tn_indices *positions, 
     return first == TN_NONE ? NULL : f->flow->ops[first];
 }
 
-static tn_status examine(examiner *x) {
+static tn_status examine(tn_examiner *x) {
     tn_frame *f = x->frame;
     tn_slot *slot = x->slot;
     TN_TRY(find_uses(x));
@@ -376,19 +329,18 @@ static tn_status examine(examiner *x) {
     TN_TRY(predict(x));
     bool is_unbounded = x->starts.count && is_used_outside_scope(x);
     if (!x->is_fixed && !(is_unbounded && x->is_captured)) {
-        TN_TRY(find_life(x, x->is_captured ? TN_TO_END : TN_TO_LAST_USE, &slot->life,
-                         &slot->openings));
-        slot->suspend = window_in(f, &slot->life);
-        if (f->marks_slots && x->starts.count && !slot->suspend && !x->address_crosses &&
-            !is_unbounded)
-            TN_TRY(plan_mark(x));
+        TN_TRY(tn_find_life(x, x->is_captured ? TN_TO_END : TN_TO_LAST_USE, &slot->life,
+                            &slot->openings));
+        slot->suspend = tn_window_in(f, &slot->life);
+        if (f->marks_slots && x->starts.count && !slot->suspend && !is_unbounded)
+            TN_TRY(tn_plan_mark(x));
         slot->can_move = f->has_buffer && f->coroutine.moves_slots && slot->is_in_frame &&
                          !slot->can_be_marked && !x->is_pinned &&
-                         can_build_at(f, &slot->openings) &&
+                         tn_can_build_at(f, &slot->openings) &&
                          slot->layout.align <= f->coroutine.max_align;
     }
     if (!slot->suspend)
-        slot->suspend = window_in(f, &slot->scope);
+        slot->suspend = tn_window_in(f, &slot->scope);
     if (slot->suspend && !(slot->later_use = first_after(f, &x->uses, slot->suspend)))
         slot->later_use = first_after(f, &x->ends, slot->suspend);
     return TN_OK;
@@ -396,10 +348,11 @@ static tn_status examine(examiner *x) {
 
 tn_status tn_find_slots(tn_frame *f) {
     const tn_flow *flow = f->flow;
-    uint32_t *seen;
+    uint32_t *points_into, *made_from;
     if (!f->rules->keeps_in_frame)
         return TN_OK;
-    TN_NEW_NONE(f->arena, seen, flow->values.count);
+    TN_NEW_NONE(f->arena, points_into, flow->values.count);
+    TN_NEW_NONE(f->arena, made_from, flow->values.count);
     for (tn_op *op = flow->region->first->first; op && f->budget > 0; op = op->next) {
         if (!(op->flags & TN_OP_ON_STACK) || op->flags & TN_OP_OFF_FRAME ||
             op == f->coroutine.promise)
@@ -407,7 +360,7 @@ tn_status tn_find_slots(tn_frame *f) {
         tn_slot slot = {.op = op, .layout = tn_slot_layout(op)};
         if (!tn_layout_is_known(slot.layout))
             continue;
-        TN_TRY(examine(&(examiner){f, &slot, seen}));
+        TN_TRY(examine(&(tn_examiner){f, &slot, points_into, made_from}));
         TN_PUSH(f->arena, f->slots, slot);
     }
     return TN_OK;

@@ -10,8 +10,9 @@ enum { DEEPEST_RECOMPUTATION = 6 };
 static tn_status add_use(tn_frame *f, tn_use *use, tn_site site, bool has_place) {
     uint32_t value = use->value->index;
     tn_facts *facts = &f->facts[value];
-    if (use->mode == TN_MODE_DEBUG || facts->is_free ||
-        !tn_crosses(&f->crossing, tn_flow_home(f->flow, value), site.node))
+    uint32_t home =
+        tn_is_hoisted(f, value) ? f->hoisted_to[value].node : tn_flow_home(f->flow, value);
+    if (use->mode == TN_MODE_DEBUG || facts->is_free || !tn_crosses(&f->crossing, home, site.node))
         return TN_OK;
     facts->crossing = use;
     facts->crossing_node = site.node;
@@ -47,6 +48,8 @@ static tn_status add_uses(tn_frame *f, tn_op *op) {
     tn_site site = {flow->node_at[op->index], op->index, TN_NONE};
     if (op->kind == TN_KIND_PHI)
         return add_inputs(f, op, site.node);
+    if (op->result_count && tn_is_hoisted(f, op->results->index))
+        return TN_OK;
     // What a suspend yields is handed over before it suspends.
     if (op->kind == TN_KIND_SUSPEND)
         site = tn_end_of(f, flow->edges.items[flow->in.targets[flow->in.first[site.node]]].from);
@@ -96,7 +99,7 @@ static void inherit(tn_frame *f, uint32_t number) {
     const tn_op *op = tn_value_op(tn_frame_value(f, number));
     if (!op || !tn_flow_has(f->flow, op))
         return;
-    if (op->flags & TN_OP_COSTLY && facts->is_in_cycle)
+    if ((op->flags & TN_OP_COSTLY && facts->is_in_cycle) || tn_is_hoisted(f, number))
         facts->depth = 0;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         tn_facts *input = &f->facts[tn_op_input(op, i)->index];
@@ -160,6 +163,7 @@ tn_status tn_find_values(tn_frame *f) {
     tn_arcs births = {0};
     tn_graph born;
     TN_NEW(f->arena, f->facts, flow->values.count);
+    f->uses = (tn_demands){0};
     for (uint32_t value = 0; value < flow->values.count; value++) {
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
         TN_PUSH(f->arena, births,
@@ -187,6 +191,8 @@ tn_status tn_find_values(tn_frame *f) {
 tn_site tn_store_site(const tn_frame *f, uint32_t value) {
     const tn_flow *flow = f->flow;
     const tn_op *op = tn_value_op(tn_frame_value(f, value));
+    if (tn_is_hoisted(f, value))
+        return f->hoisted_to[value];
     uint32_t node = tn_flow_home(flow, value),
              position = op ? op->index : flow->values.items[value].slot;
     if (f->crossing.zone[node] == TN_ZONE_BEFORE) {

@@ -233,6 +233,69 @@ end:
   ret ptr %handle
 }
 
+; CoroSplit would do the subtraction after the suspend, with another address.
+; CHECK-LABEL: define ptr @length_outlives_buffer(
+; CHECK-NOT: coro.outside.frame
+; CHECK: end:
+define ptr @length_outlives_buffer() noinline presplitcoroutine {
+  %text = alloca [64 x i8], align 8
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  br label %loop
+loop:
+  call void @llvm.lifetime.start.p0(ptr %text)
+  %filled = call i64 @fill_to(ptr %text)
+  %first = ptrtoint ptr %text to i64
+  %length = sub i64 %filled, %first
+  call void @llvm.lifetime.end.p0(ptr %text)
+  %way = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %way, label %end [i8 0, label %resumed]
+resumed:
+  call void @print(i64 %length)
+  br label %loop
+end:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
+
+; The same for a slot that does not restart, where the address is compared.
+; CHECK-LABEL: define ptr @comparison_outlives_buffer(
+; CHECK-NOT: coro.outside.frame
+; CHECK: end:
+define ptr @comparison_outlives_buffer() noinline presplitcoroutine {
+  %text = alloca [64 x i8], align 8
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @malloc(i64 %size)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  call void @llvm.lifetime.start.p0(ptr %text)
+  %first = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %first, label %end [i8 0, label %one]
+one:
+  call void @keep(ptr %text)
+  %p = load volatile ptr, ptr @kept
+  %is_inside = icmp eq ptr %p, %text
+  call void @llvm.lifetime.end.p0(ptr %text)
+  %second = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %second, label %end [i8 0, label %two]
+two:
+  %number = zext i1 %is_inside to i64
+  call void @print(i64 %number)
+  br label %end
+end:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
+
+define i64 @fill_to(ptr %p) noinline {
+  call void @fill(ptr %p, i8 1)
+  %first = ptrtoint ptr %p to i64
+  %end = add i64 %first, 5
+  ret i64 %end
+}
+
 define void @keep_inline(ptr %p) {
   store ptr %p, ptr @kept
   ret void
@@ -260,6 +323,8 @@ define i32 @main() {
   %h7 = call ptr @call_must_be_inlined()
   call void @resume(ptr %h7)
   call void @resume(ptr %h7)
+  %h8 = call ptr @length_outlives_buffer()
+  call void @resume(ptr %h8)
   ret i32 0
 }
 
