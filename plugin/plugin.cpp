@@ -1,4 +1,5 @@
 // The pass plugin: its options, and its places in LLVM's pipelines.
+#include "elided.h"
 #include "optimiser.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -120,9 +121,11 @@ void register_passes(PassBuilder &builder) {
     // CoroSplit follows the simplification of a function, whose last extension point is the
     // peephole one after this. There, no other pass is left to undo an edit before the frame is
     // laid out.
-    builder.registerScalarOptimizerLateEPCallback([=](FunctionPassManager &,
+    builder.registerScalarOptimizerLateEPCallback([=](FunctionPassManager &manager,
                                                       OptimizationLevel level) {
         shared->frames_are_next = level != OptimizationLevel::O0 && !shared->is_before_thin_link;
+        if (shared->frames_are_next && !chosen_among({"frame"}).empty())
+            manager.addPass(ElidedFramePass());
     });
     builder.registerPeepholeEPCallback([=](FunctionPassManager &manager, OptimizationLevel) {
         if (std::exchange(shared->frames_are_next, false))
