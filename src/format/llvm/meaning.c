@@ -191,7 +191,7 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         bool only_reads = (own | promises) & TN_LLVM_NO_WRITE;
         op->operands[i].mode =
             own & TN_LLVM_NO_CAPTURE && only_reads ? TN_MODE_BORROW : TN_MODE_ARGUMENT;
-        if (own & TN_LLVM_NO_CAPTURE)
+        if (own & (TN_LLVM_NO_CAPTURE | TN_LLVM_BY_VALUE))
             op->operands[i].access = TN_ACCESS_TOUCH;
         // Once a coroutine's first part is inlined, its result and its arguments may dissolve.
         // So may those of a call that must be inlined.

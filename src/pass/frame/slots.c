@@ -53,7 +53,7 @@ static tn_status add_use(tn_examiner *x, const tn_use *use) {
     x->is_fixed |= may_lack_frame(f, op);
     if (captures(use)) {
         x->is_captured = true;
-        x->escapes |= op->kind == TN_KIND_CALL || use->access != TN_ACCESS_ANY;
+        x->escapes |= (op->kind == TN_KIND_CALL && !op->role) || use->access == TN_ACCESS_STORED;
         x->address_lingers |= may_linger(x, use);
     }
     if (op->kind == TN_KIND_CALL && !op->role)

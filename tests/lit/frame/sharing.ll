@@ -118,6 +118,37 @@ end:
   ret ptr %handle
 }
 
+; Neither a copy for a callee nor a volatile fill lets an address escape, so CoroSplit leaves these
+; on the stack too.
+; CHECK-LABEL: define ptr @copied_for_a_call(
+; CHECK: alloca [16 x i8]
+; CHECK: %argument = alloca [64 x i8]
+; CHECK: %wiped = alloca [64 x i8]
+define ptr @copied_for_a_call(ptr %memory) presplitcoroutine {
+  %argument = alloca [64 x i8], align 8
+  %wiped = alloca [64 x i8], align 8
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  %a = call i64 @random()
+  %b = call i64 @random()
+  %first = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %first, label %end [i8 0, label %one]
+one:
+  call void @print(i64 %a)
+  call void @print(i64 %b)
+  %c = call i64 @random()
+  %second = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %second, label %end [i8 0, label %two]
+two:
+  store i64 %c, ptr %argument
+  call i32 (ptr, ...) @printf(ptr @format, ptr byval([64 x i8]) %argument)
+  call void @llvm.memset.p0.i64(ptr %wiped, i8 0, i64 64, i1 true)
+  br label %end
+end:
+  call void @llvm.coro.end(ptr %handle, i1 false, token none)
+  ret ptr %handle
+}
+
 declare i64 @random()
 
 define i32 @main() {
