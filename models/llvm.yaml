@@ -3,6 +3,19 @@ name: llvm
 format: llvm
 summary: LLVM's instructions and intrinsics, and the C and C++ allocators
 
+stack:
+  leaf-operations: [fence atomicrmw cmpxchg va_arg resume]
+  leaf-functions:
+    - malloc calloc realloc aligned_alloc posix_memalign free abort __assert_fail __errno_location
+    - memchr memcmp bcmp memcpy memmove memset strlen strnlen strcmp strncmp strcpy strncpy strcat
+    - strchr strrchr strstr strtol strtod atoi rand printf snprintf sprintf puts putchar
+    - sqrt sqrtf cbrt cbrtf hypot hypotf pow powf exp expf exp2 exp2f expm1 expm1f log logf log2
+    - log2f log10 log10f log1p log1pf fmod fmodf sin sinf cos cosf tan tanf sinh sinhf cosh coshf
+    - tanh tanhf asin asinf acos acosf atan atanf atan2 atan2f asinh asinhf acosh acoshf atanh
+    - atanhf erf erff erfc erfcf lgamma lgammaf tgamma tgammaf ldexp ldexpf frexp frexpf nextafter
+    - nextafterf
+    - _ZSt20__throw_length_errorPKc _ZSt17__throw_bad_allocv _ZSt28__throw_bad_array_new_lengthv
+
 operations:
   br: branch
   switch: branch
@@ -42,6 +55,7 @@ functions:
     storage-if: {last-argument: "false"}
   llvm.memset.p*:
     {effects: use, operands: borrow, storage: [write, none], storage-if: {last-argument: "false"}}
+  llvm.masked.gather.*: {effects: use, operands: borrow, storage: [touch, none]}
   llvm.trap: {effects: []}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.* llvm.abs.* llvm.fabs.* llvm.copysign.*
     llvm.ctpop.* llvm.ctlz.* llvm.cttz.* llvm.bswap.* llvm.fshl.* llvm.fshr.*
@@ -60,9 +74,12 @@ functions:
   llvm.coro.promise: {role: pure, recompute: always}
   llvm.coro.id* llvm.coro.subfn.addr llvm.coro.resume llvm.coro.destroy: {storage: pin}
 
-  malloc calloc: {effects: use, operands: ignore, allocates: heap}
+  malloc: {effects: use, operands: ignore, allocates: heap, block: {size-operand: 0, align: 16}}
+  calloc: {effects: use, operands: ignore, allocates: heap}
   free: {effects: [use, release], storage: free}
-  _Znwm _Znam _ZnwmSt11align_val_t _ZnamSt11align_val_t: {allocates: heap}
+  _Znwm _Znam: {allocates: heap, block: {size-operand: 0, align: 16}}
+  _ZnwmSt11align_val_t _ZnamSt11align_val_t:
+    {allocates: heap, block: {size-operand: 0, align: 16, align-operand: 1}}
   ? _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t
     _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t
   : {storage: [free, none]}

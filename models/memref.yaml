@@ -6,14 +6,23 @@ summary: MLIR's buffers, and the dialects that load from and store to them
 kernels: acc.compute_region
 storage-unless: {attribute: [volatile*, atomic*]}
 
+stack:
+  leaf-operations: [memref.* linalg.* vector.* affine.* index.* complex.* scf.* bufferization.clone]
+  touching-operations:
+    - linalg.generic linalg.map linalg.reduce linalg.transpose linalg.broadcast linalg.elementwise
+    - linalg.matmul* linalg.batch_* linalg.matvec linalg.vecmat linalg.dot linalg.contract
+    - linalg.conv_* linalg.depthwise_conv_* linalg.pooling_* linalg.add linalg.sub linalg.mul
+    - linalg.div linalg.max linalg.min linalg.exp linalg.log linalg.abs linalg.negf linalg.sqrt
+
 operations:
-  memref.alloc: {role: pure, allocates: heap}
+  memref.alloc: {role: pure, allocates: heap, block: {align: 16}}
   memref.alloca: {role: pure, allocates: stack}
   memref.dealloc: {effects: use, storage: free}
   ? memref.cast memref.subview memref.view memref.reinterpret_cast memref.expand_shape
     memref.collapse_shape memref.transpose memref.memory_space_cast memref.assume_alignment
   : {role: pure, storage: [view, none]}
-  memref.dim memref.rank memref.get_global affine.apply affine.min affine.max math.*: pure
+  memref.dim memref.rank: {role: pure, storage: touch}
+  memref.get_global affine.apply affine.min affine.max math.*: pure
   memref.load affine.load vector.load vector.transfer_read: {effects: use, storage: [read, none]}
   ? memref.store affine.store vector.store vector.transfer_write linalg.fill
   : {effects: use, storage: [stored, write, none]}

@@ -54,6 +54,11 @@ const char *tn_replay(const tn_function *original, const tn_function *edited, LL
 
 // Gives the branch in the new block.
 LLVMValueRef tn_split_edge(LLVMValueRef branch, unsigned successor);
+// As tn_edit_guard. Gives the three new branches, and the phi if there is a `substitute`.
+enum { TN_GUARD_TEST, TN_GUARD_INSTEAD, TN_GUARD_RUN, TN_GUARD_MERGE, TN_GUARD_PARTS };
+void tn_guard(LLVMValueRef instruction, LLVMValueRef condition, LLVMValueRef substitute,
+              LLVMValueRef made[TN_GUARD_PARTS]);
+LLVMValueRef tn_mark_lifetime(LLVMBuilderRef builder, LLVMValueRef slot, bool begins);
 // Takes `instruction` out of its block, and makes poison of what uses it. It can still be cloned.
 void tn_detach(LLVMValueRef instruction);
 // NULL if `spelling` is no type.

@@ -4,6 +4,7 @@
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/AsmParser/SlotMapping.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/SourceMgr.h>
@@ -21,6 +22,38 @@ LLVMValueRef tn_split_edge(LLVMValueRef handle, unsigned successor) {
     branch->setSuccessor(successor, middle);
     to->replacePhiUsesWith(from, middle);
     return wrap(made);
+}
+
+void tn_guard(LLVMValueRef handle, LLVMValueRef condition, LLVMValueRef substitute,
+              LLVMValueRef made[TN_GUARD_PARTS]) {
+    auto *guarded = unwrap<Instruction>(handle);
+    BasicBlock *head = guarded->getParent();
+    // What a debugger is told after the instruction goes after the phi.
+    BasicBlock::iterator rest = std::next(guarded->getIterator());
+    rest.setHeadBit(true);
+    BasicBlock *after = head->splitBasicBlock(rest),
+               *run = head->splitBasicBlock(guarded->getIterator());
+    auto *instead = BasicBlock::Create(head->getContext(), "", head->getParent(), run);
+    head->getTerminator()->eraseFromParent();
+    IRBuilder<> builder(head);
+    builder.SetCurrentDebugLocation(guarded->getDebugLoc());
+    made[TN_GUARD_TEST] = wrap(builder.CreateCondBr(unwrap(condition), instead, run));
+    builder.SetInsertPoint(instead);
+    made[TN_GUARD_INSTEAD] = wrap(builder.CreateBr(after));
+    made[TN_GUARD_RUN] = wrap(run->getTerminator());
+    if (!substitute)
+        return;
+    PHINode *merge = PHINode::Create(guarded->getType(), 2, "", after->begin());
+    guarded->replaceAllUsesWith(merge);
+    merge->addIncoming(unwrap(substitute), instead);
+    merge->addIncoming(guarded, run);
+    made[TN_GUARD_MERGE] = wrap(merge);
+}
+
+LLVMValueRef tn_mark_lifetime(LLVMBuilderRef handle, LLVMValueRef slot, bool begins) {
+    IRBuilder<> &builder = *unwrap(handle);
+    return wrap(begins ? builder.CreateLifetimeStart(unwrap(slot))
+                       : builder.CreateLifetimeEnd(unwrap(slot)));
 }
 
 void tn_detach(LLVMValueRef handle) {

@@ -71,6 +71,21 @@ void add_callees(SmallPtrSetImpl<Function *> &functions) {
     }
 }
 
+// Whether an allocation escapes depends on the callees. Those that may call back rule a slot out
+// anyway, so only the ones that LLVM has found to be free of recursion are worth reading.
+void add_simple_callees(SmallPtrSetImpl<Function *> &functions) {
+    SmallVector<Function *> work(functions.begin(), functions.end());
+    while (!work.empty()) {
+        for (Instruction &instruction : instructions(work.pop_back_val())) {
+            auto *call = dyn_cast<CallBase>(&instruction);
+            Function *callee = call ? call->getCalledFunction() : nullptr;
+            if (callee && callee->doesNotRecurse() && !callee->empty() &&
+                functions.insert(callee).second)
+                work.push_back(callee);
+        }
+    }
+}
+
 // -opt-bisect-limit counts the pass on a module once, and then each function that it takes.
 bool passes_bisection(const Function &function) {
     OptPassGate &gate = function.getContext().getOptPassGate();
@@ -195,6 +210,7 @@ std::vector<Function *> Optimiser::choose_functions(Module &module) {
     }
     // Whether a count may go depends on what the callees do.
     add_callees(counting);
+    add_simple_callees(allocating);
     std::vector<Function *> chosen;
     for (Function &function : module)
         if ((counting.contains(&function) || allocating.contains(&function) ||

@@ -107,6 +107,9 @@ static tn_status bind_original(replay *r, const tn_op *op, LLVMValueRef instruct
 
 static tn_status compare(replay *r, const tn_op *op, LLVMValueRef instruction) {
     REQUIRE(r->ops[op->id] == instruction);
+    // Whether a new lifetime marker has a size depends on LLVM's version.
+    if (op->flags & TN_OP_DISPLACED && op->operand_count && op->operands->access >= TN_ACCESS_BEGIN)
+        return TN_OK;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const tn_value *value = tn_op_input(op, i);
         LLVMValueRef native = native_operand(instruction, i);
@@ -160,6 +163,8 @@ static tn_status address_of(const replay *r, const tn_value *value, LLVMValueRef
 
 static tn_status type_of(replay *r, tn_type type, LLVMTypeRef *out) {
     void **slot;
+    if (!type.spelling.size)
+        type.spelling = tn_text_of(type.kind == TN_TYPE_POINTER ? "ptr" : "i64");
     TN_TRY(tn_map_slot(&r->types, &r->arena, type.spelling, &slot));
     if (!*slot)
         *slot = tn_parse_type(LLVMGetGlobalParent(r->target), type.spelling);
@@ -286,6 +291,12 @@ static tn_status load(replay *r, const tn_edit *edit) {
     return bind(r, edit->made, made);
 }
 
+static tn_status load_count(replay *r, const tn_edit *edit) {
+    TN_TRY(load(r, edit));
+    LLVMSetOrdering(r->ops[edit->made->id], LLVMAtomicOrderingAcquire);
+    return TN_OK;
+}
+
 static tn_status store(replay *r, const tn_edit *edit) {
     LLVMTypeRef type;
     LLVMValueRef value, address;
@@ -310,6 +321,59 @@ static tn_status barrier(replay *r, const tn_edit *edit) {
     return bind(r, edit->made, made);
 }
 
+static tn_status mark_lifetime(replay *r, const tn_edit *edit) {
+    LLVMValueRef slot;
+    TN_TRY(address_of(r, edit->values[0], &slot));
+    REQUIRE(LLVMIsAAllocaInst(slot));
+    return bind(r, edit->made, tn_mark_lifetime(r->builder, slot, edit->kind == TN_EDIT_BEGIN));
+}
+
+static tn_status compute(replay *r, const tn_edit *edit) {
+    tn_operator kind = edit->number;
+    LLVMTypeRef type = kind == TN_AND       ? LLVMInt1TypeInContext(r->context)
+                       : kind == TN_IS_SAME ? LLVMPointerTypeInContext(r->context, 0)
+                                            : LLVMInt64TypeInContext(r->context);
+    LLVMValueRef a, b = kind == TN_IS_SAME ? LLVMConstNull(type)
+                                           : LLVMConstInt(type, (uint64_t)edit->constant, true);
+    TN_TRY(value_of(r, edit->values[0], type, &a));
+    if (edit->values[1])
+        TN_TRY(value_of(r, edit->values[1], type, &b));
+    // The builder would fold two constants, and then there would be no instruction to pair.
+    LLVMValueRef stand_in = LLVMBuildFreeze(r->builder, a, ""), made;
+    if (kind == TN_ADD || kind == TN_MULTIPLY || kind == TN_AND)
+        made = LLVMBuildBinOp(r->builder,
+                              kind == TN_ADD   ? LLVMAdd
+                              : kind == TN_AND ? LLVMAnd
+                                               : LLVMMul,
+                              stand_in, b, "");
+    else
+        made = LLVMBuildICmp(r->builder, kind == TN_IS_AT_MOST ? LLVMIntULE : LLVMIntEQ, stand_in,
+                             b, "");
+    LLVMSetOperand(made, 0, a);
+    LLVMInstructionEraseFromParent(stand_in);
+    return bind(r, edit->made, made);
+}
+
+static tn_status guard(replay *r, const tn_edit *edit, LLVMValueRef op) {
+    LLVMValueRef condition, substitute = NULL, made[TN_GUARD_PARTS];
+    TN_TRY(value_of(r, edit->values[0], LLVMInt1TypeInContext(r->context), &condition));
+    if (edit->merge)
+        TN_TRY(value_of(r, edit->values[1], LLVMTypeOf(op), &substitute));
+    REQUIRE(LLVMGetInstructionParent(op) && !LLVMIsATerminatorInst(op));
+    tn_guard(op, condition, substitute, made);
+    const tn_guard_parts *parts = edit->guard;
+    const tn_block *blocks[] = {parts->instead, parts->run, parts->after};
+    LLVMBasicBlockRef native[] = {LLVMGetInstructionParent(made[TN_GUARD_INSTEAD]),
+                                  LLVMGetInstructionParent(op),
+                                  LLVMGetSuccessor(made[TN_GUARD_RUN], 0)};
+    for (size_t i = 0; i < TN_COUNT(blocks); i++)
+        r->values[blocks[i]->label.id] = LLVMBasicBlockAsValue(native[i]);
+    TN_TRY(bind(r, parts->test, made[TN_GUARD_TEST]));
+    TN_TRY(bind(r, parts->run_end, made[TN_GUARD_RUN]));
+    TN_TRY(bind(r, edit->made, made[TN_GUARD_INSTEAD]));
+    return edit->merge ? bind(r, edit->merge, made[TN_GUARD_MERGE]) : TN_OK;
+}
+
 // ---- The log
 
 static tn_status apply(replay *r, const tn_edit *edit) {
@@ -326,6 +390,14 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_SET_AMOUNT: return set_amount(op, edit->number);
     case TN_EDIT_KEEP_OFF_FRAME: return keep_off_frame(r, op);
     case TN_EDIT_KEEP_CALL: return add_call_attribute(r, op, "noinline");
+    case TN_EDIT_DROP_TAIL: LLVMSetTailCall(op, false); return TN_OK;
+    case TN_EDIT_GUARD: return guard(r, edit, op);
+    case TN_EDIT_BEGIN:
+    case TN_EDIT_END: return mark_lifetime(r, edit);
+    case TN_EDIT_COMPUTE: return compute(r, edit);
+    case TN_EDIT_LOAD_COUNT: return load_count(r, edit);
+    case TN_EDIT_INLINE_CALL: return TN_OK; // The inliner has run.
+    case TN_EDIT_VIEW: break;               // LLVM's allocations are raw.
     case TN_EDIT_SPLIT_EDGE: return split_edge(r, edit, op);
     case TN_EDIT_COPY: return copy(r, edit, op);
     case TN_EDIT_COUNT: return count(r, edit, op);

@@ -19,7 +19,7 @@ tn_interest tn_interest_in(tn_context *context, tn_text callee) {
     const tn_role *role = tn_roles_find(&context->models.of[TN_FORMAT_LLVM].functions, callee);
     unsigned topics = role ? tn_role_topics(role) : 0;
     return (tn_interest){.counts = topics & TN_TOPIC_COUNTS,
-                         .allocates = topics & TN_TOPIC_STORAGE};
+                         .allocates = topics & (TN_TOPIC_STORAGE | TN_TOPIC_BLOCKS)};
 }
 
 bool tn_words_rely_on_identity(tn_text words) { return tn_llvm_relies_on_identity(words); }

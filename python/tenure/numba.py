@@ -30,6 +30,7 @@ from tenure import _numba_holders
 __all__ = ["disable", "enable", "explain"]
 
 _COUNT = re.compile(r"call void @NRT_(?:in|de)cref\(")
+_BODY = re.compile(r"^define .*?^}", re.DOTALL | re.MULTILINE)
 
 # For code that Numba has pruned in part: its pruner may remove the reference with which a caller
 # keeps an argument alive.
@@ -93,22 +94,69 @@ def _passes() -> str:
     return "refcount" if _nrt_python.memsys_stats_enabled() else "refcount,dead-alloc"
 
 
-def _rewrite(library: Any, module: Any) -> Any:
-    """Prunes `module`, which belongs to `library`."""
-    if not any(function.name in ("NRT_incref", "NRT_decref") for function in module.functions):
+def _parse(text: str, like: Any) -> Any:
+    module = llvm.parse_assembly(text)
+    module.name = like.name
+    return module
+
+
+def _prune(library: Any, text: str, *more_passes: str) -> str:
+    """Prunes the text of a module of `library`."""
+    if not _COUNT.search(text):
+        return text
+    passes, models = _passes(), [_NOT_HELD] if "numba" in library._pruners else []
+    new = tenure.optimize(
+        text, format="llvm", passes=",".join([passes, *more_passes]), models=models
+    )
+    if new != text:
+        library._pruners |= {passes}
+        _pruners_used.add(passes)
+    return new
+
+
+def _uses_runtime(module: Any) -> bool:
+    return any(function.name.startswith("NRT_") for function in module.functions)
+
+
+def _before_inlining(library: Any, module: Any) -> Any:
+    """Fewer counts let LLVM vectorise. An allocation that it inlines can then go on the stack."""
+    if not _uses_runtime(module):
         return module
     text = str(module)
-    if not _COUNT.search(text):
-        return module
-    passes, models = _passes(), [_NOT_HELD] if "numba" in library._pruners else []
-    new = tenure.optimize(text, format="llvm", passes=passes, models=models)
-    if new == text:
-        return module
-    library._pruners |= {passes}
-    _pruners_used.add(passes)
-    rewritten = llvm.parse_assembly(new)
-    rewritten.name = module.name
-    return rewritten
+    new = _prune(library, text, "inline-allocators")
+    return module if new == text else _parse(new, module)
+
+
+def _after_inlining(library: Any) -> None:
+    if not _uses_runtime(library._final_module):
+        return
+    text = str(library._final_module)
+    pruned = _prune(library, text)
+    if pruned != text:
+        library._final_module = _parse(pruned, library._final_module)
+    if not config.OPT:
+        return
+    on_stack = tenure.optimize(pruned, format="llvm", passes="temporaries")
+    # With the temporaries' releases gone, other counts may go too.
+    on_stack = _prune(library, on_stack, "reuse")
+    if on_stack == pruned:
+        return
+    # Callers link the code without slots. They know more once they have inlined it, and a
+    # recursive one must not inherit any.
+    library._finalized = True
+    library._get_module_for_linking()
+    library._finalized = False
+    library._final_module = _parse(on_stack, library._final_module)
+    bodies = (f for f in library._final_module.functions if not f.is_declaration)
+    for body, old, new in zip(bodies, _BODY.findall(pruned), _BODY.findall(on_stack), strict=True):
+        if old != new:
+            _tidy(library, body)
+
+
+def _tidy(library: Any, function: Any) -> None:
+    """Lets LLVM take the new slots apart, and drop what is stored in them for nothing."""
+    builder = library._codegen._pass_builder()
+    builder.getFunctionPassManager().run(function, builder)
 
 
 def _pruners(library: Any) -> frozenset[str]:
@@ -161,9 +209,8 @@ def _install_pruner() -> None:
             optimise(library)
             return
         library._pruners = frozenset().union(*map(_pruners, library._linking_libraries))
-        # Once before the full optimisation, which can then vectorise, and once after its inlining.
-        _pruning_by(functools.partial(_rewrite, library), optimise, library)
-        library._final_module = _rewrite(library, library._final_module)
+        _pruning_by(functools.partial(_before_inlining, library), optimise, library)
+        _after_inlining(library)
 
     library_class.add_llvm_module = add_module
     library_class._optimize_final_module = optimise_module

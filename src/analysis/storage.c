@@ -1,10 +1,7 @@
 #include "analysis/storage.h"
 
 uint32_t tn_storage_class(tn_storage *storage, uint32_t member) {
-    tn_class *classes = storage->classes.items;
-    while (classes[member].parent != member)
-        member = classes[member].parent = classes[classes[member].parent].parent;
-    return member;
+    return tn_partition_find(&storage->members, member);
 }
 
 uint32_t tn_storage_content(tn_storage *storage, uint32_t class) {
@@ -16,7 +13,8 @@ static tn_status need_content(tn_storage *s, uint32_t member, uint32_t *out) {
     uint32_t class = tn_storage_class(s, member);
     if (s->classes.items[class].content == TN_NONE) {
         s->classes.items[class].content = s->classes.count;
-        TN_PUSH(s->arena, s->classes, (tn_class){s->classes.count, TN_NONE, false});
+        TN_PUSH(s->arena, s->members, s->classes.count);
+        TN_PUSH(s->arena, s->classes, (tn_class){TN_NONE});
     }
     *out = tn_storage_content(s, class);
     return TN_OK;
@@ -26,7 +24,7 @@ static void unify(tn_storage *s, uint32_t a, uint32_t b) {
     while (a != TN_NONE && b != TN_NONE &&
            (a = tn_storage_class(s, a)) != (b = tn_storage_class(s, b))) {
         tn_class *kept = &s->classes.items[TN_MIN(a, b)], *merged = &s->classes.items[TN_MAX(a, b)];
-        merged->parent = kept->parent;
+        tn_partition_join(&s->members, TN_MIN(a, b), TN_MAX(a, b));
         kept->is_foreign |= merged->is_foreign;
         kept->has_allocation |= merged->has_allocation;
         kept->has_offset |= merged->has_offset;
@@ -134,9 +132,10 @@ static tn_status visit(tn_storage *s, const tn_op *op) {
 tn_status tn_storage_find(const tn_function *function, tn_arena *arena, tn_storage *out) {
     *out = (tn_storage){.arena = arena, .null_is_address = function->null_is_address};
     TN_NEW(arena, out->is_null, function->value_count);
+    TN_TRY(tn_partition_make(arena, function->value_count, &out->members));
     TN_RESERVE(arena, out->classes, function->value_count + function->value_count / 2);
     for (uint32_t id = 0; id < function->value_count; id++)
-        out->classes.items[out->classes.count++] = (tn_class){id, TN_NONE, false};
+        out->classes.items[out->classes.count++] = (tn_class){TN_NONE};
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
         TN_TRY(visit(out, op));
     // Null may have come through memory before the arithmetic.
@@ -144,7 +143,7 @@ tn_status tn_storage_find(const tn_function *function, tn_arena *arena, tn_stora
         class->is_foreign |= class->has_offset && !class->has_allocation;
     // Foreign storage may hold anything.
     for (uint32_t class = 0; class < out->classes.count; class++) {
-        if (out->classes.items[class].parent != class || !out->classes.items[class].is_foreign)
+        if (tn_storage_class(out, class) != class || !out->classes.items[class].is_foreign)
             continue;
         for (uint32_t held = class; (held = tn_storage_content(out, held)) != TN_NONE &&
                                     !out->classes.items[held].is_foreign;)

@@ -6,9 +6,10 @@
 #define TN_ANALYSIS_STORAGE_H
 
 #include "ir/ir.h"
+#include "support/partition.h"
 
 typedef struct tn_class {
-    uint32_t parent, content;
+    uint32_t content;
     bool is_foreign; // It may point to storage that this function did not allocate.
     bool has_allocation, has_offset;
 } tn_class;
@@ -16,7 +17,8 @@ typedef struct tn_class {
 // The first classes are those of the values, by `id`.
 typedef struct tn_storage {
     tn_arena *arena;
-    TN_VEC(tn_class) classes;
+    tn_partition members;
+    TN_VEC(tn_class) classes; // By leader.
     bool null_is_address;
     bool *is_null; // By `id`: it points to nothing, and so is in a class of its own.
 } tn_storage;
@@ -32,14 +34,6 @@ uint32_t tn_storage_content(tn_storage *storage, uint32_t class);
 static inline bool tn_storage_is_null(const tn_storage *storage, const tn_value *value) {
     return storage->is_null[value->id] ||
            (value->flags & TN_VALUE_NULL && !storage->null_is_address);
-}
-
-static inline bool tn_op_allocates(const tn_op *op) {
-    return op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK);
-}
-
-static inline bool tn_use_is_view(const tn_use *use) {
-    return use->access == TN_ACCESS_VIEW || use->access == TN_ACCESS_NAME;
 }
 
 #endif

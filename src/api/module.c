@@ -123,6 +123,8 @@ tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
         [TN_COUNTS_KEPT] = "counts-kept",
         [TN_SCOPES_ERASED] = "scopes-erased",
         [TN_ALLOCATIONS_ERASED] = "allocations-erased",
+        [TN_ALLOCATIONS_ON_STACK] = "allocations-on-stack",
+        [TN_ALLOCATIONS_REUSING] = "allocations-reusing",
         [TN_VALUES_RECOMPUTED] = "values-recomputed",
         [TN_FRAME_BYTES_SAVED] = "frame-bytes-saved-estimate",
         [TN_FUNCTIONS_READ] = "functions-read",

@@ -124,8 +124,7 @@ static tn_status put_op(writer *w, const tn_op *op) {
     return fill(w, tn_op_text(op), &list);
 }
 
-// The blanks that start the line at `at` in the input.
-static tn_text indent_at(const tn_module *module, const char *at) {
+tn_text tn_indent_at(const tn_module *module, const char *at) {
     if (!tn_text_holds(module->text, at))
         return tn_text_of("  ");
     const char *first = tn_skip_bom(module->text), *start = at;
@@ -143,7 +142,9 @@ static tn_status put_displaced(writer *w, const tn_op *op, const tn_op *neighbou
     bool copied = w->copies;
     w->copies = true;
     TN_TRY(start_line(w));
-    TN_TRY(put(w, indent_at(module, tn_op_position(neighbour ? neighbour : op))));
+    TN_TRY(put(w, tn_indent_at(module, tn_op_position(neighbour ? neighbour : op))));
+    if (!neighbour && op->block->region->owner->flags & TN_OP_DISPLACED)
+        TN_TRY(put(w, tn_text_of("  ")));
     TN_TRY(put_op(w, op));
     w->copies = copied;
     return put(w, tn_text_of(module->newline));

@@ -21,6 +21,7 @@ static tn_status carry_out(tn_function *function, tn_edit *edit) {
         return TN_OK;
     case TN_EDIT_SET_AMOUNT: op->amount = edit->number; return tn_op_spell_amount(op);
     case TN_EDIT_KEEP_OFF_FRAME: op->flags |= TN_OP_OFF_FRAME; break;
+    case TN_EDIT_DROP_TAIL: op->flags &= ~(uint32_t)TN_OP_TAIL; break;
     case TN_EDIT_COPY: return tn_op_clone(op, &edit->made);
     case TN_EDIT_COUNT:
         TN_TRY(tn_op_clone(op, &edit->made));
@@ -43,6 +44,8 @@ tn_status tn_edit_apply(tn_function *function, tn_edit *edit) {
         TN_PUSH(function->log->arena, function->log->edits, *edit);
     return TN_OK;
 }
+
+tn_type tn_word_type(tn_type_kind kind) { return (tn_type){kind, {TN_WORD_BYTES, TN_WORD_BYTES}}; }
 
 // ---- Changing
 
@@ -84,6 +87,17 @@ tn_status tn_edit_keep_off_frame(tn_op *slot) { return change(TN_EDIT_KEEP_OFF_F
 
 tn_status tn_edit_keep_call(tn_op *call) { return change(TN_EDIT_KEEP_CALL, call, 0); }
 
+tn_status tn_edit_inline_call(tn_op *call) { return change(TN_EDIT_INLINE_CALL, call, 0); }
+
+tn_status tn_edit_drop_tail(tn_op *call) { return change(TN_EDIT_DROP_TAIL, call, 0); }
+
+tn_status tn_edit_guard(tn_op *op, tn_value *condition, tn_value *substitute, tn_place *instead) {
+    tn_edit edit = {TN_EDIT_GUARD, op, {condition, substitute}};
+    TN_TRY(tn_edit_apply(op->function, &edit));
+    *instead = tn_before(edit.made);
+    return TN_OK;
+}
+
 tn_status tn_edit_split_edge(tn_op *branch, uint32_t successor, tn_place *out) {
     tn_edit edit = {TN_EDIT_SPLIT_EDGE, branch, .number = successor};
     TN_TRY(tn_edit_apply(branch->function, &edit));
@@ -119,12 +133,43 @@ tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out) {
     return build_value(place, (tn_edit){TN_EDIT_SLOT, .type.layout = layout}, out);
 }
 
+tn_status tn_build_slot_for(tn_place place, tn_op *allocation, tn_layout layout, tn_value **out) {
+    return build_value(place, (tn_edit){TN_EDIT_SLOT, allocation, .type.layout = layout}, out);
+}
+
+tn_status tn_build_view(tn_place place, tn_op *allocation, tn_layout layout, tn_value *slot,
+                        tn_value **out) {
+    return build_value(place, (tn_edit){TN_EDIT_VIEW, allocation, {slot}, .type.layout = layout},
+                       out);
+}
+
+tn_status tn_build_begin(tn_place place, tn_value *slot) {
+    return build(place, (tn_edit){TN_EDIT_BEGIN, .values = {slot}}, &(tn_op *){NULL});
+}
+
+tn_status tn_build_end(tn_place place, tn_value *slot) {
+    return build(place, (tn_edit){TN_EDIT_END, .values = {slot}}, &(tn_op *){NULL});
+}
+
+tn_status tn_build_compute(tn_place place, tn_operator kind, tn_value *a, tn_value *b,
+                           int64_t constant, tn_value **out) {
+    tn_edit edit = {TN_EDIT_COMPUTE, .values = {a, b}, .number = kind, .constant = constant};
+    return build_value(place, edit, out);
+}
+
 tn_status tn_build_offset(tn_place place, tn_value *base, uint32_t offset, tn_value **out) {
     return build_value(place, (tn_edit){TN_EDIT_OFFSET, .values = {base}, .number = offset}, out);
 }
 
 tn_status tn_build_load(tn_place place, tn_type type, tn_value *address, tn_value **out) {
     return build_value(place, (tn_edit){TN_EDIT_LOAD, .values = {address}, .type = type}, out);
+}
+
+tn_status tn_build_load_count(tn_place place, tn_value *address, tn_value **out) {
+    return build_value(
+        place,
+        (tn_edit){TN_EDIT_LOAD_COUNT, .values = {address}, .type = tn_word_type(TN_TYPE_INTEGER)},
+        out);
 }
 
 tn_status tn_build_store(tn_place place, tn_type type, tn_value *value, tn_value *address) {

@@ -33,17 +33,41 @@ typedef enum tn_edit_kind {
     TN_EDIT_SET_AMOUNT,     // A retain or release now counts by `number`.
     TN_EDIT_KEEP_OFF_FRAME, // A coroutine's stack slot stays on the stack.
     TN_EDIT_KEEP_CALL,      // A call is never inlined.
+    TN_EDIT_INLINE_CALL,    // A call is always inlined, unless its author forbids that.
+    TN_EDIT_DROP_TAIL,      // A call may now touch its caller's stack.
 
     // These make an operation.
     TN_EDIT_SPLIT_EDGE, // A branch, in a new block on the edge to successor `number` of `op`.
+    TN_EDIT_GUARD,      // A branch round `op`. See tn_edit_guard.
     TN_EDIT_COPY,       // At `place`, as are the rest: `op` once more, with the same operands.
     TN_EDIT_COUNT,      // A retain or release like `op`, of values[0].
-    TN_EDIT_SLOT,       // A stack slot of the size and alignment of `type`.
+    TN_EDIT_SLOT,       // A stack slot of the size and alignment of `type`, for the allocation
+                        // `op` if there is one.
+    TN_EDIT_VIEW,       // The slot values[0], of `type`, as the result of the allocation `op`.
+    TN_EDIT_BEGIN,      // The slot values[0] starts a new lifetime, with any bytes in it,
+    TN_EDIT_END,        // or ends one.
+    TN_EDIT_COMPUTE,    // The tn_operator `number` on values[0], and values[1] or `constant`.
     TN_EDIT_OFFSET,     // The address `number` bytes into what values[0] points to.
     TN_EDIT_LOAD,       // A value of `type` from values[0].
+    TN_EDIT_LOAD_COUNT, // A word that other threads may count with, from values[0].
     TN_EDIT_STORE,      // values[0], of `type`, to values[1].
     TN_EDIT_BARRIER,    // Lets values[0] escape. No access to memory moves past it.
 } tn_edit_kind;
+
+typedef enum tn_operator {
+    TN_ADD, // Of two words, as are the next three. They wrap round.
+    TN_MULTIPLY,
+    TN_IS_EQUAL,
+    TN_IS_AT_MOST, // Without sign.
+    TN_IS_SAME,    // Of two raw addresses, or of one and null.
+    TN_AND,        // Of two truth values.
+} tn_operator;
+
+// What else a guard makes in a format without regions. See tn_edit_guard.
+typedef struct tn_guard_parts {
+    tn_block *instead, *run, *after;
+    tn_op *test, *run_end; // The branches before and after the operation.
+} tn_guard_parts;
 
 typedef struct tn_edit {
     tn_edit_kind kind;
@@ -52,7 +76,10 @@ typedef struct tn_edit {
     uint32_t number;
     tn_type type;
     tn_place place;
-    tn_op *made; // Set once it is applied.
+    int64_t constant;
+    tn_op *made;  // Set once it is applied,
+    tn_op *merge; // as is the phi or the like that a guard makes for a result.
+    tn_guard_parts *guard;
 } tn_edit;
 
 // Edits are only recorded while a function's `log` is set.
@@ -62,6 +89,9 @@ struct tn_edit_log {
 };
 
 tn_status tn_edit_apply(tn_function *function, tn_edit *edit);
+
+// A word of a raw allocation's header: an integer, or an address.
+tn_type tn_word_type(tn_type_kind kind);
 
 // ---- One call for each kind
 
@@ -75,14 +105,37 @@ tn_status tn_edit_drop_operand(tn_use *use);
 tn_status tn_edit_set_amount(tn_op *count, uint32_t amount);
 tn_status tn_edit_keep_off_frame(tn_op *slot);
 tn_status tn_edit_keep_call(tn_op *call);
+tn_status tn_edit_inline_call(tn_op *call);
+tn_status tn_edit_drop_tail(tn_op *call);
+static inline bool tn_can_guard(const tn_op *op) {
+    return !(op->flags & (TN_OP_LEADS | TN_OP_STAYS)) &&
+           !(op->next && op->next->flags & TN_OP_LEADS);
+}
+// From now on `op` runs only if `condition` is false. Otherwise what is put at `instead` runs, and
+// `substitute` takes the place of any result. `op` must be one that tn_can_guard.
+//
+//     br %condition, %instead, %run
+//     instead:  br %after
+//     run:      %old = op;  br %after
+//     after:    %merge = phi [%substitute, %instead], [%old, %run]
+tn_status tn_edit_guard(tn_op *op, tn_value *condition, tn_value *substitute, tn_place *instead);
 // Gives the place on the edge.
 tn_status tn_edit_split_edge(tn_op *branch, uint32_t successor, tn_place *out);
 
 tn_status tn_build_copy(tn_place place, tn_op *op, tn_op **out);
 tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out);
 tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out);
+tn_status tn_build_slot_for(tn_place place, tn_op *allocation, tn_layout layout, tn_value **out);
+tn_status tn_build_view(tn_place place, tn_op *allocation, tn_layout layout, tn_value *slot,
+                        tn_value **out);
+tn_status tn_build_begin(tn_place place, tn_value *slot);
+tn_status tn_build_end(tn_place place, tn_value *slot);
+// The second operand is `constant` if `b` is NULL.
+tn_status tn_build_compute(tn_place place, tn_operator kind, tn_value *a, tn_value *b,
+                           int64_t constant, tn_value **out);
 tn_status tn_build_offset(tn_place place, tn_value *base, uint32_t offset, tn_value **out);
 tn_status tn_build_load(tn_place place, tn_type type, tn_value *address, tn_value **out);
+tn_status tn_build_load_count(tn_place place, tn_value *address, tn_value **out);
 tn_status tn_build_store(tn_place place, tn_type type, tn_value *value, tn_value *address);
 tn_status tn_build_barrier(tn_place place, tn_value *pointer);
 

@@ -31,6 +31,7 @@ struct tn_format {
     const char *comment;     // Starts a comment that runs to the end of the line.
     const char *label_sigil; // Stands before a block's name where it is used.
     bool escapes_quotes;     // In a string, a backslash can stand before a quote.
+    bool inlines_on_request; // It can spell TN_EDIT_INLINE_CALL.
 
     // Makes the module's outlines and functions, without reading the bodies.
     tn_status (*read_outline)(tn_module *module, tn_arena *scratch, tn_error *error);
@@ -54,9 +55,10 @@ struct tn_format {
     // Does the part of an edit that takes spelling. See tn_edit_apply.
     tn_status (*emit)(tn_function *function, tn_edit *edit);
 
-    // These three are optional. Without them no type is known, and no pass asks for a constant.
+    // These four are optional. Without them no type is known, and no pass asks for a constant.
     tn_type (*decode_type)(const tn_function *function, const tn_value *value);
     tn_layout (*decode_slot)(const tn_op *allocation);
+    bool (*decode_allocation)(const tn_op *allocation, tn_allocation *out);
     tn_status (*make_integer)(tn_function *function, tn_type_kind kind, int64_t number,
                               tn_value **out);
 

@@ -16,6 +16,7 @@ enum {
 #define TN_MAX_INPUT ((size_t)INT32_MAX)
 
 typedef struct tn_edit_log tn_edit_log;
+typedef struct tn_escape_summary tn_escape_summary;
 typedef struct tn_format tn_format;
 typedef struct tn_models tn_models;
 typedef struct tn_role tn_role;
@@ -97,6 +98,11 @@ enum {
     TN_OP_CREATES = 1 << 18,    // Its result is an object that nothing else knows of.
     TN_OP_HAS_AMOUNT = 1 << 19, // A count operation that can count by any amount.
     TN_OP_ANY_TYPE = 1 << 20,   // A count operation whose operand may be of any type.
+    TN_OP_SIZED = 1 << 21,      // An allocation whose size and header a model describes.
+    TN_OP_COMPARES = 1 << 22,   // Its result is a truth value, which points nowhere.
+    TN_OP_TAIL = 1 << 23,       // A call that promises not to touch its caller's stack,
+    TN_OP_MUST_TAIL = 1 << 24,  // or that takes its caller's place there.
+    TN_OP_SHALLOW = 1 << 25,    // It follows no pointer that it finds in the storage it touches.
 };
 
 struct tn_op {
@@ -173,13 +179,19 @@ struct tn_function {
     const tn_map *symbols; // The functions that it can name.
     const tn_role *role;   // What a model says a call of it does.
     tn_summary summary;
+    const tn_escape_summary *escapes; // NULL if nothing is known.
     void *format_data;
-    tn_memo *memo;   // May be set while the body is read.
-    uint32_t index;  // In the module's `bodies`.
-    unsigned topics; // Of the functions that its text names.
+    tn_memo *memo;           // May be set while the body is read.
+    uint32_t index;          // In the module's `bodies`.
+    unsigned topics;         // Of the functions that its text names,
+    unsigned callers_topics; // and of all that call it, directly or not.
     uint8_t state;
     bool is_outline;
-    bool trusted; // This body is the one that runs.
+    bool trusted;         // This body is the one that runs.
+    bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
+    bool is_leaf;         // A declaration that promises not to call back.
+    bool has_small_stack; // It runs on a device, say.
+    bool may_be_nested;   // It is recursive, or may be inlined into a recursion or a coroutine.
     bool changed, renamed;
     uint32_t kinds;        // A bit for each kind of operation that a model has given it,
     uint32_t op_flags;     // and the flags of all those.
@@ -329,6 +341,19 @@ tn_value *tn_use_private_copy(const tn_use *use);
 
 static inline bool tn_op_is_count(const tn_op *op) {
     return op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE;
+}
+
+static inline bool tn_op_allocates(const tn_op *op) {
+    return op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK);
+}
+
+// Also one with a destructor, which does more than allocate.
+static inline bool tn_op_makes_storage(const tn_op *op) {
+    return tn_op_allocates(op) || op->flags & TN_OP_SIZED;
+}
+
+static inline bool tn_use_is_view(const tn_use *use) {
+    return use->access == TN_ACCESS_VIEW || use->access == TN_ACCESS_NAME;
 }
 
 static inline bool tn_kind_is_structured(unsigned kind) {

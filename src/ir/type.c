@@ -13,3 +13,16 @@ tn_layout tn_slot_layout(const tn_op *allocation) {
 tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out) {
     return function->module->format->make_integer(function, TN_TYPE_BOOLEAN, truth, out);
 }
+
+tn_status tn_constant_null(tn_function *function, tn_value **out) {
+    return function->module->format->make_integer(function, TN_TYPE_POINTER, 0, out);
+}
+
+tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **out) {
+    return function->module->format->make_integer(function, TN_TYPE_INTEGER, number, out);
+}
+
+bool tn_decode_allocation(const tn_op *op, tn_allocation *out) {
+    const tn_format *format = op->function->module->format;
+    return format->decode_allocation && format->decode_allocation(op, out);
+}

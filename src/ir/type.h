@@ -40,6 +40,27 @@ tn_layout tn_slot_layout(const tn_op *allocation);
 // The constant `true` or `false`, of a type whose kind is TN_TYPE_BOOLEAN.
 tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out);
 
+// These two are for a format whose allocations are raw.
+tn_status tn_constant_null(tn_function *function, tn_value **out);
+tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **out);
+
+// ---- Allocations
+
+enum { TN_MAX_EXTENTS = 4, TN_WORD_BYTES = 8 };
+
+typedef struct tn_allocation {
+    uint64_t bytes; // Without any header. It is multiplied by the extents.
+    tn_value *extents[TN_MAX_EXTENTS];
+    uint32_t extent_count;
+    uint32_t align;
+    bool is_raw; // Its result is a plain address, through which words can be read and written.
+    bool has_destructor;
+    const tn_function *destructor; // NULL if it is not known.
+} tn_allocation;
+
+// For an operation that is TN_OP_SIZED. False if its size or its types are not understood.
+bool tn_decode_allocation(const tn_op *op, tn_allocation *out);
+
 // ---- Field paths
 
 // The indices that lead to a field of a nested aggregate, the outermost in the lowest byte. Each

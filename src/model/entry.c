@@ -7,6 +7,7 @@ static const tn_word nulls[] = {{"true", TN_OP_GIVES_NULL}, {"false", 0}, {0}};
 static const tn_word reserves[] = {{"true", TN_OP_RESERVES}, {"false", 0}, {0}};
 static const tn_word dispatches[] = {{"true", TN_OP_DISPATCHES}, {"false", 0}, {0}};
 static const tn_word failures[] = {{"true", TN_OP_FAILS}, {"false", 0}, {0}};
+static const tn_word follows[] = {{"true", 0}, {"false", TN_OP_SHALLOW}, {0}};
 static const tn_word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
 static const tn_word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE},
                                 {"always-costly", TN_OP_COSTLY | TN_OP_REDONE},
@@ -111,6 +112,45 @@ tn_status tn_load_modes(tn_loader *l, const yaml_node_t *node, tn_role *role) {
     return read_choices(l, node, modes, &role->modes);
 }
 
+static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role) {
+    enum { SIZE, ALIGN_OPERAND, DESTRUCTOR, ALIGN, HEADER, BLOCK_KEYS, MAX_HEADER = 32 };
+    static const tn_word block_keys[] = {{"size-operand", SIZE},
+                                         {"align-operand", ALIGN_OPERAND},
+                                         {"destructor-operand", DESTRUCTOR},
+                                         {"align", ALIGN},
+                                         {"header", HEADER},
+                                         {0}};
+    static const tn_word words[] = {{"zero", TN_WORD_ZERO},
+                                    {"count", TN_WORD_COUNT},
+                                    {"data", TN_WORD_DATA},
+                                    {"size", TN_WORD_SIZE},
+                                    {0}};
+    tn_block_shape *block = &role->block;
+    uint32_t *const numbers[] = {&block->size_operand, &block->align_operand,
+                                 &block->destructor_operand, &block->align};
+    yaml_node_t *field[BLOCK_KEYS] = {0};
+    TN_TRY(tn_yaml_fields(l, node, block_keys, field));
+    role->flags |= TN_OP_SIZED;
+    for (int key = SIZE; key <= ALIGN; key++) {
+        *numbers[key] = TN_NONE;
+        if (field[key])
+            TN_TRY(tn_yaml_number(l, field[key], UINT16_MAX, numbers[key]));
+    }
+    if (!block->align || block->align & (block->align - 1))
+        return TN_REJECT(l, node, "a block needs an 'align' that is a power of two");
+    if (!field[SIZE] && l->model->format == TN_FORMAT_LLVM)
+        return TN_REJECT(l, node, "a block needs a 'size-operand'");
+    if (field[HEADER] &&
+        (l->model->format != TN_FORMAT_LLVM || tn_yaml_count(field[HEADER]) > MAX_HEADER))
+        return TN_REJECT(l, field[HEADER], "only LLVM has headers, of at most %d words",
+                         MAX_HEADER);
+    if (field[HEADER])
+        TN_TRY(read_choices(l, field[HEADER], words, &block->header));
+    if ((tn_header_find(block, TN_WORD_COUNT) != TN_NONE) != role->owned)
+        return TN_REJECT(l, node, "a header has a 'count' exactly if the result owns 1 reference");
+    return TN_OK;
+}
+
 // ---- Tests
 
 // Blanks may stand around the `x` of a shape, so it ends a word.
@@ -164,6 +204,8 @@ enum {
     RESULT_NULL,
     RESULT_IS,
     ALLOCATES,
+    BLOCK,
+    FOLLOWS_POINTERS,
     RECOMPUTE,
     FAILS,
     AMOUNT,
@@ -186,6 +228,8 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
                                        {"result-null", RESULT_NULL, .version = 2},
                                        {"result-is", RESULT_IS, .version = 1},
                                        {"allocates", ALLOCATES},
+                                       {"block", BLOCK, .version = 2},
+                                       {"follows-pointers", FOLLOWS_POINTERS, .version = 2},
                                        {"recompute", RECOMPUTE},
                                        {"fails", FAILS},
                                        {"amount", AMOUNT},
@@ -195,9 +239,9 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
 
 // The values of the keys that only set flags of the role.
 static const tn_word *const flag_words[KEYS] = {
-    [RESULT_RESERVES] = reserves, [RESULT_ALIASES] = aliases, [RESULT_NULL] = nulls,
-    [ALLOCATES] = places,         [RECOMPUTE] = costs,        [FAILS] = failures,
-    [DISPATCHES] = dispatches};
+    [RESULT_RESERVES] = reserves, [RESULT_ALIASES] = aliases,  [RESULT_NULL] = nulls,
+    [ALLOCATES] = places,         [RECOMPUTE] = costs,         [FAILS] = failures,
+    [DISPATCHES] = dispatches,    [FOLLOWS_POINTERS] = follows};
 
 static bool applies(int key, tn_kind kind) {
     bool is_plain = kind == TN_KIND_PLAIN;
@@ -229,6 +273,7 @@ static tn_status read_key(tn_loader *l, int key, const yaml_node_t *value, tn_ro
     case STORAGE_UNLESS: return tn_load_tests(l, value, &role->storage_unless);
     case STORAGE_NEEDS: return tn_yaml_text(l, value, &role->storage_needs);
     case RESULT_IS: return tn_migrate_result_is(l, value, role);
+    case BLOCK: return read_block(l, value, role);
     case AMOUNT: return tn_yaml_text(l, value, &role->amount);
     case IMPRECISE: return tn_yaml_text(l, value, &role->imprecise);
     case RESUME: return tn_yaml_number(l, value, UINT8_MAX, &role->resume);

@@ -97,6 +97,26 @@ static tn_status read_failure_stores(tn_loader *l, const yaml_node_t *node) {
     return tn_yaml_texts(l, field[METADATA], &l->model->failure_stores.metadata);
 }
 
+static tn_status read_stack(tn_loader *l, const yaml_node_t *node) {
+    static const tn_word keys[] = {{"leaf-operations", 0},     {"leaf-functions", 1},
+                                   {"own-regions", 2},         {"shared-regions", 3},
+                                   {"touching-operations", 4}, {0}};
+    static const size_t tables[] = {offsetof(tn_vocabulary, stack.leaf_operations),
+                                    offsetof(tn_vocabulary, stack.leaf_functions),
+                                    offsetof(tn_vocabulary, stack.own_regions),
+                                    offsetof(tn_vocabulary, stack.shared_regions),
+                                    offsetof(tn_vocabulary, stack.touching_operations)};
+    yaml_node_t *field[TN_COUNT(tables)] = {0};
+    TN_TRY(tn_yaml_fields(l, node, keys, field));
+    for (size_t key = 0; key < TN_COUNT(tables); key++) {
+        tn_map seen = {0};
+        for (size_t i = 0; field[key] && i < tn_yaml_count(field[key]); i++)
+            TN_TRY(add_names(l, tn_yaml_item(l, field[key], i),
+                             (tn_model_entry){.table = tables[key]}, &seen));
+    }
+    return TN_OK;
+}
+
 // Starts the model as a copy of the one that `node` names. That one's kernels and failure stores
 // are in force already.
 static tn_status extend(tn_loader *l, const yaml_node_t *node) {
@@ -149,6 +169,7 @@ enum {
     COUNTING,
     FAILURE_STORES,
     KERNELS,
+    STACK,
     STORAGE_UNLESS,
     KEEP_MENTIONS,
     TYPES,
@@ -165,6 +186,7 @@ static const tn_word file_keys[] = {{"version", VERSION},
                                     {"counting", COUNTING},
                                     {"failure-stores", FAILURE_STORES, .version = 2},
                                     {"kernels", KERNELS},
+                                    {"stack", STACK, .version = 2},
                                     {"storage-unless", STORAGE_UNLESS, .version = 2},
                                     {"keep-mentions", KEEP_MENTIONS, .version = 1},
                                     {"types", TYPES},
@@ -205,6 +227,8 @@ static tn_status read_model(tn_loader *l) {
         TN_NEW(l->arena, l->keep_mentions, 1);
         TN_TRY(tn_yaml_texts(l, field[KEEP_MENTIONS], l->keep_mentions));
     }
+    if (field[STACK])
+        TN_TRY(read_stack(l, field[STACK]));
     TN_TRY(tn_yaml_texts(l, field[KERNELS], &l->model->kernels));
     TN_TRY(tn_load_tests(l, field[STORAGE_UNLESS], &l->model->storage_unless));
     TN_TRY(read_table(l, field[TYPES], offsetof(tn_vocabulary, types)));

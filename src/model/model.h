@@ -43,6 +43,29 @@ typedef struct tn_failure_stores {
     tn_texts parameters, metadata;
 } tn_failure_stores;
 
+// What an allocator puts in each word of a block's header.
+typedef enum tn_header_word {
+    TN_WORD_ZERO,
+    TN_WORD_COUNT,
+    TN_WORD_DATA,
+    TN_WORD_SIZE
+} tn_header_word;
+
+// The block that an allocator makes. Each operand is a number, or TN_NONE.
+typedef struct tn_block_shape {
+    uint32_t size_operand, align_operand, destructor_operand;
+    uint32_t align; // Of the data, at the least.
+    tn_choices header;
+} tn_block_shape;
+
+// The number of the word, or TN_NONE.
+static inline uint32_t tn_header_find(const tn_block_shape *block, tn_header_word word) {
+    for (uint32_t i = 0; i < block->header.count; i++)
+        if (block->header.items[i] == word)
+            return i;
+    return TN_NONE;
+}
+
 // What a model says of an operation, a function or a type.
 struct tn_role {
     tn_text name;
@@ -51,9 +74,10 @@ struct tn_role {
     uint8_t owned;
     uint32_t flags;
     tn_choices modes, accesses;
-    tn_text amount;    // The attribute, or the number of the operand, that says how many.
-    tn_text imprecise; // The metadata without which a release is precise.
-    uint32_t resume;   // The successor at which a suspend goes on.
+    tn_block_shape block; // If it is TN_OP_SIZED.
+    tn_text amount;       // The attribute, or the number of the operand, that says how many.
+    tn_text imprecise;    // The metadata without which a release is precise.
+    uint32_t resume;      // The successor at which a suspend goes on.
 
     // What it does to storage holds only for an operation that passes all of the first tests, and
     // none of the others.
@@ -71,12 +95,21 @@ typedef struct tn_roles {
     TN_VEC(const tn_role *) patterns;
 } tn_roles;
 
+// Lists of names. Their roles say nothing.
+typedef struct tn_stack_facts {
+    tn_roles leaf_operations, leaf_functions; // These never call the program's own functions.
+    tn_roles touching_operations; // These read and write their operands' storage, and keep none.
+    tn_roles own_regions;         // Each run of these operations' regions has a stack of its own,
+    tn_roles shared_regions;      // and these run theirs one at a time, on the stack around them.
+} tn_stack_facts;
+
 // What all the models of one format say together.
 typedef struct tn_vocabulary {
     tn_map models; // From a name to the last tn_model that has it.
     tn_roles operations, functions;
     tn_roles types; // The first mode is what a call does with a value of the type.
     tn_failure_stores failure_stores;
+    tn_stack_facts stack;
     TN_VEC(const tn_role *) notable; // The operations that have a topic; see role.c.
     tn_texts kernels;                // Operations whose regions run on a device.
     bool has_built_ins;
@@ -123,7 +156,13 @@ tn_status tn_models_add(tn_models *models, tn_text text, tn_error *error);
 // ---- role.c
 
 // Which passes have something to do with an operation.
-enum { TN_TOPIC_COUNTS = 1, TN_TOPIC_STORAGE = 2, TN_TOPIC_FRAMES = 4, TN_TOPIC_ANYTHING = 8 };
+enum {
+    TN_TOPIC_COUNTS = 1,
+    TN_TOPIC_STORAGE = 2,
+    TN_TOPIC_FRAMES = 4,
+    TN_TOPIC_BLOCKS = 8,
+    TN_TOPIC_ANYTHING = 16
+};
 unsigned tn_role_topics(const tn_role *role);
 
 // Returns NULL if no model knows `name`.
@@ -134,7 +173,7 @@ const tn_role *tn_roles_find(const tn_roles *roles, tn_text name);
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments);
 
 static inline bool tn_role_has_storage(const tn_role *role) {
-    return role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK);
+    return role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_SIZED);
 }
 
 // Whether `subject` passes `test`. In doubt it gives `!is_required`, which keeps the storage.

@@ -4,6 +4,7 @@
 unsigned tn_role_topics(const tn_role *role) {
     return (role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_PROMISE ? TN_TOPIC_COUNTS : 0) |
            (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) ? TN_TOPIC_STORAGE : 0) |
+           (role->flags & TN_OP_SIZED ? TN_TOPIC_BLOCKS : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
 }
 
@@ -58,10 +59,22 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind) {
     return true;
 }
 
+static bool fits_block(const tn_block_shape *block, uint32_t arguments) {
+    const uint32_t operands[] = {block->size_operand, block->align_operand,
+                                 block->destructor_operand};
+    for (size_t i = 0; i < TN_COUNT(operands); i++)
+        if (operands[i] != TN_NONE && operands[i] >= arguments)
+            return false;
+    return true;
+}
+
 static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     uint32_t regions = region_count(op);
     bool is_flat = !regions && !op->label_count;
     if (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) && op->result_count != 1)
+        return false;
+    if (role->flags & TN_OP_SIZED &&
+        (op->result_count != 1 || !fits_block(&role->block, arguments)))
         return false;
     if (role->flags & (TN_OP_FORWARDS | TN_OP_PART) && (!arguments || op->result_count != 1))
         return false;
@@ -132,8 +145,8 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
 }
 
 void tn_role_forget_storage(tn_op *op) {
-    op->flags &=
-        ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_CHEAP | TN_OP_COSTLY | TN_OP_REDONE);
+    op->flags &= ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_SIZED | TN_OP_CHEAP |
+                             TN_OP_COSTLY | TN_OP_REDONE);
     op->effects |= TN_EFFECT_USE;
     for (uint32_t i = 0; i < op->operand_count; i++)
         op->operands[i].access = TN_ACCESS_ANY;

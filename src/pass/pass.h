@@ -12,6 +12,8 @@ typedef enum tn_counter {
     TN_COUNTS_KEPT,
     TN_SCOPES_ERASED,
     TN_ALLOCATIONS_ERASED,
+    TN_ALLOCATIONS_ON_STACK,
+    TN_ALLOCATIONS_REUSING,
     TN_VALUES_RECOMPUTED,
     TN_FRAME_BYTES_SAVED,
     TN_FUNCTIONS_READ,
@@ -69,6 +71,9 @@ tn_status tn_run_guaranteed(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
 tn_status tn_run_kernel_alloc(tn_pass *pass);
+tn_status tn_run_temporaries(tn_pass *pass);
+tn_status tn_run_reuse(tn_pass *pass);
+tn_status tn_run_inline_allocators(tn_pass *pass);
 tn_status tn_run_remat(tn_pass *pass);
 tn_status tn_run_frame(tn_pass *pass);
 tn_status tn_run_frame_view(tn_pass *pass);

@@ -11,28 +11,64 @@ enum { MOST_PASSES = 64, MOST_JOBS = 256, BYTES_PER_JOB = 1 << 16, ALWAYS_READ =
 typedef struct pass_entry {
     tn_description description;
     tn_status (*run)(tn_pass *pass);
-    unsigned topics; // It has nothing to do in a function without these.
+    unsigned topics; // It has nothing to do in a function without these,
+    // unless this is set and it is called from one that has them. It then runs on callees first.
+    bool follows_calls;
     tn_evidence evidence;
+    // Gives functions that call each other the summaries with which to start. Optional.
+    tn_status (*summarise_cycle)(tn_pass *pass, const tn_functions *group);
+    bool runs_in_doubt; // It does not rely on what the operations mean.
+    bool is_serial;     // Functions share its state.
 } pass_entry;
 
-static const char default_passes[] = "guaranteed,refcount,dead-alloc,frame";
+static tn_status summarise_cycle(tn_pass *pass, const tn_functions *group) {
+    return tn_summarise(group, true, false, pass->keep, &pass->scratch);
+}
+
+// Functions that call each other release nothing if, supposing so, all of their releases go.
+static tn_status summarise_optimistically(tn_pass *pass, const tn_functions *group) {
+    TN_TRY(tn_summarise(group, true, true, pass->keep, &pass->scratch));
+    bool leaves = group->items[0]->summary.effects & TN_EFFECT_RELEASE;
+    for (uint32_t i = 0; i < group->count && !leaves; i++) {
+        tn_arena_mark mark = tn_arena_save(&pass->scratch);
+        pass->function = group->items[i];
+        TN_TRY(tn_refcount_leaves_release(pass, &leaves));
+        tn_arena_rewind(&pass->scratch, mark);
+    }
+    return leaves ? summarise_cycle(pass, group) : TN_OK;
+}
+
+static const char default_passes[] = "guaranteed,refcount,dead-alloc,temporaries,reuse,frame";
 static const pass_entry passes[] = {
     {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"},
      tn_run_guaranteed,
      TN_TOPIC_COUNTS,
-     TN_ERASES_SCOPES},
+     .evidence = TN_ERASES_SCOPES,
+     .summarise_cycle = summarise_cycle},
     {{"refcount", "cancel, move and merge retains and releases"},
      tn_run_refcount,
      TN_TOPIC_COUNTS,
-     TN_EDITS_COUNTS},
+     .evidence = TN_EDITS_COUNTS,
+     .summarise_cycle = summarise_optimistically},
     {{"dead-alloc", "erase storage that nothing reads, and what served only it"},
      tn_run_dead_alloc,
      TN_TOPIC_STORAGE,
-     TN_ERASES_STORAGE},
+     .evidence = TN_ERASES_STORAGE},
     {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"},
      tn_run_kernel_alloc,
      TN_TOPIC_STORAGE,
-     TN_ERASES_STORAGE},
+     .evidence = TN_ERASES_STORAGE},
+    {{"temporaries", "put allocations that do not escape on the stack"},
+     tn_run_temporaries,
+     TN_TOPIC_BLOCKS,
+     .follows_calls = true},
+    {{"reuse", "in loops, keep a released block for the next allocation of its size"},
+     tn_run_reuse,
+     TN_TOPIC_BLOCKS},
+    {{"inline-allocators", "have calls that return new objects inlined, for `temporaries`"},
+     tn_run_inline_allocators,
+     TN_TOPIC_BLOCKS | TN_TOPIC_ANYTHING,
+     .follows_calls = true},
     {{"remat", "recompute values after a suspend where that saves bytes"},
      tn_run_remat,
      TN_TOPIC_FRAMES},
@@ -42,8 +78,15 @@ static const pass_entry passes[] = {
     {{"frame-view", "record what is in each frame, for `tenure frames`"},
      tn_run_frame_view,
      TN_TOPIC_FRAMES},
-    {{"verify", "read and check everything, and change nothing"}, tn_run_verify, TN_TOPIC_ANYTHING},
-    {{"rename", "give every value a name of its own, %tnN"}, tn_run_rename, TN_TOPIC_ANYTHING},
+    {{"verify", "read and check everything, and change nothing"},
+     tn_run_verify,
+     TN_TOPIC_ANYTHING,
+     .runs_in_doubt = true},
+    {{"rename", "give every value a name of its own, %tnN"},
+     tn_run_rename,
+     TN_TOPIC_ANYTHING,
+     .runs_in_doubt = true,
+     .is_serial = true},
 };
 
 typedef struct pipeline {
@@ -55,6 +98,8 @@ typedef struct pipeline {
     size_t chosen_count;
     unsigned topics;    // A function without any of these is not read,
     bool needs_callees; // unless it is called and this is set: summaries are then in use.
+    unsigned followed;  // The topics of the passes that follow calls.
+    bool is_serial;
     tn_graph calls;
     tn_schedule schedule;
     bool *is_called; // By function.
@@ -94,15 +139,10 @@ static tn_status choose_passes(pipeline *p, const char *list) {
             return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "more than %d passes", MOST_PASSES);
         p->chosen[p->chosen_count++] = entry;
         p->topics |= entry->topics;
+        p->followed |= entry->follows_calls ? entry->topics & ~TN_TOPIC_ANYTHING : 0;
+        p->is_serial |= entry->is_serial;
     }
     return TN_OK;
-}
-
-static bool has_pass(const pipeline *p, tn_status (*run)(tn_pass *)) {
-    for (size_t i = 0; i < p->chosen_count; i++)
-        if (p->chosen[i]->run == run)
-            return true;
-    return false;
 }
 
 // ---- One component
@@ -110,7 +150,7 @@ static bool has_pass(const pipeline *p, tn_status (*run)(tn_pass *)) {
 static tn_status run_pass(tn_pass *pass, const pass_entry *entry, tn_function *function) {
     pass->name = entry->description.name;
     pass->function = function;
-    if (function->doubt && entry->run != tn_run_verify && entry->run != tn_run_rename) {
+    if (function->doubt && !entry->runs_in_doubt) {
         tn_text message;
         TN_TRY(tn_arena_print(pass->keep, &message, "function left alone: %s", function->doubt));
         return tn_pass_remark(pass, TN_REMARK_MISSED, function->doubt_at, NULL, message.data);
@@ -119,19 +159,6 @@ static tn_status run_pass(tn_pass *pass, const pass_entry *entry, tn_function *f
     TN_TRY(entry->run(pass));
     tn_arena_rewind(&pass->scratch, mark);
     return TN_OK;
-}
-
-// Functions that call each other release nothing if, supposing so, all of their releases go.
-static tn_status summarise_hopefully(tn_pass *pass, const tn_functions *group) {
-    TN_TRY(tn_summarise(group, true, true, pass->keep, &pass->scratch));
-    bool leaves = group->items[0]->summary.effects & TN_EFFECT_RELEASE;
-    for (uint32_t i = 0; i < group->count && !leaves; i++) {
-        tn_arena_mark mark = tn_arena_save(&pass->scratch);
-        pass->function = group->items[i];
-        TN_TRY(tn_refcount_leaves_release(pass, &leaves));
-        tn_arena_rewind(&pass->scratch, mark);
-    }
-    return leaves ? tn_summarise(group, true, false, pass->keep, &pass->scratch) : TN_OK;
 }
 
 static uint64_t clock_of(const pipeline *p) {
@@ -185,11 +212,8 @@ static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_funct
     if (p->validator)
         TN_TRY(p->validator->begin(p->validator->user, pass, group, &state));
     uint64_t start = clock_of(p);
-    is_recursive &= p->needs_callees;
-    if (is_recursive && entry->run == tn_run_refcount)
-        TN_TRY(summarise_hopefully(pass, group));
-    else if (is_recursive && entry->run == tn_run_guaranteed)
-        TN_TRY(tn_summarise(group, true, false, pass->keep, &pass->scratch));
+    if (is_recursive && p->needs_callees && entry->summarise_cycle)
+        TN_TRY(entry->summarise_cycle(pass, group));
     TN_EACH (member, *group)
         TN_TRY(run_pass(pass, entry, *member));
     pass->times[FIRST_PASS + (entry - passes)] += clock_of(p) - start;
@@ -275,7 +299,8 @@ static tn_status run_component(void *own, uint32_t component) {
             is_recursive |= *callee == *member;
     }
     assert(group.count > 0);
-    bool is_needed = p->needs_callees && p->is_called[group.items[0]->index];
+    bool is_needed = (p->needs_callees && p->is_called[group.items[0]->index]) ||
+                     group.items[0]->callers_topics & p->followed;
     TN_EACH (member, group)
         is_needed =
             is_needed || (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
@@ -286,9 +311,8 @@ static tn_status run_component(void *own, uint32_t component) {
 
 static tn_status run_workers(pipeline *p, tn_arena *arena) {
     tn_module *module = p->module;
-    bool renames = has_pass(p, tn_run_rename);
     size_t jobs = TN_MIN(p->options->jobs, TN_MIN(module->text.size / BYTES_PER_JOB, MOST_JOBS));
-    jobs = renames || p->options->bisects || p->options->prints || jobs == 0 ? 1 : jobs;
+    jobs = p->is_serial || p->options->bisects || p->options->prints || jobs == 0 ? 1 : jobs;
     worker *workers;
     tn_pass **states;
     void **handles;
@@ -300,7 +324,7 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
         w->pass.options = p->options;
         states[w - workers] = &w->pass;
         handles[w - workers] = w;
-        w->pass.next_name = renames ? tn_first_free_name(module->text) : 0;
+        w->pass.next_name = p->is_serial ? tn_first_free_name(module->text) : 0;
         TN_NEW(&module->arena, w->pass.keep, 1);
         w->memo.arena = w->pass.keep;
         TN_PUSH(&module->arena, module->results->arenas, w->pass.keep);
@@ -321,6 +345,26 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     return TN_OK;
 }
 
+// Tells each function what is above it in the call graph. Components are numbered callees first.
+static void tell_callees(const pipeline *p) {
+    const tn_schedule *schedule = &p->schedule;
+    tn_function **bodies = p->module->bodies.items;
+    for (uint32_t component = schedule->components.count; component-- > 0;) {
+        TN_ROW (member, schedule->components, component) {
+            tn_function *caller = bodies[*member];
+            unsigned topics = caller->callers_topics | caller->topics;
+            if (tn_row_size(&p->calls, *member) && tn_mentions(caller, p->followed))
+                topics |= p->followed;
+            TN_ROW (callee, p->calls, *member)
+                caller->may_be_nested |= schedule->component_of[*callee] == component;
+            TN_ROW (callee, p->calls, *member) {
+                bodies[*callee]->callers_topics |= topics;
+                bodies[*callee]->may_be_nested |= caller->may_be_nested || topics & TN_TOPIC_FRAMES;
+            }
+        }
+    }
+}
+
 static tn_status run(pipeline *p, tn_arena *arena) {
     uint32_t count = p->module->bodies.count;
     TN_TRY(choose_passes(p, p->options->passes ? p->options->passes : default_passes));
@@ -329,7 +373,9 @@ static tn_status run(pipeline *p, tn_arena *arena) {
     for (uint32_t i = 0; i < p->calls.first[count]; i++)
         p->is_called[p->calls.targets[i]] = true;
     p->needs_callees = p->validator || (p->topics & TN_TOPIC_COUNTS && tn_may_count(p->module));
-    TN_TRY(tn_schedule_make(&p->calls, p->needs_callees, arena, &p->schedule));
+    TN_TRY(tn_schedule_make(&p->calls, p->needs_callees || p->followed, arena, &p->schedule));
+    if (p->followed)
+        tell_callees(p);
     // Small input is read whole, so that any error in it is reported.
     if (p->module->text.size <= ALWAYS_READ || p->validator)
         p->topics = TN_TOPIC_ANYTHING;

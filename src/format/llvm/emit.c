@@ -1,6 +1,14 @@
 // Spells edits as LLVM IR.
 #include "format/llvm/parser.h"
 
+static const char *const markers[] = {"llvm.lifetime.start.p0", "llvm.lifetime.end.p0"};
+
+static tn_status read(tn_function *function, const char *text, tn_value *const values[4],
+                      tn_op **out) {
+    tn_error error;
+    return tn_llvm_read_op(function, tn_text_of(text), values, 4, &error, out);
+}
+
 // Reads a new instruction, in which `%0` and `%1` are the edit's values.
 TN_PRINTF(3, 4)
 static tn_status spell(tn_function *function, tn_edit *edit, const char *format, ...) {
@@ -34,13 +42,109 @@ static tn_status drop_pointer_facts(tn_op *op) {
     }
 }
 
-static tn_status keep_call(tn_op *call) {
+// `noinline` and `alwaysinline` exclude each other.
+static tn_status add_attribute(tn_op *call, const char *attribute, unsigned unless) {
     tn_llvm_parser p;
     tn_llvm_draft draft;
     TN_TRY(tn_llvm_reread(call, call->function->arena, &p, &draft));
-    if (draft.promises & TN_LLVM_NO_INLINE)
+    if (draft.promises & unless)
         return TN_OK;
-    return tn_op_replace_text(call, (size_t)(draft.arguments_end - call->text), 0, " noinline");
+    return tn_op_replace_text(call, (size_t)(draft.arguments_end - call->text), 0, attribute);
+}
+
+static tn_status inline_call(tn_op *call) {
+    const tn_llvm_signature *callee = call->callee->format_data;
+    if (callee->promises & (TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE))
+        return TN_OK;
+    return add_attribute(call, " alwaysinline", TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE);
+}
+
+static tn_status drop_tail(tn_op *call) {
+    const char *end = call->text + call->size;
+    tn_llvm_token token = tn_llvm_lex(call->text, end);
+    while (!tn_llvm_is(token, "tail"))
+        token = tn_llvm_lex(tn_llvm_end(token), end);
+    uint32_t offset = (uint32_t)(token.start - call->text);
+    return tn_op_replace_text(call, offset, call->name.offset - offset, "");
+}
+
+static tn_status guard(tn_function *function, tn_edit *edit) {
+    tn_op *op = edit->op;
+    tn_block *head = op->block, *run, *after, *instead;
+    tn_op *branch;
+    TN_TRY(tn_block_split_before(op->next, &after));
+    TN_TRY(tn_block_split_before(op, &run));
+    TN_TRY(tn_op_remove(head->last));
+    TN_TRY(read(function, "br i1 %0, label %1, label %2",
+                (tn_value *[4]){edit->values[0], &after->label, &run->label}, &branch));
+    branch->origin = tn_op_position(op);
+    TN_TRY(tn_op_move(branch, head, NULL));
+    TN_TRY(tn_edge_split(branch, 0, &instead));
+    edit->made = instead->last;
+    TN_NEW(function->arena, edit->guard, 1);
+    *edit->guard = (tn_guard_parts){instead, run, after, branch, run->last};
+    if (!op->result_count || !op->results->uses)
+        return TN_OK;
+    tn_text phi;
+    TN_TRY(tn_arena_print(function->arena, &phi, "%%r = phi %.*s [ %%0, %%1 ], [ %%2, %%3 ]",
+                          TN_SHOW(op->results->type)));
+    TN_TRY(read(function, phi.data,
+                (tn_value *[4]){edit->values[1], &instead->label, edit->values[1], &run->label},
+                &edit->merge));
+    edit->merge->origin = branch->origin;
+    tn_value_replace_uses(op->results, edit->merge->results);
+    tn_use_set(&edit->merge->operands[1], op->results);
+    return tn_op_move(edit->merge, after, after->first);
+}
+
+static tn_status compute(tn_function *function, tn_edit *edit) {
+    static const char *const instructions[] = {
+        [TN_ADD] = "add i64",          [TN_MULTIPLY] = "mul i64",
+        [TN_IS_EQUAL] = "icmp eq i64", [TN_IS_AT_MOST] = "icmp ule i64",
+        [TN_IS_SAME] = "icmp eq ptr",  [TN_AND] = "and i1"};
+    if (edit->values[1])
+        return spell(function, edit, "%%r = %s %%0, %%1", instructions[edit->number]);
+    if (edit->number == TN_IS_SAME)
+        return spell(function, edit, "%%r = icmp eq ptr %%0, null");
+    return spell(function, edit, "%%r = %s %%0, %lld", instructions[edit->number],
+                 (long long)edit->constant);
+}
+
+// LLVM 22 dropped the size from these intrinsics, but still reads the older form.
+static tn_status mark_lifetime(tn_function *function, tn_edit *edit, const char *name) {
+    const tn_llvm_module *module = function->module->format_data;
+    const tn_function *declared = tn_map_get(&module->functions, tn_text_of(name));
+    const tn_llvm_signature *signature = declared ? declared->format_data : NULL;
+    ((tn_llvm_signature *)function->format_data)->has_new_markers = true;
+    if (signature && signature->count == 1)
+        return spell(function, edit, "call void @%s(ptr %%0)", name);
+    return spell(function, edit, "call void @%s(i64 %u, ptr %%0)", name,
+                 tn_slot_layout(edit->values[0]->op).size);
+}
+
+tn_status tn_llvm_declare_markers(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
+    const tn_llvm_module *data = module->format_data;
+    bool is_needed = false;
+    TN_EACH (function, module->bodies) {
+        const tn_llvm_signature *signature = (*function)->format_data;
+        is_needed |= signature && signature->has_new_markers && (*function)->changed;
+    }
+    for (size_t i = 0; i < TN_COUNT(markers) && is_needed; i++) {
+        tn_text line;
+        if (tn_map_get(&data->functions, tn_text_of(markers[i])))
+            continue;
+        TN_TRY(tn_arena_print(arena, &line, "%sdeclare void @%s(i64 immarg, ptr nocapture)%s",
+                              tn_text_ends(TN_LAST(*pieces), "\n") ? "" : module->newline,
+                              markers[i], module->newline));
+        TN_PUSH(arena, *pieces, line);
+    }
+    return TN_OK;
+}
+
+static tn_text spelling_of(tn_type type) {
+    if (type.spelling.size)
+        return type.spelling;
+    return tn_text_of(type.kind == TN_TYPE_POINTER ? "ptr" : "i64");
 }
 
 static tn_status drop_debug_operand(tn_use *use) {
@@ -57,7 +161,13 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_DROP_OPERAND: return drop_debug_operand(&op->operands[edit->number]);
     case TN_EDIT_KEEP_OFF_FRAME:
         return tn_op_replace_text(op, op->size, 0, ", !coro.outside.frame !{}");
-    case TN_EDIT_KEEP_CALL: return keep_call(op);
+    case TN_EDIT_KEEP_CALL: return add_attribute(op, " noinline", TN_LLVM_NO_INLINE);
+    case TN_EDIT_INLINE_CALL: return inline_call(op);
+    case TN_EDIT_DROP_TAIL: return drop_tail(op);
+    case TN_EDIT_GUARD: return guard(function, edit);
+    case TN_EDIT_COMPUTE: return compute(function, edit);
+    case TN_EDIT_BEGIN: return mark_lifetime(function, edit, markers[0]);
+    case TN_EDIT_END: return mark_lifetime(function, edit, markers[1]);
     case TN_EDIT_COUNT: return drop_pointer_facts(edit->made);
     case TN_EDIT_SLOT:
         return spell(function, edit, "%%r = alloca [%u x i8], align %u", layout.size, layout.align);
@@ -66,10 +176,12 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
                      edit->number);
     case TN_EDIT_LOAD:
         return spell(function, edit, "%%r = load %.*s, ptr %%0, align %u",
-                     TN_SHOW(edit->type.spelling), layout.align);
+                     TN_SHOW(spelling_of(edit->type)), layout.align);
+    case TN_EDIT_LOAD_COUNT:
+        return spell(function, edit, "%%r = load atomic i64, ptr %%0 acquire, align 8");
     case TN_EDIT_STORE:
         return spell(function, edit, "store %.*s %%0, ptr %%1, align %u",
-                     TN_SHOW(edit->type.spelling), layout.align);
+                     TN_SHOW(spelling_of(edit->type)), layout.align);
     case TN_EDIT_BARRIER:
         return spell(function, edit,
                      "call void asm sideeffect \"\", \"X,~{memory}\"(ptr %%0) nounwind");
@@ -80,9 +192,13 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
 tn_status tn_llvm_make_integer(tn_function *function, tn_type_kind kind, int64_t number,
                                tn_value **out) {
     tn_text spelling = tn_text_of(number ? "true" : "false");
-    if (kind != TN_TYPE_BOOLEAN)
+    if (kind == TN_TYPE_POINTER)
+        spelling = tn_text_of("null");
+    else if (kind != TN_TYPE_BOOLEAN)
         TN_TRY(tn_arena_print(function->arena, &spelling, "%lld", (long long)number));
-    return tn_function_constant(function, spelling, out);
+    TN_TRY(tn_function_constant(function, spelling, out));
+    (*out)->flags |= kind == TN_TYPE_POINTER ? TN_VALUE_NULL : 0;
+    return TN_OK;
 }
 
 tn_status tn_llvm_make_block(tn_function *function, const tn_block *like, tn_block **out) {

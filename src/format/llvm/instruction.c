@@ -196,6 +196,7 @@ tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *d) {
     p->operands.count = 0;
     if (p->word->syntax == TN_LLVM_TAIL) {
         d->is_tail = tn_llvm_is(p->token, "musttail");
+        d->may_be_tail = tn_llvm_is(p->token, "tail");
         tn_llvm_advance(p);
     }
     d->name = tn_llvm_text(p->token);

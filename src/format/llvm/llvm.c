@@ -91,10 +91,16 @@ static tn_status finish(tn_function *function) {
     return TN_OK;
 }
 
+static tn_status finish_module(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
+    TN_TRY(tn_llvm_drop_use_orders(module, arena, pieces));
+    return tn_llvm_declare_markers(module, arena, pieces);
+}
+
 const tn_format tn_llvm_format = {
     .id = TN_FORMAT_LLVM,
     .comment = ";",
     .label_sigil = "%",
+    .inlines_on_request = true,
     .read_outline = tn_llvm_read_outline,
     .read_body = tn_llvm_read_body,
     .read_op = tn_llvm_read_op,
@@ -107,9 +113,10 @@ const tn_format tn_llvm_format = {
     .emit = tn_llvm_emit,
     .decode_type = tn_llvm_decode_type,
     .decode_slot = tn_llvm_decode_slot,
+    .decode_allocation = tn_llvm_decode_allocation,
     .make_integer = tn_llvm_make_integer,
     .coroutines = &tn_llvm_corosplit,
     .find_source = tn_llvm_find_source,
     .finish = finish,
-    .finish_module = tn_llvm_drop_use_orders,
+    .finish_module = finish_module,
 };

@@ -151,21 +151,18 @@ static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, uns
 
 // What these give depends on the part of the split coroutine that they end up in.
 static bool is_lowered_by_corosplit(tn_text callee) {
-    return tn_text_starts(callee, "llvm.coro.") &&
+    return callee.data && tn_text_starts(callee, "llvm.coro.") &&
            (tn_text_starts(callee, "llvm.coro.alloca.") ||
             tn_text_starts(callee, "llvm.coro.async.") || tn_text_is(callee, "llvm.coro.frame") ||
             tn_text_is(callee, "llvm.coro.is_in_ramp"));
 }
 
 tn_text tn_llvm_callee_name(const tn_op *call) {
-    if (call->callee)
-        return call->callee->name;
-    tn_arena scratch = {0};
-    tn_llvm_parser p;
-    tn_llvm_draft draft;
-    tn_status status = tn_llvm_reread(call, &scratch, &p, &draft);
-    tn_arena_free(&scratch);
-    return status == TN_OK ? draft.callee : (tn_text){0};
+    const char *end = call->text + call->size;
+    tn_llvm_token token = tn_llvm_lex(call->text, end);
+    while (token.kind > TN_LLVM_BROKEN && token.kind != TN_LLVM_GLOBAL)
+        token = tn_llvm_lex(tn_llvm_end(token), end);
+    return token.kind == TN_LLVM_GLOBAL ? tn_llvm_name(token) : (tn_text){0};
 }
 
 static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
@@ -260,6 +257,9 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     const tn_llvm_word *opcode = d->opcode;
     op->flags |= opcode->traits & TN_LLVM_LEADS ? TN_OP_LEADS : 0;
+    op->flags |= (d->may_be_tail ? TN_OP_TAIL : 0) | (d->is_tail ? TN_OP_MUST_TAIL : 0);
+    if (opcode->syntax == TN_LLVM_BINARY && opcode->result == TN_LLVM_OTHER_TYPE)
+        op->flags |= TN_OP_COMPARES;
     p->function->rigid |= opcode->traits & TN_LLVM_FUNCLET;
     if (op->result_count)
         op->results->type = result_type(p, d);

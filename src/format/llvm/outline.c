@@ -118,6 +118,13 @@ static bool has_keyword(const tn_function *function, const char *keyword) {
     return false;
 }
 
+static bool obeys_one_definition_rule(const tn_function *function) {
+    tn_llvm_token linkage =
+        tn_llvm_lex(function->text.data + strlen("define"), tn_text_end(function->text));
+    return function->state != TN_BODY_NONE &&
+           (tn_llvm_is(linkage, "linkonce_odr") || tn_llvm_is(linkage, "weak_odr"));
+}
+
 static bool is_private(const tn_function *function) {
     return has_keyword(function, "internal") || has_keyword(function, "private");
 }
@@ -130,7 +137,7 @@ static bool is_local(const tn_function *function) {
 // A module's own private `free`, say, is not the library's.
 static bool is_namesake(const tn_function *function) {
     const tn_role *role = function->role;
-    return role && (role->flags & TN_OP_ON_HEAP || role->accesses.count) && is_private(function);
+    return role && tn_role_has_storage(role) && is_private(function);
 }
 
 static tn_status read_function(reader *r) {
@@ -173,6 +180,9 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_EACH (parameter, p->operands)
         signature->parameters[signature->count++] = parameter->promises;
     function->format_data = signature;
+    function->is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
+    function->has_small_stack = r->data->has_small_stack;
+    function->may_be_nested = signature->promises & TN_LLVM_COROUTINE;
     function->null_is_address = signature->promises & TN_LLVM_NULL_IS_VALID;
     function->is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
     if (function->state == TN_BODY_UNREAD && function->role &&
@@ -244,6 +254,16 @@ static tn_status skip_metadata(reader *r) {
     return skip_rest(p);
 }
 
+// Devices, and targets without an operating system.
+static bool has_small_stack(tn_text triple) {
+    static const char *const signs[] = {"nvptx", "amdgcn", "r600",  "spir", "dxil",
+                                        "bpf",   "wasm",   "-none", "-elf"};
+    for (size_t i = 0; i < TN_COUNT(signs); i++)
+        if (tn_text_find(triple, signs[i]))
+            return true;
+    return false;
+}
+
 static tn_status read_entity(reader *r) {
     tn_llvm_parser *p = &r->p;
     tn_llvm_token first = p->token;
@@ -259,10 +279,12 @@ static tn_status read_entity(reader *r) {
     if (first.kind == TN_LLVM_LOCAL || first.kind == TN_LLVM_GLOBAL)
         return first.kind == TN_LLVM_LOCAL ? read_type(r) : read_global(r);
     tn_llvm_advance(p);
+    tn_text value =
+        tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end)));
     if (tn_llvm_is(p->token, "datalayout"))
-        tn_llvm_read_layout(
-            tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end))),
-            &r->data->layout);
+        tn_llvm_read_layout(value, &r->data->layout);
+    if (tn_llvm_is(p->token, "triple"))
+        r->data->has_small_stack = has_small_stack(value);
     return skip_rest(p);
 }
 
@@ -300,6 +322,7 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
     TN_EACH (function, r.functions) {
         TN_TRY(read_signature(&r, *function));
         (*function)->trusted &= !r.data->has_interposition || is_local(*function);
+        (*function)->is_equivalent = (*function)->trusted || obeys_one_definition_rule(*function);
     }
     find_block_addresses(&r);
     // Only the frame pass asks, and the search takes time.

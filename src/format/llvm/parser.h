@@ -24,7 +24,8 @@ enum {
     TN_LLVM_NO_INLINE = 1 << 14,
     TN_LLVM_NULL_IS_VALID = 1 << 15,
     TN_LLVM_LIMITS_CAPTURE = 1 << 16, // Any form of `captures`.
-    TN_LLVM_ALWAYS_INLINE = 1 << 20,
+    TN_LLVM_ALWAYS_INLINE = 1 << 17,
+    TN_LLVM_NO_CALLBACK = 1 << 18,
 };
 
 // How the text after an opcode is read.
@@ -88,7 +89,8 @@ typedef struct tn_llvm_module {
     bool has_nodes;
     tn_llvm_layout layout;
     bool relies_on_identity; // See tn_llvm_relies_on_identity.
-    bool has_interposition;  // A function that other libraries can see may be replaced.
+    bool has_small_stack;
+    bool has_interposition; // A function that other libraries can see may be replaced.
 } tn_llvm_module;
 
 // A function's `format_data`.
@@ -96,6 +98,7 @@ typedef struct tn_llvm_signature {
     unsigned promises;
     uint32_t count;
     uint32_t *parameters; // Their promises.
+    bool has_new_markers; // An edit has added lifetime markers, which may need declaring.
 } tn_llvm_signature;
 
 // An operand or a successor whose instruction has not been made yet.
@@ -116,6 +119,7 @@ typedef struct tn_llvm_draft {
     unsigned promises;
     bool is_atomic, is_volatile, has_bundle;
     bool is_tail; // The return must follow it.
+    bool may_be_tail;
     const char *arguments_end;
     const char *metadata; // Where the attachments start.
 } tn_llvm_draft;
@@ -180,7 +184,7 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
 tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *draft);
 tn_status tn_llvm_parse_op(tn_llvm_parser *p, tn_op **out, bool *ends_block);
 tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *error);
-// Empty if the call is not direct.
+// Of a direct call. An intrinsic need not be declared.
 tn_text tn_llvm_callee_name(const tn_op *call);
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *draft, tn_op *op);
 bool tn_llvm_has_metadata(const tn_op *op, tn_text name);
@@ -203,6 +207,13 @@ tn_status tn_llvm_make_integer(tn_function *function, tn_type_kind kind, int64_t
 tn_status tn_llvm_make_block(tn_function *function, const tn_block *like, tn_block **out);
 tn_status tn_llvm_make_branch(tn_function *function, tn_block *target, tn_value *arguments,
                               uint32_t count, tn_op **out);
+
+// Adds to the module's text the declarations that edits need.
+tn_status tn_llvm_declare_markers(const tn_module *module, tn_arena *arena, tn_texts *pieces);
+
+// ---- allocation.c
+
+bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out);
 
 // ---- corosplit.c
 

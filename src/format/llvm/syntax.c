@@ -118,6 +118,7 @@ static const tn_llvm_word words[] = {
     PROMISE("nosync", TN_LLVM_NO_SYNC),
     PROMISE("nocapture", TN_LLVM_NO_CAPTURE | TN_LLVM_LIMITS_CAPTURE),
     PROMISE("captures", TN_LLVM_LIMITS_CAPTURE),
+    PROMISE("nocallback", TN_LLVM_NO_CALLBACK),
     PROMISE("noinline", TN_LLVM_NO_INLINE),
     PROMISE("alwaysinline", TN_LLVM_ALWAYS_INLINE),
     PROMISE("null_pointer_is_valid", TN_LLVM_NULL_IS_VALID),

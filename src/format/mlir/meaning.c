@@ -187,6 +187,16 @@ static bool has_linkage(tn_mlir_tokens tokens) {
     return false;
 }
 
+// A function in anything but a plain module, as in `gpu.module`, may be a kernel.
+static bool is_for_device(const tn_mlir_parser *p, tn_mlir_tokens tokens) {
+    static const char *const signs[] = {"gpu.", "acc.", "cuf.", "omp.declare_target", "spirv."};
+    for (const tn_mlir_token *token = tokens.first + 1; token < tokens.end; token++)
+        for (size_t i = 0; i < TN_COUNT(signs); i++)
+            if (tn_text_starts(tn_text_unquote(tn_mlir_text(*token)), signs[i]))
+                return true;
+    return p->scope->outer && !p->scope->is_in_plain_module;
+}
+
 tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens, bool has_body) {
     tn_module *module = p->function->module;
     bool generic = op->flags & TN_OP_GENERIC;
@@ -212,6 +222,8 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
     TN_TRY(tn_map_slot(&(*table)->functions, &module->arena, name, &slot));
     if (*slot)
         function->trusted = false;
+    function->is_equivalent = function->trusted;
+    function->has_small_stack = is_for_device(p, tokens);
     *slot = function;
     return has_body ? tn_module_add_body(module, function) : TN_OK;
 }

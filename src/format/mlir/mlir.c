@@ -152,6 +152,7 @@ const tn_format tn_mlir_format = {
     .make_block = tn_mlir_make_block,
     .make_branch = tn_mlir_make_branch,
     .emit = tn_mlir_emit,
+    .decode_allocation = tn_mlir_decode_allocation,
     .coroutines = &tn_mlir_async,
     .find_source = find_source,
     .finish = finish,

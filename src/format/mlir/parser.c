@@ -192,6 +192,9 @@ static tn_status parse_region(tn_mlir_parser *p, draft *d) {
     uint8_t kind = d->role ? d->role->kind : TN_KIND_UNKNOWN;
     region->ordered = kind == TN_KIND_FUNCTION || tn_kind_is_structured(kind);
     tn_mlir_open_scope(p, &scope, region, region->ordered);
+    tn_text name = tn_text_unquote(tn_mlir_text(p->tokens.items[d->name]));
+    scope.is_in_plain_module = (tn_text_is(name, "module") || tn_text_is(name, "builtin.module")) &&
+                               (!scope.outer->outer || scope.outer->is_in_plain_module);
     TN_TRY(inherit_arguments(p, d));
     if (p->token.kind != TN_MLIR_LABEL && !(d->is_generic && p->token.kind == '}'))
         TN_TRY(make_entry(p, d, &entry));

@@ -26,9 +26,10 @@ typedef struct tn_mlir_scope {
     struct tn_mlir_scope *outer;
     tn_region *region;
     const char *start, *block_start;
-    uint32_t undo_count;  // The length of the undo list when it was opened.
-    bool is_modelled;     // It belongs to a modelled operation,
-    bool is_all_modelled; // and so do all the regions around it.
+    uint32_t undo_count;     // The length of the undo list when it was opened.
+    bool is_modelled;        // It belongs to a modelled operation,
+    bool is_all_modelled;    // and so do all the regions around it.
+    bool is_in_plain_module; // Every region around it is that of a `module`.
     tn_mlir_table *table;
 } tn_mlir_scope;
 
@@ -97,6 +98,20 @@ tn_status tn_mlir_make_branch(tn_function *function, tn_block *target, tn_value 
                               uint32_t count, tn_op **out);
 tn_status tn_mlir_emit(tn_function *function, tn_edit *edit);
 extern const tn_coroutine_rules tn_mlir_async;
+
+// Reads a new operation, in which `%0`, `%1` and so on are the `values`.
+TN_PRINTF(5, 6)
+tn_status tn_mlir_spell(tn_function *function, tn_value *const *values, size_t count, tn_op **out,
+                        const char *format, ...);
+// Puts a constant of type `index` at `place`.
+tn_status tn_mlir_make_index(tn_place place, int64_t number, tn_value **out);
+
+// ---- allocation.c
+
+bool tn_mlir_decode_allocation(const tn_op *op, tn_allocation *out);
+tn_status tn_mlir_emit_slot(tn_function *function, tn_edit *edit);
+tn_status tn_mlir_emit_view(tn_function *function, tn_edit *edit);
+tn_status tn_mlir_emit_guard(tn_function *function, tn_edit *edit);
 
 // ---- parser.c
 

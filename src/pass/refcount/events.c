@@ -1,6 +1,7 @@
 // Finds what each operation means to the counted roots: marks for what it may do to any of them,
 // and an event for each that is its operand.
 #include "pass/refcount/plan.h"
+#include "support/partition.h"
 
 // ---- Marks
 
@@ -90,15 +91,9 @@ typedef struct finder {
     tn_plan *plan;
     TN_VEC(tn_event) events;
     tn_arcs events_of; // From a value to its events.
-    uint32_t *parent;  // By value: a forest whose trees are the webs.
-    bool *is_counted;  // By value, for the top of a tree.
+    tn_partition webs; // Of the values.
+    bool *is_counted;  // By value, for the leader of a web.
 } finder;
-
-static uint32_t top_of(uint32_t *parent, uint32_t value) {
-    while (parent[value] != value)
-        value = parent[value] = parent[parent[value]];
-    return value;
-}
 
 static bool is_null(const tn_plan *plan, uint32_t value) {
     return plan->flow.values.items[value].value->flags & TN_VALUE_NULL;
@@ -115,7 +110,7 @@ static tn_status add_event(finder *f, uint32_t value, tn_event event) {
     // A root with no counts still matters if it may give up another root's reference.
     if (event.kind == TN_STEP_COUNT ||
         (plan->policy.tracks_aliases && event.kind != TN_STEP_CAPTURE))
-        f->is_counted[top_of(f->parent, root)] = true;
+        f->is_counted[tn_partition_find(&f->webs, root)] = true;
     TN_PUSH(plan->arena, f->events_of, (tn_arc){root, f->events.count});
     TN_PUSH(plan->arena, f->events, event);
     return TN_OK;
@@ -164,15 +159,14 @@ static tn_status add_operands(finder *f, const tn_op *op) {
 static void join_webs(finder *f) {
     const tn_plan *plan = f->plan;
     const uint32_t *root = plan->identity.root;
-    for (uint32_t value = 0; value < plan->flow.values.count; value++)
-        f->parent[value] = value;
     TN_EACH (edge, plan->flow.edges) {
         for (const tn_transfer *t = edge->transfers;
              t && t < edge->transfers + edge->transfer_count; t++) {
             if (t->from == TN_NONE || root[t->to] != t->to || is_null(plan, root[t->from]))
                 continue;
-            uint32_t a = top_of(f->parent, root[t->from]), b = top_of(f->parent, t->to);
-            f->parent[TN_MAX(a, b)] = TN_MIN(a, b);
+            uint32_t a = tn_partition_find(&f->webs, root[t->from]),
+                     b = tn_partition_find(&f->webs, t->to);
+            tn_partition_join(&f->webs, TN_MIN(a, b), TN_MAX(a, b));
         }
     }
 }
@@ -187,11 +181,12 @@ static tn_status list_roots(finder *f) {
     TN_NEW_NONE(plan->arena, web_of, flow->values.count);
     TN_NEW_NONE(plan->arena, plan->root_of, flow->values.count);
     for (uint32_t value = 0; value < flow->values.count; value++)
-        if (plan->identity.root[value] == value && f->is_counted[top_of(f->parent, value)])
+        if (plan->identity.root[value] == value &&
+            f->is_counted[tn_partition_find(&f->webs, value)])
             TN_PUSH(plan->arena, by_slot, (tn_arc){flow->values.items[value].slot, value});
     TN_TRY(tn_graph_build(plan->arena, flow->slot_count, &by_slot, &defined));
     for (uint32_t i = 0; i < by_slot.count; i++) {
-        uint32_t *web = &web_of[top_of(f->parent, defined.targets[i])];
+        uint32_t *web = &web_of[tn_partition_find(&f->webs, defined.targets[i])];
         *web = *web == TN_NONE ? webs++ : *web;
         TN_PUSH(plan->arena, by_web, (tn_arc){*web, defined.targets[i]});
     }
@@ -213,7 +208,7 @@ tn_status tn_find_events(tn_plan *plan) {
     const tn_flow *flow = &plan->flow;
     finder f = {.plan = plan};
     TN_NEW(plan->arena, plan->marks, 2 * (size_t)flow->slot_count);
-    TN_NEW(plan->arena, f.parent, flow->values.count);
+    TN_TRY(tn_partition_make(plan->arena, flow->values.count, &f.webs));
     TN_NEW(plan->arena, f.is_counted, flow->values.count);
     join_webs(&f);
     for (uint32_t slot = 0, inner = 0; slot < flow->slot_count; slot++) {

@@ -1,5 +1,5 @@
 // RUN: clang -O1 -Xclang -disable-llvm-passes -S -emit-llvm %s -o - | opt -S -passes=sroa > %t.ll
-// RUN: tenure --check %t.ll | FileCheck %s
+// RUN: tenure --check --passes=dead-alloc %t.ll | FileCheck %s
 // RUN: tenure --check %t.ll | lli | FileCheck %s --check-prefix=OUT
 // OUT: 7 0 1
 #include <stdio.h>

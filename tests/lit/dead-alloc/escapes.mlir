@@ -1,5 +1,5 @@
-// RUN: %unchanged
-// RUN: tenure %s -o /dev/null --remarks=missed 2>&1 | FileCheck %s
+// RUN: tenure --check --passes=dead-alloc %s | diff %s -
+// RUN: tenure --passes=dead-alloc %s -o /dev/null --remarks=missed 2>&1 | FileCheck %s
 
 func.func private @unknown(memref<f32>)
 

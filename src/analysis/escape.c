@@ -1,0 +1,497 @@
+#include "analysis/escape.h"
+#include "analysis/summary.h"
+
+enum { MAX_ROUNDS = 32, MAX_POINTER_PARAMETERS = 80, MAX_WORDS = TN_MAX_OBJECTS / 64 };
+
+typedef struct solver {
+    tn_escape *escape;
+    const tn_op *op; // The one that is being visited.
+    bool changed;
+} solver;
+
+// ---- Sets
+
+static void add_all(solver *s, tn_object_set to, const uint64_t *from) {
+    for (uint32_t i = 0; i < s->escape->words; i++) {
+        s->changed |= (from[i] & ~to[i]) != 0;
+        to[i] |= from[i];
+    }
+}
+
+static void add(solver *s, tn_object_set to, uint32_t object) {
+    s->changed |= !tn_set_has(to, object);
+    to[object / 64] |= (uint64_t)1 << object % 64;
+}
+
+// Adds what the members of `from` hold. `to` is a set of the caller's own.
+static void add_contents(const tn_escape *escape, tn_object_set to, const uint64_t *from) {
+    TN_MEMBERS(object, escape, from)
+    for (uint32_t i = 0; i < escape->words; i++)
+        to[i] |= tn_contents(escape, object)[i];
+}
+
+void tn_set_close(const tn_escape *escape, tn_object_set set) {
+    uint64_t fresh[MAX_WORDS];
+    memcpy(fresh, set, escape->words * sizeof *set);
+    while (tn_set_next(escape, fresh, 0) != TN_NONE) {
+        uint64_t held[MAX_WORDS] = {0};
+        add_contents(escape, held, fresh);
+        for (uint32_t i = 0; i < escape->words; i++) {
+            fresh[i] = held[i] & ~set[i];
+            set[i] |= held[i];
+        }
+    }
+}
+
+static tn_object_set targets(const solver *s, const tn_value *value) {
+    return tn_targets(s->escape, value);
+}
+
+// ---- What can happen to objects
+
+static void worsen(solver *s, uint32_t number, tn_fate fate, const tn_op *cause) {
+    tn_object *object = &s->escape->objects.items[number];
+    if (object->fate >= fate)
+        return;
+    object->fate = (uint8_t)fate;
+    object->cause = cause;
+    s->changed = true;
+    add(s, tn_contents(s->escape, number), TN_OBJECT_OUTSIDE);
+}
+
+static void let_escape(solver *s, const uint64_t *set) {
+    TN_MEMBERS(object, s->escape, set)
+    worsen(s, object, TN_FATE_ESCAPES, s->op);
+}
+
+static void give_to_caller(solver *s, const uint64_t *set) {
+    TN_MEMBERS(object, s->escape, set)
+    if (s->escape->objects.items[object].allocation)
+        worsen(s, object, TN_FATE_REACHES_CALLER, s->op);
+}
+
+static void store(solver *s, const uint64_t *stored, const uint64_t *into) {
+    TN_MEMBERS(object, s->escape, into) {
+        tn_object *holder = &s->escape->objects.items[object];
+        holder->is_stored_to = true;
+        if (object >= TN_FIRST_OBJECT)
+            add_all(s, tn_contents(s->escape, object), stored);
+        if (holder->fate == TN_FATE_ESCAPES)
+            let_escape(s, stored);
+        else if (!holder->allocation)
+            give_to_caller(s, stored);
+    }
+}
+
+static void store_unknown(solver *s, const uint64_t *into) {
+    TN_MEMBERS(object, s->escape, into)
+    add(s, tn_contents(s->escape, object), TN_OBJECT_OUTSIDE);
+}
+
+// Storage that was not made to be counted has a destructor that nothing describes.
+static void count(solver *s, const uint64_t *set) {
+    TN_MEMBERS(number, s->escape, set) {
+        tn_object *object = &s->escape->objects.items[number];
+        object->is_counted = true;
+        object->counting_call = tn_op_is_count(s->op) ? object->counting_call : s->op;
+        if (object->allocation && !object->allocation->results->owned)
+            worsen(s, number, TN_FATE_ESCAPES, s->op);
+    }
+}
+
+static void let_free(solver *s, const uint64_t *set, bool is_in_callee) {
+    TN_MEMBERS(number, s->escape, set) {
+        tn_object *object = &s->escape->objects.items[number];
+        object->is_freed = true;
+        object->freeing_call = is_in_callee ? s->op : object->freeing_call;
+    }
+}
+
+// What an object holds shares its fate. The caller sees no local object, and so would lose sight of
+// a parameter that is put in one.
+static void spread_fates(solver *s) {
+    const tn_escape *escape = s->escape;
+    for (uint32_t number = TN_FIRST_OBJECT; number < escape->objects.count; number++) {
+        const tn_object *holder = &escape->objects.items[number];
+        if (holder->fate == TN_FATE_LOCAL)
+            continue;
+        TN_MEMBERS(held, escape, tn_contents(escape, number))
+        worsen(s, held, escape->objects.items[held].allocation ? holder->fate : TN_FATE_ESCAPES,
+               holder->cause);
+    }
+}
+
+// ---- Calls
+
+static void find_level(const solver *s, uint32_t parameter, uint32_t level, tn_object_set out) {
+    const tn_escape *escape = s->escape;
+    memcpy(out, targets(s, tn_op_input(s->op, parameter)), escape->words * sizeof *out);
+    for (uint32_t i = 0; i < level; i++) {
+        uint64_t held[MAX_WORDS] = {0};
+        add_contents(escape, held, out);
+        memcpy(out, held, escape->words * sizeof *out);
+    }
+    if (level == TN_LEVELS - 1)
+        tn_set_close(escape, out);
+}
+
+static void apply_summary(solver *s, const tn_escape_summary *summary) {
+    const tn_op *call = s->op;
+    TN_EACH (fact, summary->facts) {
+        uint64_t set[MAX_WORDS], other[MAX_WORDS];
+        find_level(s, fact->parameter, fact->level, set);
+        switch (fact->kind) {
+        case TN_FACT_ESCAPES: let_escape(s, set); break;
+        case TN_FACT_COUNTED: count(s, set); break;
+        case TN_FACT_FREED: let_free(s, set, true); break;
+        case TN_FACT_WRITTEN: store_unknown(s, set); break;
+        case TN_FACT_RETURNED:
+            for (uint32_t i = 0; i < call->result_count; i++)
+                add_all(s, targets(s, &call->results[i]), set);
+            break;
+        case TN_FACT_STORED:
+            find_level(s, fact->other_parameter, fact->other_level, other);
+            store(s, set, other);
+            break;
+        }
+    }
+}
+
+// ---- Operations
+
+static void flow_to_results(solver *s, const uint64_t *set) {
+    for (uint32_t i = 0; i < s->op->result_count; i++)
+        add_all(s, targets(s, &s->op->results[i]), set);
+}
+
+static void make_unknown(solver *s, const tn_value *values, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        add(s, targets(s, &values[i]), TN_OBJECT_OUTSIDE);
+}
+
+static void let_operands_escape(solver *s) {
+    for (uint32_t i = 0; i < s->op->operand_count; i++)
+        if (s->op->operands[i].mode != TN_MODE_DEBUG)
+            let_escape(s, targets(s, tn_op_input(s->op, i)));
+}
+
+// The last of `values` take the operands that end at `end`, and any others come from elsewhere.
+static void pass_on(solver *s, uint32_t end, const tn_value *values, uint32_t count,
+                    uint32_t passed) {
+    passed = TN_MIN(passed, TN_MIN(count, end));
+    make_unknown(s, values, count - passed);
+    for (uint32_t i = 1; i <= passed; i++)
+        add_all(s, targets(s, &values[count - i]), targets(s, tn_op_input(s->op, end - i)));
+}
+
+static void pass_to_region(solver *s, const tn_region *region, uint32_t passed) {
+    pass_on(s, s->op->operand_count, region->first->arguments, region->first->argument_count,
+            passed);
+}
+
+static void visit_branch(solver *s) {
+    const tn_op *op = s->op;
+    uint32_t end = op->operand_count;
+    for (uint32_t i = op->label_count; i-- > 0;) {
+        const tn_block *target = op->labels[i].value->block;
+        if (target->argument_count > end || op->labels[i].mode & TN_EDGE_FORWARDS) {
+            let_operands_escape(s);
+            make_unknown(s, target->arguments, target->argument_count);
+            continue;
+        }
+        pass_on(s, end, target->arguments, target->argument_count, target->argument_count);
+        end -= target->argument_count;
+    }
+}
+
+static void visit_yield(solver *s) {
+    const tn_region *region = s->op->block->region;
+    const tn_op *owner = region->owner;
+    bool ends_body = owner->kind == TN_KIND_WHILE && region != owner->regions;
+    if (ends_body) {
+        pass_to_region(s, owner->regions, owner->operand_count);
+        return;
+    }
+    pass_on(s, s->op->operand_count, owner->results, owner->result_count, owner->result_count);
+    if (owner->kind != TN_KIND_CHOICE)
+        pass_to_region(s, region->next ? region->next : region, owner->result_count);
+}
+
+static void visit_structured(solver *s) {
+    const tn_op *op = s->op;
+    if (op->kind == TN_KIND_WHILE) {
+        pass_to_region(s, op->regions, op->operand_count);
+    } else if (op->kind == TN_KIND_FOR) {
+        pass_to_region(s, op->regions, op->result_count);
+        pass_on(s, op->operand_count, op->results, op->result_count, op->result_count);
+    }
+}
+
+// An offset points where its base does. Only from null or a constant can an index lead elsewhere.
+static void visit_pure(solver *s) {
+    const tn_op *op = s->op;
+    const tn_use *first = op->operands;
+    bool is_offset = op->operand_count && tn_use_is_view(first) &&
+                     first->value->kind != TN_VALUE_CONSTANT &&
+                     !tn_set_has(targets(s, first->value), TN_OBJECT_NULL);
+    if (!op->operand_count && op->results->flags & TN_VALUE_NULL)
+        add(s, targets(s, op->results), TN_OBJECT_NULL);
+    else if (!op->operand_count)
+        make_unknown(s, op->results, op->result_count);
+    for (const tn_use *use = first; use < first + op->operand_count; use++) {
+        if (use->access == TN_ACCESS_TOUCH)
+            make_unknown(s, op->results, op->result_count);
+        else if ((!is_offset || tn_use_is_view(use)) && (op->kind != TN_KIND_SELECT || use > first))
+            flow_to_results(s, targets(s, use->value));
+    }
+}
+
+static void visit_write(solver *s, const uint64_t *into) {
+    const tn_op *op = s->op;
+    bool is_explained = false;
+    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        uint64_t held[MAX_WORDS] = {0};
+        if (use->access == TN_ACCESS_SOURCE)
+            add_contents(s->escape, held, targets(s, use->value));
+        else if (use->access != TN_ACCESS_STORED)
+            continue;
+        store(s, use->access == TN_ACCESS_SOURCE ? held : targets(s, use->value), into);
+        is_explained = true;
+    }
+    if (!is_explained)
+        store_unknown(s, into);
+}
+
+static bool writes(const tn_op *op) {
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (op->operands[i].access == TN_ACCESS_WRITE)
+            return true;
+    return false;
+}
+
+static void visit_use(solver *s, const tn_use *use) {
+    const uint64_t *set = targets(s, use->value);
+    uint64_t held[MAX_WORDS] = {0};
+    switch ((tn_access)use->access) {
+    case TN_ACCESS_VIEW:
+    case TN_ACCESS_NAME: flow_to_results(s, set); break;
+    case TN_ACCESS_READ:
+        add_contents(s->escape, held, set);
+        flow_to_results(s, held);
+        break;
+    case TN_ACCESS_WRITE: visit_write(s, set); break;
+    case TN_ACCESS_SOURCE:
+    case TN_ACCESS_STORED:
+        if (!writes(s->op))
+            let_escape(s, set);
+        break;
+    case TN_ACCESS_TOUCH:
+    case TN_ACCESS_DEEP:
+        if (!(s->op->flags & TN_OP_SHALLOW))
+            add_contents(s->escape, held, set);
+        let_escape(s, held);
+        store_unknown(s, set);
+        // That a callee keeps no copy of a pointer does not stop it from freeing the storage.
+        if (use->access == TN_ACCESS_TOUCH && use->mode != TN_MODE_BORROW &&
+            tn_op_effects(s->op) & TN_EFFECT_RELEASE)
+            let_free(s, set, true);
+        break;
+    case TN_ACCESS_FREE: let_free(s, set, false); break;
+    case TN_ACCESS_BEGIN:
+    case TN_ACCESS_END: break;
+    case TN_ACCESS_ANY:
+    case TN_ACCESS_PIN:
+    case TN_ACCESS_PRIVATE:
+        // Such as an assumption or a debug record.
+        if (use->mode > TN_MODE_FORWARD || s->op->effects || s->op->result_count)
+            let_escape(s, set);
+        break;
+    }
+}
+
+static bool only_works_on_buffers(const tn_op *op) {
+    return op->kind == TN_KIND_UNKNOWN && !op->result_count &&
+           tn_roles_find(&tn_stack_facts_of(op->function)->touching_operations, tn_op_name(op));
+}
+
+// Only the results of a load or of an allocation are known in full.
+static void visit_other(solver *s) {
+    const tn_op *op = s->op;
+    const tn_escape_summary *summary = tn_op_escape_summary(op);
+    bool is_read = op->operand_count && op->operands->access == TN_ACCESS_READ;
+    bool is_object = op->result_count && tn_op_makes_storage(op) &&
+                     tn_set_next(s->escape, targets(s, op->results), TN_FIRST_OBJECT) != TN_NONE;
+    if (!is_read && !is_object)
+        make_unknown(s, op->results, op->result_count);
+    for (uint32_t i = 0; i < op->label_count; i++)
+        make_unknown(s, op->labels[i].value->block->arguments,
+                     op->labels[i].value->block->argument_count);
+    for (const tn_region *region = op->regions; region; region = region->next)
+        if (region->first)
+            make_unknown(s, region->first->arguments, region->first->argument_count);
+    if (summary)
+        apply_summary(s, summary);
+    if (only_works_on_buffers(op)) {
+        for (uint32_t i = 0; i < op->operand_count; i++)
+            visit_use(s, &(tn_use){tn_op_input(op, i), .mode = TN_MODE_BORROW,
+                                   .access = TN_ACCESS_TOUCH});
+        return;
+    }
+    for (uint32_t i = summary ? summary->parameter_count : 0; i < op->operand_count; i++)
+        if (op->operands[i].mode != TN_MODE_DEBUG)
+            visit_use(s, &op->operands[i]);
+}
+
+static void visit(solver *s, const tn_op *op) {
+    const tn_op *owner = op->block->region->owner;
+    s->op = op;
+    if (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE) {
+        count(s, targets(s, tn_op_input(op, 0)));
+        flow_to_results(s, targets(s, tn_op_input(op, 0)));
+    } else if (op->kind == TN_KIND_BRANCH) {
+        visit_branch(s);
+    } else if (op->kind == TN_KIND_YIELD && tn_kind_is_structured(owner->kind)) {
+        visit_yield(s);
+    } else if (tn_kind_is_structured(op->kind)) {
+        visit_structured(s);
+    } else if (op->kind == TN_KIND_RETURN && owner == op->function->root) {
+        for (uint32_t i = 0; i < op->operand_count; i++) {
+            add_all(s, s->escape->returned, targets(s, tn_op_input(op, i)));
+            give_to_caller(s, targets(s, tn_op_input(op, i)));
+        }
+    } else if (op->kind == TN_KIND_RETURN || op->kind == TN_KIND_YIELD) {
+        let_operands_escape(s);
+    } else if (op->flags & TN_OP_COMPARES) {
+        make_unknown(s, op->results, op->result_count);
+    } else if (tn_op_is_pure(op) && !tn_op_makes_storage(op)) {
+        visit_pure(s);
+    } else {
+        visit_other(s);
+    }
+}
+
+// ---- The objects, and what is known at the start
+
+tn_region *tn_flow_region(const tn_block *block) {
+    while (tn_kind_is_structured(block->region->owner->kind))
+        block = block->region->owner->block;
+    return block->region;
+}
+
+// A destructor is given all that its object holds, so only one that does nothing is understood.
+static bool is_understood(const tn_op *op) {
+    tn_allocation allocation;
+    if (!(op->flags & TN_OP_SIZED))
+        return tn_op_allocates(op) && !op->results->owned;
+    if (!tn_decode_allocation(op, &allocation))
+        return !op->results->owned && tn_op_allocates(op);
+    const tn_function *destructor = allocation.destructor;
+    return !allocation.has_destructor || (destructor && destructor->is_equivalent &&
+                                          destructor->escapes && destructor->escapes->does_nothing);
+}
+
+static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_stack) {
+    for (tn_op *op = escape->function->root; (op = tn_walk_next(op));) {
+        uint32_t number = escape->objects.count;
+        if (number + 2 > TN_MAX_OBJECTS)
+            break;
+        if (!tn_op_makes_storage(op) || !(op->flags & TN_OP_ON_STACK) == on_stack ||
+            !is_understood(op))
+            continue;
+        bool is_apart =
+            op->flags & TN_OP_SIZED && tn_header_find(&op->role->block, TN_WORD_DATA) != TN_NONE;
+        for (int part = 0; part <= is_apart; part++)
+            TN_PUSH(arena, escape->objects, (tn_object){op, .data = number + is_apart});
+    }
+    return TN_OK;
+}
+
+static tn_status find_objects(tn_escape *escape, tn_arena *arena) {
+    const tn_function *function = escape->function;
+    const tn_block *entry = function->root->regions->first;
+    for (int i = 0; i < TN_FIRST_OBJECT; i++)
+        TN_PUSH(arena, escape->objects, (tn_object){.fate = TN_FATE_ESCAPES});
+    for (uint32_t i = 0, found = 0; i < entry->argument_count; i++) {
+        tn_type_kind kind = tn_type_of(function, &entry->arguments[i]).kind;
+        if ((kind != TN_TYPE_POINTER && kind != TN_TYPE_OTHER) || found++ >= MAX_POINTER_PARAMETERS)
+            continue;
+        for (uint32_t level = 0; level < TN_LEVELS; level++)
+            TN_PUSH(arena, escape->objects, (tn_object){.parameter = i, .level = level});
+    }
+    TN_TRY(add_allocations(escape, arena, false));
+    return add_allocations(escape, arena, true);
+}
+
+static void seed_objects(solver *s) {
+    const tn_escape *escape = s->escape;
+    const tn_block *entry = escape->function->root->regions->first;
+    for (uint32_t number = 0; number < escape->objects.count; number++) {
+        const tn_object *object = &escape->objects.items[number];
+        tn_object_set held = tn_contents(escape, number);
+        if (number < TN_FIRST_OBJECT) {
+            add(s, held, TN_OBJECT_OUTSIDE);
+        } else if (!object->allocation) {
+            add(s, held, number + (object->level + 1 < TN_LEVELS));
+            if (object->level == 0)
+                add(s, targets(s, &entry->arguments[object->parameter]), number);
+        } else if (object->allocation != object[-1].allocation) {
+            add(s, targets(s, object->allocation->results), number);
+            if (object->data != number)
+                add(s, held, object->data);
+        }
+    }
+    for (uint32_t i = 0; i < entry->argument_count; i++)
+        if (tn_set_next(escape, targets(s, &entry->arguments[i]), 0) == TN_NONE)
+            make_unknown(s, &entry->arguments[i], 1);
+}
+
+// An unknown operation may run its regions later or on another thread, and text that is in no use
+// list may name a pinned value.
+static void visit_operands(solver *s, const tn_op *op) {
+    const tn_region *region = tn_flow_region(op->block);
+    s->op = op;
+    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        const tn_value *value = use->value;
+        if (value->kind == TN_VALUE_CONSTANT)
+            add(s, targets(s, value),
+                value->flags & TN_VALUE_NULL ? TN_OBJECT_NULL : TN_OBJECT_OUTSIDE);
+        else if (op->flags & TN_OP_MUST_TAIL ||
+                 (tn_value_block(value)->region != op->block->region &&
+                  tn_flow_region(tn_value_block(value)) != region))
+            let_escape(s, targets(s, value));
+    }
+}
+
+static void visit_pinned(solver *s, const tn_value *values, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (values[i].flags & TN_VALUE_PINNED)
+            let_escape(s, targets(s, &values[i]));
+}
+
+static void visit_all(solver *s) {
+    for (const tn_op *op = s->escape->function->root; (op = tn_walk_next(op));) {
+        visit_operands(s, op);
+        visit(s, op);
+        visit_pinned(s, op->results, op->result_count);
+        if (!op->previous)
+            visit_pinned(s, op->block->arguments, op->block->argument_count);
+    }
+    spread_fates(s);
+}
+
+tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape *out) {
+    *out = (tn_escape){function};
+    TN_TRY(find_objects(out, arena));
+    out->words = (out->objects.count + 63) / 64;
+    TN_NEW(arena, out->targets, (size_t)function->value_count * out->words);
+    TN_NEW(arena, out->contents, (size_t)out->objects.count * out->words);
+    TN_NEW(arena, out->returned, out->words);
+    solver s = {out};
+    seed_objects(&s);
+    for (int round = 0; s.changed && round < MAX_ROUNDS; round++) {
+        s.changed = false;
+        visit_all(&s);
+    }
+    out->objects.count = s.changed ? 0 : out->objects.count;
+    return TN_OK;
+}

@@ -1,0 +1,115 @@
+// What a function does with the pointers that it is given, for its callers' escape analysis. Like
+// Go's escape tags, it says for each parameter where that may flow.
+#include "analysis/escape.h"
+#include "analysis/summary.h"
+#include "ir/format.h"
+
+enum { MAX_STORES = 256 };
+
+const tn_escape_summary *tn_op_escape_summary(const tn_op *op) {
+    const tn_function *callee = op->kind == TN_KIND_CALL ? op->callee : NULL;
+    const tn_escape_summary *summary = callee && callee->is_equivalent ? callee->escapes : NULL;
+    return summary && summary->parameter_count <= op->operand_count ? summary : NULL;
+}
+
+const tn_stack_facts *tn_stack_facts_of(const tn_function *function) {
+    return &function->module->models->of[function->module->format->id].stack;
+}
+
+static bool frees(const tn_op *op) {
+    return op->operand_count && op->operands->access == TN_ACCESS_FREE;
+}
+
+// A model's tests leave out the types that come with code of the program's, such as a finalizer.
+static bool is_given_excluded_view(const tn_op *call) {
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        const tn_op *view = tn_value_op(tn_op_input(call, i));
+        if (view && view->role && view->role->accesses.count && view->operand_count &&
+            view->role->accesses.items[0] == TN_ACCESS_VIEW && !tn_use_is_view(view->operands))
+            return true;
+    }
+    return false;
+}
+
+static bool may_call_back(const tn_op *op) {
+    const tn_stack_facts *stack = tn_stack_facts_of(op->function);
+    if (op->kind == TN_KIND_RELEASE)
+        return !op->role->counting->finalizers_hidden;
+    if (op->kind == TN_KIND_SUSPEND)
+        return true;
+    if (!(op->effects & TN_EFFECT_OPAQUE) || tn_op_escape_summary(op) || tn_op_makes_storage(op) ||
+        frees(op))
+        return false;
+    if (op->callee)
+        return op->callee->state != TN_BODY_NONE || is_given_excluded_view(op) ||
+               !(op->callee->is_leaf || tn_roles_find(&stack->leaf_functions, op->callee->name));
+    return op->kind == TN_KIND_CALL || !tn_roles_find(&stack->leaf_operations, tn_op_name(op));
+}
+
+const tn_op *tn_find_call_back(const tn_function *function) {
+    const tn_op *op = function->root;
+    while ((op = tn_walk_next(op)) && !may_call_back(op)) {
+    }
+    return op;
+}
+
+static tn_status add_facts(const tn_escape *escape, uint32_t number, tn_arena *keep,
+                           tn_escape_summary *summary) {
+    const tn_object *object = &escape->objects.items[number];
+    const bool holds[] = {
+        [TN_FACT_ESCAPES] = object->fate == TN_FATE_ESCAPES,
+        [TN_FACT_COUNTED] = object->is_counted,
+        [TN_FACT_FREED] = object->is_freed,
+        [TN_FACT_RETURNED] = tn_set_has(escape->returned, number),
+    };
+    for (tn_pointer_fact_kind kind = 0; kind < TN_COUNT(holds); kind++)
+        if (holds[kind])
+            TN_PUSH(keep, summary->facts,
+                    (tn_pointer_fact){kind, object->parameter, object->level});
+    bool is_written = false;
+    TN_MEMBERS(member, escape, tn_contents(escape, number)) {
+        const tn_object *held = &escape->objects.items[member];
+        // It holds the next level from the start. But beyond the first level it stands for many
+        // objects, and a store may have copied a pointer from one of those to another.
+        bool is_next = held->parameter == object->parameter &&
+                       held->level == TN_MIN(object->level + 1, TN_LEVELS - 1);
+        if (member < TN_FIRST_OBJECT || held->allocation) {
+            is_written = true;
+        } else if (!is_next || (object->level > 0 && object->is_stored_to)) {
+            TN_PUSH(keep, summary->facts,
+                    (tn_pointer_fact){TN_FACT_STORED, held->parameter, held->level,
+                                      object->parameter, object->level});
+        }
+    }
+    if (is_written)
+        TN_PUSH(keep, summary->facts,
+                (tn_pointer_fact){TN_FACT_WRITTEN, object->parameter, object->level});
+    return TN_OK;
+}
+
+tn_status tn_escape_summarise(const tn_escape *escape, tn_arena *keep, tn_escape_summary **out) {
+    const tn_function *function = escape->function;
+    const tn_block *entry = function->root->regions->first;
+    TN_NEW(keep, *out, 1);
+    tn_escape_summary *summary = *out;
+    summary->parameter_count = entry->argument_count;
+    summary->does_nothing = entry->first && entry->first->kind == TN_KIND_RETURN;
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
+        const tn_escape_summary *callee = tn_op_escape_summary(op);
+        summary->op_count += !tn_op_is_debug(op);
+        summary->stack_bytes = TN_MAX(summary->stack_bytes, callee ? callee->stack_bytes : 0);
+    }
+    for (uint32_t number = TN_FIRST_OBJECT; number < escape->objects.count; number++) {
+        const tn_object *object = &escape->objects.items[number];
+        if (!object->allocation && summary->facts.count <= MAX_STORES)
+            TN_TRY(add_facts(escape, number, keep, summary));
+        summary->returns_new |= object->allocation && object->allocation->flags & TN_OP_SIZED &&
+                                object->fate == TN_FATE_REACHES_CALLER;
+    }
+    bool gives_up = !escape->objects.count || summary->facts.count > MAX_STORES;
+    summary->facts.count = gives_up ? 0 : summary->facts.count;
+    for (uint32_t i = 0; i < entry->argument_count; i++)
+        if (gives_up || tn_set_has(tn_targets(escape, &entry->arguments[i]), TN_OBJECT_OUTSIDE))
+            TN_PUSH(keep, summary->facts, (tn_pointer_fact){TN_FACT_ESCAPES, i});
+    return TN_OK;
+}

@@ -1,0 +1,342 @@
+// The temporaries pass: gives a stack slot to an allocation that nothing can reach once its
+// function has returned.
+//
+//     %p = call @allocate(%n)          %p = %n <= 1024 ? %slot : call @allocate(%n)
+//     ...                        =>    ...
+//     release %p                       if (%p != %slot) release %p
+//
+// With a constant size the tests go too. An allocation that can run again while its last object is
+// in use, as in `y = y + h * k`, gets two slots. A count then says whether each is free, and if
+// neither is the heap serves.
+//
+// Why it is sound. The escape analysis shows that the object is local, so every operation that can
+// see it is known. The slot has the alignment and the header that the allocator gives, but a count
+// so large that no release, here or in a callee, brings it to zero. Each free that may see the slot
+// is skipped for it, and no callee may free it. A slot is taken again only when its last object has
+// been freed or can no longer be used, and starts a new lifetime then. No call that can reach a
+// slot stays a tail call.
+//
+// A function gets slots only if it cannot be on the stack twice: it is not recursive, and calls
+// nothing that is not seen. So its callees' slots are known, and bounded together with its own.
+//
+// What it costs. The escape analysis, and for allocations in loops searches that share a budget
+// linear in the function's size.
+#include "pass/temporaries/temporaries.h"
+
+enum {
+    MAX_ALIGN = 64,
+    MAX_CONSTANT_BYTES = 4096,
+    MAX_CAPACITY = 1024, // For a size that is known only at run time.
+    MIN_CAPACITY = 256,
+    MAX_FUNCTION_BYTES = 8192,
+    MAX_CHAIN_BYTES = 16384, // With all that its callees take.
+    STEPS_PER_OPERATION = 256,
+};
+
+static void refuse(tn_temporary *t, const tn_op *cause, const char *problem) {
+    if (!t->problem) {
+        t->problem = problem;
+        t->cause = cause;
+    }
+    t->slot_count = 0;
+}
+
+// ---- What may go on the stack
+
+static void check_fate(tn_temporary *t, const tn_object *object) {
+    if (object->fate == TN_FATE_REACHES_CALLER)
+        refuse(t, object->cause, "it is given to the caller");
+    if (object->fate == TN_FATE_ESCAPES)
+        refuse(t, object->cause,
+               object->cause->callee || object->cause->kind == TN_KIND_CALL
+                   ? "it is given to a function that may keep it"
+                   : "it is stored or used where it cannot be followed");
+    if (object->freeing_call && !tn_is_counted(t))
+        refuse(t, object->freeing_call, "it is given to a function that may free it");
+}
+
+// Slots go where the stack begins: in the function, or in a region that has a stack of its own.
+static void find_home(tn_temporary *t) {
+    const tn_function *function = t->op->function;
+    const tn_stack_facts *stack = tn_stack_facts_of(function);
+    const tn_region *region = tn_flow_region(t->op->block);
+    while (region->owner != function->root &&
+           !tn_roles_find(&stack->own_regions, tn_op_name(region->owner))) {
+        if (!tn_roles_find(&stack->shared_regions, tn_op_name(region->owner)))
+            refuse(t, region->owner, "no model says on which stack this runs it");
+        region = tn_flow_region(region->owner->block);
+    }
+    t->home = region->first;
+}
+
+static void examine(tn_temporaries *all, tn_temporary *t) {
+    const tn_op *op = t->op, *last_slot = all->last_entry_slot;
+    const tn_object *objects = all->escape.objects.items;
+    if (!tn_decode_allocation(op, &t->allocation) || !tn_can_guard(op) ||
+        (t->allocation.is_raw && last_slot && op->block == last_slot->block &&
+         op->order < last_slot->order))
+        refuse(t, NULL, "its size, its type or its place is not understood");
+    if (t->object == TN_NONE) {
+        refuse(t, NULL,
+               t->allocation.has_destructor ? "its destructor has work to do"
+                                            : "the function is too intricate to follow");
+        return;
+    }
+    if (tn_is_counted(t) && !op->role->counting->finalizers_hidden)
+        refuse(t, NULL, "the program may read its count");
+    check_fate(t, &objects[t->object]);
+    check_fate(t, &objects[objects[t->object].data]);
+    uint32_t align = t->allocation.align;
+    if (t->allocation.bytes > (t->allocation.extent_count ? MIN_CAPACITY : MAX_CONSTANT_BYTES) ||
+        !t->allocation.bytes || align > MAX_ALIGN || align & (align - 1))
+        refuse(t, NULL, "its size or its alignment does not suit the stack");
+    find_home(t);
+}
+
+// A free must be able to tell the slot from the heap: by its address, or by the test of the size.
+static void check_free(tn_temporaries *all, const tn_use *use) {
+    const tn_op *op = use->owner;
+    TN_MEMBERS(object, &all->escape, tn_targets(&all->escape, use->value)) {
+        tn_temporary *t = all->of_object[object];
+        if (!t || tn_is_counted(t))
+            continue;
+        bool can_tell = t->allocation.is_raw
+                            ? tn_type_of(op->function, use->value).kind == TN_TYPE_POINTER
+                            : tn_is_latest(use->value, t->op);
+        if (!can_tell || !tn_can_guard(op) || op->result_count)
+            refuse(t, op, "this may free it or other storage");
+    }
+}
+
+static tn_status find_temporaries(tn_temporaries *all) {
+    tn_function *function = all->pass->function;
+    const tn_escape *escape = &all->escape;
+    uint32_t *object_of;
+    TN_NEW_NONE(all->arena, object_of, function->op_count);
+    TN_NEW(all->arena, all->of_object, TN_MAX_OBJECTS);
+    for (uint32_t object = escape->objects.count; object-- > 0;)
+        if (escape->objects.items[object].allocation)
+            object_of[escape->objects.items[object].allocation->id] = object;
+    for (const tn_op *op = function->root->regions->first->first; op; op = op->next)
+        if (op->role && op->role->flags & TN_OP_ON_STACK)
+            all->last_entry_slot = op;
+    for (tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (op->flags & TN_OP_SIZED)
+            TN_PUSH(all->arena, all->list, (tn_temporary){op, .object = object_of[op->id]});
+    TN_EACH (t, all->list) {
+        examine(all, t);
+        if (t->object != TN_NONE)
+            all->of_object[t->object] = all->of_object[escape->objects.items[t->object].data] = t;
+    }
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (!tn_op_is_count(op) && tn_freed_or_counted(op))
+            check_free(all, tn_freed_or_counted(op));
+    return TN_OK;
+}
+
+// ---- How often each runs
+
+static bool fails(const tn_flow *flow, uint32_t node) {
+    for (uint32_t i = flow->nodes.items[node].first + 1; i < flow->nodes.items[node].end; i++)
+        if (flow->ops[i]->flags & TN_OP_FAILS || flow->ops[i]->kind == TN_KIND_UNREACHABLE)
+            return true;
+    return false;
+}
+
+// By node: whether the region can be left from there without a failure.
+static tn_status find_successes(const tn_flow *flow, bool **out) {
+    tn_indices work = {0};
+    bool *is_seen;
+    TN_NEW(flow->arena, *out, flow->nodes.count);
+    TN_NEW(flow->arena, is_seen, flow->nodes.count);
+    for (uint32_t node = 0; node < flow->nodes.count; node++)
+        if (tn_row_size(&flow->out, node) == 0)
+            TN_PUSH(flow->arena, work, node);
+    while (work.count) {
+        uint32_t node = TN_POP(work);
+        if (is_seen[node])
+            continue;
+        is_seen[node] = true;
+        (*out)[node] = !fails(flow, node);
+        TN_ROW (e, flow->in, node)
+            if ((*out)[node])
+                TN_PUSH(flow->arena, work, flow->edges.items[*e].from);
+    }
+    return TN_OK;
+}
+
+// Deals with `first`, and with all later ones in its region.
+static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
+    tn_function *function = all->pass->function;
+    tn_region *region = tn_flow_region(first->op->block);
+    tn_flow flow;
+    tn_loops loops;
+    bool *can_succeed = NULL;
+    TN_TRY(tn_flow_build(function, region, all->arena, &flow));
+    if (!flow.doubt) {
+        TN_TRY(tn_loops_find(&flow, &loops));
+        TN_TRY(tn_flow_cycles(&flow));
+        TN_TRY(find_successes(&flow, &can_succeed));
+    }
+    for (tn_temporary *t = first; t < all->list.items + all->list.count; t++) {
+        if (t->problem || tn_flow_region(t->op->block) != region)
+            continue;
+        if (!can_succeed || !tn_flow_has(&flow, t->op)) {
+            refuse(t, flow.doubt, "it is unclear when it runs");
+            continue;
+        }
+        uint32_t node = flow.node_at[t->op->index];
+        t->depth = loops.depth[node] + (region != function->root->regions);
+        TN_TRY(tn_find_overlap(all, &flow, t));
+        if (!t->depth && !can_succeed[node])
+            refuse(t, NULL, "it is made only on the way to a failure");
+        if (t->may_overlap && !t->allocation.is_raw)
+            refuse(t, NULL, "the one of an earlier round may still be in use");
+        const tn_op *call = all->escape.objects.items[t->object].counting_call;
+        if (t->may_overlap && call)
+            refuse(t, call, "it lives on into the next round, and a callee counts it");
+    }
+    return TN_OK;
+}
+
+// The count that says whether a slot is free must be kept inline alone. A later pass would see only
+// a part of it otherwise, and draw wrong conclusions.
+static void check_count(tn_temporaries *all, const tn_op *op) {
+    if (tn_can_guard_count(all, op))
+        return;
+    TN_MEMBERS(object, &all->escape, tn_targets(&all->escape, tn_op_input(op, 0)))
+    if (all->of_object[object] && all->of_object[object]->may_overlap)
+        refuse(all->of_object[object], op, "this may count it or many other objects");
+}
+
+// ---- Sharing out the stack
+
+uint32_t tn_data_offset(const tn_temporary *t) {
+    const tn_block_shape *block = &t->op->role->block;
+    uint32_t header = block->header.count * TN_WORD_BYTES;
+    bool is_apart = tn_header_find(block, TN_WORD_DATA) != TN_NONE;
+    return is_apart ? (uint32_t)tn_align_up(header, t->allocation.align) : header;
+}
+
+// Gives the bytes of stack that it then takes, with room to align each slot and to count its users.
+static uint32_t set_capacity(tn_temporary *t, uint32_t capacity) {
+    uint32_t align = TN_MAX(t->allocation.align, 2 * TN_WORD_BYTES);
+    t->capacity = t->allocation.extent_count ? capacity : (uint32_t)t->allocation.bytes;
+    t->layout = (tn_layout){(uint32_t)tn_align_up(tn_data_offset(t) + t->capacity, align), align};
+    return t->slot_count * (t->layout.size + align);
+}
+
+static int deepest_first(const void *first, const void *second) {
+    const tn_temporary *a = *(tn_temporary *const *)first, *b = *(tn_temporary *const *)second;
+    return a->depth != b->depth ? (a->depth < b->depth) - (a->depth > b->depth) : (a > b) - (a < b);
+}
+
+// Those in the deepest loops come first. Those of one depth get the largest capacity for which
+// they all fit.
+static tn_status share_stack(tn_temporaries *all, uint32_t room, uint32_t *taken) {
+    TN_VEC(tn_temporary *) order = {0};
+    TN_EACH (t, all->list)
+        if (t->slot_count)
+            TN_PUSH(all->arena, order, t);
+    TN_SORT(order, deepest_first);
+    for (uint32_t first = 0, end = 0; first < order.count; first = end) {
+        while (end < order.count && order.items[end]->depth == order.items[first]->depth)
+            end++;
+        uint32_t capacity = 2 * MAX_CAPACITY, wanted;
+        do {
+            capacity /= 2;
+            wanted = 0;
+            for (uint32_t i = first; i < end; i++)
+                wanted += set_capacity(order.items[i], capacity);
+        } while (*taken + wanted > room && capacity > MIN_CAPACITY);
+        for (uint32_t i = first; i < end; i++) {
+            uint32_t bytes = set_capacity(order.items[i], capacity);
+            if (*taken + bytes > room)
+                refuse(order.items[i], NULL,
+                       "other temporaries take all the stack that is allowed");
+            else
+                *taken += bytes;
+        }
+    }
+    return TN_OK;
+}
+
+// ---- The pass
+
+static tn_status report(tn_pass *pass, const tn_temporary *t) {
+    tn_text message;
+    const char *at = tn_op_position(t->op);
+    pass->counters[TN_ALLOCATIONS_ON_STACK] += t->slot_count > 0;
+    if (!(pass->options->remarks & (t->slot_count ? TN_REMARK_PASSED : TN_REMARK_MISSED)))
+        return TN_OK;
+    if (!t->slot_count) {
+        TN_TRY(
+            tn_arena_print(pass->keep, &message, "allocation stays on the heap: %s", t->problem));
+        return tn_pass_remark(pass, TN_REMARK_MISSED, at,
+                              t->cause ? tn_op_position(t->cause) : NULL, message.data);
+    }
+    if (!t->allocation.extent_count)
+        return tn_pass_remark(pass, TN_REMARK_PASSED, at, NULL, "allocation moved to the stack");
+    TN_TRY(tn_arena_print(pass->keep, &message,
+                          "allocation moved to the stack, whenever it has at most %u bytes",
+                          t->capacity));
+    return tn_pass_remark(pass, TN_REMARK_PASSED, at, NULL, message.data);
+}
+
+static tn_status refuse_all(tn_pass *pass, const tn_op *cause, const char *problem) {
+    for (tn_op *op = pass->function->root; (op = tn_walk_next(op));)
+        if (op->flags & TN_OP_SIZED)
+            TN_TRY(report(pass, &(tn_temporary){op, .problem = problem, .cause = cause}));
+    return TN_OK;
+}
+
+// Why the function as a whole gets no slots, or NULL.
+static const char *find_objection(const tn_function *function) {
+    if (function->may_be_nested)
+        return "its function is, or is called from, a recursive function or a coroutine";
+    if (function->has_small_stack)
+        return "its function may run on a small stack";
+    if (function->is_unoptimised || function->rigid)
+        return "nothing may be added to its function";
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (op->flags & TN_OP_MUST_TAIL)
+            return "its function must end in a tail call";
+    return NULL;
+}
+
+tn_status tn_run_temporaries(tn_pass *pass) {
+    tn_function *function = pass->function;
+    tn_temporaries all = {pass, &pass->scratch};
+    tn_escape_summary *summary;
+    bool allocates = function->op_flags & TN_OP_SIZED;
+    if (function->is_outline || !(allocates || function->callers_topics & TN_TOPIC_BLOCKS))
+        return TN_OK;
+    const tn_op *call_back = tn_find_call_back(function);
+    if (call_back && allocates)
+        return refuse_all(pass, call_back, "this may call its function again, and fill the stack");
+    if (call_back)
+        return TN_OK;
+    TN_TRY(tn_escape_find(function, all.arena, &all.escape));
+    TN_TRY(tn_escape_summarise(&all.escape, pass->keep, &summary));
+    function->escapes = summary;
+    if (!allocates)
+        return TN_OK;
+    if (find_objection(function))
+        return refuse_all(pass, NULL, find_objection(function));
+
+    uint32_t taken = 0;
+    all.budget = (int64_t)STEPS_PER_OPERATION * function->op_count;
+    TN_TRY(find_temporaries(&all));
+    TN_EACH (t, all.list)
+        if (!t->problem && !t->slot_count)
+            TN_TRY(examine_region(&all, t));
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (tn_op_is_count(op))
+            check_count(&all, op);
+    TN_TRY(share_stack(&all, TN_MIN(MAX_FUNCTION_BYTES, MAX_CHAIN_BYTES - summary->stack_bytes),
+                       &taken));
+    summary->stack_bytes += taken;
+    TN_EACH (t, all.list)
+        TN_TRY(report(pass, t));
+    return taken ? tn_move_to_stack(&all) : TN_OK;
+}
