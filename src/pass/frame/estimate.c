@@ -6,8 +6,11 @@ static tn_status add_slots(tn_frame *f, const tn_frame_plan *plan, tn_items *ite
                            uint32_t *field_count) {
     bool *is_gone;
     TN_NEW(f->arena, is_gone, f->slots.count);
-    for (uint32_t i = 0; i < f->slots.count; i++)
-        is_gone[i] = !f->slots.items[i].is_in_frame || (plan && f->slots.items[i].can_be_marked);
+    TN_EACH (slot, f->slots) {
+        bool is_there = slot->is_in_frame ||
+                        (f->fears_the_worst && slot->may_be_in_frame && !slot->can_be_marked);
+        is_gone[slot - f->slots.items] = !is_there || (plan && slot->can_be_marked);
+    }
     for (uint32_t i = 0; plan && i < plan->items.count; i++)
         if (plan->items.items[i].slot)
             is_gone[plan->items.items[i].slot - f->slots.items] = true;

@@ -58,12 +58,15 @@ static tn_status examine(tn_pass *pass, bool moves_bytes, tn_frame *f) {
     return tn_find_slots(f);
 }
 
-// A use for which CoroSplit would read a frame that may be gone. Whether it comes to that is up to
-// the optimiser, which an edit might sway.
+// A use or a suspend for which CoroSplit would touch a frame that may be gone. Whether it comes to
+// that is up to the optimiser, which an edit might sway.
 static const tn_op *late_reader(const tn_frame *f) {
     TN_EACH (demand, f->uses)
         if (f->is_tail[f->flow->node_at[demand->use->owner->index]])
             return demand->use->owner;
+    for (uint32_t node = 0; node < f->flow->nodes.count; node++)
+        if (tn_is_window(f, node) && f->freed_at[node] == 0)
+            return f->crossing.suspend[node];
     return NULL;
 }
 
@@ -108,12 +111,27 @@ static tn_status choose_plan(tn_frame *f, tn_frame_plan *best) {
     return TN_OK;
 }
 
-// The estimate leaves out the slots that CoroSplit may give up on, and marking those can only help.
-static bool has_doubtful_slot(const tn_frame *f) {
+// A slot that CoroSplit may put in the frame only because it gives up on a long scope.
+static bool has_doubtful_slot(const tn_frame *f, bool can_be_marked) {
     TN_EACH (slot, f->slots)
-        if (slot->can_be_marked && slot->may_be_in_frame && !slot->is_in_frame)
+        if (slot->can_be_marked == can_be_marked && slot->may_be_in_frame && !slot->is_in_frame)
             return true;
     return false;
+}
+
+// Such a slot may have shared a field with one that the plan takes away to the buffer.
+static tn_status drop_risky_plan(tn_frame *f, tn_frame_plan *plan) {
+    uint64_t before, after;
+    if (!plan->items.count || !has_doubtful_slot(f, false))
+        return TN_OK;
+    f->fears_the_worst = true;
+    TN_TRY(tn_estimate(f, NULL, &(tn_items){0}, &before));
+    TN_TRY(tn_estimate(f, plan, &(tn_items){0}, &after));
+    f->fears_the_worst = false;
+    if (after <= before)
+        return TN_OK;
+    *plan = (tn_frame_plan){0};
+    return tn_estimate(f, plan, &(tn_items){0}, &plan->bytes);
 }
 
 static tn_status run(tn_pass *pass, bool moves_bytes) {
@@ -131,10 +149,11 @@ static tn_status run(tn_pass *pass, bool moves_bytes) {
                            "coroutine left alone: its frame may be gone when this needs it");
     TN_TRY(tn_estimate(&f, NULL, &(tn_items){0}, &before));
     TN_TRY(choose_plan(&f, &plan));
+    TN_TRY(drop_risky_plan(&f, &plan));
     if (f.budget <= 0)
         return leave_alone(pass, begin, "coroutine left alone: too much is live at once");
     if (plan.bytes >= before) {
-        if (has_doubtful_slot(&f))
+        if (has_doubtful_slot(&f, true))
             return tn_rewrite_frame(&f, &(tn_frame_plan){0});
         return leave_alone(pass, begin, "frame kept: no smaller layout was found");
     }
@@ -184,6 +203,7 @@ tn_status tn_run_frame_view(tn_pass *pass) {
     TN_TRY(tn_estimate(&f, NULL, &items, &row.frame_bytes));
     tn_frame planned = f;
     TN_TRY(choose_plan(&planned, &plan));
+    TN_TRY(drop_risky_plan(&planned, &plan));
     bool stays = planned.budget <= 0 || pass->function->is_unoptimised || pass->function->rigid ||
                  late_reader(&f);
     row.shrunk_bytes = stays ? row.frame_bytes : TN_MIN(plan.bytes, row.frame_bytes);

@@ -109,6 +109,7 @@ typedef struct tn_frame {
     tn_flow *flow;
     bool has_buffer; // Otherwise only recomputing is allowed.
     bool marks_slots;
+    bool fears_the_worst; // Estimates count the slots that may be there and get no mark.
 
     tn_facts *facts;
     tn_indices order; // The values, by birth.
