@@ -9,17 +9,17 @@ counting:
   exceptions: none
 
 functions:
-  swift_retain: retain
-  swift_release: release
-  swift_retain_n: {role: retain, amount: 1}
-  swift_release_n: {role: release, amount: 1}
+  swift_retain swift_bridgeObjectRetain: retain
+  swift_release swift_bridgeObjectRelease: release
+  swift_retain_n swift_bridgeObjectRetain_n: {role: retain, amount: 1}
+  swift_release_n swift_bridgeObjectRelease_n: {role: release, amount: 1}
 
   # These may give up a reference that `swift_retain` took.
-  ? swift_unknownObjectRelease swift_bridgeObjectRelease swift_errorRelease swift_releaseDirect
+  ? swift_unknownObjectRelease swift_errorRelease swift_releaseDirect
     swift_releaseBox swift_nonatomic_release swift_nonatomic_unknownObjectRelease
     swift_nonatomic_bridgeObjectRelease
   : {operands: consume}
-  ? swift_unknownObjectRelease_n swift_bridgeObjectRelease_n swift_nonatomic_release_n
+  ? swift_unknownObjectRelease_n swift_nonatomic_release_n
     swift_nonatomic_unknownObjectRelease_n swift_nonatomic_bridgeObjectRelease_n
   : {effects: [unknown, observe]}
 

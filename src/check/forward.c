@@ -416,6 +416,17 @@ static tn_status check_branch(walker *w, const tn_link *link) {
     return TN_OK;
 }
 
+// A value that holds no object has all the references that are still to be given up.
+static tn_status fill_empty(walker *w, const tn_link *link) {
+    if (link->first->empty == TN_NONE)
+        return TN_OK;
+    tn_entry entry = tn_state_get(&w->now, w->p->pair->objects[link->first->empty]);
+    int32_t wanted = tn_state_get(link->later, entry.object).to_release;
+    entry.acquired = TN_MAX(entry.acquired, wanted);
+    entry.certain = TN_MAX(entry.certain, wanted);
+    return tn_state_set(w->p, &w->now, entry);
+}
+
 static tn_status pass_to_phis(walker *w, const tn_link *link) {
     const uint32_t *objects = w->p->pair->objects;
     w->phis.count = 0;
@@ -495,6 +506,7 @@ static tn_status visit(walker *w, uint32_t node, bool *changed) {
         w->later = later;
         TN_TRY(tn_state_copy(p, &w->at_end, &w->now));
         TN_TRY(check_branch(w, link));
+        TN_TRY(fill_empty(w, link));
         w->later = link->later;
         TN_TRY(play(w, link->range));
         TN_TRY(pass_to_phis(w, link));

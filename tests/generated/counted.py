@@ -69,6 +69,8 @@ def cpp_statement(rt, rng, name, depth):
         lambda: f"borrow({v});",
         lambda: f"if ({v}) observe({v}->id);",
         lambda: "clobber();",
+        lambda: f"if ({v}) {ret}({v}); borrow({w}); clobber(); if ({v}) {rel}({v});",
+        lambda: f"{{ Object *n = {slot}; if (n) {ret}(n); if ({v}) {rel}({v}); {v} = n; }}",
         lambda: assign(w),
         lambda: assign(slot),
         lambda: assign(f"coin() ? {w} : {v}"),

@@ -204,21 +204,34 @@ static void read_extract(tn_op *op, tn_sil_tokens tokens) {
 
 // Whether the enum that `#Name.case` names may have a deinitialiser of its own.
 static bool has_own_death(const tn_op *op, tn_sil_tokens tokens) {
-    const tn_sil_token *hash = tn_sil_find(tokens, "#");
+    const tn_sil_token *hash = tn_sil_find(tokens, "#"), *bang = tn_sil_find(tokens, "!");
+    if (bang - hash > 3 &&
+        tn_map_get(&module_of(op)->plain_enums, tn_sil_span((tn_sil_tokens){hash + 1, bang - 2})))
+        return false;
     const tn_sil_declaration *declaration =
         hash + 1 < tokens.end ? tn_sil_declaration_of(module_of(op), tn_sil_text(hash[1])) : NULL;
     return declaration && !declaration->is_plain;
 }
 
+static bool is_empty_case(const tn_op *op, tn_text name) {
+    return tn_text_is(name, "Optional.none") || tn_map_get(&module_of(op)->empty_cases, name);
+}
+
+// Each successor follows `case #Name!enumelt:`, or `default`.
 static void read_switch(tn_op *op, tn_sil_tokens tokens) {
     tn_use *label = op->labels;
+    const tn_sil_token *hash = NULL;
+    bool is_empty = false;
     for (const tn_sil_token *token = tokens.first; token < tokens.end; token++) {
-        if (token->kind != TN_SIL_LABEL)
-            continue;
-        bool is_none =
-            token - tokens.first > 7 &&
-            tn_text_is(tn_sil_span((tn_sil_tokens){token - 7, token}), "#Optional.none!enumelt:");
-        label++->mode = TN_EDGE_FORWARDS | (is_none ? TN_EDGE_IF_EMPTY : 0);
+        if (token->kind == '#') {
+            hash = token;
+        } else if (token->kind == '!' && hash) {
+            is_empty = is_empty_case(op, tn_sil_span((tn_sil_tokens){hash + 1, token}));
+        } else if (token->kind == TN_SIL_LABEL) {
+            is_empty &= label->value->block->argument_count == 0;
+            label++->mode = TN_EDGE_FORWARDS | (is_empty ? TN_EDGE_IF_EMPTY : 0);
+            is_empty = false;
+        }
     }
 }
 
@@ -261,14 +274,14 @@ static bool is_immutable(const tn_value *address) {
     enum { LONGEST_PATH = 16 };
     for (int step = 0; step < LONGEST_PATH; step++) {
         const tn_op *op = tn_value_op(address);
-        if (!op || op->operand_count != 1)
+        if (!op || op->operand_count != 1U + is_named(op, "index_addr"))
             return address->flags & TN_VALUE_HELD;
-        if (is_named(op, "ref_element_addr"))
+        if (is_named(op, "ref_element_addr") || is_named(op, "ref_tail_addr"))
             return tn_text_find((tn_text){op->text, op->operands->hole.offset}, "[immutable]");
         if (is_named(op, "project_box"))
             return is_payload(tn_op_input(op, 0));
         if (!is_named(op, "struct_element_addr") && !is_named(op, "tuple_element_addr") &&
-            !is_named(op, "begin_access"))
+            !is_named(op, "begin_access") && !is_named(op, "index_addr"))
             return false;
         address = tn_op_input(op, 0);
     }

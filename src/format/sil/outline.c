@@ -171,17 +171,43 @@ static tn_status read_declaration(reader *r) {
     return skip_line(l);
 }
 
+// What SIL does not print of the standard library. These types are frozen, so their fields are part
+// of its binary interface. A declaration in the file takes the place of one with its name.
+static const char standard_library[] =
+    "struct String {\n var _guts: _StringGuts\n}\n"
+    "struct Character {\n var _str: String\n}\n"
+    "struct _StringGuts {\n var _object: _StringObject\n}\n"
+    "struct _StringObject {\n var _countAndFlagsBits: UInt64\n var _object: "
+    "Builtin.BridgeObject\n}\n"
+    "struct Array {\n var _buffer: _Buffer\n}\n"
+    "struct ContiguousArray {\n var _buffer: _Buffer\n}\n"
+    "struct _ArrayBuffer {\n var _storage: _ArrayBridgeStorage\n}\n"
+    "struct _BridgeStorage {\n var rawValue: Builtin.BridgeObject\n}\n"
+    "struct _ContiguousArrayBuffer {\n var _storage: __ContiguousArrayStorageBase\n}\n"
+    "struct Dictionary {\n var _variant: _Variant\n}\n"
+    "struct _NativeDictionary {\n var _storage: __RawDictionaryStorage\n}\n"
+    "struct Set {\n var _variant: _Variant\n}\n"
+    "struct _NativeSet {\n var _storage: __RawSetStorage\n}\n";
+
+static tn_status read_items(reader *r, tn_text text, tn_arena *scratch, tn_error *error) {
+    tn_sil_lexer_init(&r->l, text, scratch, error);
+    while (r->l.token.kind != TN_SIL_END) {
+        tn_sil_token first = r->l.token;
+        TN_TRY(tn_sil_is(first, "sil") ? read_function(r) : read_declaration(r));
+        if (tn_text_starts(tn_sil_text(first), "sil"))
+            continue;
+        tn_text declaration = tn_text_between(first.start, r->l.consumed);
+        TN_TRY(note_nested_types(r, declaration));
+        TN_TRY(tn_sil_note_enums(r->data, &r->module->arena, declaration));
+    }
+    return TN_OK;
+}
+
 tn_status tn_sil_read_outline(tn_module *module, tn_arena *scratch, tn_error *error) {
     reader r = {.module = module};
     TN_NEW(&module->arena, r.data, 1);
     module->format_data = r.data;
     TN_TRY(tn_outline_new(module, module->text, &r.outline));
-    tn_sil_lexer_init(&r.l, module->text, scratch, error);
-    while (r.l.token.kind != TN_SIL_END) {
-        tn_sil_token first = r.l.token;
-        TN_TRY(tn_sil_is(first, "sil") ? read_function(&r) : read_declaration(&r));
-        if (!tn_text_starts(tn_sil_text(first), "sil"))
-            TN_TRY(note_nested_types(&r, tn_text_between(first.start, r.l.consumed)));
-    }
-    return TN_OK;
+    TN_TRY(read_items(&r, tn_text_of(standard_library), scratch, error));
+    return read_items(&r, module->text, scratch, error);
 }

@@ -49,7 +49,9 @@ typedef struct tn_sil_declaration {
 // A module's `format_data`.
 typedef struct tn_sil_module {
     tn_map functions, declarations;
-    tn_map shadowed; // Names that somewhere stand for a generic parameter or a nested type.
+    tn_map shadowed;    // Names that somewhere stand for a generic parameter or a nested type.
+    tn_map plain_enums; // Those without a deinitialiser, by qualified name.
+    tn_map empty_cases; // Those without a payload, as in `List.end`.
 } tn_sil_module;
 
 static inline tn_text tn_sil_text(tn_sil_token token) { return (tn_text){token.start, token.size}; }
@@ -78,9 +80,10 @@ static inline tn_text tn_sil_span(tn_sil_tokens tokens) {
                : (tn_text){"", 0};
 }
 
-// ---- outline.c, types.c
+// ---- outline.c, enums.c, types.c
 
 tn_status tn_sil_read_outline(tn_module *module, tn_arena *scratch, tn_error *error);
+tn_status tn_sil_note_enums(tn_sil_module *module, tn_arena *arena, tn_text declaration);
 // `type` is as a declaration or an instruction spells it, without `$`.
 const tn_sil_declaration *tn_sil_declaration_of(const tn_sil_module *module, tn_text type);
 // The one field of a struct or a tuple that may hold references, or TN_NONE if that is unclear.

@@ -263,6 +263,9 @@ static tn_status add_live_range(builder *b) {
         bool is_live = b->live_in[edge->target] == b->index;
         plan->steps.items[edge->step].to = is_live ? b->entry[edge->target] : b->web->first_point;
     }
+    for (uint32_t s = root->first_step; s < root->end_step; s++)
+        b->web->passes_null_test |=
+            plan->steps.items[s].is_null && plan->steps.items[s].to != b->web->first_point;
     return TN_OK;
 }
 
@@ -318,13 +321,20 @@ static void examine_events(tn_plan *plan, tn_web *web) {
     const uint32_t *first = plan->events_of.targets + plan->events_of.first[web->first_root];
     const uint32_t *end = plan->events_of.targets + plan->events_of.first[web->end_root];
     bool has_precise = false, has_imprecise = false;
+    const tn_role *roles[2] = {NULL, NULL}; // Of the retains, and of the releases.
     for (const uint32_t *e = first; e < end; e++) {
         const tn_event *event = &plan->events[*e];
         web->is_exposed |= event->kind == TN_STEP_CAPTURE || event->kind == TN_STEP_MAY_CONSUME;
         web->has_amounts |= abs(event->delta) > 1;
-        if (event->kind != TN_STEP_COUNT || event->delta >= 0)
+        if (event->kind != TN_STEP_COUNT)
             continue;
-        if (plan->flow.ops[event->slot]->flags & TN_OP_PRECISE)
+        const tn_op *op = plan->flow.ops[event->slot];
+        const tn_role **role = &roles[event->delta < 0];
+        web->has_mixed_counts |= *role && *role != op->role && !(op->flags & TN_OP_ANY_TYPE);
+        *role = op->role;
+        if (event->delta >= 0)
+            continue;
+        if (op->flags & TN_OP_PRECISE)
             has_precise = true;
         else
             has_imprecise = true;

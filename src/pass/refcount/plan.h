@@ -91,6 +91,9 @@ typedef struct tn_web {
     const char *skip_reason; // If set, it has no live ranges. Completes "the value ...".
     bool has_amounts;        // Some operation counts by more than one.
     bool has_null;           // Some phi has a null input.
+    bool passes_null_test;   // Some root lives on after an edge on which it is null.
+    bool grows_on_null;      // In this round, the deficit may grow on such an edge.
+    bool has_mixed_counts;   // It is retained, or released, in ways that are not interchangeable.
     bool is_exposed;         // Operations may reach its objects other than through their operands.
     bool is_in_memory;       // See memory.c.
     bool is_precise;         // Its objects may not die earlier than they did.

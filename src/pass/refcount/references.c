@@ -68,6 +68,9 @@ static inline unsigned relax_acquired(tn_plan *plan, const tn_step *step) {
         escape |= TN_ESCAPED | (plan->flow.ops[step->slot]->kind == TN_KIND_CALL ? 0 : TN_STORED);
     }
     acquired = loses_track(plan, step) ? 0 : plus(acquired, delta);
+    // Where there is no object, it has as many references as are wanted of it.
+    if (step->is_null)
+        acquired = TN_MAX(acquired, points[step->to].to_release);
     return changed | tn_lower(&points[step->to].acquired, acquired, TN_CHANGED_TO) |
            add_escape(&points[step->to], escape, TN_CHANGED_TO);
 }

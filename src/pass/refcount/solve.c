@@ -8,6 +8,9 @@
 //     a release of 1    -1 to 0     erased, or kept
 //     an edge           below 0 by inserting retains, or in TN_ROUND_HOIST above 0 by releases
 //     anything else     0
+//
+// On an edge where the root is null, a deficit may come or go with no edit. That erases a pair
+// whose halves are each guarded by a test for null.
 #include "pass/refcount/plan.h"
 
 #include <stdlib.h>
@@ -48,7 +51,7 @@ static void set_range(const tn_plan *plan, tn_step *step) {
         step->max_growth = may_insert && root->release ? TN_MANY : delta;
     } else {
         step->min_growth = may_insert && root->retain ? -TN_MANY : -droppable(plan, step);
-        step->max_growth = delta;
+        step->max_growth = step->is_null && web_of(plan, step)->grows_on_null ? TN_MANY : delta;
     }
 }
 
@@ -211,22 +214,26 @@ static int32_t planned_delta(const tn_plan *plan, const tn_step *step) {
     int32_t growth = plan->points.items[step->to].deficit - plan->points.items[step->from].deficit;
     if ((step->is_null || step->enters_failure) && growth < 0)
         growth = TN_MIN(growth + droppable(plan, step), 0);
+    if (step->is_null && web_of(plan, step)->grows_on_null)
+        growth = TN_MIN(growth, TN_MAX(step->delta, 0));
     return step->delta - growth;
 }
 
-// Whether the plan would insert far more operations than it erases.
-static bool inserts_too_much(const tn_plan *plan, const tn_web *web) {
-    enum { INSERTED_PER_ERASED = 8 };
-    int64_t erased = 0, inserted = 0;
-    for (uint32_t s = web->first_step; s < web->end_step; s++) {
+typedef struct tally {
+    int64_t erased, inserted;
+} tally;
+
+static tally count_edits(const tn_plan *plan, const tn_web *web) {
+    tally edits = {0};
+    for (uint32_t s = web->first_step; web->is_active && s < web->end_step; s++) {
         const tn_step *step = &plan->steps.items[s];
         int32_t change = abs(planned_delta(plan, step) - step->delta);
         if (step->kind == TN_STEP_COUNT)
-            erased += change;
+            edits.erased += change;
         else
-            inserted += change;
+            edits.inserted += change;
     }
-    return inserted > INSERTED_PER_ERASED * erased;
+    return edits;
 }
 
 static tn_status solve(tn_plan *plan, tn_web *web) {
@@ -243,13 +250,29 @@ static tn_status solve(tn_plan *plan, tn_web *web) {
 
 // An inserted operation must stand for an erased one on every path. An operation that counts by
 // several, or a null input, can give a deficit without any being erased.
-static tn_status solve_web(tn_plan *plan, tn_web *web) {
-    plan->may_insert = !web->has_amounts && (!web->has_null || plan->round == TN_ROUND_HOIST);
+static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
+    enum { INSERTED_PER_ERASED = 8 };
+    web->grows_on_null = false;
+    plan->may_insert = !web->has_amounts && !web->has_mixed_counts &&
+                       (!web->has_null || plan->round == TN_ROUND_HOIST);
     TN_TRY(solve(plan, web));
-    if (!web->is_active || !plan->may_insert || !inserts_too_much(plan, web))
+    tally edits = count_edits(plan, web);
+    if (!plan->may_insert || edits.inserted <= INSERTED_PER_ERASED * edits.erased)
         return TN_OK;
     plan->may_insert = false;
     return solve(plan, web);
+}
+
+// So can an edge on which the root is null. A web with one is solved both ways, for the better.
+static tn_status solve_web(tn_plan *plan, tn_web *web) {
+    TN_TRY(solve_with_moves(plan, web));
+    if (!web->passes_null_test || plan->round == TN_ROUND_HOIST)
+        return TN_OK;
+    tally with_moves = count_edits(plan, web);
+    web->grows_on_null = true;
+    plan->may_insert = false;
+    TN_TRY(solve(plan, web));
+    return count_edits(plan, web).erased >= with_moves.erased ? TN_OK : solve_with_moves(plan, web);
 }
 
 static void apply(tn_plan *plan, const tn_web *web) {
