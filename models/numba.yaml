@@ -21,7 +21,7 @@ stack:
     - numba_get_np_random_state numba_get_py_random_state numba_get_internal_random_state
     - numba_poisson_ptrs numba_gamma* numba_lgamma* numba_erf* numba_frexp* numba_ldexp* numba_cpow*
     - numba_exp2* numba_log2* numba_nextafter* numba_gettyperecord numba_get_PyUnicode_ExtendedCase
-    - numba_fatal_error get_num_threads get_thread_id
+    - numba_fatal_error numba_gil_ensure numba_gil_release Py_FatalError get_num_threads get_thread_id
 
 functions:
   NRT_incref: retain
@@ -49,6 +49,7 @@ functions:
   NRT_Allocate:
     {effects: use, operands: ignore, allocates: heap, block: {size-operand: 0, align: 16}}
   NRT_Free: {effects: use, operands: borrow, storage: free}
+  NRT_MemInfo_varsize_realloc: {effects: use, operands: borrow, resizes: true}
   NRT_MemInfo_data_fast: {effects: use, operands: borrow, storage: read}
 
   # BLAS, LAPACK and the like work on the arrays that they are lent, and keep none.
@@ -56,8 +57,7 @@ functions:
   : {effects: use, operands: borrow, storage: touch, follows-pointers: false}
 
   # These touch no count, or only add to one.
-  ? NRT_MemInfo_varsize_alloc NRT_MemInfo_varsize_realloc
-    numba_list_new numba_list_base_ptr numba_list_size_address
+  ? NRT_MemInfo_varsize_alloc numba_list_new numba_list_base_ptr numba_list_size_address
     numba_list_length numba_list_allocated numba_list_set_method_table numba_list_append
     numba_dict_new_sized numba_dict_set_method_table numba_dict_length numba_dict_iter
     numba_dict_iter_next numba_dict_iter_sizeof

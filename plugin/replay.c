@@ -6,6 +6,7 @@
 #include "bridge.h"
 
 #include "ir/edit.h"
+#include "model/model.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -321,6 +322,27 @@ static tn_status barrier(replay *r, const tn_edit *edit) {
     return bind(r, edit->made, made);
 }
 
+static tn_status copy_bytes(replay *r, const tn_edit *edit) {
+    LLVMValueRef to, from, size;
+    TN_TRY(address_of(r, edit->values[0], &to));
+    TN_TRY(address_of(r, edit->values[1], &from));
+    TN_TRY(value_of(r, edit->values[2], LLVMInt64TypeInContext(r->context), &size));
+    return bind(r, edit->made, LLVMBuildMemCpy(r->builder, to, 1, from, 1, size));
+}
+
+static tn_status destroy(replay *r, const tn_edit *edit, LLVMValueRef allocation) {
+    LLVMValueRef callee = native_operand(allocation, edit->op->role->block.destructor_operand);
+    LLVMValueRef arguments[3];
+    REQUIRE(callee && LLVMIsAFunction(callee));
+    TN_TRY(address_of(r, edit->values[0], &arguments[0]));
+    TN_TRY(value_of(r, edit->values[1], LLVMInt64TypeInContext(r->context), &arguments[1]));
+    arguments[2] = LLVMConstNull(LLVMTypeOf(arguments[0]));
+    LLVMSetCurrentDebugLocation2(r->builder, LLVMInstructionGetDebugLoc(allocation));
+    return bind(r, edit->made,
+                LLVMBuildCall2(r->builder, LLVMGlobalGetValueType(callee), callee, arguments,
+                               edit->made->operand_count, ""));
+}
+
 static tn_status mark_lifetime(replay *r, const tn_edit *edit) {
     LLVMValueRef slot;
     TN_TRY(address_of(r, edit->values[0], &slot));
@@ -347,8 +369,11 @@ static tn_status compute(replay *r, const tn_edit *edit) {
                                                : LLVMMul,
                               stand_in, b, "");
     else
-        made = LLVMBuildICmp(r->builder, kind == TN_IS_AT_MOST ? LLVMIntULE : LLVMIntEQ, stand_in,
-                             b, "");
+        made = LLVMBuildICmp(r->builder,
+                             kind == TN_IS_ABOVE     ? LLVMIntUGT
+                             : kind == TN_IS_AT_MOST ? LLVMIntULE
+                                                     : LLVMIntEQ,
+                             stand_in, b, "");
     LLVMSetOperand(made, 0, a);
     LLVMInstructionEraseFromParent(stand_in);
     return bind(r, edit->made, made);
@@ -405,6 +430,8 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_OFFSET: return offset(r, edit);
     case TN_EDIT_LOAD: return load(r, edit);
     case TN_EDIT_STORE: return store(r, edit);
+    case TN_EDIT_COPY_BYTES: return copy_bytes(r, edit);
+    case TN_EDIT_DESTROY: return destroy(r, edit, op);
     case TN_EDIT_BARRIER: return barrier(r, edit);
     }
     return TN_ERROR_INVALID;

@@ -136,16 +136,16 @@ def _after_inlining(library: Any) -> None:
         library._final_module = _parse(pruned, library._final_module)
     if not config.OPT:
         return
+    # Callers link the code as it is now, without slots. They know more once they have inlined it,
+    # and a recursive one must not inherit any.
+    library._finalized = True
+    library._get_module_for_linking()
+    library._finalized = False
     on_stack = tenure.optimize(pruned, format="llvm", passes="temporaries")
     # With the temporaries' releases gone, other counts may go too.
     on_stack = _prune(library, on_stack, "reuse")
     if on_stack == pruned:
         return
-    # Callers link the code without slots. They know more once they have inlined it, and a
-    # recursive one must not inherit any.
-    library._finalized = True
-    library._get_module_for_linking()
-    library._finalized = False
     library._final_module = _parse(on_stack, library._final_module)
     bodies = (f for f in library._final_module.functions if not f.is_declaration)
     for body, old, new in zip(bodies, _BODY.findall(pruned), _BODY.findall(on_stack), strict=True):

@@ -25,9 +25,9 @@ static void add(solver *s, tn_object_set to, uint32_t object) {
 
 // Adds what the members of `from` hold. `to` is a set of the caller's own.
 static void add_contents(const tn_escape *escape, tn_object_set to, const uint64_t *from) {
-    TN_MEMBERS(object, escape, from)
-    for (uint32_t i = 0; i < escape->words; i++)
-        to[i] |= tn_contents(escape, object)[i];
+    TN_MEMBERS (object, escape, from)
+        for (uint32_t i = 0; i < escape->words; i++)
+            to[i] |= tn_contents(escape, object)[i];
 }
 
 void tn_set_close(const tn_escape *escape, tn_object_set set) {
@@ -47,6 +47,65 @@ static tn_object_set targets(const solver *s, const tn_value *value) {
     return tn_targets(s->escape, value);
 }
 
+// ---- Places within an object
+
+// Whether `set` names any object in particular.
+static bool names_object(const solver *s, const uint64_t *set) {
+    return tn_set_next(s->escape, set, TN_FIRST_OBJECT) != TN_NONE;
+}
+
+// A parameter's object starts where the parameter points, and data where its header says.
+static bool is_start(const solver *s, const tn_value *pointer) {
+    const tn_op *op = tn_value_op(pointer);
+    if (!op || tn_op_makes_storage(op))
+        return op || pointer->flags & TN_VALUE_IN_HEADER;
+    if (!op->operand_count || op->operands->access != TN_ACCESS_READ)
+        return false;
+    TN_MEMBERS (number, s->escape, targets(s, tn_op_input(op, 0))) {
+        const tn_object *holder = &s->escape->objects.items[number];
+        if (number >= TN_FIRST_OBJECT &&
+            (!holder->allocation || holder->data == number || holder->is_stored_to))
+            return false;
+    }
+    return true;
+}
+
+// Given `words` counted from `pointer`, the same counted from the start of its object.
+static tn_words words_at(const solver *s, const tn_value *pointer, tn_words words) {
+    enum { MAX_STEPS = 8 };
+    uint64_t offset = 0;
+    for (int step = 0; !is_start(s, pointer); step++) {
+        const tn_op *op = tn_value_op(pointer);
+        uint32_t bytes;
+        if (step == MAX_STEPS || !op || !op->operand_count || !tn_use_is_view(op->operands) ||
+            !tn_decode_offset(op, &bytes))
+            return TN_ALL_WORDS;
+        offset += bytes;
+        pointer = tn_op_input(op, 0);
+    }
+    if (words == TN_ALL_WORDS || offset % TN_WORD_BYTES || offset / TN_WORD_BYTES >= 32)
+        return TN_ALL_WORDS;
+    uint64_t shifted = (uint64_t)words << offset / TN_WORD_BYTES;
+    return shifted > TN_ALL_WORDS ? TN_ALL_WORDS : (tn_words)shifted;
+}
+
+// The words that the load or store of `value` at `pointer` covers. A call may cover any.
+static tn_words words_accessed(const solver *s, const tn_value *pointer, const tn_value *value) {
+    if (s->op->callee || words_at(s, pointer, 1) == TN_ALL_WORDS)
+        return TN_ALL_WORDS;
+    tn_layout layout = tn_type_of(s->escape->function, value).layout;
+    uint32_t count = (layout.size + TN_WORD_BYTES - 1) / TN_WORD_BYTES;
+    return tn_layout_is_known(layout) && count < 32 ? words_at(s, pointer, (1U << count) - 1)
+                                                    : TN_ALL_WORDS;
+}
+
+static void put(solver *s, uint32_t holder, uint32_t held, tn_words words) {
+    tn_words *place = tn_place_in(s->escape, holder, held);
+    s->changed |= (words & ~*place) != 0;
+    *place |= words;
+    add(s, tn_contents(s->escape, holder), held);
+}
+
 // ---- What can happen to objects
 
 static void worsen(solver *s, uint32_t number, tn_fate fate, const tn_op *cause) {
@@ -60,22 +119,24 @@ static void worsen(solver *s, uint32_t number, tn_fate fate, const tn_op *cause)
 }
 
 static void let_escape(solver *s, const uint64_t *set) {
-    TN_MEMBERS(object, s->escape, set)
-    worsen(s, object, TN_FATE_ESCAPES, s->op);
+    TN_MEMBERS (object, s->escape, set)
+        worsen(s, object, TN_FATE_ESCAPES, s->op);
 }
 
 static void give_to_caller(solver *s, const uint64_t *set) {
-    TN_MEMBERS(object, s->escape, set)
-    if (s->escape->objects.items[object].allocation)
-        worsen(s, object, TN_FATE_REACHES_CALLER, s->op);
+    TN_MEMBERS (object, s->escape, set)
+        if (s->escape->objects.items[object].allocation)
+            worsen(s, object, TN_FATE_REACHES_CALLER, s->op);
 }
 
-static void store(solver *s, const uint64_t *stored, const uint64_t *into) {
-    TN_MEMBERS(object, s->escape, into) {
+static void store(solver *s, const uint64_t *stored, const uint64_t *into, tn_words words) {
+    TN_MEMBERS (object, s->escape, into) {
         tn_object *holder = &s->escape->objects.items[object];
-        holder->is_stored_to = true;
-        if (object >= TN_FIRST_OBJECT)
-            add_all(s, tn_contents(s->escape, object), stored);
+        s->changed |= !holder->is_stored_to && names_object(s, stored);
+        holder->is_stored_to |= names_object(s, stored);
+        TN_MEMBERS (held, s->escape, stored)
+            if (object >= TN_FIRST_OBJECT)
+                put(s, object, held, words);
         if (holder->fate == TN_FATE_ESCAPES)
             let_escape(s, stored);
         else if (!holder->allocation)
@@ -84,13 +145,13 @@ static void store(solver *s, const uint64_t *stored, const uint64_t *into) {
 }
 
 static void store_unknown(solver *s, const uint64_t *into) {
-    TN_MEMBERS(object, s->escape, into)
-    add(s, tn_contents(s->escape, object), TN_OBJECT_OUTSIDE);
+    TN_MEMBERS (object, s->escape, into)
+        add(s, tn_contents(s->escape, object), TN_OBJECT_OUTSIDE);
 }
 
 // Storage that was not made to be counted has a destructor that nothing describes.
 static void count(solver *s, const uint64_t *set) {
-    TN_MEMBERS(number, s->escape, set) {
+    TN_MEMBERS (number, s->escape, set) {
         tn_object *object = &s->escape->objects.items[number];
         object->is_counted = true;
         object->counting_call = tn_op_is_count(s->op) ? object->counting_call : s->op;
@@ -100,7 +161,7 @@ static void count(solver *s, const uint64_t *set) {
 }
 
 static void let_free(solver *s, const uint64_t *set, bool is_in_callee) {
-    TN_MEMBERS(number, s->escape, set) {
+    TN_MEMBERS (number, s->escape, set) {
         tn_object *object = &s->escape->objects.items[number];
         object->is_freed = true;
         object->freeing_call = is_in_callee ? s->op : object->freeing_call;
@@ -115,17 +176,23 @@ static void spread_fates(solver *s) {
         const tn_object *holder = &escape->objects.items[number];
         if (holder->fate == TN_FATE_LOCAL)
             continue;
-        TN_MEMBERS(held, escape, tn_contents(escape, number))
-        worsen(s, held, escape->objects.items[held].allocation ? holder->fate : TN_FATE_ESCAPES,
-               holder->cause);
+        TN_MEMBERS (held, escape, tn_contents(escape, number))
+            worsen(s, held, escape->objects.items[held].allocation ? holder->fate : TN_FATE_ESCAPES,
+                   holder->cause);
     }
 }
 
 // ---- Calls
 
-static void find_level(const solver *s, uint32_t parameter, uint32_t level, tn_object_set out) {
+// `data` is set for a destructor, whose first parameter points to that object and others to none.
+static void find_level(const solver *s, uint32_t data, uint32_t parameter, uint32_t level,
+                       tn_object_set out) {
     const tn_escape *escape = s->escape;
-    memcpy(out, targets(s, tn_op_input(s->op, parameter)), escape->words * sizeof *out);
+    memset(out, 0, escape->words * sizeof *out);
+    if (data == TN_NONE)
+        memcpy(out, targets(s, tn_op_input(s->op, parameter)), escape->words * sizeof *out);
+    else if (parameter == 0)
+        out[data / 64] = 1ULL << data % 64;
     for (uint32_t i = 0; i < level; i++) {
         uint64_t held[MAX_WORDS] = {0};
         add_contents(escape, held, out);
@@ -135,23 +202,26 @@ static void find_level(const solver *s, uint32_t parameter, uint32_t level, tn_o
         tn_set_close(escape, out);
 }
 
-static void apply_summary(solver *s, const tn_escape_summary *summary) {
+static void apply_summary(solver *s, const tn_escape_summary *summary, uint32_t data) {
     const tn_op *call = s->op;
     TN_EACH (fact, summary->facts) {
         uint64_t set[MAX_WORDS], other[MAX_WORDS];
-        find_level(s, fact->parameter, fact->level, set);
+        find_level(s, data, fact->parameter, fact->level, set);
         switch (fact->kind) {
         case TN_FACT_ESCAPES: let_escape(s, set); break;
         case TN_FACT_COUNTED: count(s, set); break;
         case TN_FACT_FREED: let_free(s, set, true); break;
         case TN_FACT_WRITTEN: store_unknown(s, set); break;
         case TN_FACT_RETURNED:
-            for (uint32_t i = 0; i < call->result_count; i++)
+            for (uint32_t i = 0; i < call->result_count && data == TN_NONE; i++)
                 add_all(s, targets(s, &call->results[i]), set);
             break;
         case TN_FACT_STORED:
-            find_level(s, fact->other_parameter, fact->other_level, other);
-            store(s, set, other);
+            find_level(s, data, fact->other_parameter, fact->other_level, other);
+            store(s, set, other,
+                  fact->other_level || data != TN_NONE
+                      ? TN_ALL_WORDS
+                      : words_at(s, tn_op_input(call, fact->other_parameter), fact->words));
             break;
         }
     }
@@ -246,7 +316,35 @@ static void visit_pure(solver *s) {
     }
 }
 
-static void visit_write(solver *s, const uint64_t *into) {
+// A header's data pointer is only ever read as a pointer.
+static void visit_read(solver *s, const tn_value *pointer) {
+    const tn_escape *escape = s->escape;
+    const tn_op *op = s->op;
+    uint64_t held[MAX_WORDS] = {0};
+    add_contents(escape, held, targets(s, pointer));
+    if (op->result_count != 1 || !names_object(s, held)) {
+        flow_to_results(s, held);
+        return;
+    }
+    tn_words words = words_accessed(s, pointer, op->results);
+    tn_object_set result = targets(s, op->results);
+    TN_MEMBERS (number, escape, targets(s, pointer)) {
+        const tn_object *holder = &escape->objects.items[number];
+        TN_MEMBERS (member, escape, tn_contents(escape, number)) {
+            if (tn_set_has(result, member))
+                continue;
+            bool is_there = member < TN_FIRST_OBJECT || !holder->allocation ||
+                            *tn_place_in(escape, number, member) & words;
+            if (is_there && holder->allocation && member == holder->data && member != number &&
+                !holder->is_stored_to)
+                is_there = !tn_type_of(escape->function, op->results).is_numeric;
+            add(s, result, is_there ? member : TN_OBJECT_OUTSIDE);
+        }
+    }
+}
+
+static void visit_write(solver *s, const tn_value *pointer) {
+    const uint64_t *into = targets(s, pointer);
     const tn_op *op = s->op;
     bool is_explained = false;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
@@ -255,7 +353,13 @@ static void visit_write(solver *s, const uint64_t *into) {
             add_contents(s->escape, held, targets(s, use->value));
         else if (use->access != TN_ACCESS_STORED)
             continue;
-        store(s, use->access == TN_ACCESS_SOURCE ? held : targets(s, use->value), into);
+        if (use->access == TN_ACCESS_SOURCE)
+            store(s, held, into, TN_ALL_WORDS);
+        else
+            store(s, targets(s, use->value), into,
+                  !names_object(s, targets(s, use->value))
+                      ? TN_ALL_WORDS
+                      : words_accessed(s, pointer, use->value));
         is_explained = true;
     }
     if (!is_explained)
@@ -275,11 +379,8 @@ static void visit_use(solver *s, const tn_use *use) {
     switch ((tn_access)use->access) {
     case TN_ACCESS_VIEW:
     case TN_ACCESS_NAME: flow_to_results(s, set); break;
-    case TN_ACCESS_READ:
-        add_contents(s->escape, held, set);
-        flow_to_results(s, held);
-        break;
-    case TN_ACCESS_WRITE: visit_write(s, set); break;
+    case TN_ACCESS_READ: visit_read(s, use->value); break;
+    case TN_ACCESS_WRITE: visit_write(s, use->value); break;
     case TN_ACCESS_SOURCE:
     case TN_ACCESS_STORED:
         if (!writes(s->op))
@@ -309,6 +410,24 @@ static void visit_use(solver *s, const tn_use *use) {
     }
 }
 
+// What a destructor does is taken to happen where the object is made, since order does not matter.
+static void visit_destructor(solver *s) {
+    tn_allocation allocation;
+    uint32_t header = tn_set_next(s->escape, targets(s, s->op->results), TN_FIRST_OBJECT);
+    if (tn_decode_allocation(s->op, &allocation) && allocation.destructor)
+        apply_summary(s, allocation.destructor->escapes, s->escape->objects.items[header].data);
+}
+
+// The data may move, but is still the same object.
+static void visit_resize(solver *s) {
+    const tn_value *header = tn_op_input(s->op, 0);
+    uint64_t data[MAX_WORDS] = {0};
+    add_contents(s->escape, data, targets(s, header));
+    flow_to_results(s, data);
+    TN_MEMBERS (object, s->escape, targets(s, header))
+        s->escape->objects.items[object].is_resized = true;
+}
+
 static bool only_works_on_buffers(const tn_op *op) {
     return op->kind == TN_KIND_UNKNOWN && !op->result_count &&
            tn_roles_find(&tn_stack_facts_of(op->function)->touching_operations, tn_op_name(op));
@@ -330,7 +449,9 @@ static void visit_other(solver *s) {
         if (region->first)
             make_unknown(s, region->first->arguments, region->first->argument_count);
     if (summary)
-        apply_summary(s, summary);
+        apply_summary(s, summary, TN_NONE);
+    if (is_object && op->flags & TN_OP_SIZED && op->role->block.destructor_operand != TN_NONE)
+        visit_destructor(s);
     if (only_works_on_buffers(op)) {
         for (uint32_t i = 0; i < op->operand_count; i++)
             visit_use(s, &(tn_use){tn_op_input(op, i), .mode = TN_MODE_BORROW,
@@ -348,6 +469,8 @@ static void visit(solver *s, const tn_op *op) {
     if (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE) {
         count(s, targets(s, tn_op_input(op, 0)));
         flow_to_results(s, targets(s, tn_op_input(op, 0)));
+    } else if (op->flags & TN_OP_RESIZES) {
+        visit_resize(s);
     } else if (op->kind == TN_KIND_BRANCH) {
         visit_branch(s);
     } else if (op->kind == TN_KIND_YIELD && tn_kind_is_structured(owner->kind)) {
@@ -378,7 +501,7 @@ tn_region *tn_flow_region(const tn_block *block) {
     return block->region;
 }
 
-// A destructor is given all that its object holds, so only one that does nothing is understood.
+// A destructor is given all that its object holds, so it must have a summary.
 static bool is_understood(const tn_op *op) {
     tn_allocation allocation;
     if (!(op->flags & TN_OP_SIZED))
@@ -386,8 +509,8 @@ static bool is_understood(const tn_op *op) {
     if (!tn_decode_allocation(op, &allocation))
         return !op->results->owned && tn_op_allocates(op);
     const tn_function *destructor = allocation.destructor;
-    return !allocation.has_destructor || (destructor && destructor->is_equivalent &&
-                                          destructor->escapes && destructor->escapes->does_nothing);
+    return !allocation.has_destructor ||
+           (destructor && destructor->is_equivalent && destructor->escapes);
 }
 
 static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_stack) {
@@ -437,7 +560,8 @@ static void seed_objects(solver *s) {
         } else if (object->allocation != object[-1].allocation) {
             add(s, targets(s, object->allocation->results), number);
             if (object->data != number)
-                add(s, held, object->data);
+                put(s, number, object->data,
+                    1U << tn_header_find(&object->allocation->role->block, TN_WORD_DATA));
         }
     }
     for (uint32_t i = 0; i < entry->argument_count; i++)
@@ -485,6 +609,7 @@ tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape
     out->words = (out->objects.count + 63) / 64;
     TN_NEW(arena, out->targets, (size_t)function->value_count * out->words);
     TN_NEW(arena, out->contents, (size_t)out->objects.count * out->words);
+    TN_NEW(arena, out->places, (size_t)out->objects.count * out->objects.count);
     TN_NEW(arena, out->returned, out->words);
     solver s = {out};
     seed_objects(&s);

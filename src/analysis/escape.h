@@ -10,10 +10,11 @@
 //     %first = load %list           // {item}
 //     store %first, %out            // `item` reaches the caller; `list` is local
 //
-// The order of the operations does not matter, nor does the place within an object (Andersen,
-// 1994). A pointer is followed through offsets, integers, aggregates, phis, memory, and calls whose
-// callee has a summary. Whatever else is given a pointer lets its object escape. The sets name all
-// that points to a local object; for one that has escaped they may say "outside" instead.
+// The order of the operations does not matter (Andersen, 1994). The words of an object are told
+// apart where an address is a constant offset from its start. A pointer is followed through
+// offsets, integers, aggregates, phis, memory, and calls whose callee has a summary. Whatever else
+// is given a pointer lets its object escape. The sets name all that points to a local object; for
+// one that has escaped they may say "outside" instead.
 //
 // What it costs. A few rounds over the operands, with sets of at most TN_MAX_OBJECTS bits.
 // Allocations beyond those count as outside.
@@ -33,9 +34,13 @@ typedef struct tn_object {
     uint32_t data;      // For a header: the object that its data pointer leads to, or else itself.
     uint8_t fate;       // A tn_fate,
     const tn_op *cause; // and the use that decides it.
-    bool is_counted, is_freed, is_stored_to;
+    bool is_counted, is_freed, is_resized, is_stored_to;
     const tn_op *counting_call, *freeing_call; // Calls whose callees may do that.
 } tn_object;
+
+// A bit for each of the first 32 words of an object. With all set, for any place in it.
+typedef uint32_t tn_words;
+#define TN_ALL_WORDS UINT32_MAX
 
 // A set of objects: `words` times 64 bits.
 typedef uint64_t *tn_object_set;
@@ -46,6 +51,7 @@ typedef struct tn_escape {
     uint32_t words;
     uint64_t *targets;  // A set for each value, by `id`.
     uint64_t *contents; // A set for each object.
+    tn_words *places;   // For each holder and each object that it holds: where.
     tn_object_set returned;
 } tn_escape;
 
@@ -58,6 +64,10 @@ static inline tn_object_set tn_targets(const tn_escape *escape, const tn_value *
 
 static inline tn_object_set tn_contents(const tn_escape *escape, uint32_t object) {
     return escape->contents + (size_t)object * escape->words;
+}
+
+static inline tn_words *tn_place_in(const tn_escape *escape, uint32_t holder, uint32_t held) {
+    return &escape->places[(size_t)holder * escape->objects.count + held];
 }
 
 static inline bool tn_set_has(const uint64_t *set, uint32_t object) {
@@ -99,6 +109,7 @@ typedef enum tn_pointer_fact_kind {
 typedef struct tn_pointer_fact {
     tn_pointer_fact_kind kind;
     uint32_t parameter, level, other_parameter, other_level;
+    tn_words words; // Of the other object.
 } tn_pointer_fact;
 
 // Only a function that cannot lead back to its callers has one. See tn_find_call_back.

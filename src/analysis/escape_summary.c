@@ -57,7 +57,7 @@ static tn_status add_facts(const tn_escape *escape, uint32_t number, tn_arena *k
                            tn_escape_summary *summary) {
     const tn_object *object = &escape->objects.items[number];
     const bool holds[] = {
-        [TN_FACT_ESCAPES] = object->fate == TN_FATE_ESCAPES,
+        [TN_FACT_ESCAPES] = object->fate == TN_FATE_ESCAPES || object->is_resized,
         [TN_FACT_COUNTED] = object->is_counted,
         [TN_FACT_FREED] = object->is_freed,
         [TN_FACT_RETURNED] = tn_set_has(escape->returned, number),
@@ -67,18 +67,16 @@ static tn_status add_facts(const tn_escape *escape, uint32_t number, tn_arena *k
             TN_PUSH(keep, summary->facts,
                     (tn_pointer_fact){kind, object->parameter, object->level});
     bool is_written = false;
-    TN_MEMBERS(member, escape, tn_contents(escape, number)) {
+    TN_MEMBERS (member, escape, tn_contents(escape, number)) {
         const tn_object *held = &escape->objects.items[member];
-        // It holds the next level from the start. But beyond the first level it stands for many
-        // objects, and a store may have copied a pointer from one of those to another.
-        bool is_next = held->parameter == object->parameter &&
-                       held->level == TN_MIN(object->level + 1, TN_LEVELS - 1);
+        // What it holds from the start has no place.
         if (member < TN_FIRST_OBJECT || held->allocation) {
             is_written = true;
-        } else if (!is_next || (object->level > 0 && object->is_stored_to)) {
+        } else if (*tn_place_in(escape, number, member)) {
             TN_PUSH(keep, summary->facts,
                     (tn_pointer_fact){TN_FACT_STORED, held->parameter, held->level,
-                                      object->parameter, object->level});
+                                      object->parameter, object->level,
+                                      *tn_place_in(escape, number, member)});
         }
     }
     if (is_written)

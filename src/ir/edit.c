@@ -177,6 +177,15 @@ tn_status tn_build_store(tn_place place, tn_type type, tn_value *value, tn_value
     return build(place, edit, &(tn_op *){NULL});
 }
 
+tn_status tn_build_copy_bytes(tn_place place, tn_value *to, tn_value *from, tn_value *size) {
+    return build(place, (tn_edit){TN_EDIT_COPY_BYTES, .values = {to, from, size}},
+                 &(tn_op *){NULL});
+}
+
+tn_status tn_build_destroy(tn_place place, tn_op *allocation, tn_value *data, tn_value *size) {
+    return build(place, (tn_edit){TN_EDIT_DESTROY, allocation, {data, size}}, &(tn_op *){NULL});
+}
+
 tn_status tn_build_barrier(tn_place place, tn_value *pointer) {
     return build(place, (tn_edit){TN_EDIT_BARRIER, .values = {pointer}}, &(tn_op *){NULL});
 }

@@ -51,14 +51,18 @@ typedef enum tn_edit_kind {
     TN_EDIT_LOAD,       // A value of `type` from values[0].
     TN_EDIT_LOAD_COUNT, // A word that other threads may count with, from values[0].
     TN_EDIT_STORE,      // values[0], of `type`, to values[1].
+    TN_EDIT_COPY_BYTES, // To values[0], from values[1], as many as values[2] says.
+    TN_EDIT_DESTROY,    // Calls the destructor of the allocation `op`, on data values[0] of size
+                        // values[1].
     TN_EDIT_BARRIER,    // Lets values[0] escape. No access to memory moves past it.
 } tn_edit_kind;
 
 typedef enum tn_operator {
-    TN_ADD, // Of two words, as are the next three. They wrap round.
+    TN_ADD, // Of two words, as are the next four. They wrap round.
     TN_MULTIPLY,
     TN_IS_EQUAL,
-    TN_IS_AT_MOST, // Without sign.
+    TN_IS_AT_MOST, // Without sign,
+    TN_IS_ABOVE,   // as is this.
     TN_IS_SAME,    // Of two raw addresses, or of one and null.
     TN_AND,        // Of two truth values.
 } tn_operator;
@@ -72,7 +76,7 @@ typedef struct tn_guard_parts {
 typedef struct tn_edit {
     tn_edit_kind kind;
     tn_op *op;
-    tn_value *values[2];
+    tn_value *values[3];
     uint32_t number;
     tn_type type;
     tn_place place;
@@ -137,6 +141,8 @@ tn_status tn_build_offset(tn_place place, tn_value *base, uint32_t offset, tn_va
 tn_status tn_build_load(tn_place place, tn_type type, tn_value *address, tn_value **out);
 tn_status tn_build_load_count(tn_place place, tn_value *address, tn_value **out);
 tn_status tn_build_store(tn_place place, tn_type type, tn_value *value, tn_value *address);
+tn_status tn_build_copy_bytes(tn_place place, tn_value *to, tn_value *from, tn_value *size);
+tn_status tn_build_destroy(tn_place place, tn_op *allocation, tn_value *data, tn_value *size);
 tn_status tn_build_barrier(tn_place place, tn_value *pointer);
 
 #endif

@@ -55,9 +55,10 @@ struct tn_format {
     // Does the part of an edit that takes spelling. See tn_edit_apply.
     tn_status (*emit)(tn_function *function, tn_edit *edit);
 
-    // These four are optional. Without them no type is known, and no pass asks for a constant.
+    // These five are optional. Without them no type is known, and no pass asks for a constant.
     tn_type (*decode_type)(const tn_function *function, const tn_value *value);
     tn_layout (*decode_slot)(const tn_op *allocation);
+    bool (*decode_offset)(const tn_op *view, uint32_t *bytes);
     bool (*decode_allocation)(const tn_op *allocation, tn_allocation *out);
     tn_status (*make_integer)(tn_function *function, tn_type_kind kind, int64_t number,
                               tn_value **out);

@@ -103,6 +103,7 @@ enum {
     TN_OP_TAIL = 1 << 23,       // A call that promises not to touch its caller's stack,
     TN_OP_MUST_TAIL = 1 << 24,  // or that takes its caller's place there.
     TN_OP_SHALLOW = 1 << 25,    // It follows no pointer that it finds in the storage it touches.
+    TN_OP_RESIZES = 1 << 26,    // Gives operand 0's data the size in operand 1, and returns it.
 };
 
 struct tn_op {

@@ -26,3 +26,8 @@ bool tn_decode_allocation(const tn_op *op, tn_allocation *out) {
     const tn_format *format = op->function->module->format;
     return format->decode_allocation && format->decode_allocation(op, out);
 }
+
+bool tn_decode_offset(const tn_op *view, uint32_t *bytes) {
+    const tn_format *format = view->function->module->format;
+    return format->decode_offset && format->decode_offset(view, bytes);
+}

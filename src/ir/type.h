@@ -29,6 +29,7 @@ typedef enum tn_type_kind {
 typedef struct tn_type {
     tn_type_kind kind;
     tn_layout layout;
+    bool is_numeric;  // A number, or a vector of numbers.
     tn_text spelling; // For the format alone.
 } tn_type;
 
@@ -43,6 +44,9 @@ tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out)
 // These two are for a format whose allocations are raw.
 tn_status tn_constant_null(tn_function *function, tn_value **out);
 tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **out);
+
+// For a view: whether it points a known number of `bytes` beyond its source.
+bool tn_decode_offset(const tn_op *view, uint32_t *bytes);
 
 // ---- Allocations
 

@@ -8,6 +8,7 @@ static const tn_word reserves[] = {{"true", TN_OP_RESERVES}, {"false", 0}, {0}};
 static const tn_word dispatches[] = {{"true", TN_OP_DISPATCHES}, {"false", 0}, {0}};
 static const tn_word failures[] = {{"true", TN_OP_FAILS}, {"false", 0}, {0}};
 static const tn_word follows[] = {{"true", 0}, {"false", TN_OP_SHALLOW}, {0}};
+static const tn_word resizes[] = {{"true", TN_OP_RESIZES}, {"false", 0}, {0}};
 static const tn_word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
 static const tn_word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE},
                                 {"always-costly", TN_OP_COSTLY | TN_OP_REDONE},
@@ -146,6 +147,9 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
                          MAX_HEADER);
     if (field[HEADER])
         TN_TRY(read_choices(l, field[HEADER], words, &block->header));
+    if (field[DESTRUCTOR] && (tn_header_find(block, TN_WORD_DATA) == TN_NONE ||
+                              tn_header_find(block, TN_WORD_SIZE) == TN_NONE || !role->owned))
+        return TN_REJECT(l, node, "a destructor needs a header with 'count', 'data' and 'size'");
     if ((tn_header_find(block, TN_WORD_COUNT) != TN_NONE) != role->owned)
         return TN_REJECT(l, node, "a header has a 'count' exactly if the result owns 1 reference");
     return TN_OK;
@@ -206,6 +210,7 @@ enum {
     ALLOCATES,
     BLOCK,
     FOLLOWS_POINTERS,
+    RESIZES,
     RECOMPUTE,
     FAILS,
     AMOUNT,
@@ -229,6 +234,7 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
                                        {"result-is", RESULT_IS, .version = 1},
                                        {"allocates", ALLOCATES},
                                        {"block", BLOCK, .version = 2},
+                                       {"resizes", RESIZES, .version = 2},
                                        {"follows-pointers", FOLLOWS_POINTERS, .version = 2},
                                        {"recompute", RECOMPUTE},
                                        {"fails", FAILS},
@@ -239,9 +245,9 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
 
 // The values of the keys that only set flags of the role.
 static const tn_word *const flag_words[KEYS] = {
-    [RESULT_RESERVES] = reserves, [RESULT_ALIASES] = aliases,  [RESULT_NULL] = nulls,
-    [ALLOCATES] = places,         [RECOMPUTE] = costs,         [FAILS] = failures,
-    [DISPATCHES] = dispatches,    [FOLLOWS_POINTERS] = follows};
+    [RESULT_RESERVES] = reserves, [RESULT_ALIASES] = aliases,   [RESULT_NULL] = nulls,
+    [ALLOCATES] = places,         [RECOMPUTE] = costs,          [FAILS] = failures,
+    [DISPATCHES] = dispatches,    [FOLLOWS_POINTERS] = follows, [RESIZES] = resizes};
 
 static bool applies(int key, tn_kind kind) {
     bool is_plain = kind == TN_KIND_PLAIN;

@@ -76,6 +76,8 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     if (role->flags & TN_OP_SIZED &&
         (op->result_count != 1 || !fits_block(&role->block, arguments)))
         return false;
+    if (role->flags & TN_OP_RESIZES && (arguments != 2 || op->result_count != 1))
+        return false;
     if (role->flags & (TN_OP_FORWARDS | TN_OP_PART) && (!arguments || op->result_count != 1))
         return false;
     switch ((tn_kind)role->kind) {
@@ -145,8 +147,8 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
 }
 
 void tn_role_forget_storage(tn_op *op) {
-    op->flags &= ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_SIZED | TN_OP_CHEAP |
-                             TN_OP_COSTLY | TN_OP_REDONE);
+    op->flags &= ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_SIZED | TN_OP_RESIZES |
+                             TN_OP_CHEAP | TN_OP_COSTLY | TN_OP_REDONE);
     op->effects |= TN_EFFECT_USE;
     for (uint32_t i = 0; i < op->operand_count; i++)
         op->operands[i].access = TN_ACCESS_ANY;

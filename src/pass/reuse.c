@@ -58,7 +58,7 @@ static bool may_keep(const reuser *r, const tn_op *release) {
         !depth_of(r, release) || release->flags & TN_OP_PRECISE || !tn_can_guard(release) ||
         tn_type_of(release->function, tn_op_input(release, 0)).kind != TN_TYPE_POINTER)
         return false;
-    TN_MEMBERS(object, &r->escape, tn_targets(&r->escape, tn_op_input(release, 0))) {
+    TN_MEMBERS (object, &r->escape, tn_targets(&r->escape, tn_op_input(release, 0))) {
         const tn_op *maker = r->escape.objects.items[object].allocation;
         if (object == TN_OBJECT_NULL || (maker && maker->flags & TN_OP_ON_STACK))
             continue;

@@ -35,6 +35,9 @@ bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out) {
         if (destructor->kind == TN_VALUE_CONSTANT && *name.data == '@')
             out->destructor = tn_map_get(op->function->symbols,
                                          tn_llvm_name(tn_llvm_lex(name.data, tn_text_end(name))));
+        const tn_llvm_signature *signature = out->destructor ? out->destructor->format_data : NULL;
+        if (signature && signature->count != 1 && signature->count != 3)
+            out->destructor = NULL;
     }
     return true;
 }

@@ -1,7 +1,16 @@
 // Spells edits as LLVM IR.
 #include "format/llvm/parser.h"
 
-static const char *const markers[] = {"llvm.lifetime.start.p0", "llvm.lifetime.end.p0"};
+enum { LIFETIME_START, LIFETIME_END, MEMCPY };
+static const struct {
+    const char *name, *parameters;
+} intrinsics[] = {{"llvm.lifetime.start.p0", "i64 immarg, ptr nocapture"},
+                  {"llvm.lifetime.end.p0", "i64 immarg, ptr nocapture"},
+                  {"llvm.memcpy.p0.p0.i64", "ptr, ptr, i64, i1 immarg"}};
+
+static void use_intrinsic(tn_function *function, unsigned number) {
+    ((tn_llvm_signature *)function->format_data)->new_intrinsics |= 1U << number;
+}
 
 static tn_status read(tn_function *function, const char *text, tn_value *const values[4],
                       tn_op **out) {
@@ -101,7 +110,8 @@ static tn_status compute(tn_function *function, tn_edit *edit) {
     static const char *const instructions[] = {
         [TN_ADD] = "add i64",          [TN_MULTIPLY] = "mul i64",
         [TN_IS_EQUAL] = "icmp eq i64", [TN_IS_AT_MOST] = "icmp ule i64",
-        [TN_IS_SAME] = "icmp eq ptr",  [TN_AND] = "and i1"};
+        [TN_IS_SAME] = "icmp eq ptr",  [TN_AND] = "and i1",
+        [TN_IS_ABOVE] = "icmp ugt i64"};
     if (edit->values[1])
         return spell(function, edit, "%%r = %s %%0, %%1", instructions[edit->number]);
     if (edit->number == TN_IS_SAME)
@@ -111,31 +121,52 @@ static tn_status compute(tn_function *function, tn_edit *edit) {
 }
 
 // LLVM 22 dropped the size from these intrinsics, but still reads the older form.
-static tn_status mark_lifetime(tn_function *function, tn_edit *edit, const char *name) {
+static tn_status mark_lifetime(tn_function *function, tn_edit *edit, unsigned number) {
+    const char *name = intrinsics[number].name;
     const tn_llvm_module *module = function->module->format_data;
     const tn_function *declared = tn_map_get(&module->functions, tn_text_of(name));
     const tn_llvm_signature *signature = declared ? declared->format_data : NULL;
-    ((tn_llvm_signature *)function->format_data)->has_new_markers = true;
+    use_intrinsic(function, number);
     if (signature && signature->count == 1)
         return spell(function, edit, "call void @%s(ptr %%0)", name);
     return spell(function, edit, "call void @%s(i64 %u, ptr %%0)", name,
                  tn_slot_layout(edit->values[0]->op).size);
 }
 
-tn_status tn_llvm_declare_markers(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
+// It takes the data, and may also take the size and a null pointer. A call that could be inlined
+// needs a debug location, so it gets the allocation's.
+static tn_status destroy(tn_function *function, tn_edit *edit) {
+    const tn_op *op = edit->op;
+    tn_allocation allocation;
+    tn_text metadata = tn_text_of("");
+    tn_llvm_decode_allocation(op, &allocation);
+    const tn_llvm_signature *signature = allocation.destructor->format_data;
+    const char *end = op->text + op->size;
+    for (tn_llvm_token token = tn_llvm_lex(op->text, end); token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), end))
+        if (tn_text_is(tn_llvm_text(token), "!dbg"))
+            metadata =
+                tn_text_between(token.start, tn_llvm_end(tn_llvm_lex(tn_llvm_end(token), end)));
+    return spell(function, edit, "call void %.*s(ptr %%0%s)%s%.*s",
+                 TN_SHOW(tn_op_input(op, op->role->block.destructor_operand)->name),
+                 signature->count == 1 ? "" : ", i64 %1, ptr null", metadata.size ? ", " : "",
+                 TN_SHOW(metadata));
+}
+
+tn_status tn_llvm_declare_intrinsics(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
     const tn_llvm_module *data = module->format_data;
-    bool is_needed = false;
+    unsigned needed = 0;
     TN_EACH (function, module->bodies) {
         const tn_llvm_signature *signature = (*function)->format_data;
-        is_needed |= signature && signature->has_new_markers && (*function)->changed;
+        needed |= signature && (*function)->changed ? signature->new_intrinsics : 0;
     }
-    for (size_t i = 0; i < TN_COUNT(markers) && is_needed; i++) {
+    for (size_t i = 0; i < TN_COUNT(intrinsics); i++) {
         tn_text line;
-        if (tn_map_get(&data->functions, tn_text_of(markers[i])))
+        if (!(needed >> i & 1) || tn_map_get(&data->functions, tn_text_of(intrinsics[i].name)))
             continue;
-        TN_TRY(tn_arena_print(arena, &line, "%sdeclare void @%s(i64 immarg, ptr nocapture)%s",
+        TN_TRY(tn_arena_print(arena, &line, "%sdeclare void @%s(%s)%s",
                               tn_text_ends(TN_LAST(*pieces), "\n") ? "" : module->newline,
-                              markers[i], module->newline));
+                              intrinsics[i].name, intrinsics[i].parameters, module->newline));
         TN_PUSH(arena, *pieces, line);
     }
     return TN_OK;
@@ -166,8 +197,8 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_DROP_TAIL: return drop_tail(op);
     case TN_EDIT_GUARD: return guard(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
-    case TN_EDIT_BEGIN: return mark_lifetime(function, edit, markers[0]);
-    case TN_EDIT_END: return mark_lifetime(function, edit, markers[1]);
+    case TN_EDIT_BEGIN: return mark_lifetime(function, edit, LIFETIME_START);
+    case TN_EDIT_END: return mark_lifetime(function, edit, LIFETIME_END);
     case TN_EDIT_COUNT: return drop_pointer_facts(edit->made);
     case TN_EDIT_SLOT:
         return spell(function, edit, "%%r = alloca [%u x i8], align %u", layout.size, layout.align);
@@ -182,6 +213,11 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_STORE:
         return spell(function, edit, "store %.*s %%0, ptr %%1, align %u",
                      TN_SHOW(spelling_of(edit->type)), layout.align);
+    case TN_EDIT_COPY_BYTES:
+        use_intrinsic(function, MEMCPY);
+        return spell(function, edit, "call void @%s(ptr %%0, ptr %%1, i64 %%2, i1 false)",
+                     intrinsics[MEMCPY].name);
+    case TN_EDIT_DESTROY: return destroy(function, edit);
     case TN_EDIT_BARRIER:
         return spell(function, edit,
                      "call void asm sideeffect \"\", \"X,~{memory}\"(ptr %%0) nounwind");

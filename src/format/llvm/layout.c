@@ -252,6 +252,12 @@ tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_field 
 
 // ---- Values
 
+static bool is_vector_of_numbers(tn_text type) {
+    cursor c = cursor_at(type);
+    return take(&c).kind == '<' && take(&c).kind == TN_LLVM_NUMBER && tn_llvm_is(take(&c), "x") &&
+           width_of(tn_llvm_text(take(&c)), &(tn_type_kind){0}) && c.token.kind == '>';
+}
+
 // The result of `extractvalue` keeps the aggregate's type until its own is asked for.
 tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value) {
     measurer m = {function->module->format_data, MAX_TYPES};
@@ -263,7 +269,7 @@ tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value) 
         return type;
     cursor c = cursor_at(type.spelling);
     measure found = measure_type(&m, &c, 0);
-    width_of(type.spelling, &type.kind);
+    type.is_numeric = width_of(type.spelling, &type.kind) || is_vector_of_numbers(type.spelling);
     type.layout = (tn_layout){found.size, found.align};
     return type;
 }
@@ -285,4 +291,20 @@ tn_layout tn_llvm_decode_slot(const tn_op *op) {
     if (!element.align || count == TN_NONE || size > INT32_MAX || align & (align - 1))
         return (tn_layout){0};
     return (tn_layout){(uint32_t)size, align};
+}
+
+// LLVM gives a constant offset this form: `getelementptr i8, ptr %base, i64 16`.
+bool tn_llvm_decode_offset(const tn_op *op, uint32_t *bytes) {
+    if (op->operand_count != 2 || !tn_text_is(tn_op_name(op), "getelementptr") ||
+        tn_op_input(op, 1)->kind != TN_VALUE_CONSTANT)
+        return false;
+    cursor c = cursor_at(tn_text_between(tn_text_end(tn_op_name(op)), op->text + op->size));
+    while (tn_llvm_is(c.token, "inbounds") || tn_llvm_is(c.token, "nuw") ||
+           tn_llvm_is(c.token, "nusw"))
+        take(&c);
+    *bytes = tn_text_number(tn_op_input(op, 1)->name);
+    // A narrow index would be read with a sign.
+    return tn_llvm_is(take(&c), "i8") && take(&c).kind == ',' && tn_llvm_is(take(&c), "ptr") &&
+           take(&c).size && take(&c).kind == ',' && tn_llvm_is(take(&c), "i64") &&
+           *bytes != TN_NONE;
 }

@@ -93,7 +93,7 @@ static tn_status finish(tn_function *function) {
 
 static tn_status finish_module(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
     TN_TRY(tn_llvm_drop_use_orders(module, arena, pieces));
-    return tn_llvm_declare_markers(module, arena, pieces);
+    return tn_llvm_declare_intrinsics(module, arena, pieces);
 }
 
 const tn_format tn_llvm_format = {
@@ -113,6 +113,7 @@ const tn_format tn_llvm_format = {
     .emit = tn_llvm_emit,
     .decode_type = tn_llvm_decode_type,
     .decode_slot = tn_llvm_decode_slot,
+    .decode_offset = tn_llvm_decode_offset,
     .decode_allocation = tn_llvm_decode_allocation,
     .make_integer = tn_llvm_make_integer,
     .coroutines = &tn_llvm_corosplit,

@@ -97,8 +97,8 @@ typedef struct tn_llvm_module {
 typedef struct tn_llvm_signature {
     unsigned promises;
     uint32_t count;
-    uint32_t *parameters; // Their promises.
-    bool has_new_markers; // An edit has added lifetime markers, which may need declaring.
+    uint32_t *parameters;    // Their promises.
+    unsigned new_intrinsics; // A bit for each that an edit has called, and that may need declaring.
 } tn_llvm_signature;
 
 // An operand or a successor whose instruction has not been made yet.
@@ -209,7 +209,7 @@ tn_status tn_llvm_make_branch(tn_function *function, tn_block *target, tn_value 
                               uint32_t count, tn_op **out);
 
 // Adds to the module's text the declarations that edits need.
-tn_status tn_llvm_declare_markers(const tn_module *module, tn_arena *arena, tn_texts *pieces);
+tn_status tn_llvm_declare_intrinsics(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 
 // ---- allocation.c
 
@@ -226,6 +226,7 @@ bool tn_llvm_relies_on_identity(tn_text module);
 void tn_llvm_read_layout(tn_text text, tn_llvm_layout *out);
 tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value);
 tn_layout tn_llvm_decode_slot(const tn_op *op);
+bool tn_llvm_decode_offset(const tn_op *op, uint32_t *bytes);
 // Empty if `type` has no such field.
 tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_field field);
 tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out);

@@ -131,7 +131,7 @@ tn_status tn_find_overlap(tn_temporaries *all, tn_flow *flow, tn_temporary *t) {
     if (!unfreed.is_found)
         return TN_OK;
     TN_TRY(is_carried(all, flow, t, &carried));
-    t->may_overlap = carried || is_in_memory(all, t);
+    t->keeps_count = carried || is_in_memory(all, t);
     t->slot_count = carried ? TN_MAX_SLOTS : 1;
     return TN_OK;
 }

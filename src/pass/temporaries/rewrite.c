@@ -24,8 +24,10 @@ static tn_status make_slots(tn_temporary *t, tn_place start, tn_place after_slot
     uint32_t word = tn_header_find(&t->op->role->block, TN_WORD_COUNT);
     for (uint32_t i = 0; i < t->slot_count; i++) {
         TN_TRY(tn_build_slot_for(start, t->op, t->layout, &t->slots[i]));
-        if (!t->may_overlap)
+        if (!t->keeps_count)
             continue;
+        if (t->grows)
+            TN_TRY(tn_build_slot(start, tn_word_type(TN_TYPE_POINTER).layout, &t->overflows[i]));
         if (word == TN_NONE) {
             TN_TRY(tn_build_slot(start, tn_word_type(TN_TYPE_INTEGER).layout, &t->counts[i]));
         } else {
@@ -42,8 +44,12 @@ static tn_status start_object(const tn_temporary *t, uint32_t number, tn_place p
     const tn_block_shape *block = &t->op->role->block;
     tn_value *slot = t->slots[number], *address, *data;
     TN_TRY(tn_build_begin(place, slot));
-    if (t->may_overlap && !tn_is_counted(t))
+    if (t->keeps_count && !tn_is_counted(t))
         TN_TRY(store_number(place, UNUSED + 1, t->counts[number]));
+    if (t->grows) {
+        TN_TRY(tn_constant_null(t->op->function, &data));
+        TN_TRY(store_word(place, data, TN_TYPE_POINTER, t->overflows[number]));
+    }
     for (uint32_t i = 0; i < block->header.count; i++) {
         TN_TRY(tn_build_offset(place, slot, i * TN_WORD_BYTES, &address));
         switch ((tn_header_word)block->header.items[i]) {
@@ -95,7 +101,7 @@ static tn_status test_size(tn_temporary *t) {
 static tn_status take_slot(const tn_temporary *t, uint32_t number) {
     tn_place place = tn_before(t->op);
     tn_value *condition = t->fits, *result = t->slots[number], *count, *is_free;
-    if (t->may_overlap) {
+    if (t->keeps_count) {
         TN_TRY(tn_build_load(place, tn_word_type(TN_TYPE_INTEGER), t->counts[number], &count));
         TN_TRY(tn_build_compute(place, TN_IS_EQUAL, count, NULL, UNUSED, &is_free));
         TN_TRY(require(place, &condition, is_free));
@@ -117,26 +123,34 @@ static tn_status take_slot(const tn_temporary *t, uint32_t number) {
 // A free or a count, or an allocation, and what is to be done with it.
 typedef struct change {
     tn_op *op;
-    TN_VEC(tn_temporary *) seen; // The temporaries whose slots it may be given.
+    tn_temporary_list seen; // The temporaries whose slots it may be given.
     bool sees_heap;
     tn_temporary *made;
 } change;
 
 static tn_status skip_for_slot(const change *c, const tn_temporary *t, uint32_t number) {
     tn_op *op = c->op;
-    tn_value *pointer = tn_freed_or_counted(op)->value, *is_slot = t->fits, *count;
+    tn_value *pointer = tn_freed_or_counted(op)->value, *is_slot = t->fits, *count, *is_last;
     tn_place place = tn_before(op);
     if (t->allocation.is_raw)
         TN_TRY(tn_build_compute(place, TN_IS_SAME, pointer, t->slots[number], 0, &is_slot));
     TN_TRY(tn_edit_guard(op, is_slot, pointer, &place));
-    if (!t->may_overlap)
+    if (!t->keeps_count)
         return TN_OK;
     if (!tn_op_is_count(op))
         return store_number(place, UNUSED, t->counts[number]);
     int64_t amount = op->kind == TN_KIND_RETAIN ? op->amount : -(int64_t)op->amount;
-    TN_TRY(tn_build_load(place, tn_word_type(TN_TYPE_INTEGER), t->counts[number], &count));
+    // A later run of tenure takes an atomic access for a possible release. Without one it could
+    // move the runtime's counts of this object past this one.
+    TN_TRY(t->is_counted_elsewhere
+               ? tn_build_load_count(place, t->counts[number], &count)
+               : tn_build_load(place, tn_word_type(TN_TYPE_INTEGER), t->counts[number], &count));
     TN_TRY(tn_build_compute(place, TN_ADD, count, NULL, amount, &count));
-    return store_word(place, count, TN_TYPE_INTEGER, t->counts[number]);
+    TN_TRY(store_word(place, count, TN_TYPE_INTEGER, t->counts[number]));
+    if (amount > 0 || !(t->grows || t->has_work))
+        return TN_OK;
+    TN_TRY(tn_build_compute(place, TN_IS_EQUAL, count, NULL, UNUSED, &is_last));
+    return tn_end_object(t, number, op, is_last, place);
 }
 
 static tn_status apply(tn_temporaries *all, const change *c) {
@@ -145,6 +159,8 @@ static tn_status apply(tn_temporaries *all, const change *c) {
         TN_TRY(take_slot(c->made, i));
     if (c->made)
         return TN_OK;
+    if (op->flags & TN_OP_RESIZES)
+        return tn_guard_resize(op, &c->seen);
     if (c->sees_heap) {
         TN_EACH (t, c->seen)
             for (uint32_t i = 0; i < (*t)->slot_count; i++)
@@ -160,7 +176,7 @@ static tn_status apply(tn_temporaries *all, const change *c) {
 
 bool tn_can_guard_count(const tn_temporaries *all, const tn_op *op) {
     uint32_t slot_count = 0;
-    TN_MEMBERS(object, &all->escape, tn_targets(&all->escape, tn_op_input(op, 0))) {
+    TN_MEMBERS (object, &all->escape, tn_targets(&all->escape, tn_op_input(op, 0))) {
         const tn_temporary *t = all->of_object[object];
         slot_count += t && t->object == object ? t->slot_count : 0;
     }
@@ -171,10 +187,10 @@ bool tn_can_guard_count(const tn_temporaries *all, const tn_op *op) {
 // Leaves `out->seen` empty if the operation stays as it is.
 static tn_status plan_free_or_count(tn_temporaries *all, const tn_use *use, change *out) {
     const tn_op *op = use->owner, *last_slot = all->last_entry_slot;
-    TN_MEMBERS(object, &all->escape, tn_targets(&all->escape, use->value)) {
+    TN_MEMBERS (object, &all->escape, tn_targets(&all->escape, use->value)) {
         tn_temporary *t = all->of_object[object];
-        bool is_seen =
-            t && t->slot_count && t->object == object && tn_is_counted(t) == tn_op_is_count(op);
+        bool is_seen = t && t->slot_count && t->object == object &&
+                       tn_is_counted(t) == (use->access != TN_ACCESS_FREE);
         // No temporary has been made yet.
         if (is_seen && t->allocation.is_raw && last_slot && op->block == last_slot->block &&
             op->order < last_slot->order)
@@ -197,9 +213,9 @@ static bool may_reach_slot(const tn_temporaries *all, const tn_op *op) {
         for (uint32_t word = 0; word < escape->words; word++)
             reached[word] |= tn_targets(escape, tn_op_input(op, i))[word];
     tn_set_close(escape, reached);
-    TN_MEMBERS(object, escape, reached)
-    if (all->of_object[object] && all->of_object[object]->slot_count)
-        return true;
+    TN_MEMBERS (object, escape, reached)
+        if (all->of_object[object] && all->of_object[object]->slot_count)
+            return true;
     return false;
 }
 
@@ -220,6 +236,8 @@ tn_status tn_move_to_stack(tn_temporaries *all) {
         change c = {op, .made = op->flags & TN_OP_SIZED ? next++ : NULL};
         if (!c.made && tn_freed_or_counted(op))
             TN_TRY(plan_free_or_count(all, tn_freed_or_counted(op), &c));
+        if (op->flags & TN_OP_RESIZES)
+            TN_TRY(plan_free_or_count(all, op->operands, &c));
         if (c.seen.count || (c.made && c.made->slot_count))
             TN_PUSH(all->arena, changes, c);
         if (op->flags & TN_OP_TAIL && (!c.seen.count || c.sees_heap) && may_reach_slot(all, op))

@@ -69,6 +69,27 @@ static void find_home(tn_temporary *t) {
     t->home = region->first;
 }
 
+// An overflow object is made by a copy of the allocation, elsewhere.
+static bool can_grow(const tn_op *op) {
+    const tn_block_shape *block = &op->role->block;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (i != block->size_operand && tn_op_input(op, i)->kind != TN_VALUE_CONSTANT)
+            return false;
+    return op->results->owned && tn_header_find(block, TN_WORD_DATA) != TN_NONE &&
+           tn_header_find(block, TN_WORD_SIZE) != TN_NONE;
+}
+
+static void check_contents(tn_temporary *t, const tn_object *object) {
+    const tn_function *destructor = t->allocation.destructor;
+    t->grows = object->is_resized;
+    t->has_work = destructor && !destructor->escapes->does_nothing;
+    t->is_counted_elsewhere = object->counting_call;
+    if ((t->grows || t->has_work) && object->counting_call)
+        refuse(t, object->counting_call, "this may release it, and would then skip its destructor");
+    if (t->grows && (!can_grow(t->op) || t->allocation.bytes > MIN_CAPACITY))
+        refuse(t, NULL, "it is resized");
+}
+
 static void examine(tn_temporaries *all, tn_temporary *t) {
     const tn_op *op = t->op, *last_slot = all->last_entry_slot;
     const tn_object *objects = all->escape.objects.items;
@@ -78,7 +99,7 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
         refuse(t, NULL, "its size, its type or its place is not understood");
     if (t->object == TN_NONE) {
         refuse(t, NULL,
-               t->allocation.has_destructor ? "its destructor has work to do"
+               t->allocation.has_destructor ? "its destructor may do anything"
                                             : "the function is too intricate to follow");
         return;
     }
@@ -86,6 +107,7 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
         refuse(t, NULL, "the program may read its count");
     check_fate(t, &objects[t->object]);
     check_fate(t, &objects[objects[t->object].data]);
+    check_contents(t, &objects[t->object]);
     uint32_t align = t->allocation.align;
     if (t->allocation.bytes > (t->allocation.extent_count ? MIN_CAPACITY : MAX_CONSTANT_BYTES) ||
         !t->allocation.bytes || align > MAX_ALIGN || align & (align - 1))
@@ -96,7 +118,7 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
 // A free must be able to tell the slot from the heap: by its address, or by the test of the size.
 static void check_free(tn_temporaries *all, const tn_use *use) {
     const tn_op *op = use->owner;
-    TN_MEMBERS(object, &all->escape, tn_targets(&all->escape, use->value)) {
+    TN_MEMBERS (object, &all->escape, tn_targets(&all->escape, use->value)) {
         tn_temporary *t = all->of_object[object];
         if (!t || tn_is_counted(t))
             continue;
@@ -190,23 +212,29 @@ static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
         TN_TRY(tn_find_overlap(all, &flow, t));
         if (!t->depth && !can_succeed[node])
             refuse(t, NULL, "it is made only on the way to a failure");
-        if (t->may_overlap && !t->allocation.is_raw)
+        if (t->keeps_count && !t->allocation.is_raw)
             refuse(t, NULL, "the one of an earlier round may still be in use");
-        const tn_op *call = all->escape.objects.items[t->object].counting_call;
-        if (t->may_overlap && call)
-            refuse(t, call, "it lives on into the next round, and a callee counts it");
+        t->keeps_count |= t->grows || t->has_work;
     }
     return TN_OK;
 }
 
-// The count that says whether a slot is free must be kept inline alone. A later pass would see only
-// a part of it otherwise, and draw wrong conclusions.
+// Only a release that is done inline can end an object.
 static void check_count(tn_temporaries *all, const tn_op *op) {
-    if (tn_can_guard_count(all, op))
-        return;
-    TN_MEMBERS(object, &all->escape, tn_targets(&all->escape, tn_op_input(op, 0)))
-    if (all->of_object[object] && all->of_object[object]->may_overlap)
-        refuse(all->of_object[object], op, "this may count it or many other objects");
+    bool can_guard = tn_can_guard_count(all, op);
+    if (op->flags & TN_OP_RESIZES)
+        can_guard &= tn_type_of(op->function, op->results).kind == TN_TYPE_POINTER;
+    const tn_temporary *first = NULL;
+    TN_MEMBERS (object, &all->escape, tn_targets(&all->escape, tn_op_input(op, 0))) {
+        tn_temporary *t = all->of_object[object];
+        if (!t || !t->slot_count || t->object != object)
+            continue;
+        first = first ? first : t;
+        t->is_counted_elsewhere |= !can_guard;
+        if (((t->grows || t->has_work) && (!can_guard || op->amount != 1)) ||
+            (op->flags & TN_OP_RESIZES && tn_data_offset(t) != tn_data_offset(first)))
+            refuse(t, op, "this may be given it or many other objects");
+    }
 }
 
 // ---- Sharing out the stack
@@ -221,9 +249,9 @@ uint32_t tn_data_offset(const tn_temporary *t) {
 // Gives the bytes of stack that it then takes, with room to align each slot and to count its users.
 static uint32_t set_capacity(tn_temporary *t, uint32_t capacity) {
     uint32_t align = TN_MAX(t->allocation.align, 2 * TN_WORD_BYTES);
-    t->capacity = t->allocation.extent_count ? capacity : (uint32_t)t->allocation.bytes;
+    t->capacity = t->allocation.extent_count || t->grows ? capacity : (uint32_t)t->allocation.bytes;
     t->layout = (tn_layout){(uint32_t)tn_align_up(tn_data_offset(t) + t->capacity, align), align};
-    return t->slot_count * (t->layout.size + align);
+    return t->slot_count * (t->layout.size + align + (t->grows ? 4 * TN_WORD_BYTES : 0));
 }
 
 static int deepest_first(const void *first, const void *second) {
@@ -234,7 +262,7 @@ static int deepest_first(const void *first, const void *second) {
 // Those in the deepest loops come first. Those of one depth get the largest capacity for which
 // they all fit.
 static tn_status share_stack(tn_temporaries *all, uint32_t room, uint32_t *taken) {
-    TN_VEC(tn_temporary *) order = {0};
+    tn_temporary_list order = {0};
     TN_EACH (t, all->list)
         if (t->slot_count)
             TN_PUSH(all->arena, order, t);
@@ -275,7 +303,7 @@ static tn_status report(tn_pass *pass, const tn_temporary *t) {
         return tn_pass_remark(pass, TN_REMARK_MISSED, at,
                               t->cause ? tn_op_position(t->cause) : NULL, message.data);
     }
-    if (!t->allocation.extent_count)
+    if (!t->allocation.extent_count && !t->grows)
         return tn_pass_remark(pass, TN_REMARK_PASSED, at, NULL, "allocation moved to the stack");
     TN_TRY(tn_arena_print(pass->keep, &message,
                           "allocation moved to the stack, whenever it has at most %u bytes",
@@ -331,7 +359,7 @@ tn_status tn_run_temporaries(tn_pass *pass) {
         if (!t->problem && !t->slot_count)
             TN_TRY(examine_region(&all, t));
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (tn_op_is_count(op))
+        if (tn_op_is_count(op) || op->flags & TN_OP_RESIZES)
             check_count(&all, op);
     TN_TRY(share_stack(&all, TN_MIN(MAX_FUNCTION_BYTES, MAX_CHAIN_BYTES - summary->stack_bytes),
                        &taken));

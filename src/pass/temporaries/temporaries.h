@@ -16,17 +16,23 @@ typedef struct tn_temporary {
     const char *problem; // Why it stays on the heap, if it does,
     const tn_op *cause;  // and where.
 
-    tn_block *home;      // Its slots go at the start of this.
-    uint32_t depth;      // The loops around it.
-    bool may_overlap;    // It may run while what it made before is still in use.
-    uint32_t slot_count; // 0 if it stays on the heap.
-    uint32_t capacity;   // The bytes of data that a slot holds.
-    tn_layout layout;    // Of a slot.
+    tn_block *home;            // Its slots go at the start of this.
+    uint32_t depth;            // The loops around it.
+    bool keeps_count;          // It must be known when a slot's object is no longer in use.
+    bool grows, has_work;      // It is resized; its destructor does something.
+    bool is_counted_elsewhere; // Not all of its counts are done inline.
+    uint32_t slot_count;       // 0 if it stays on the heap.
+    uint32_t capacity;         // The bytes of data that a slot holds.
+    tn_layout layout;          // Of a slot.
 
     tn_value *slots[TN_MAX_SLOTS];
-    tn_value *counts[TN_MAX_SLOTS]; // If it may overlap: the word that says if the slot is in use.
-    tn_value *fits;                 // NULL if the size is a constant.
+    tn_value
+        *counts[TN_MAX_SLOTS]; // If it keeps a count: the word that says if the slot is in use.
+    tn_value *overflows[TN_MAX_SLOTS]; // If it grows: the word that points to its overflow object.
+    tn_value *fits;                    // NULL if the size is a constant.
 } tn_temporary;
+
+typedef TN_VEC(tn_temporary *) tn_temporary_list;
 
 typedef struct tn_temporaries {
     tn_pass *pass;
@@ -42,7 +48,7 @@ static inline bool tn_is_counted(const tn_temporary *t) { return t->op->results-
 
 // Whether every run takes a slot, and nothing needs to know when that is free again.
 static inline bool tn_is_always_on_stack(const tn_temporary *t) {
-    return t->slot_count && !t->may_overlap && !t->allocation.extent_count;
+    return t->slot_count && !t->keeps_count && !t->allocation.extent_count;
 }
 
 // The operand that `op` frees, retains or releases, or NULL.
@@ -56,8 +62,16 @@ uint32_t tn_data_offset(const tn_temporary *t);
 
 // ---- overlap.c
 
-// Sets `may_overlap`, and the `slot_count` that is worth having.
+// Sets `keeps_count` if it can run while what it made before is in use, and the `slot_count` that
+// is worth having.
 tn_status tn_find_overlap(tn_temporaries *all, tn_flow *flow, tn_temporary *t);
+
+// ---- contents.c
+
+// At `place` a copy of `release` has lowered the slot's count. Ends the object if that `is_last`.
+tn_status tn_end_object(const tn_temporary *t, uint32_t number, tn_op *release, tn_value *is_last,
+                        tn_place place);
+tn_status tn_guard_resize(tn_op *resize, const tn_temporary_list *seen);
 
 // ---- rewrite.c
 

@@ -70,6 +70,34 @@ define ptr @moved_by_a_callee() {
   ret ptr %moved
 }
 
+define void @shift(ptr %pair) {
+  %second = getelementptr i8, ptr %pair, i64 8
+  %held = load ptr, ptr %pair
+  store ptr %held, ptr %second
+  ret void
+}
+
+; CHECK: [[@LINE+3]]:3: remark: {{.*}} given to the caller
+define i64 @moved_to_another_word() {
+  %pair = alloca [2 x ptr]
+  %p = call ptr @malloc(i64 8)
+  store ptr %p, ptr %pair
+  call void @shift(ptr %pair)
+  %second = getelementptr i8, ptr %pair, i64 8
+  %moved = load i64, ptr %second
+  ret i64 %moved
+}
+
+; CHECK: [[@LINE+3]]:3: remark: {{.*}} given to the caller
+define <2 x double> @read_with_its_neighbour() {
+  %pair = alloca [2 x ptr]
+  %p = call ptr @malloc(i64 8)
+  %second = getelementptr i8, ptr %pair, i64 8
+  store ptr %p, ptr %second
+  %both = load <2 x double>, ptr %pair
+  ret <2 x double> %both
+}
+
 ; CHECK: [[@LINE+2]]:3: remark: {{.*}} a function that may keep it
 define void @kept() {
   %p = call ptr @malloc(i64 8)
@@ -163,9 +191,9 @@ define i8 @large() {
   ret i8 %x
 }
 
-; CHECK: [[@LINE+2]]:3: remark: {{.*}} its destructor has work to do
+; CHECK: [[@LINE+2]]:3: remark: {{.*}} its destructor may do anything
 define void @destructor() {
-  %object = call ptr @NRT_MemInfo_alloc_dtor(i64 8, ptr @destroy)
+  %object = call ptr @NRT_MemInfo_alloc_dtor(i64 8, ptr @keeps)
   call void @NRT_decref(ptr %object)
   ret void
 }
