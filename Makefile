@@ -4,7 +4,7 @@ CMAKE_BUILD = cmake --build $(1) --parallel $$(nproc)
 PYTHON = build/env/bin/python
 PIP_INSTALL = $(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
 
-.PHONY: all run test test-swift test-numba sanitize lint fuzz bench clean
+.PHONY: all run test test-swift test-numba sanitize lint fuzz mutation bench clean
 all:
 	@scripts/install build plugin
 	@cmake -S . -B build --log-level=WARNING
@@ -61,6 +61,13 @@ fuzz: all
 	scripts/install test python
 	TENURE_SEEDS=200 $(PYTHON) -m pytest tests/generated
 	tests/fuzz/run $(SECONDS)
+
+# How many wrong logs the checker catches.
+mutation:
+	scripts/install build test python
+	cmake -S . -B build -DTENURE_TESTS=ON
+	$(call CMAKE_BUILD,build)
+	TENURE_SEEDS=4 TENURE_ROUNDS=8 $(PYTHON) -m pytest -s tests/mutation -k only_right
 
 bench: all
 	scripts/install test bench python

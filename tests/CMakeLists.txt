@@ -11,6 +11,13 @@ foreach(name ir_test graph_test api_test)
 endforeach()
 target_link_options(api_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc)
 
+# These give the checker other logs than the passes write.
+foreach(name mutate apply_log)
+  add_executable(${name} mutation/${name}.c mutation/harness.c)
+  target_include_directories(${name} PRIVATE ../src)
+  target_link_libraries(${name} PRIVATE tenure_static)
+endforeach()
+
 add_executable(erase_unused ../examples/erase_unused.c)
 target_link_libraries(erase_unused PRIVATE tenure_shared)
 
@@ -24,6 +31,7 @@ function(add_pytest path)
 endfunction()
 add_pytest(command address)
 add_pytest(generated address)
+add_pytest(mutation address)
 add_pytest(scale/test_threads.py address thread)
 add_pytest(scale/test_limits.py)
 add_pytest(numba)

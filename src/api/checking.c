@@ -1,85 +1,33 @@
 // Runs the checker: on modules, and on each pass of a run.
 #include "api/checking.h"
+#include "check/rewrite.h"
 #include "format/writer.h"
 
 // ---- After each pass
 
 // What a function was like before a pass.
 typedef struct snapshot {
-    tn_function copy; // Read anew from its text.
-    tn_ops ops;
-    TN_VEC(tn_value *) operands;
+    tn_text text;
+    tn_listing listing;
+    uint32_t logged; // The edits of earlier passes, where the caller keeps a log of its own.
+    bool is_own_log;
 } snapshot;
 
 static tn_status take_snapshot(tn_pass *pass, tn_function *function, snapshot *out) {
     tn_texts pieces = {0};
-    tn_arena scratch = {0};
-    out->copy = *function;
-    out->copy.state = TN_BODY_UNREAD;
-    out->copy.changed = out->copy.renamed = false;
+    out->text = function->text;
     if (function->changed) {
         TN_TRY(tn_render(function, &pass->scratch, &pieces, &pass->error));
-        TN_TRY(tn_join(&pass->scratch, &pieces, &out->copy.text));
+        TN_TRY(tn_join(&pass->scratch, &pieces, &out->text));
     }
-    tn_status status = tn_function_read(&out->copy, &pass->scratch, &scratch, &pass->error);
-    tn_arena_free(&scratch);
-    TN_TRY(status);
-    tn_op *twin = out->copy.root;
-    for (tn_op *op = function->root; (op = tn_walk_next(op));) {
-        twin = tn_walk_next(twin);
-        if (!twin)
-            return TN_FAIL(&pass->error, TN_ERROR_INVALID, tn_op_position(op),
-                           "this does not read back as it was written");
-        twin->origin = tn_op_position(op);
-        TN_PUSH(&pass->scratch, out->ops, op);
-        for (uint32_t i = 0; i < op->operand_count; i++)
-            TN_PUSH(&pass->scratch, out->operands, tn_op_input(op, i));
+    out->is_own_log = !function->log;
+    if (out->is_own_log) {
+        // The scratch arena would not outlive the pass.
+        TN_NEW(function->arena, function->log, 1);
+        function->log->arena = function->arena;
     }
-    return TN_OK;
-}
-
-static bool is_gone(const tn_op *op) {
-    while (op->block)
-        op = op->block->region->owner;
-    return op != op->function->root;
-}
-
-// An operation that stays may only have lost operands that are gone.
-static tn_status check_erasure(tn_checker *checker, snapshot *before, tn_evidence evidence) {
-    bool *erased, any = false;
-    tn_value **operand = before->operands.items;
-    const tn_op *original = before->copy.root;
-    TN_NEW(checker->scratch, erased, before->ops.count);
-    for (uint32_t i = 0; i < before->ops.count; i++) {
-        const tn_op *op = before->ops.items[i];
-        original = tn_walk_next(original);
-        any |= erased[i] = is_gone(op);
-        for (uint32_t j = 0; j < op->operand_count; j++, operand++) {
-            const tn_op *maker = tn_value_op(*operand);
-            bool may_change =
-                maker && is_gone(maker) &&
-                (evidence == TN_ERASES_SCOPES || op->operands[j].mode == TN_MODE_DEBUG ||
-                 maker->kind == TN_KIND_EQUAL || maker->kind == TN_KIND_UNEQUAL);
-            // A private copy goes with its original, which may be one too.
-            if (j < original->operand_count && original->operands[j].access == TN_ACCESS_PRIVATE)
-                may_change = maker ? is_gone(maker) : !(*operand)->site.size;
-            if (!erased[i] && tn_op_input(op, j) != *operand && !may_change)
-                return tn_check_say(checker, TN_SEVERITY_ERROR, tn_op_position(op),
-                                    "this now has another operand");
-        }
-    }
-    if (!any)
-        return TN_OK;
-    return (evidence == TN_ERASES_SCOPES ? tn_check_erased_scopes
-                                         : tn_check_erased_storage)(checker, &before->copy, erased);
-}
-
-static tn_status check_counts(tn_checker *checker, snapshot *before, tn_function *after) {
-    const tn_op **origins, *original = before->copy.root;
-    TN_NEW(checker->scratch, origins, after->op_count);
-    TN_EACH (op, before->ops)
-        origins[(*op)->id] = original = tn_walk_next(original);
-    return tn_check_counts(checker, &(tn_count_rewrite){&before->copy, after, NULL, origins});
+    out->logged = function->log->edits.count;
+    return tn_list_function(function, &pass->scratch, &out->listing);
 }
 
 static tn_status begin_pass(void *user, tn_pass *pass, const tn_functions *group, void **state) {
@@ -93,19 +41,65 @@ static tn_status begin_pass(void *user, tn_pass *pass, const tn_functions *group
     return TN_OK;
 }
 
+static bool is_as_listed(const tn_function *function, const tn_listing *listing) {
+    const tn_op *op = function->root;
+    for (uint32_t i = 0; i < listing->ops.count; i++, op = tn_walk_next(op))
+        if (op != listing->ops.items[i])
+            return false;
+    for (uint32_t i = 0; i < listing->uses.count; i++)
+        if (listing->uses.items[i]->value != listing->inputs.items[i])
+            return false;
+    return !op;
+}
+
+// Reads the old text anew, so that the checker has the function as it was.
+static tn_status check_pass(tn_checker *checker, tn_pass *pass, const snapshot *before,
+                            const tn_edit_log *log, tn_argument argument) {
+    tn_function copy = *before->listing.function;
+    tn_arena scratch = {0};
+    tn_replay replay;
+    copy.text = before->text;
+    copy.state = TN_BODY_UNREAD;
+    copy.changed = copy.renamed = false;
+    copy.log = NULL;
+    tn_status status = tn_function_read(&copy, &pass->scratch, &scratch, &pass->error);
+    tn_arena_free(&scratch);
+    TN_TRY(status);
+    TN_TRY(tn_replay_begin(&before->listing, &copy, &pass->scratch, &replay));
+    if (!replay.ops)
+        return TN_FAIL(&pass->error, TN_ERROR_INVALID, before->listing.function->text.data,
+                       "this function does not read back as it was written");
+    TN_EACH (op, before->listing.ops)
+        replay.ops[(*op)->id]->origin = tn_op_position(*op);
+    return tn_check_log(checker, &replay, log, argument);
+}
+
 static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *group, void *state,
                           tn_evidence evidence, tn_verdict *verdict) {
+    static const tn_argument arguments[] = {
+        [TN_EDITS_COUNTS] = TN_ARGUE_COUNTS,
+        [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,
+        [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE,
+        [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,
+    };
     tn_checker checker = {&pass->scratch, pass->keep, callees};
+    TN_EACH (function, *group)
+        if ((*function)->changed)
+            TN_TRY(tn_function_check(*function, &pass->scratch, &pass->error));
     TN_TRY(tn_check_summarise(&checker, group));
-    for (uint32_t i = 0; i < group->count; i++) {
+    for (uint32_t i = 0; state && i < group->count && !group->items[i]->is_outline; i++) {
         tn_function *function = group->items[i];
-        if (!function->changed)
+        const snapshot *before = (snapshot *)state + i;
+        tn_edit_log log = *function->log;
+        log.edits.count -= before->logged;
+        log.edits.items = log.edits.count ? log.edits.items + before->logged : NULL;
+        function->log = before->is_own_log ? NULL : function->log;
+        if (evidence == TN_NO_EVIDENCE || checker.verdict != TN_VERDICT_RIGHT)
             continue;
-        snapshot *before = (snapshot *)state + i;
-        TN_TRY(tn_function_check(function, &pass->scratch, &pass->error));
-        if (evidence != TN_NO_EVIDENCE)
-            TN_TRY(evidence == TN_EDITS_COUNTS ? check_counts(&checker, before, function)
-                                               : check_erasure(&checker, before, evidence));
+        tn_arena_mark mark = tn_arena_save(&pass->scratch);
+        if (log.edits.count || !is_as_listed(function, &before->listing))
+            TN_TRY(check_pass(&checker, pass, before, &log, arguments[evidence]));
+        tn_arena_rewind(&pass->scratch, mark);
     }
     TN_EACH (line, checker.lines)
         TN_PUSH(pass->keep, pass->findings,

@@ -32,6 +32,10 @@ tn_status tn_check_say(tn_checker *checker, tn_severity severity, const char *at
                        const char *message);
 tn_status tn_check_give_up(tn_checker *checker, const char *at, const char *reason);
 
+// Builds the flow graph of a function's body, or gives up.
+tn_status tn_check_build_flow(tn_checker *checker, tn_function *function, bool is_for_frame,
+                              tn_flow *out);
+
 // Says how control gets from one node to another, branch by branch.
 tn_status tn_check_say_path(tn_checker *checker, const tn_flow *flow, uint32_t from, uint32_t to);
 
@@ -69,11 +73,6 @@ tn_status tn_check_counts(tn_checker *checker, const tn_count_rewrite *rewrite);
 
 // The same for two modules. The checker's callees are those of `after`.
 tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after);
-
-// Confirms that nothing could tell that some operations of `before` are gone. `erased` is by their
-// place in a walk.
-tn_status tn_check_erased_scopes(tn_checker *checker, tn_function *before, const bool *erased);
-tn_status tn_check_erased_storage(tn_checker *checker, tn_function *before, const bool *erased);
 
 // Finds what is certainly wrong with the lifetimes in one function.
 tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function);

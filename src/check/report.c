@@ -16,6 +16,15 @@ tn_status tn_check_give_up(tn_checker *checker, const char *at, const char *reas
     return tn_check_say(checker, TN_SEVERITY_WARNING, at, message.data);
 }
 
+tn_status tn_check_build_flow(tn_checker *checker, tn_function *function, bool is_for_frame,
+                              tn_flow *out) {
+    TN_TRY(is_for_frame ? tn_flow_build_for_frame(function, checker->scratch, out)
+                        : tn_flow_build(function, function->root->regions, checker->scratch, out));
+    return out->doubt ? tn_check_give_up(checker, tn_op_position(out->doubt),
+                                         "the flow of control is unclear")
+                      : TN_OK;
+}
+
 static const char *start_of(const tn_flow *flow, uint32_t node) {
     const tn_node *n = &flow->nodes.items[node];
     return n->start ? tn_op_position(n->start) : NULL;

@@ -106,7 +106,8 @@ typedef enum tn_evidence {
     TN_NO_EVIDENCE,
     TN_EDITS_COUNTS,
     TN_ERASES_SCOPES,
-    TN_ERASES_STORAGE
+    TN_ERASES_STORAGE,
+    TN_SHRINKS_FRAME,
 } tn_evidence;
 
 // Is called around each pass on functions that call each other. It adds to the pass's findings.

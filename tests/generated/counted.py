@@ -16,6 +16,7 @@ class Runtime:
     throws: bool = False
     observable: bool = False
     model: str = ""
+    promises: bool = False
 
 
 OWN_MODEL = """
@@ -25,9 +26,31 @@ format: llvm
 counting: {finalizers: hidden}
 functions: {rc_retain: retain, rc_release: release, make: {effects: use, result-owns: 1}}
 """
+PINNING_MODEL = """
+version: 2
+name: pinning
+format: llvm
+counting: {arguments: held, exceptions: none}
+functions:
+  rc_retain: retain
+  rc_release: release
+  pin: promise
+  unpin: promise-end
+  make: {effects: use, result-owns: 1}
+"""
+# What real Swift has from its own model and from attributes: that most calls only borrow.
+SWIFT_MODEL = """
+version: 2
+name: swift-helpers
+format: llvm
+functions:
+  borrow: {effects: use, operands: borrow}
+  observe coin: {effects: use}
+"""
 RUNTIMES = {
     "numba": Runtime("NRT_incref", "NRT_decref", holds=True),
-    "swift": Runtime("swift_retain", "swift_release", observable=True),
+    "swift": Runtime("swift_retain", "swift_release", observable=True, model=SWIFT_MODEL),
+    "pinning": Runtime("rc_retain", "rc_release", holds=True, model=PINNING_MODEL, promises=True),
     "own": Runtime("rc_retain", "rc_release", throws=True, model=OWN_MODEL),
     "async": Runtime("async.runtime.add_ref", "async.runtime.drop_ref"),
 }
@@ -35,7 +58,10 @@ RUNTIMES = {
 PRELUDE = """
 struct Object { long id, count; Object *child; };
 struct Two { Object *first, *second; };
+struct Pinned { Object *object; char token; };
 extern "C" {
+Pinned pin(Object *) noexcept;
+void unpin(char) noexcept;
 extern Object *slots[2];
 bool coin() noexcept;
 Object *make() noexcept, *wrap(Object *) noexcept;
@@ -60,6 +86,12 @@ def cpp_statement(rt, rng, name, depth):
 
     def scope(source, body):
         return f"{{ Object *{t} = {source}; {ret}({t}); {body} borrow({t}); {rel}({t}); }}"
+
+    def promised(source):
+        """The outer pair keeps the promise."""
+        body = rng.choice(["", "clobber();", "if (coin()) clobber();"]) + " borrow(p.object);"
+        end = rng.sample([f"{rel}(p.object);", "unpin(p.token);"], 2)
+        return scope(source, f"{ret}({t}); Pinned p = pin({t}); {body} {' '.join(end)} {inner()}")
 
     def assign(source):
         return f"{{ Object *n = {source}; {ret}(n); {rel}({v}); {v} = n; }}"
@@ -96,6 +128,8 @@ def cpp_statement(rt, rng, name, depth):
             lambda: f"if (coin()) {{ {inner()} }} else {{ {inner()} }}",
             lambda: f"for (int i = 0; i < 3 && coin(); i++) {{ {inner()} }}",
         ] * 2
+    if depth < 2 and rt.promises:
+        choices += [lambda: promised(v), lambda: promised(slot)] * 3
     if depth < 2 and rt.throws:
         choices += [
             lambda: scope(v, f"try {{ risky(); {inner()} }} catch (...) {{ {inner()} }}")
@@ -208,8 +242,13 @@ def generate(runtime, seed, count):
     source = PRELUDE + "".join(cpp_function(rt, rng, name) for name in names) + "}"
     flags = "-w -O1 -Xclang -disable-llvm-passes -S -emit-llvm -x c++ - -o -"
     raw = run("clang++-22", *flags.split(), stdin=source)
-    passes = "cgscc(inline),mem2reg" if seed % 2 else "cgscc(inline),sroa,simplifycfg,early-cse"
-    return run("opt-22", "-S", f"-passes={passes}", stdin=raw)
+    passes = (
+        "cgscc(inline),mem2reg"
+        if seed % 2 and not rt.promises
+        else "cgscc(inline),sroa,simplifycfg,early-cse"
+    )
+    # With names, a line that has a result can be taken out.
+    return run("opt-22", "-S", f"-passes={passes},instnamer", stdin=raw)
 
 
 def lower(text):

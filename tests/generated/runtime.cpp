@@ -66,6 +66,13 @@ void risky() {
         clobber(), throw 0;
 }
 
+struct Pinned {
+    Object *object;
+    char token;
+};
+Pinned pin(Object *o) { return {live(o), 0}; }
+void unpin(char) {}
+
 Object *retain_n(Object *o, long n) { return counts++, hold(o, n); }
 void release_n(Object *o, long n) { counts++, drop(o, n); }
 void rc_retain(Object *o) { retain_n(o, 1); }

@@ -1,0 +1,178 @@
+// Replays a pass's log on the function as it was, confirms that this gives the function as it is,
+// and hands the two versions to the check for that kind of pass.
+#include "check/rewrite.h"
+
+#define KIND(name) (1U << TN_EDIT_##name)
+
+static const struct {
+    unsigned edits; // A bit for each kind that the argument covers.
+    tn_status (*check)(const tn_rewrite *rewrite);
+} arguments[] = {
+    [TN_ARGUE_COUNTS] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_AMOUNT) | KIND(SPLIT_EDGE) |
+                         KIND(COUNT)},
+    [TN_ARGUE_SCOPES] = {KIND(ERASE) | KIND(REPLACE), tn_check_scopes},
+    [TN_ARGUE_STORAGE] = {KIND(ERASE) | KIND(REPLACE) | KIND(DROP_OPERAND), tn_check_storage},
+    [TN_ARGUE_FRAME] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_OPERAND) | KIND(KEEP_OFF_FRAME) |
+                            KIND(KEEP_CALL) | KIND(SPLIT_EDGE) | KIND(COPY) | KIND(SLOT) |
+                            KIND(OFFSET) | KIND(LOAD) | KIND(STORE) | KIND(BARRIER),
+                        tn_check_frame},
+};
+
+tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *message) {
+    if (!tn_is_undisputed(rewrite))
+        return TN_OK;
+    return tn_check_say(rewrite->checker, TN_SEVERITY_ERROR, tn_op_position(op), message);
+}
+
+// ---- Replaying
+
+static tn_status add_changes(tn_rewrite *r) {
+    while (r->changes.count < r->function->op_count)
+        TN_PUSH(r->arena, r->changes, (tn_change){0});
+    return TN_OK;
+}
+
+// While the log is replayed, `operands` has the old operands and the IR the new ones.
+static tn_status save_operands(tn_rewrite *r, const tn_op *op) {
+    tn_change *change = &r->changes.items[op->id];
+    if (change->operands || change->maker)
+        return TN_OK;
+    TN_NEW(r->arena, change->operands, op->operand_count);
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        change->operands[i] = tn_op_input(op, i);
+    return TN_OK;
+}
+
+static void restore_operands(tn_rewrite *r) {
+    for (tn_op *op = r->function->root; op; op = tn_walk_next(op)) {
+        tn_value **operands = r->changes.items[op->id].operands;
+        for (uint32_t i = 0; operands && i < op->operand_count; i++) {
+            tn_value *old = operands[i];
+            operands[i] = tn_op_input(op, i);
+            tn_use_set(&op->operands[i], old);
+        }
+    }
+    for (const tn_edit *edit = r->edits; edit < r->edits + r->edit_count; edit++)
+        if (edit->kind == TN_EDIT_DROP_OPERAND && r->changes.items[edit->op->id].operands)
+            r->changes.items[edit->op->id].operands[edit->number] = NULL;
+}
+
+static tn_status replay_edit(tn_rewrite *r, tn_edit *edit) {
+    tn_op *op = edit->op;
+    switch (edit->kind) {
+    case TN_EDIT_ERASE:
+        for (tn_op *inner = op; inner;)
+            if (tn_is_erased(r, inner)) {
+                inner = tn_walk_past(inner, op);
+            } else {
+                r->changes.items[inner->id].is_erased = true;
+                inner = tn_walk_within(inner, op);
+            }
+        return TN_OK;
+    case TN_EDIT_KEEP_OFF_FRAME: r->changes.items[op->id].is_off_frame = true; return TN_OK;
+    case TN_EDIT_KEEP_CALL: r->changes.items[op->id].is_kept_call = true; return TN_OK;
+    case TN_EDIT_DROP_OPERAND: return save_operands(r, op);
+    case TN_EDIT_SET_OPERAND: TN_TRY(save_operands(r, op)); break;
+    case TN_EDIT_REPLACE:
+        for (const tn_use *use = edit->values[0]->uses; use; use = use->next)
+            TN_TRY(save_operands(r, use->owner));
+        break;
+    default: break;
+    }
+    TN_TRY(tn_edit_apply(r->function, edit));
+    TN_TRY(add_changes(r));
+    if (edit->made)
+        r->changes.items[edit->made->id].maker = edit;
+    return TN_OK;
+}
+
+static tn_status refuse_unlogged(const tn_rewrite *r, const tn_op *op) {
+    return tn_refuse(r, op, "the log does not account for a change here");
+}
+
+static tn_status replay_log(tn_rewrite *r, const tn_replay *replay, const tn_edit_log *log,
+                            unsigned allowed) {
+    TN_NEW(r->arena, r->edits, log->edits.count);
+    TN_RESERVE(r->arena, r->changes, r->function->op_count + log->edits.count);
+    TN_TRY(add_changes(r));
+    TN_EACH (logged, log->edits) {
+        const tn_op *at = logged->op ? logged->op : logged->made ? logged->made : r->function->root;
+        tn_edit *edit = &r->edits[r->edit_count++];
+        bool is_known;
+        *edit = *logged;
+        if (!(allowed >> edit->kind & 1))
+            return tn_refuse(r, at, "this pass may not make such an edit");
+        TN_TRY(tn_replay_translate(replay, edit, &is_known));
+        if (!is_known)
+            return refuse_unlogged(r, at);
+        TN_TRY(replay_edit(r, edit));
+        if (edit->made)
+            tn_replay_made(replay, logged, edit->made);
+    }
+    restore_operands(r);
+    return TN_OK;
+}
+
+// ---- Comparing
+
+// A debug operation may go with an operand that is dropped, and cannot change what the code does.
+static const tn_op *next_to_compare(const tn_rewrite *r, const tn_op *op) {
+    do
+        op = tn_walk_next(op);
+    while (op && (tn_op_is_debug(op) || (op->function == r->function && tn_is_erased(r, op))));
+    return op;
+}
+
+static tn_status same_operands(const tn_rewrite *r, const tn_replay *replay, const tn_op *op,
+                               const tn_op *twin, bool *out) {
+    uint32_t next = 0;
+    *out = op->label_count == twin->label_count;
+    for (uint32_t i = 0; *out && i < op->label_count; i++)
+        *out = replay->values[op->labels[i].value->id] == twin->labels[i].value;
+    for (uint32_t i = 0; *out && i < op->operand_count; i++) {
+        tn_value *expected;
+        if (!tn_use_is_spelled(&op->operands[i]))
+            continue;
+        while (next < twin->operand_count && twin->operands[next].mode != TN_MODE_DEBUG &&
+               !tn_new_input(r, twin, next))
+            next++;
+        TN_TRY(tn_replay_value(replay, tn_op_input(op, i), &expected));
+        *out = next < twin->operand_count &&
+               (op->operands[i].mode == TN_MODE_DEBUG || tn_new_input(r, twin, next) == expected);
+        next++;
+    }
+    for (; *out && next < twin->operand_count; next++)
+        *out = !tn_new_input(r, twin, next);
+    return TN_OK;
+}
+
+static tn_status compare_with_result(const tn_rewrite *r, const tn_replay *replay) {
+    const tn_op *op = replay->source->function->root, *twin = r->function->root;
+    for (bool agrees = true; agrees;) {
+        op = next_to_compare(r, op);
+        twin = next_to_compare(r, twin);
+        if (!op && !twin)
+            return TN_OK;
+        agrees = op && twin && replay->ops[op->id] == twin && op->amount == twin->amount &&
+                 replay->values[op->block->label.id] == &twin->block->label;
+        if (agrees)
+            TN_TRY(same_operands(r, replay, op, twin, &agrees));
+    }
+    return refuse_unlogged(r, twin ? twin : op);
+}
+
+tn_status tn_check_log(tn_checker *checker, const tn_replay *replay, const tn_edit_log *log,
+                       tn_argument argument) {
+    tn_rewrite r = {checker, checker->scratch, replay->target};
+    // Counts are proved on the two versions apart, as they are for two modules.
+    if (argument == TN_ARGUE_COUNTS)
+        TN_TRY(
+            tn_check_counts(checker, &(tn_count_rewrite){replay->target, replay->source->function,
+                                                         NULL, (const tn_op *const *)replay->ops}));
+    if (tn_is_undisputed(&r))
+        TN_TRY(replay_log(&r, replay, log, arguments[argument].edits));
+    if (tn_is_undisputed(&r))
+        TN_TRY(compare_with_result(&r, replay));
+    return tn_is_undisputed(&r) && arguments[argument].check ? arguments[argument].check(&r)
+                                                             : TN_OK;
+}

@@ -1,0 +1,107 @@
+#include "check/replay.h"
+
+// The argument for a private copy goes out of the text with the operand that asked for it.
+static tn_status list_regions(const tn_op *op, bool has_dropped, tn_arena *arena, tn_listing *out) {
+    for (const tn_region *region = op->regions; region; region = region->next) {
+        for (tn_block *block = region->first; block; block = block->next) {
+            TN_PUSH(arena, out->values, &block->label);
+            for (uint32_t i = 0; i < block->argument_count; i++)
+                if (!has_dropped || block->arguments[i].site.size)
+                    TN_PUSH(arena, out->values, &block->arguments[i]);
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_list_function(tn_function *function, tn_arena *arena, tn_listing *out) {
+    *out = (tn_listing){function};
+    for (tn_op *op = function->root; op; op = tn_walk_next(op)) {
+        bool has_dropped = false;
+        TN_PUSH(arena, out->ops, op);
+        for (uint32_t i = 0; i < op->result_count; i++)
+            TN_PUSH(arena, out->values, &op->results[i]);
+        for (uint32_t i = 0; i < op->operand_count; i++) {
+            has_dropped |= !tn_use_is_spelled(&op->operands[i]);
+            if (!tn_use_is_spelled(&op->operands[i]))
+                continue;
+            TN_PUSH(arena, out->uses, &op->operands[i]);
+            TN_PUSH(arena, out->inputs, tn_op_input(op, i));
+        }
+        TN_TRY(list_regions(op, has_dropped, arena, out));
+    }
+    return TN_OK;
+}
+
+tn_status tn_replay_begin(const tn_listing *source, tn_function *target, tn_arena *arena,
+                          tn_replay *out) {
+    tn_listing twins;
+    *out = (tn_replay){source, target};
+    TN_TRY(tn_list_function(target, arena, &twins));
+    if (twins.ops.count != source->ops.count || twins.values.count != source->values.count ||
+        twins.uses.count != source->uses.count)
+        return TN_OK;
+    TN_NEW(arena, out->ops, source->function->op_count);
+    TN_NEW(arena, out->values, source->function->value_count);
+    TN_NEW_NONE(arena, out->first_use, source->function->op_count);
+    for (uint32_t i = 0; i < twins.ops.count; i++)
+        out->ops[source->ops.items[i]->id] = twins.ops.items[i];
+    for (uint32_t i = 0; i < twins.values.count; i++)
+        out->values[source->values.items[i]->id] = twins.values.items[i];
+    for (uint32_t i = twins.uses.count; i-- > 0;)
+        out->first_use[source->uses.items[i]->owner->id] = i;
+    return TN_OK;
+}
+
+tn_status tn_replay_value(const tn_replay *replay, const tn_value *value, tn_value **out) {
+    if (value->kind == TN_VALUE_CONSTANT)
+        return tn_function_constant(replay->target, value->name, out);
+    *out = replay->values[value->id];
+    return TN_OK;
+}
+
+// The target never had the operands that were dropped before the source was listed.
+static uint32_t operand_number(const tn_replay *replay, const tn_op *op, const tn_op *twin,
+                               uint32_t number) {
+    uint32_t first = replay->first_use[op->id];
+    if (op->operand_count == twin->operand_count)
+        return number;
+    for (uint32_t i = 0; first != TN_NONE && i < twin->operand_count; i++)
+        if (replay->source->uses.items[first + i] == &op->operands[number])
+            return i;
+    return TN_NONE;
+}
+
+tn_status tn_replay_translate(const tn_replay *replay, tn_edit *edit, bool *is_known) {
+    const tn_edit old = *edit;
+    const tn_value *label = old.place.block ? replay->values[old.place.block->label.id] : NULL;
+    edit->made = NULL;
+    edit->op = old.op ? replay->ops[old.op->id] : NULL;
+    edit->place.block = label ? label->block : NULL;
+    edit->place.before = old.place.before ? replay->ops[old.place.before->id] : NULL;
+    *is_known = !old.op == !edit->op && !old.place.block == !edit->place.block &&
+                !old.place.before == !edit->place.before;
+    for (size_t i = 0; i < TN_COUNT(old.values); i++) {
+        if (old.values[i])
+            TN_TRY(tn_replay_value(replay, old.values[i], &edit->values[i]));
+        *is_known &= !old.values[i] == !edit->values[i];
+    }
+    if (*is_known && old.op && edit->op &&
+        (old.kind == TN_EDIT_SET_OPERAND || old.kind == TN_EDIT_DROP_OPERAND)) {
+        edit->number = operand_number(replay, old.op, edit->op, old.number);
+        *is_known = edit->number < edit->op->operand_count;
+    }
+    return TN_OK;
+}
+
+void tn_replay_made(const tn_replay *replay, const tn_edit *edit, tn_op *twin) {
+    const tn_op *made = edit->made;
+    replay->ops[made->id] = twin;
+    for (uint32_t i = 0; i < made->result_count && i < twin->result_count; i++)
+        replay->values[made->results[i].id] = &twin->results[i];
+    if (edit->kind != TN_EDIT_SPLIT_EDGE)
+        return;
+    const tn_block *block = made->block;
+    replay->values[block->label.id] = &twin->block->label;
+    for (uint32_t i = 0; i < block->argument_count && i < twin->block->argument_count; i++)
+        replay->values[block->arguments[i].id] = &twin->block->arguments[i];
+}

@@ -1,0 +1,79 @@
+// What a pass did to a function, as one function that holds both versions.
+//
+// It is the function as it was, with the log's new operations added. Nothing is taken out, and the
+// old operations keep their old operands. Side tables say the rest:
+//
+//     %a = add %x, 1          erased
+//     suspend
+//     %b = add %x, 1          made by a TN_EDIT_COPY of %a
+//     call @use(%a)           its operand becomes %b
+#ifndef TN_CHECK_REWRITE_H
+#define TN_CHECK_REWRITE_H
+
+#include "check/check.h"
+#include "check/replay.h"
+
+// What became of an operation.
+typedef struct tn_change {
+    const tn_edit *maker; // Of a new one.
+    tn_value **operands;  // Set if any of an old one's has changed. NULL for one that was dropped.
+    bool is_erased, is_off_frame, is_kept_call;
+} tn_change;
+
+typedef struct tn_rewrite {
+    tn_checker *checker;
+    tn_arena *arena;
+    tn_function *function;
+    TN_VEC(tn_change) changes; // By `id`.
+    tn_edit *edits;            // The log, as it was replayed on `function`.
+    uint32_t edit_count;
+} tn_rewrite;
+
+static inline const tn_change *tn_change_of(const tn_rewrite *rewrite, const tn_op *op) {
+    return &rewrite->changes.items[op->id];
+}
+
+static inline bool tn_is_erased(const tn_rewrite *rewrite, const tn_op *op) {
+    return op && tn_change_of(rewrite, op)->is_erased;
+}
+
+static inline bool tn_is_made_by(const tn_rewrite *rewrite, const tn_op *op, tn_edit_kind kind) {
+    return op && tn_change_of(rewrite, op)->maker && tn_change_of(rewrite, op)->maker->kind == kind;
+}
+
+// What an operand is after the pass; NULL if it was dropped.
+static inline tn_value *tn_new_input(const tn_rewrite *rewrite, const tn_op *op, uint32_t index) {
+    tn_value **operands = tn_change_of(rewrite, op)->operands;
+    return operands ? operands[index] : tn_op_input(op, index);
+}
+
+// Each check stops at its first finding.
+static inline bool tn_is_undisputed(const tn_rewrite *rewrite) {
+    return rewrite->checker->verdict == TN_VERDICT_RIGHT;
+}
+
+// Reports a violation at `op`, unless there is a finding already.
+tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *message);
+
+// ---- The checks, one for each kind of evidence
+
+tn_status tn_check_scopes(const tn_rewrite *rewrite);
+tn_status tn_check_storage(const tn_rewrite *rewrite);
+tn_status tn_check_frame(const tn_rewrite *rewrite);
+
+// ---- log.c
+
+// What a pass may do, and so which argument must hold of it.
+typedef enum tn_argument {
+    TN_ARGUE_COUNTS,
+    TN_ARGUE_SCOPES,
+    TN_ARGUE_STORAGE,
+    TN_ARGUE_FRAME,
+} tn_argument;
+
+// Validates the log of the function in `replay->source`. `replay->target` is that function as it
+// was before the pass, and is of no further use afterwards.
+tn_status tn_check_log(tn_checker *checker, const tn_replay *replay, const tn_edit_log *log,
+                       tn_argument argument);
+
+#endif

@@ -1,0 +1,106 @@
+// apply_log PASS FILE [MODEL] < LOG
+//
+// Has the checker judge a log as the pass's work on the function @f. Prints `LINE: MESSAGE` on
+// standard error unless it is proved. The log has an edit on each line:
+//
+//     KIND OPERATION VALUE VALUE NUMBER TYPE PLACE
+//
+// An operation or a place is a line of the file. A value is `%name`, or else a constant. Any of the
+// three may be `$N`, for what edit number N has made. A type is that of a value, or
+// `SIZE/ALIGNMENT`.
+// `-` stands for nothing. A kind that starts with `!` is kept out of the log.
+#include "harness.h"
+
+#include <err.h>
+#include <stdio.h>
+
+enum { MAX_EDITS = 64 };
+
+static const char *const kinds[] = {
+    [TN_EDIT_ERASE] = "erase",         [TN_EDIT_REPLACE] = "replace",
+    [TN_EDIT_SET_OPERAND] = "set",     [TN_EDIT_DROP_OPERAND] = "drop",
+    [TN_EDIT_SET_AMOUNT] = "amount",   [TN_EDIT_KEEP_OFF_FRAME] = "off-frame",
+    [TN_EDIT_KEEP_CALL] = "keep-call", [TN_EDIT_SPLIT_EDGE] = "split",
+    [TN_EDIT_COPY] = "copy",           [TN_EDIT_COUNT] = "count",
+    [TN_EDIT_SLOT] = "slot",           [TN_EDIT_OFFSET] = "offset",
+    [TN_EDIT_LOAD] = "load",           [TN_EDIT_STORE] = "store",
+    [TN_EDIT_BARRIER] = "barrier",
+};
+
+static tn_op *made[MAX_EDITS];
+
+static uint32_t number_of(const char *word) { return (uint32_t)strtoul(word, NULL, 10); }
+
+static uint32_t line_of(const trial *t, const char *at) {
+    tn_locator locator = tn_locator_of("", t->function->module->text);
+    return tn_locate(&locator, at).line;
+}
+
+static tn_op *op_of(const trial *t, const char *word) {
+    if (*word == '-' || *word == '$')
+        return *word == '$' ? made[number_of(word + 1)] : NULL;
+    TN_EACH (op, t->replay.source->ops)
+        if (line_of(t, t->replay.ops[(*op)->id]->text) == number_of(word))
+            return t->replay.ops[(*op)->id];
+    errx(1, "line %s has no operation", word);
+}
+
+static tn_status value_of(const trial *t, const char *word, tn_value **out) {
+    tn_text spelling;
+    *out = *word == '$' ? op_of(t, word)->results : NULL;
+    TN_EACH (value, t->replay.source->values)
+        if (*word == '%' && tn_text_is(t->replay.values[(*value)->id]->name, word + 1))
+            *out = t->replay.values[(*value)->id];
+    if (*word == '%' && !*out)
+        errx(1, "there is no %s", word);
+    if (*out || *word == '-')
+        return TN_OK;
+    TN_TRY(tn_arena_copy(t->function->arena, tn_text_of(word), &spelling));
+    return tn_function_constant(t->function, spelling, out);
+}
+
+static tn_status read_edit(const trial *t, char words[7][64], tn_edit *out) {
+    tn_value *typed;
+    const char *kind = words[0] + (*words[0] == '!'), *slash = strchr(words[5], '/');
+    while (!kinds[out->kind] || strcmp(kinds[out->kind], kind) != 0)
+        if (++out->kind == TN_COUNT(kinds))
+            errx(1, "there is no edit '%s'", kind);
+    out->op = op_of(t, words[1]);
+    TN_TRY(value_of(t, words[2], &out->values[0]));
+    TN_TRY(value_of(t, words[3], &out->values[1]));
+    out->number = number_of(words[4]);
+    TN_TRY(value_of(t, slash ? "-" : words[5], &typed));
+    if (typed)
+        out->type = tn_type_of(t->function, typed);
+    if (slash)
+        out->type.layout = (tn_layout){number_of(words[5]), number_of(slash + 1)};
+    if (op_of(t, words[6]))
+        out->place = tn_before(op_of(t, words[6]));
+    return TN_OK;
+}
+
+static tn_status edit(const trial *t, bool *is_edited) {
+    char w[7][64];
+    *is_edited = tn_text_is(t->function->name, "f");
+    for (uint32_t count = 0;
+         *is_edited && count < MAX_EDITS &&
+         scanf("%63s%63s%63s%63s%63s%63s%63s", w[0], w[1], w[2], w[3], w[4], w[5], w[6]) == 7;
+         count++) {
+        tn_edit next = {0};
+        TN_TRY(read_edit(t, w, &next));
+        TN_TRY(tn_edit_apply(t->function, &next));
+        t->function->log->edits.count -= *w[0] == '!';
+        made[count] = next.made;
+    }
+    return TN_OK;
+}
+
+static decision judge(const trial *t, outcome result, const char *at, const char *message) {
+    if (result != PROVED)
+        fprintf(stderr, "%u: %s\n", line_of(t, at), message);
+    return result == PROVED ? KEEP : DISCARD;
+}
+
+int main(int count, char **arguments) {
+    return run_trials(&(tester){edit, judge}, count - 1, arguments + 1);
+}

@@ -1,0 +1,71 @@
+"""Has the checker judge a log that is written by hand.
+
+A log has its edits on lines of their own, or between semicolons:
+
+    $buffer = slot 16/8 id; $at = offset $buffer 8 after_begin; store %a %a $at pause
+
+An operation is named by its result, or by a comment at the end of its line. New operations go
+before the one that is named last.
+"""
+
+import re
+from pathlib import Path
+
+from conftest import TENURE, attempt
+
+FIELDS = ["op", "value", "other", "number", "type", "place"]
+SIGNATURES = {
+    "erase": "op",
+    "replace": "value other",
+    "set": "op number value",
+    "drop": "op number",
+    "amount": "op number",
+    "off-frame": "op",
+    "keep-call": "op",
+    "split": "op number",
+    "copy": "op place",
+    "count": "op value place",
+    "slot": "type place",
+    "offset": "value number place",
+    "load": "type value place",
+    "store": "type value other place",
+    "barrier": "value place",
+}
+
+
+def lines_by_name(text):
+    lines = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        for found in (re.match(r"\s*%(\w+) =", line), re.search(r"(?:;|//) (\w+)$", line)):
+            if found:
+                lines[found[1]] = number
+    return lines
+
+
+def encode(log, lines):
+    made, records = {}, []
+    for edit in filter(str.strip, re.split(r"[;\n]", log)):
+        name, _, edit = edit.rpartition("=")
+        kind, *words = edit.split()
+        made[name.strip()] = f"${len(records)}"
+        record = dict.fromkeys(FIELDS, "-")
+        for field, word in zip(SIGNATURES[kind.lstrip("!")].split(), words, strict=True):
+            is_line = field in ("op", "place") and word not in made
+            record[field] = str(lines[word] if is_line else made.get(word, word))
+        records.append(" ".join([kind, *record.values()]))
+    return "\n".join(records)
+
+
+def judge(name, text, log, model=None):
+    """Gives the name of the line that the checker objects to, and its message; or None."""
+    lines, files = lines_by_name(text), {"input": text} | ({"model": model} if model else {})
+    for file, content in files.items():
+        Path(file).write_text(content)
+    program = Path(TENURE).parent / "tests/apply_log"
+    done = attempt(program, name, *files, stdin=encode(log, lines))
+    assert done.returncode == 0, done.stderr
+    if not done.stderr:
+        assert done.stdout != text
+        return None
+    line, message = done.stderr.strip().split(": ", 1)
+    return next((name for name in reversed(lines) if lines[name] == int(line)), line), message

@@ -1,0 +1,386 @@
+"""Each of the checker's arguments proves a right log, and refuses one that is a little off."""
+
+import re
+from typing import NamedTuple
+
+import pytest
+from conftest import ROOT
+from logs import judge
+
+
+class Case(NamedTuple):
+    name: str
+    text: str
+    log: str
+    where: str | None = None
+    message: str = ""
+    model: str | None = None
+
+
+def changed(text, *pairs):
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+CASES = []
+
+
+def family(name, text, log, model=None):
+    """Notes that `log` is right. Gives a function that notes a wrong variant of it or the text."""
+    CASES.append(Case(name, text, log, model=model))
+
+    def wrong(where, message, more="", edits=(), code=(), model=model):
+        variant = changed(log, *edits) + "\n" + more
+        CASES.append(Case(name, changed(text, *code), variant, where, message, model))
+
+    return wrong
+
+
+# ---- Counts, and the log itself
+
+wrong = family(
+    "refcount",
+    """declare void @NRT_incref(ptr)
+    declare void @NRT_decref(ptr)
+    define i64 @f(ptr %p, ptr %q) { ; f
+      call void @NRT_incref(ptr %p) ; up
+      %v = load i64, ptr %p
+      %w = load i64, ptr %q
+      call void @NRT_decref(ptr %p) ; down
+      ret i64 %v ; done
+    }""",
+    "erase up; erase down",
+)
+wrong("f", "leaks a reference", edits=["erase up; ", ""])
+wrong("done", "differ here in more than their counts", "replace %v %w")
+wrong("done", "this pass may not make such an edit", "set done 0 %v")
+wrong("up", "the log does not account for a change here", edits=["erase", "!erase"])
+wrong("w", "the log does not account for a change here", "$a = !count v %p w; erase $a")
+
+# ---- Scopes
+
+PINNING = """
+version: 2
+name: pinning
+format: llvm
+counting: {arguments: held, exceptions: none}
+functions:
+  hold: retain
+  drop: release
+  pin: promise
+  unpin: promise-end
+  peek: {effects: observe}
+  look: {effects: use}
+"""
+wrong = family(
+    "guaranteed",
+    """define void @f(ptr %p, ptr %other, i1 %c) {
+      call void @hold(ptr %p) ; up
+      call void @look() ; early
+      %pair = call {ptr, i8} @pin(ptr %p)
+      %q = extractvalue {ptr, i8} %pair, 0
+      %token = extractvalue {ptr, i8} %pair, 1
+      br label %inside
+    inside:
+      call void @use(ptr %q) ; use
+      br i1 %c, label %inside, label %out ; again
+    out:
+      call void @unpin(i8 %token) ; end
+      call void @drop(ptr %p) ; down
+      ret void ; done
+    }""",
+    "erase up; erase down; erase end; erase token; replace %q %p; erase q; erase pair",
+    PINNING,
+)
+wrong("early", "this was erased, but is no part of a scope", "erase early")
+wrong("use", "this now uses another object", edits=["%q %p", "%q %other"])
+wrong("down", "this release was erased without its retain", edits=["erase up;", ""])
+wrong("down", "this may free an object whose retain was erased", edits=["erase down;", ""])
+wrong("early", "outside any promise", code=["@look", "@unknown"])
+wrong("use", "this may read a count that the rewrite has changed", code=["@use", "@peek"])
+wrong("use", "an exception from here", model=changed(PINNING, ", exceptions: none", ""))
+wrong("use", "this gives up the reference whose retain was erased", code=["@use", "@drop"])
+wrong(
+    "again",
+    "this loop gives up the reference whose retain was erased",
+    code=["@use", "@drop", "call void @look()", "call void @hold(ptr %p)"],
+)
+wrong("again", "what was erased differs between the paths", "erase use", code=["@use", "@hold"])
+wrong(
+    "done",
+    "what was erased does not balance on a path to here",
+    edits=["erase down;", ""],
+    code=["call void @drop(ptr %p)", ""],
+)
+
+# ---- Storage
+
+wrong = family(
+    "dead-alloc",
+    """declare ptr @malloc(i64)
+    declare void @free(ptr)
+    define i1 @f(ptr %out, i1 %c) {
+      %x = call ptr @malloc(i64 8)
+      %failed = icmp eq ptr %x, null
+      %p = alloca ptr
+      %q = alloca ptr
+      store ptr %x, ptr %p ; point
+      store ptr %p, ptr %q ; point_again
+      %p2 = load ptr, ptr %q
+      %x2 = load ptr, ptr %p2
+      store i64 1, ptr %x2 ; write
+      call void @free(ptr %x) ; free
+      call void @other() ; other
+      ret i1 %failed ; done
+    }""",
+    """erase free; erase write; erase x2; erase p2; erase point_again; erase point; erase q; erase p
+    replace %failed false; erase failed; erase x""",
+)
+STAYS = "this was erased, but may write or free storage that stays"
+wrong("other", "this was erased, but may have an effect", "erase other")
+wrong("write", "this was erased, but may have an effect", code=["store i64", "store volatile i64"])
+wrong("write", STAYS, code=["store ptr %x,", "store ptr %out,"])
+wrong("point_again", STAYS, code=["store ptr %p, ptr %q", "store ptr %p, ptr %out"])
+wrong("free", STAYS, code=["@free(ptr %x)", "@free(ptr %out)"])
+wrong("write", STAYS, code=["load ptr, ptr %p2", "getelementptr i8, ptr null, i64 64"])
+wrong("done", "this now has another operand", edits=["false", "true"])
+wrong("done", "this now has another operand", code=["%x, null", "%x, %out"])
+
+wrong = family(
+    "dead-alloc",
+    """func.func @f(%v: i32, %n: index) {
+      %m = fir.alloca i32
+      omp.parallel private(@recipe %m -> %copy : !fir.ref<i32>) { // parallel
+        fir.store %v to %copy : !fir.ref<i32> // write
+        omp.terminator
+      }
+      "some.nest"() ({
+        scf.for %i = %n to %n step %n { // loop
+        }
+        "some.end"() : () -> ()
+      }) : () -> ()
+      return
+    }""",
+    "erase write; drop parallel 0; erase m",
+)
+wrong("write", "this uses a private copy that was dropped", edits=["erase write;", ""])
+wrong("write", STAYS, edits=["; drop parallel 0; erase m", ""])
+wrong("loop", "this was erased, but another operation may require it", "erase loop")
+
+# ---- Frames
+
+
+def coroutine(slots, body):
+    """`pause NAME` suspends, and goes on in the block NAME."""
+    body = re.sub(
+        r"pause (\w+)",
+        r"""%save_\1 = call token @llvm.coro.save(ptr null)
+      %suspend_\1 = call i8 @llvm.coro.suspend(token %save_\1, i1 false)
+      switch i8 %suspend_\1, label %exit [i8 0, label %\1  i8 1, label %cleanup] ; switch_\1
+    \1:""",
+        body,
+    )
+    body = re.sub(r"\b(start|end) (%\w+)", r"call void @llvm.lifetime.\1.p0(ptr \2)", body)
+    return f"""target datalayout = "e-i64:64"
+    declare void @look(ptr nocapture)
+    declare void @keep(ptr)
+    define ptr @f(ptr %memory, i1 %c) presplitcoroutine {{
+      {slots}
+      %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+      %handle = call ptr @llvm.coro.begin(token %id, ptr %memory)
+      call void @other() ; first
+      {body}
+      br label %cleanup ; last
+    cleanup:
+      %freed = call ptr @llvm.coro.free(token %id, ptr %handle)
+      call void @release(ptr %freed) ; release
+      br label %exit
+    exit:
+      call void @llvm.coro.end(ptr %handle, i1 false, token none)
+      ret ptr %handle
+    }}"""
+
+
+wrong = family(
+    "frame",
+    coroutine(
+        "",
+        """%a = call i64 @next()
+      %small = trunc i64 %a to i32
+      %twice = add i64 %a, %a
+      pause one
+      call void @use(i64 %a, i64 %twice) ; use_a
+      %b = call i64 @next()
+      pause two
+      %ratio = udiv i64 7, %b
+      call void @use(i64 %ratio) ; use_b""",
+    ),
+    """$buffer = slot 16/8 id; $at = offset $buffer 8 first
+    store %a %a $at save_one; $a = load %a $at use_a; set use_a 0 $a
+    $twice = copy twice use_a; set $twice 0 $a; set $twice 1 $a; set use_a 1 $twice; erase twice
+    store %b %b $at save_two; $b = load %b $at ratio; set ratio 1 $b""",
+)
+LOST = "this load may not find the value that it stands for"
+ELSEWHERE = "this uses the frame while the coroutine may run elsewhere"
+GONE = "this uses the frame when it may be gone"
+wrong("use_a", LOST, edits=["store %a %a $at save_one;", ""])
+wrong("ratio", LOST, edits=["store %b %b $at save_two;", ""])
+wrong("use_a", LOST, "$half = offset $buffer 12 first; store %small %small $half save_one")
+wrong("use_a", "this now has another value as its operand", edits=["use_a 1 $twice", "use_a 1 $a"])
+wrong("use_a", "this now has another value as its operand", "set $twice 1 1")
+wrong("save_one", "these bytes do not lie within a buffer", edits=["16/8", "12/8"])
+wrong("save_one", "these bytes are less aligned than they must be", edits=["16/8", "16/4"])
+wrong("save_one", "these bytes are less aligned", edits=["$buffer 8", "$buffer 4"])
+wrong("use_a", "the value cannot be kept in memory as this type", edits=["load %a", "load %small"])
+wrong("suspend_one", ELSEWHERE, edits=["$at save_one", "$at suspend_one"])
+wrong("switch_one", ELSEWHERE, edits=["$at use_a", "$at switch_one"])
+wrong("release", GONE, "load %a $at release")
+wrong("use_a", "nothing new may be put here", "slot 8/8 use_a")
+wrong("use_b", "this may give another result when it runs again", "copy b use_b")
+wrong(
+    "save_two",
+    "this may fail on a path on which it did not run",
+    "$r = copy ratio save_two; set $r 1 %b",
+)
+wrong("first", "this was erased, but may have an effect", "erase first")
+
+wrong = family(
+    "frame",
+    coroutine(
+        "%x = alloca i64\n%y = alloca i64\n%z = alloca i64",
+        """start %z ; start_z
+      start %x ; start_x
+      start %y ; start_y
+      store i64 1, ptr %x ; write_x
+      pause one
+      call void @look(ptr %x) ; read_x
+      store i64 2, ptr %y ; write_y
+      pause two
+      call void @look(ptr %y) ; read_y
+      call void @other() ; late
+      end %x ; end_x
+      end %y ; end_y""",
+    ),
+    """$buffer = slot 8/8 id; $x = offset $buffer 0 first; $y = offset $buffer 0 first
+    barrier $buffer write_y; replace %x $x; replace %y $y
+    erase start_x; erase end_x; erase x; erase start_y; erase end_y; erase y""",
+)
+EXPOSED = "the slot's bytes may be lost while the address that this gives away is in use"
+wrong(
+    "late", "this may not find what was written", code=["@other() ; late", "@look(ptr %x) ; late"]
+)
+wrong("read_x", EXPOSED, code=["@look(ptr %x)", "@keep(ptr %x)"])
+wrong(
+    "write_y", "no barrier keeps this after the last access", edits=["barrier $buffer write_y;", ""]
+)
+wrong("end_x", "this marker would now be of the whole buffer", edits=["erase end_x;", ""])
+wrong("start_z", "this changes the lifetime of a slot that stays as it is", "erase start_z")
+wrong(
+    "x", "these bytes do not lie within a buffer", code=["%x = alloca i64", "%x = alloca [2 x i64]"]
+)
+wrong("late", "this may use two slots", code=["@other() ; late", "@other(ptr %x, ptr %y) ; late"])
+wrong("read_y", "this needs a slot of its own", code=["@look(ptr %y)", "@llvm.localescape(ptr %y)"])
+wrong("release", GONE, code=["@release(ptr %freed)", "@look(ptr %y)"])
+wrong(
+    "x",
+    "this must stay where the compiler puts it",
+    code=["%y = alloca i64", "%y = alloca i64\n%g = load i8, ptr %memory, !invariant.group !{}"],
+)
+
+# The address that the first lifetime gave away is good in the second.
+wrong = family(
+    "frame",
+    coroutine(
+        "%x = alloca i64",
+        """start %x ; start_x
+      call void @look(ptr %x) ; give
+      end %x ; end_x
+      %a = call i64 @next()
+      start %x ; restart_x
+      pause one
+      call void @use(i64 %a) ; use
+      end %x ; finish_x""",
+    ),
+    """$buffer = slot 8/8 id; $at = offset $buffer 0 first; replace %x $at
+    store %a %a $at save_one; $a = load %a $at use; set use 0 $a
+    erase start_x; erase end_x; erase restart_x; erase finish_x; erase x""",
+)
+wrong("restart_x", EXPOSED, code=["@look(ptr %x)", "@keep(ptr %x)"])
+
+wrong = family(
+    "frame",
+    coroutine(
+        "%x = alloca i64",
+        """start %x ; start
+      %either = select i1 %c, ptr %x, ptr %memory
+      call void @look(ptr %either) ; early
+      pause one
+      store i64 2, ptr %x ; write
+      call void @use(ptr %memory) ; late
+      end %x ; end""",
+    ),
+    "off-frame x; copy end save_one; copy start write",
+)
+# Its second lifetime does not read what the first wrote.
+wrong("late", "this may not find what was written", code=["@use(ptr %memory)", "@look(ptr %x)"])
+wrong("early", EXPOSED, code=["@look(ptr %either)", "@keep(ptr %either)"])
+wrong("start", "does not end before a suspend", edits=["copy end save_one;", ""])
+wrong("start", "now lies outside its lifetime", edits=["; copy start write", ""])
+wrong("write", "had before a suspend", code=["i64 2, ptr %x", "i64 2, ptr %either"])
+wrong("end", "this changes the lifetime of a slot", "erase end")
+wrong("first", "this must stay where the compiler puts it", "off-frame first")
+wrong(
+    "early",
+    "this keeps the address of a slot that is off the frame",
+    "$buffer = slot 8/8 id; store %either %either $buffer early",
+)
+wrong(
+    "x",
+    "without markers, a slot lives through every suspend",
+    edits=["; copy end save_one; copy start write", ""],
+    code=["call void @llvm.lifetime.start.p0(ptr %x)", ""],
+)
+
+wrong = family(
+    "frame",
+    coroutine(
+        "%x = alloca i64",
+        """start %x
+      call void @keep(ptr %x) ; give
+      end %x
+      pause one
+      start %x
+      call void @use(i64 0) ; late
+      end %x""",
+    ),
+    "off-frame x; keep-call give",
+)
+KEEPS = "this may keep an address that the slot no longer has in its next lifetime"
+UNKEPT = ["; keep-call give", ""]
+wrong("give", KEEPS, edits=UNKEPT)
+wrong("give", KEEPS, edits=UNKEPT, code=["call void @keep(ptr %x)", "store ptr %x, ptr %memory"])
+wrong(
+    "late",
+    "this uses an address that a slot off the frame had before a suspend",
+    edits=UNKEPT,
+    code=["call void @keep(ptr %x)", "%n = ptrtoint ptr %x to i64", "@use(i64 0)", "@use(i64 %n)"],
+)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.name}: {case.message or 'right'}")
+def test_a_log(case):
+    found = judge(case.name, case.text, case.log, case.model)
+    if case.where is None:
+        assert found is None
+    else:
+        assert found and found[0] == case.where and case.message in found[1], found
+
+
+def test_every_refusal_is_reached():
+    reached = {judge(case.name, case.text, case.log, case.model) for case in CASES if case.where}
+    for name in ["log", "scopes", "storage", "frame", "frame_events", "frame_bytes"]:
+        code = (ROOT / f"src/check/{name}.c").read_text()
+        code = re.sub(r"//.*|#include.*|tn_check_(say|give_up)\([^;]*;", "", code)
+        assert set(re.findall(r'"(.*?)"', code)) - {message for _, message in reached} == set()
