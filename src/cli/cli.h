@@ -94,4 +94,11 @@ void show_frames(FILE *out, const tn_module *module, bool as_json);
 // `words` are a compiler and its arguments. Returns an exit status, if it returns.
 int launch_compiler(int count, char **words);
 
+// ---- swift/frontend.c
+
+// Whether a driver under `tenure cc swiftc` has started this program as its front end.
+bool is_swift_frontend(void);
+// `words` are the front end's arguments, after a name. Returns an exit status, if it returns.
+int run_swift_frontend(char **words);
+
 #endif

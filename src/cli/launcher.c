@@ -23,7 +23,9 @@ int launch_compiler(int count, char **words) {
     if (count == 0)
         return !complain("cc needs a compiler and its arguments");
     const char *name = basename(words[0]);
-    if (!strstr(name, "flang"))
+    if (strstr(name, "swiftc"))
+        launch_swift(count, words);
+    else if (!strstr(name, "flang"))
         launch_clang(words);
     else if (launch_flang(words))
         return EXIT_SUCCESS;

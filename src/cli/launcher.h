@@ -18,4 +18,9 @@ bool launch_flang(char **words);
 // Becomes the compiler. If this returns, the compiler has yet to do the job.
 void launch_clang(char **words);
 
+// ---- swift/frontend.c
+
+// Becomes the driver. If this returns, the compiler has yet to do the job.
+void launch_swift(int count, char **words);
+
 #endif

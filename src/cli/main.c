@@ -136,6 +136,8 @@ static int act(tn_context *context, const settings *chosen) {
 int main(int count, char **arguments) {
     settings chosen;
     setvbuf(stderr, NULL, _IOLBF, 0);
+    if (count > 1 && is_swift_frontend())
+        return run_swift_frontend(arguments);
     // Under this name the launcher is one word, as ccache wants it.
     if (count > 0 && strcmp(basename(arguments[0]), "tenure-cc") == 0)
         return launch_compiler(count - 1, arguments + 1);

@@ -112,6 +112,16 @@ strings split_lines(workspace *work, const char *text) {
     return lines;
 }
 
+char *join(workspace *work, strings parts, const char *separator) {
+    size_t size = 1;
+    for (size_t i = 0; i < parts.count; i++)
+        size += strlen(separator) + strlen(parts.items[i]);
+    char *made = allocate(work, size, 1), *end = made;
+    for (size_t i = 0; i < parts.count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), parts.items[i]);
+    return made;
+}
+
 char *replace_all(workspace *work, const char *text, const char *old, const char *new) {
     size_t count = 0, old_size = strlen(old);
     for (const char *at = text; (at = strstr(at, old)); at += old_size)

@@ -32,6 +32,7 @@ void append_all(workspace *work, strings *list, const char *const *items);
 #define APPEND(work, list, ...) append_all(work, list, (const char *const[]){__VA_ARGS__, NULL})
 
 strings split_lines(workspace *work, const char *text);
+char *join(workspace *work, strings parts, const char *separator);
 // `text` with `new` in place of every `old`.
 char *replace_all(workspace *work, const char *text, const char *old, const char *new);
 // `text` as LLVM IR writes a string, with the quotes.

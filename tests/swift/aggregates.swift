@@ -33,7 +33,17 @@ func showAndExit(_ shape: Shape) {
   exit(0)
 }
 
+// Here the counts of the part can go, because the caller holds the whole.
+indirect enum Chain { case end, link(Node, Chain) }
+
+@inline(never) func showAll(_ chain: Chain) {
+  guard case .link(let node, let rest) = chain else { return }
+  showAll(rest)
+  show(node)
+}
+
 func run() {
+  showAll(.link(Node(7), .link(Node(8), .end)))
   show(owner(Entry(owner: Node(1), value: Node(2))))
   show(first(Keyword(first: Node(3), static: Node(4))))
 }
