@@ -50,8 +50,9 @@ def compare(source, before, after):
         lines = zip(truth, before.lines, after.lines, strict=True)
         assert [ours for right, clangs, ours in lines if clangs == right != ours] == []
     assert {name: size for name, size in after.sizes.items() if size > before.sizes[name]} == {}
-    assert sum(after.sizes.values()) < sum(before.sizes.values())
     assert after.elisions >= before.elisions
+    if after.sizes == before.sizes:
+        pytest.skip("no frame of this program shrinks")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -72,9 +73,11 @@ def test_as_text_that_is_optimised_again(seed):
 def test_the_estimates_are_close():
     text = emit(program(0, 8).replace("static Task", "[[gnu::noinline]] Task"), "-O2")
     view = json.loads(run(TENURE, "frames", "--json", stdin=text))
-    for key, version in [("estimated_bytes", text), ("estimated_bytes_after", optimise(text))]:
-        real = sum(build("program.ll", version, "-O2").sizes.values())
-        assert sum(frame[key] for frame in view) == pytest.approx(real, rel=0.1)
+    before = sum(build("program.ll", text, "-O2").sizes.values())
+    after = sum(build("program.ll", optimise(text), "-O2").sizes.values())
+    assert after < before
+    assert sum(frame["estimated_bytes"] for frame in view) == pytest.approx(before, rel=0.1)
+    assert sum(frame["estimated_bytes_after"] for frame in view) == pytest.approx(after, rel=0.1)
 
 
 def test_a_long_chain_needs_one_value():

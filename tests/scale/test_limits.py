@@ -102,6 +102,35 @@ def test_deeper_nesting_is_refused(text):
     assert done.returncode == 1 and "nested more than 500 deep" in done.stderr
 
 
+SUSPEND = """%s{0} = call i8 @llvm.coro.suspend(token none, i1 false)
+switch i8 %s{0}, label %end [i8 0, label %r{0}]\nr{0}:\n"""
+CROWDED = {
+    "slots": ["call void @use(ptr %a{0})\n" + SUSPEND],
+    "scopes": ["call void @llvm.lifetime.start.p0(ptr %a{0})\n", SUSPEND],
+    "values": ["%v{0} = call i64 @next()\n", SUSPEND, "call void @use(i64 %v{0})\n"],
+    "addresses": [
+        "%p{1} = select i1 %c, ptr %p{0}, ptr %a{0}\ncall void @use(ptr %p{1})\n",
+        SUSPEND,
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", CROWDED)
+def test_a_coroutine_with_too_much_live_is_left_alone(kind):
+    slots = lines("%a{0} = alloca [32 x i8]\n", 4000)
+    text = f"""target datalayout = "e-i64:64"
+        define void @f(ptr %p0, i1 %c) presplitcoroutine {{
+        {slots}
+        %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+        %handle = call ptr @llvm.coro.begin(token %id, ptr %p0)
+        {"".join(lines(part, 4000) for part in CROWDED[kind])}
+        br label %end
+        end: call void @llvm.coro.end(ptr %handle, i1 false, token none)
+        ret void }}"""
+    done = capped(200, "--remarks", "--passes=frame", stdin=text)
+    assert done.stdout == text and "too much is live at once" in done.stderr
+
+
 def test_a_file_past_the_limit_is_not_read():
     with open("huge.ll", "wb") as file:
         file.truncate(3 << 30)

@@ -26,7 +26,7 @@
 // the coroutine stays as it is.
 #include "pass/frame/frame.h"
 
-enum { STEPS_PER_POSITION = 1024, FREE_STEPS = 1 << 25 };
+enum { STEPS_PER_POSITION = 256, FREE_STEPS = 1 << 26 };
 
 static tn_status leave_alone(tn_pass *pass, const tn_op *at, const char *message) {
     return tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(at), NULL, message);

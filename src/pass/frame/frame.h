@@ -100,6 +100,10 @@ typedef struct tn_frame_plan {
     uint64_t bytes; // The estimate of the whole frame.
 } tn_frame_plan;
 
+// What a walk leaves in memory, such as an interval, costs as much of the budget as this many
+// steps.
+enum { TN_STEPS_PER_RECORD = 32 };
+
 typedef struct tn_frame {
     tn_pass *pass;
     tn_arena *arena;
@@ -128,6 +132,7 @@ typedef struct tn_frame {
     uint32_t *cycle_head; // The first of the nodes on a cycle with it, or TN_NONE.
     bool *in_suspending_loop;
     uint32_t *stamps, *needed, stamp; // For walks.
+    tn_indices work;                  // Only its memory is kept from one walk to the next.
 
     int64_t budget; // For all walks; once it is spent, nothing is edited.
 } tn_frame;

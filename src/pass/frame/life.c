@@ -4,9 +4,6 @@
 // So the first use in each node starts an interval, whatever came before.
 #include "pass/frame/frame.h"
 
-// An interval stays in memory, which is dearer than a step of a walk.
-enum { STEPS_PER_INTERVAL = 32 };
-
 typedef struct tracer {
     tn_frame *frame;
     const tn_events *events;
@@ -18,7 +15,7 @@ typedef struct tracer {
 } tracer;
 
 tn_status tn_add_interval(tn_frame *f, tn_intervals *life, tn_interval interval) {
-    f->budget -= STEPS_PER_INTERVAL;
+    f->budget -= TN_STEPS_PER_RECORD;
     TN_PUSH(f->arena, *life, interval);
     return TN_OK;
 }
@@ -54,17 +51,17 @@ static const tn_event *first_event(const tracer *t, uint32_t index) {
 static tn_status find_needed(const tracer *t) {
     tn_frame *f = t->frame;
     const tn_flow *flow = f->flow;
-    tn_indices work = {0};
+    f->work.count = 0;
     TN_EACH (event, *t->events)
         if (!event->ends && event == first_event(t, flow->node_at[event->position]))
-            TN_PUSH(f->arena, work, flow->node_at[event->position]);
-    while (work.count && f->budget > 0) {
-        uint32_t node = TN_POP(work);
+            TN_PUSH(f->arena, f->work, flow->node_at[event->position]);
+    while (f->work.count && f->budget > 0) {
+        uint32_t node = TN_POP(f->work);
         TN_ROW (e, flow->in, node) {
             uint32_t from = flow->edges.items[*e].from;
             f->budget--;
             if (f->needed[from] != t->stamp && !first_event(t, from))
-                TN_PUSH(f->arena, work, from);
+                TN_PUSH(f->arena, f->work, from);
             f->needed[from] = t->stamp;
         }
     }
@@ -104,12 +101,12 @@ static tn_status walk_node(const tracer *t, uint32_t index, bool *is_live) {
 static tn_status walk(const tracer *t) {
     tn_frame *f = t->frame;
     const tn_flow *flow = f->flow;
-    tn_indices work = {0};
+    f->work.count = 0;
     TN_EACH (event, *t->events)
-        if (!work.count || TN_LAST(work) != flow->node_at[event->position])
-            TN_PUSH(f->arena, work, flow->node_at[event->position]);
-    for (uint32_t i = 0, seeds = work.count; i < work.count && f->budget > 0; i++) {
-        uint32_t node = work.items[i];
+        if (!f->work.count || TN_LAST(f->work) != flow->node_at[event->position])
+            TN_PUSH(f->arena, f->work, flow->node_at[event->position]);
+    for (uint32_t i = 0, seeds = f->work.count; i < f->work.count && f->budget > 0; i++) {
+        uint32_t node = f->work.items[i];
         bool is_live = i >= seeds;
         TN_TRY(walk_node(t, node, &is_live));
         TN_ROW (e, flow->out, node) {
@@ -120,7 +117,7 @@ static tn_status walk(const tracer *t) {
                 (t->reach == TN_TO_LAST_USE && !is_needed_in(t, to)))
                 continue;
             f->stamps[to] = t->stamp;
-            TN_PUSH(f->arena, work, to);
+            TN_PUSH(f->arena, f->work, to);
         }
     }
     return TN_OK;
@@ -156,7 +153,7 @@ static tn_status find_openings(const tracer *t, tn_sites *out) {
                 continue;
             tn_site site = tn_end_of(f, from);
             site.edge = tn_is_window(f, from) ? *e : TN_NONE;
-            f->budget -= STEPS_PER_INTERVAL;
+            f->budget -= TN_STEPS_PER_RECORD;
             TN_PUSH(f->arena, *out, site);
         }
     }

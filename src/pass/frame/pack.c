@@ -5,16 +5,16 @@
 static tn_status find_life(tn_frame *f, const tn_copy *copy, const tn_copy *end, tn_item *item) {
     const tn_flow *flow = f->flow;
     tn_site store = tn_store_site(f, item->value);
-    tn_indices work = {0};
+    f->work.count = 0;
     uint32_t stamp = ++f->stamp;
     for (; copy < end; copy++) {
         const tn_node *node = &flow->nodes.items[copy->site.node];
         uint32_t load = copy->site.edge == TN_NONE ? copy->site.position : node->end + 1;
         TN_TRY(tn_add_interval(f, &item->life, (tn_interval){copy->site.node, node->first, load}));
-        TN_PUSH(f->arena, work, copy->site.node);
+        TN_PUSH(f->arena, f->work, copy->site.node);
     }
-    while (work.count && f->budget > 0) {
-        uint32_t index = TN_POP(work);
+    while (f->work.count && f->budget > 0) {
+        uint32_t index = TN_POP(f->work);
         TN_ROW (e, flow->in, index) {
             uint32_t from = flow->edges.items[*e].from;
             const tn_node *node = &flow->nodes.items[from];
@@ -25,7 +25,7 @@ static tn_status find_life(tn_frame *f, const tn_copy *copy, const tn_copy *end,
             uint32_t first = from == store.node ? store.position : node->first;
             TN_TRY(tn_add_interval(f, &item->life, (tn_interval){from, first, node->end + 1}));
             if (from != store.node)
-                TN_PUSH(f->arena, work, from);
+                TN_PUSH(f->arena, f->work, from);
         }
     }
     return TN_OK;

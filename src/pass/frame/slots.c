@@ -50,6 +50,7 @@ static tn_status add_use(tn_examiner *x, const tn_use *use) {
     tn_frame *f = x->frame;
     tn_op *op = use->owner;
     uint32_t node = f->flow->node_at[op->index];
+    f->budget -= TN_STEPS_PER_RECORD;
     x->is_fixed |= may_lack_frame(f, op);
     if (captures(use)) {
         x->is_captured = true;
@@ -71,6 +72,7 @@ static tn_status add_marker(tn_examiner *x, const tn_use *use) {
     tn_frame *f = x->frame;
     tn_op *op = use->owner;
     bool is_start = use->access == TN_ACCESS_BEGIN;
+    f->budget -= TN_STEPS_PER_RECORD;
     x->is_fixed |= use->value != x->slot->op->results;
     tn_ops *markers = is_start ? &x->slot->starts : &x->slot->ends;
     tn_indices *positions = is_start ? &x->starts : &x->ends;
@@ -133,19 +135,20 @@ static tn_status find_repeats(tn_examiner *x) {
     tn_frame *f = x->frame;
     const tn_flow *flow = f->flow;
     uint32_t last = 0, has_start = ++f->stamp;
-    tn_indices work = {0}, windows = {0};
+    tn_indices windows = {0};
+    f->work.count = 0;
     TN_EACH (start, x->starts) {
         uint32_t node = flow->node_at[*start];
         x->repeats |= flow->cycle[node] != TN_NONE || f->needed[node] == has_start;
         x->restarts |= f->in_suspending_loop[node];
         f->needed[node] = has_start;
         last = TN_MAX(last, node);
-        TN_PUSH(f->arena, work, node);
+        TN_PUSH(f->arena, f->work, node);
     }
     for (int has_suspended = false; has_suspended <= true && x->starts.count > 1; has_suspended++) {
         uint32_t stamp = ++f->stamp;
-        while (work.count && !x->restarts && f->budget > 0) {
-            uint32_t node = TN_POP(work);
+        while (f->work.count && !x->restarts && f->budget > 0) {
+            uint32_t node = TN_POP(f->work);
             TN_ROW (e, flow->out, node) {
                 uint32_t to = flow->edges.items[*e].to;
                 f->budget--;
@@ -158,10 +161,13 @@ static tn_status find_repeats(tn_examiner *x) {
                 if (!has_suspended && tn_is_window(f, to))
                     TN_PUSH(f->arena, windows, to);
                 else
-                    TN_PUSH(f->arena, work, to);
+                    TN_PUSH(f->arena, f->work, to);
             }
         }
-        work = windows;
+        TN_EACH (window, windows)
+            TN_PUSH(f->arena, f->work, *window);
+        f->budget -= (int64_t)TN_STEPS_PER_RECORD * windows.count;
+        windows.count = 0;
     }
     return TN_OK;
 }
