@@ -74,7 +74,7 @@ set_target_properties(tenure_shared PROPERTIES VERSION ${PROJECT_VERSION}
                                                SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 add_executable(tenure ${command_sources})
-target_include_directories(tenure PRIVATE src)
+target_include_directories(tenure PRIVATE src ${YAML_INCLUDE_DIRS})
 target_link_libraries(tenure PRIVATE tenure_static)
 # The command finds the plugins from where it lies, so the installed tree can be moved.
 include(GNUInstallDirs)

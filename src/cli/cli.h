@@ -80,9 +80,12 @@ void report_findings(const tn_module *module);
 void report_statistics(const tn_module *module, bool as_json);
 void report_times(const tn_module *module);
 bool write_log(void *unused, const char *data, size_t size);
+
+// ---- records.c
+
 // Writes the remarks as LLVM's tools read them.
-void put_remarks(FILE *out, const tn_module *module);
-// Writes `text` as a string that JSON and YAML both read.
+bool put_remarks(target *file, const tn_module *module);
+// Writes `text` as a JSON string.
 void put_quoted(FILE *out, tn_text text);
 
 // ---- frames.c

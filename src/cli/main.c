@@ -57,10 +57,7 @@ static bool write_module(tn_context *context, const document *input, const setti
 
 static bool write_remarks(const tn_module *module, const char *path) {
     target output;
-    if (!open_target(path, &output))
-        return false;
-    put_remarks(output.stream, module);
-    return close_target(&output, true);
+    return open_target(path, &output) && close_target(&output, put_remarks(&output, module));
 }
 
 static bool optimise(tn_context *context, const document *input, const settings *chosen) {

@@ -50,6 +50,29 @@ def test_llvm_reads_the_remarks_whatever_the_names():
     assert table.split()[-1] == f"Total,{records.count('--- !')}"
 
 
+@pytest.mark.parametrize("name", ["it's", "a: b' #é", "- {x}", "größe", "null", "a" * 300])
+@pytest.mark.parametrize("group", ["function", "source"])
+def test_a_name_reads_back_from_the_remarks(name, group):
+    body = "  call void @swift_retain(ptr %p)\n  call void @swift_release(ptr %p)\n  ret void\n"
+    file = name[:200] + ".ll"
+    Path(file).write_text(f'define void @"{name}"(ptr %p) {{\n{body}}}\n')
+    run(TENURE, "--remarks-output=remarks.yaml", "--", file)
+    count = ["llvm-remarkutil-22", "count", "--parser=yaml", f"--group-by={group}"]
+    [row] = run(*count, "remarks.yaml").splitlines()[1:]
+    assert row.rpartition(",")[0] == (name if group == "function" else file)
+
+
+def test_remarks_are_utf_8_whatever_the_input_is():
+    text = EXAMPLE.read_bytes().replace(b"@show_twice", b'@"gr\xf6\xdfe"')
+    run(TENURE, "--remarks-output=remarks.yaml", stdin=text)
+    assert "größe" in Path("remarks.yaml").read_text()
+
+
+def test_remarks_that_cannot_be_written_are_one_error():
+    done = attempt(TENURE, EXAMPLE, "--remarks-output=/dev/full")
+    assert (done.returncode, done.stdout, done.stderr.count("error")) == (1, "", 1)
+
+
 def test_bisecting_goes_from_nothing_to_everything():
     runs = attempt(TENURE, "--opt-bisect-limit=999", EXAMPLE).stderr.count("BISECT: running")
     outputs = [run(TENURE, f"--opt-bisect-limit={n}", EXAMPLE) for n in range(runs + 1)]

@@ -17,4 +17,6 @@ def test_any_number_of_threads(runtime, flags):
 
 def test_the_same_error_is_reported():
     text = generate("async", 1, 200).replace("return", "return %nothing : i1")
-    assert len({attempt(TENURE, f"-j{n}", stdin=text).stderr for n in (1, 2, 7)} - {""}) == 1
+    runs = [attempt(TENURE, f"-j{n}", stdin=text) for n in (1, 2, 7)]
+    assert runs[0].returncode == 1 and "%nothing" in runs[0].stderr
+    assert len({(done.returncode, done.stdout, done.stderr) for done in runs}) == 1
