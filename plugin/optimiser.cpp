@@ -3,6 +3,7 @@
 // them fit, and LLVM's verifier accepts the result, are they replayed on the functions themselves.
 #include "optimiser.h"
 
+#include "describe.h"
 #include "excerpt.h"
 
 #include <llvm/Demangle/Demangle.h>
@@ -99,19 +100,6 @@ unsigned wanted_remarks(LLVMContext &llvm) {
     bool records = llvm.getLLVMRemarkStreamer();
     return (records || handler->isPassedOptRemarkEnabled(plugin_name) ? TN_REMARK_PASSED : 0) |
            (records || handler->isMissedOptRemarkEnabled(plugin_name) ? TN_REMARK_MISSED : 0);
-}
-
-// A stack slot has no line of its own, but the start of its lifetime has.
-DebugLoc source_of(const Instruction &instruction) {
-    DebugLoc found = instruction.getDebugLoc();
-    if (found || !isa<AllocaInst>(instruction))
-        return found;
-    for (const User *user : instruction.users()) {
-        const DebugLoc &used = cast<Instruction>(user)->getDebugLoc();
-        if (used && used.getLine() && (!found || used.getLine() < found.getLine()))
-            found = used;
-    }
-    return found;
 }
 
 template <class Remark>

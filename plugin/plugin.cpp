@@ -1,5 +1,6 @@
 // The pass plugin: its options, and its places in LLVM's pipelines.
 #include "elided.h"
+#include "frame_view.h"
 #include "optimiser.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -19,8 +20,10 @@ namespace {
 cl::list<std::string> model_files("tenure-model", cl::value_desc("file"),
                                   cl::desc("Also read this YAML model of a runtime"));
 cl::list<std::string> pass_names("tenure-passes", cl::CommaSeparated, cl::value_desc("a,b"),
-                                 cl::desc("Run these of tenure's passes in place of the default"));
+                                 cl::desc("Run these of tenure's passes, or 'none'"));
 cl::opt<bool> checks("tenure-check", cl::desc("Prove each of tenure's rewrites, or fail"));
+cl::opt<std::string> frames_file("tenure-frames", cl::Hidden,
+                                 cl::desc("Report the frames to this file, for `tenure frames`"));
 
 // What the passes of one pipeline share.
 struct Shared {
@@ -40,6 +43,26 @@ struct FramePass : PassInfoMixin<FramePass> {
         return function.isPresplitCoroutine() && !shared->optimiser.run(function, passes).empty()
                    ? PreservedAnalyses::none()
                    : PreservedAnalyses::all();
+    }
+};
+
+// The same, and reports the frame. It also runs on `optnone` functions.
+struct FrameViewPass : PassInfoMixin<FrameViewPass> {
+    FramePass inner;
+    StringRef split; // The passes that will split the coroutine.
+
+    static StringRef name() { return "tenure-frame-view"; }
+    static bool isRequired() { return true; }
+
+    PreservedAnalyses run(Function &function, FunctionAnalysisManager &analyses) {
+        PreservedAnalyses kept = PreservedAnalyses::all();
+        auto edit = [&] {
+            if (!inner.passes.empty())
+                kept = inner.run(function, analyses);
+        };
+        if (function.isPresplitCoroutine())
+            view_frame(function, edit, split, frames_file);
+        return kept;
     }
 };
 
@@ -70,6 +93,8 @@ bool is_pass(StringRef name) {
     return tn_pass_description(i);
 }
 
+bool runs_nothing() { return is_contained(pass_names, "none"); }
+
 // Empty for the default.
 std::string chosen_passes() {
     for (const std::string &name : pass_names)
@@ -88,10 +113,13 @@ std::string chosen_among(ArrayRef<StringRef> defaults) {
 }
 
 void add_frame_pass(const std::shared_ptr<Shared> &shared, FunctionPassManager &manager) {
-    if (!chosen_among({"frame"}).empty())
-        manager.addPass(FramePass{{}, shared, "frame"});
-    else if (is_contained(pass_names, "remat"))
-        manager.addPass(FramePass{{}, shared, "remat"});
+    FramePass pass{{}, shared, runs_nothing() ? "" : chosen_among({"frame"})};
+    if (pass.passes.empty() && !runs_nothing())
+        pass.passes = chosen_among({"remat"});
+    if (!frames_file.empty())
+        manager.addPass(FrameViewPass{{}, pass, "cgscc(coro-split<reuse-storage>)"});
+    else if (!pass.passes.empty())
+        manager.addPass(std::move(pass));
 }
 
 void add_lifetime_pass(PassBuilder &builder, const std::shared_ptr<Shared> &shared,
@@ -124,8 +152,10 @@ void register_passes(PassBuilder &builder) {
     builder.registerScalarOptimizerLateEPCallback([=](FunctionPassManager &manager,
                                                       OptimizationLevel level) {
         shared->frames_are_next = level != OptimizationLevel::O0 && !shared->is_before_thin_link;
-        if (shared->frames_are_next && !chosen_among({"frame"}).empty())
+        if (shared->frames_are_next && !runs_nothing() && !chosen_among({"frame"}).empty())
             manager.addPass(ElidedFramePass());
+        if (level == OptimizationLevel::O0 && !frames_file.empty())
+            manager.addPass(FrameViewPass{{}, {}, "coro-early,cgscc(coro-split)"});
     });
     builder.registerPeepholeEPCallback([=](FunctionPassManager &manager, OptimizationLevel) {
         if (std::exchange(shared->frames_are_next, false))
@@ -134,14 +164,14 @@ void register_passes(PassBuilder &builder) {
     // Inlining is over by now, so no edit can change what is inlined, or end up in a frame.
     auto after_inlining = [=, &builder](ModulePassManager &manager, OptimizationLevel level,
                                         auto...) {
-        if (level != OptimizationLevel::O0)
+        if (level != OptimizationLevel::O0 && !runs_nothing())
             add_lifetime_pass(builder, shared, manager);
     };
     builder.registerOptimizerEarlyEPCallback(after_inlining);
     builder.registerFullLinkTimeOptimizationLastEPCallback(after_inlining);
     builder.registerPipelineParsingCallback(
         [=](StringRef name, ModulePassManager &manager, ArrayRef<PassBuilder::PipelineElement>) {
-            if (name == LifetimePass::name())
+            if (name == LifetimePass::name() && !runs_nothing())
                 manager.addPass(LifetimePass{{}, shared, chosen_passes(), FunctionPassManager()});
             return name == LifetimePass::name();
         });

@@ -25,6 +25,9 @@ typedef struct settings {
     action action;
     const char *inputs[2], *output; // NULL for the standard streams.
     size_t input_count;
+    char **command; // For `frames`: a compiler and its arguments, in place of an input.
+    bool has_limit;
+    uint64_t max_bytes;
     const char *remarks_output;
     const char *models[MOST_MODELS];
     size_t model_count;
@@ -88,9 +91,10 @@ bool put_remarks(target *file, const tn_module *module);
 // Writes `text` as a JSON string.
 void put_quoted(FILE *out, tn_text text);
 
-// ---- frames.c
+// ---- frames.c, frame_layout.c
 
 void show_frames(FILE *out, const tn_module *module, bool as_json);
+bool show_compiled_frames(const settings *chosen);
 
 // ---- launcher.c
 

@@ -1,4 +1,4 @@
-// `tenure frames`: what is in each coroutine's frame, as a table or as JSON.
+// `tenure frames FILE`: an estimate of what is in each coroutine's frame, as a table or as JSON.
 #include "cli/cli.h"
 
 #include <inttypes.h>

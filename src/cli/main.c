@@ -125,7 +125,8 @@ static int act(tn_context *context, const settings *chosen) {
              i++)
             printf("%-14s %s\n", item->name, item->summary);
         break;
-    default: return work_on_files(context, chosen);
+    default:
+        return chosen->command ? !show_compiled_frames(chosen) : work_on_files(context, chosen);
     }
     return !(fflush(stdout) == 0 || complain("cannot write to standard output"));
 }

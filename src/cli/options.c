@@ -1,10 +1,11 @@
 // The command line.
-#include "cli/cli.h"
+#include "cli/launcher.h"
 
 #include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     FORMAT = 256,
@@ -13,6 +14,7 @@ enum {
     STATS,
     REMARKS,
     JSON,
+    MAX_BYTES,
     REMARKS_OUTPUT,
     CHECK_PASSES,
     TIME_PASSES,
@@ -36,6 +38,7 @@ static const struct option flags[] = {
     {"stats", optional_argument, NULL, STATS},
     {"remarks", optional_argument, NULL, REMARKS},
     {"json", no_argument, NULL, JSON},
+    {"max-bytes", required_argument, NULL, MAX_BYTES},
     {"remarks-output", required_argument, NULL, REMARKS_OUTPUT},
     {"check", no_argument, NULL, CHECK_PASSES},
     {"time-passes", no_argument, NULL, TIME_PASSES},
@@ -57,7 +60,8 @@ static const struct option flags[] = {
 void show_help(void) {
     fputs("Usage: tenure [options] [FILE]          optimise FILE, or standard input\n"
           "       tenure check [BEFORE] FILE       find lifetime errors, or validate a rewrite\n"
-          "       tenure frames [--json] FILE      show what is in each coroutine frame, and why\n"
+          "       tenure frames COMPILER ARGS...   show what is in each coroutine frame\n"
+          "       tenure frames FILE               estimate that from IR, and say why\n"
           "       tenure cc COMPILER ARGS...       compile C++ with smaller coroutine frames\n"
           "\n"
           "Optimises object lifetimes in MLIR, LLVM IR or Swift SIL, and writes the rest back\n"
@@ -73,6 +77,10 @@ void show_help(void) {
           "  --split-input-file      read each part between '// -----' lines on its own\n"
           "  --strip-comments        leave comments out\n"
           "  -S                      no effect: the output is always text\n"
+          "\n"
+          "For frames, before the compiler:\n"
+          "  --json                  write JSON\n"
+          "  --max-bytes=N           fail if a frame has more than N bytes\n"
           "\n"
           "On standard error:\n"
           "  --stats[=json]          count what was done\n"
@@ -160,6 +168,14 @@ static bool read_limit(const char *number, settings *out) {
            complain("--opt-bisect-limit takes a number, not '%s'", number);
 }
 
+static bool read_max_bytes(const char *number, settings *out) {
+    char *end;
+    out->has_limit = true;
+    out->max_bytes = strtoull(number, &end, 10);
+    return (*number >= '0' && *number <= '9' && !*end) ||
+           complain("--max-bytes takes a number, not '%s'", number);
+}
+
 static bool read_flag(int flag, const char *argument, settings *out) {
     switch (flag) {
     case 'o': out->output = strcmp(optarg, "-") == 0 ? NULL : optarg; break;
@@ -188,6 +204,7 @@ static bool read_flag(int flag, const char *argument, settings *out) {
     case BISECT: return read_limit(optarg, out);
     case REMARKS: return read_remarks(optarg, out);
     case JSON: out->json = true; break;
+    case MAX_BYTES: return read_max_bytes(optarg, out);
     case DIFF: out->write_flags |= TN_WRITE_DIFF; break;
     case SPLIT: out->split = true; break;
     case STRIP: out->write_flags |= TN_WRITE_STRIP_COMMENTS; break;
@@ -212,6 +229,20 @@ static bool read_file_name(const char *name, settings *out) {
     return true;
 }
 
+// `tenure frames` takes a file of IR, or a compiler with its arguments.
+static bool starts_command(char **words, const settings *so_far) {
+    static const char *const files[] = {"-", "*.ll", "*.mlir", "*.fir", "*.sil", NULL};
+    bool is_data = access(*words, F_OK) == 0 && access(*words, X_OK) != 0;
+    return so_far->action == SHOW_FRAMES && !so_far->input_count && words[1] && !is_data &&
+           !matches(*words, files);
+}
+
+// Reads the word at `words`, which is no flag.
+static bool read_operand(char **words, settings *out) {
+    out->command = starts_command(words, out) ? words : NULL;
+    return out->command || read_file_name(*words, out);
+}
+
 bool read_settings(int count, char **arguments, settings *out) {
     cpu_set_t processors;
     CPU_ZERO(&processors);
@@ -227,12 +258,17 @@ bool read_settings(int count, char **arguments, settings *out) {
         optind++;
     }
     for (int flag, at = optind;
-         (flag = getopt_long_only(count, arguments, "-:o:j:Sh", flags, NULL)) != -1; at = optind)
-        if (!(flag == 1 ? read_file_name(optarg, out) : read_flag(flag, arguments[at], out)))
+         !out->command &&
+         (flag = getopt_long_only(count, arguments, "-:o:j:Sh", flags, NULL)) != -1;
+         at = optind)
+        if (!(flag == 1 ? read_operand(&arguments[at], out) : read_flag(flag, arguments[at], out)))
             return false;
-    for (; optind < count; optind++)
-        if (!read_file_name(arguments[optind], out))
+    for (; !out->command && optind < count; optind++)
+        if (!read_operand(&arguments[optind], out))
             return false;
+    if (out->has_limit && !out->command)
+        return complain(
+            "--max-bytes needs real sizes, as from 'tenure frames clang++ -O2 -c FILE'");
     if (out->write_flags & TN_WRITE_DIFF)
         out->write_flags = TN_WRITE_DIFF;
     return true;
