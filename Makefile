@@ -14,7 +14,7 @@ run: all
 	build/tenure examples/calls.mlir --diff --stats
 
 test:
-	scripts/install build test python
+	scripts/install build test python cmake
 	cmake -S . -B build -DTENURE_TESTS=ON
 	$(call CMAKE_BUILD,build)
 	$(PIP_INSTALL)

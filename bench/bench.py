@@ -1,6 +1,6 @@
 """Measures tenure beside its peers, prints Markdown tables and draws docs/speed.svg.
 
-Arguments: any of speed, growth, frames and numba. Without one, all of them.
+Arguments: any of speed, growth, frames, compiling and numba. Without one, all of them.
 """
 
 import os
@@ -152,10 +152,40 @@ def frames() -> None:
         row(name, asio, phases, f"{cost([FOLDER / 'phases', '20000000'], 9).wall * 1e3:.0f}")
 
 
+def instructions(command: Command) -> int:
+    """What the command executes. A few per cent of a compiler's time are lost in the noise."""
+    tool = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"]
+    said = subprocess.run(
+        [*tool, "--trace-children=yes", *command], capture_output=True, text=True, check=True
+    ).stderr
+    return sum(int(count.replace(",", "")) for count in re.findall(r"I +refs: +([\d,]+)", said))
+
+
+def compiling() -> None:
+    """Files without coroutines."""
+    cases: dict[str, Command] = {
+        "C++: asio's HTTP request handler": ["clang++-22", "-std=c++20", inputs.asio_handler()],
+        "C: tenure's flow graph": [
+            *["clang-22", "-D_GNU_SOURCE", f"-I{ROOT}/include", f"-I{ROOT}/src"],
+            ROOT / "src/analysis/flow.c",
+        ],
+    }
+    table("File", "clang, ms", "tenure cc, ms", "× time", "× instructions")
+    for name, words in cases.items():
+        plain: Command = [*words, "-O2", "-w", "-c", "-o", FOLDER / "compiled.o"]
+        ours: Command = [TENURE, "cc", *plain]
+        rounds = [(cost(plain, 1).cpu, cost(ours, 1).cpu) for _ in range(15)]
+        before, after = map(min, zip(*rounds, strict=True))
+        ratios = f"{after / before:.2f}", f"{instructions(ours) / instructions(plain):.3f}"
+        row(name, f"{before * 1e3:.0f}", f"{after * 1e3:.0f}", *ratios)
+
+
 def numba() -> None:
     print(f"\n```\n{run(sys.executable, ROOT / 'examples/walk.py')}```")
 
 
-PARTS: dict[str, Callable[[], None]] = {f.__name__: f for f in (speed, growth, frames, numba)}
+PARTS: dict[str, Callable[[], None]] = {
+    f.__name__: f for f in (speed, growth, frames, compiling, numba)
+}
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()

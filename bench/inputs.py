@@ -54,6 +54,11 @@ def asio_examples() -> list[str]:
     return sorted(re.findall(r".*cpp17/coroutines_ts/.*\.cpp", run("dpkg", "-L", "libasio-doc")))
 
 
+def asio_handler() -> str:
+    files = run("dpkg", "-L", "libasio-doc").splitlines()
+    return next(file for file in files if file.endswith("cpp11/http/server/request_handler.cpp"))
+
+
 # ---- What compilers emit
 
 

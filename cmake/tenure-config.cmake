@@ -1,3 +1,21 @@
 include(CMakeFindDependencyMacro)
-find_dependency(Threads)
+if(CMAKE_C_COMPILER_LOADED OR CMAKE_CXX_COMPILER_LOADED)
+  find_dependency(Threads)
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/tenure-targets.cmake)
+
+# Has `tenure cc` compile and link each of the given targets. A launcher that a target already has,
+# such as ccache, runs inside it.
+function(tenure_optimise)
+  get_target_property(command tenure::tenure LOCATION)
+  foreach(target IN LISTS ARGV)
+    foreach(language C CXX OBJC OBJCXX Fortran)
+      foreach(property ${language}_COMPILER_LAUNCHER ${language}_LINKER_LAUNCHER)
+        get_property(launcher TARGET ${target} PROPERTY ${property})
+        if(NOT launcher MATCHES "tenure(;|-)cc")
+          set_property(TARGET ${target} PROPERTY ${property} ${command} cc ${launcher})
+        endif()
+      endforeach()
+    endforeach()
+  endforeach()
+endfunction()

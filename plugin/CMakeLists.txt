@@ -10,6 +10,8 @@ if(NOT DEFINED TENURE_LLVM)
 endif()
 
 file(GLOB plugin_sources CONFIGURE_DEPENDS *.c *.cpp)
+file(GLOB c_sources *.c)
+set_source_files_properties(${c_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(config IN LISTS TENURE_LLVM)
   execute_process(COMMAND ${config} --version OUTPUT_VARIABLE version COMMAND_ERROR_IS_FATAL ANY)
   execute_process(COMMAND ${config} --includedir OUTPUT_VARIABLE headers OUTPUT_STRIP_TRAILING_WHITESPACE)
@@ -22,6 +24,8 @@ foreach(config IN LISTS TENURE_LLVM)
   add_library(${plugin} MODULE ${plugin_sources} $<TARGET_OBJECTS:${plugin_core}>)
   set_target_properties(${plugin} PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden
                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  # As one unit, the C++ reads LLVM's headers once.
+  set_target_properties(${plugin} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_include_directories(${plugin} PRIVATE ../include ../src)
   target_include_directories(${plugin} SYSTEM PRIVATE ${headers})
   # Little time is spent in the C++, and LLVM's headers are slow to compile with more.

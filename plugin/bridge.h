@@ -15,6 +15,7 @@ extern "C" {
 // What a call of some function gives the passes to work on.
 typedef struct tn_interest {
     bool counts, allocates;
+    bool inlines_late; // Its model asks for that.
 } tn_interest;
 
 tn_interest tn_interest_in(tn_context *context, tn_text callee);
@@ -26,10 +27,21 @@ bool tn_words_rely_on_identity(tn_text words);
 // One run of the passes on a text, and the edits that they made to each function.
 typedef struct tn_run tn_run;
 
-// `text` must outlive the run. `relies_on_identity` speaks of the module that it was taken from.
+// What the text of a function does not show.
+typedef struct tn_standing {
+    bool may_edit;      // Otherwise it is only read.
+    bool may_be_nested; // See tn_function.
+} tn_standing;
+
+typedef struct tn_excerpt {
+    tn_text text;                 // Must outlive the run.
+    const tn_standing *standings; // For each function with a body.
+    bool relies_on_identity;      // Of the module that it was taken from.
+} tn_excerpt;
+
 // `*out` must be freed also after a failure.
-tn_status tn_run_new(tn_context *context, tn_text text, bool relies_on_identity,
-                     const tn_options *options, tn_run **out);
+tn_status tn_run_new(tn_context *context, const tn_excerpt *excerpt, const tn_options *options,
+                     tn_run **out);
 void tn_run_free(tn_run *run);
 const tn_module *tn_run_module(const tn_run *run);
 

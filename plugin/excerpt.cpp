@@ -117,11 +117,6 @@ Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getC
         copy_body(*function, *copy, map, mapper);
 }
 
-bool Excerpt::can_copy(const Function &function) {
-    return !function.empty() &&
-           none_of(function, [](const BasicBlock &block) { return block.hasAddressTaken(); });
-}
-
 std::string Excerpt::text() const {
     std::string text;
     raw_string_ostream stream(text);

@@ -11,10 +11,9 @@
 namespace tenure {
 
 struct Excerpt {
-    // `functions` have bodies, are of one module, and can be copied.
+    // `functions` have bodies, and are of one module.
     explicit Excerpt(llvm::ArrayRef<llvm::Function *> functions);
 
-    static bool can_copy(const llvm::Function &function);
     std::string text() const;
 
     llvm::Module module;

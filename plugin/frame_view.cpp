@@ -5,7 +5,6 @@
 #include "describe.h"
 #include "excerpt.h"
 
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -174,9 +173,6 @@ void put_record(raw_ostream &out, const Row &row, StringRef symbol) {
 void view_frame(Function &coroutine, function_ref<void()> edit, StringRef split, StringRef path) {
     LLVMContext &llvm = coroutine.getContext();
     const DataLayout &layout = coroutine.getDataLayout();
-    if (!Excerpt::can_copy(coroutine))
-        return llvm.emitError("tenure: the frame of " + demangle(coroutine.getName()) +
-                              " cannot be shown: the address of a label is taken");
     Contents contents = contents_after(coroutine, edit);
     bool discards_names = llvm.shouldDiscardValueNames();
     llvm.setDiscardValueNames(false);

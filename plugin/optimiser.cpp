@@ -5,6 +5,7 @@
 
 #include "describe.h"
 #include "excerpt.h"
+#include "late_inlining.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
@@ -26,10 +27,6 @@ constexpr char plugin_name[] = "tenure";
 tn_text text_of(StringRef string) { return {string.data(), string.size()}; }
 
 // ---- Choosing functions
-
-bool may_edit(const Function &function) {
-    return !function.hasOptNone() && Excerpt::can_copy(function);
-}
 
 bool is_for_a_device(const Module &module) {
     Triple triple(module.getTargetTriple());
@@ -59,32 +56,44 @@ bool has_private_slot(const Function &function) {
     });
 }
 
-// Adds all that the functions call, directly or not, and whose body may be the one that runs.
-void add_callees(SmallPtrSetImpl<Function *> &functions) {
+// Adds the bodies that the functions call, directly or not, for as long as they are `wanted`.
+void add_callees(SmallPtrSetImpl<Function *> &functions, function_ref<bool(Function &)> wanted) {
     SmallVector<Function *> work(functions.begin(), functions.end());
     while (!work.empty()) {
         for (Instruction &instruction : instructions(work.pop_back_val())) {
             auto *call = dyn_cast<CallBase>(&instruction);
-            Function *callee = call ? call->getCalledFunction() : nullptr;
-            if (callee && callee->hasExactDefinition() && functions.insert(callee).second)
+            auto *callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
+            if (callee && !callee->empty() && wanted(*callee) && functions.insert(callee).second)
                 work.push_back(callee);
         }
     }
 }
 
-// Whether an allocation escapes depends on the callees. Those that may call back rule a slot out
-// anyway, so only the ones that LLVM has found to be free of recursion are worth reading.
-void add_simple_callees(SmallPtrSetImpl<Function *> &functions) {
-    SmallVector<Function *> work(functions.begin(), functions.end());
-    while (!work.empty()) {
-        for (Instruction &instruction : instructions(work.pop_back_val())) {
-            auto *call = dyn_cast<CallBase>(&instruction);
-            Function *callee = call ? call->getCalledFunction() : nullptr;
-            if (callee && callee->doesNotRecurse() && !callee->empty() &&
-                functions.insert(callee).second)
-                work.push_back(callee);
+using Counts = DenseMap<const Function *, unsigned>;
+
+// Gives a count above 0 to each function that is, or is reached from, a recursive function or a
+// coroutine. Those are what is left once all that nothing names has been taken away, over and over.
+Counts count_nesting_callers(const Module &module) {
+    Counts callers;
+    DenseMap<const Function *, SmallVector<const Function *>> named;
+    SmallVector<const Function *> work;
+    for (const Function &function : module) {
+        unsigned count = function.isPresplitCoroutine();
+        for (const User *user : function.users()) {
+            if (auto *instruction = dyn_cast<Instruction>(user); instruction && !function.empty()) {
+                named[instruction->getFunction()].push_back(&function);
+                count++;
+            }
         }
+        callers[&function] = count;
+        if (count == 0)
+            work.push_back(&function);
     }
+    while (!work.empty())
+        for (const Function *callee : named.lookup(work.pop_back_val()))
+            if (--callers[callee] == 0)
+                work.push_back(callee);
+    return callers;
 }
 
 // -opt-bisect-limit counts the pass on a module once, and then each function that it takes.
@@ -186,7 +195,7 @@ bool Optimiser::load_models(LLVMContext &llvm) {
     return has_models = true;
 }
 
-std::vector<Function *> Optimiser::choose_functions(Module &module) {
+Optimiser::Choice Optimiser::choose_functions(Module &module) {
     SmallPtrSet<Function *, 32> counting, allocating;
     for (Function &callee : module) {
         tn_interest interest = tn_interest_in(context.get(), text_of(callee.getName()));
@@ -196,15 +205,23 @@ std::vector<Function *> Optimiser::choose_functions(Module &module) {
             if (auto *call = dyn_cast<CallBase>(user))
                 (interest.counts ? counting : allocating).insert(call->getFunction());
     }
-    // Whether a count may go depends on what the callees do.
-    add_callees(counting);
-    add_simple_callees(allocating);
-    std::vector<Function *> chosen;
-    for (Function &function : module)
-        if ((counting.contains(&function) || allocating.contains(&function) ||
-             function.isPresplitCoroutine() || has_private_slot(function)) &&
-            may_edit(function) && passes_bisection(function))
-            chosen.push_back(&function);
+    // Any callee may read a count, even one that may not be edited, or may be replaced.
+    add_callees(counting, [](Function &) { return true; });
+    // Whether an allocation escapes depends on the callees. Those that may call back rule a slot
+    // out anyway, so only the ones that LLVM has found to be free of recursion are worth reading.
+    add_callees(allocating, [](Function &callee) { return callee.doesNotRecurse(); });
+    auto nested = allocating.empty() && counting.empty() ? Counts() : count_nesting_callers(module);
+    Choice chosen;
+    for (Function &function : module) {
+        if (!counting.contains(&function) && !allocating.contains(&function) &&
+            !function.isPresplitCoroutine() && !has_private_slot(function))
+            continue;
+        bool may_edit = !function.hasOptNone() && passes_bisection(function);
+        if (may_edit || counting.contains(&function)) {
+            chosen.functions.push_back(&function);
+            chosen.standings.push_back({may_edit, nested.lookup(&function) > 0});
+        }
+    }
     return chosen;
 }
 
@@ -225,8 +242,10 @@ void Optimiser::give_up(Function &function, const Twine &reason) const {
                   << "function left alone: " << reason.str());
 }
 
-std::vector<Function *> Optimiser::rewrite(ArrayRef<Function *> functions,
-                                           const std::string &passes) {
+std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::string &passes) {
+    ArrayRef<Function *> functions = chosen.functions;
+    if (functions.empty())
+        return {};
     Function &first = *functions[0];
     Excerpt excerpt(functions);
     std::string text = excerpt.text();
@@ -235,10 +254,10 @@ std::vector<Function *> Optimiser::rewrite(ArrayRef<Function *> functions,
     options.remarks = wanted_remarks(first.getContext());
     options.check = settings.checks;
     bool suspends = any_of(functions, std::mem_fn(&Function::isPresplitCoroutine));
+    tn_excerpt input = {text_of(text), chosen.standings.data(),
+                        !suspends || relies_on_identity(*first.getParent())};
     tn_run *run;
-    tn_status status =
-        tn_run_new(context.get(), text_of(text),
-                   !suspends || relies_on_identity(*first.getParent()), &options, &run);
+    tn_status status = tn_run_new(context.get(), &input, &options, &run);
     std::unique_ptr<tn_run, decltype(&tn_run_free)> owner(run, tn_run_free);
     if (status != TN_OK) {
         give_up(first, failure_of(context.get(), run));
@@ -266,18 +285,27 @@ std::vector<Function *> Optimiser::rewrite(ArrayRef<Function *> functions,
     return edited;
 }
 
+bool Optimiser::hold_back_runtime(Module &module) {
+    if (is_for_a_device(module) || !load_models(module.getContext()))
+        return false;
+    bool changed = false;
+    for (Function &function : module)
+        if (tn_interest_in(context.get(), text_of(function.getName())).inlines_late)
+            changed |= hold_back(function);
+    return changed;
+}
+
 std::vector<Function *> Optimiser::run(Module &module, const std::string &passes) {
     if (is_for_a_device(module) || !load_models(module.getContext()))
         return {};
-    std::vector<Function *> chosen = choose_functions(module);
-    return chosen.empty() ? chosen : rewrite(chosen, passes);
+    return rewrite(choose_functions(module), passes);
 }
 
 std::vector<Function *> Optimiser::run(Function &function, const std::string &passes) {
-    if (!may_edit(function) || is_for_a_device(*function.getParent()) ||
+    if (function.hasOptNone() || is_for_a_device(*function.getParent()) ||
         !load_models(function.getContext()))
         return {};
-    return rewrite(&function, passes);
+    return rewrite({{&function}, {{true, true}}}, passes);
 }
 
 } // namespace tenure

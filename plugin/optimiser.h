@@ -23,11 +23,18 @@ class Optimiser {
     std::vector<llvm::Function *> run(llvm::Module &module, const std::string &passes);
     std::vector<llvm::Function *> run(llvm::Function &function, const std::string &passes);
 
+    // See late_inlining.h. Says whether anything changed.
+    bool hold_back_runtime(llvm::Module &module);
+
   private:
+    struct Choice {
+        std::vector<llvm::Function *> functions;
+        std::vector<tn_standing> standings;
+    };
+
     bool load_models(llvm::LLVMContext &llvm);
-    std::vector<llvm::Function *> choose_functions(llvm::Module &module);
-    std::vector<llvm::Function *> rewrite(llvm::ArrayRef<llvm::Function *> functions,
-                                          const std::string &passes);
+    Choice choose_functions(llvm::Module &module);
+    std::vector<llvm::Function *> rewrite(const Choice &chosen, const std::string &passes);
     bool relies_on_identity(const llvm::Module &module);
     void give_up(llvm::Function &function, const llvm::Twine &reason) const;
 

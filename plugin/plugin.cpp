@@ -1,6 +1,7 @@
 // The pass plugin: its options, and its places in LLVM's pipelines.
 #include "elided.h"
 #include "frame_view.h"
+#include "late_inlining.h"
 #include "optimiser.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -28,7 +29,7 @@ cl::opt<std::string> frames_file("tenure-frames", cl::Hidden,
 // What the passes of one pipeline share.
 struct Shared {
     Optimiser optimiser{{{model_files.begin(), model_files.end()}, checks}};
-    bool is_before_thin_link = false;
+    ThinOrFullLTOPhase phase = ThinOrFullLTOPhase::None; // Of the pipeline being built.
     bool frames_are_next = false;
 };
 
@@ -66,23 +67,62 @@ struct FrameViewPass : PassInfoMixin<FrameViewPass> {
     }
 };
 
+struct HoldBackPass : PassInfoMixin<HoldBackPass> {
+    std::shared_ptr<Shared> shared;
+
+    static StringRef name() { return "tenure-hold-back"; }
+
+    PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+        return shared->optimiser.hold_back_runtime(module) ? PreservedAnalyses::none()
+                                                           : PreservedAnalyses::all();
+    }
+};
+
+// Runs the passes on a module, as `opt -passes=tenure` does.
 struct LifetimePass : PassInfoMixin<LifetimePass> {
     std::shared_ptr<Shared> shared;
     std::string passes;
-    FunctionPassManager cleanup; // For the functions that changed.
 
     static StringRef name() { return "tenure"; }
 
+    PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+        return shared->optimiser.run(module, passes).empty() ? PreservedAnalyses::all()
+                                                             : PreservedAnalyses::none();
+    }
+};
+
+// The same after the compiler's inlining. It simplifies the functions that it changes.
+struct LateLifetimePass : PassInfoMixin<LateLifetimePass> {
+    std::shared_ptr<Shared> shared;
+    std::string passes;
+    std::string erasing_passes; // Those of them that add nothing to a function. May be none.
+    ThinOrFullLTOPhase phase;
+    OptimizationLevel level;
+    FunctionPassManager cleanup;
+
+    static StringRef name() { return "tenure"; }
+
+    // A stack slot must not be inlined into a recursion or a coroutine at link time.
+    bool may_add(const Module &module) const {
+        // LLVM 19 does not tell the phase, but clang gives this flag to each module for LTO.
+        if (LLVM_VERSION_MAJOR < 20 && phase == ThinOrFullLTOPhase::None)
+            return !module.getModuleFlag("EnableSplitLTOUnit");
+        return phase != ThinOrFullLTOPhase::ThinLTOPreLink &&
+               phase != ThinOrFullLTOPhase::FullLTOPreLink;
+    }
+
     PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
-        std::vector<Function *> changed = shared->optimiser.run(module, passes);
-        if (changed.empty())
-            return PreservedAnalyses::all();
         auto &manager = analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
-        for (Function *function : changed) {
+        SetVector<Function *> changed;
+        if (bool all = may_add(module); all || !erasing_passes.empty())
+            for (Function *function : shared->optimiser.run(module, all ? passes : erasing_passes))
+                changed.insert(function);
+        for (Function *function : changed)
             manager.invalidate(*function, PreservedAnalyses::none());
+        inline_held(module, level, manager, changed);
+        for (Function *function : changed)
             cleanup.run(*function, manager);
-        }
-        return PreservedAnalyses::none();
+        return changed.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
     }
 };
 
@@ -123,35 +163,30 @@ void add_frame_pass(const std::shared_ptr<Shared> &shared, FunctionPassManager &
 }
 
 void add_lifetime_pass(PassBuilder &builder, const std::shared_ptr<Shared> &shared,
-                       ModulePassManager &manager) {
-    std::string passes = chosen_passes();
-    if (shared->is_before_thin_link) {
-        // More is yet to be inlined, so only the passes that add nothing to a function may run.
-        passes = chosen_among({"guaranteed", "refcount", "dead-alloc"});
-        if (passes.empty())
-            return;
-    }
+                       ModulePassManager &manager, OptimizationLevel level,
+                       ThinOrFullLTOPhase phase) {
+    if (level == OptimizationLevel::O0 || runs_nothing())
+        return;
     FunctionPassManager cleanup;
     cantFail(builder.parsePassPipeline(
         cleanup, "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce"));
-    manager.addPass(LifetimePass{{}, shared, passes, std::move(cleanup)});
+    manager.addPass(LateLifetimePass{{},
+                                     shared,
+                                     chosen_passes(),
+                                     chosen_among({"guaranteed", "refcount", "dead-alloc"}),
+                                     phase,
+                                     level,
+                                     std::move(cleanup)});
 }
 
-void register_passes(PassBuilder &builder) {
-    auto shared = std::make_shared<Shared>();
-#if LLVM_VERSION_MAJOR >= 20
-    // Under ThinLTO, inlining goes on at link time, and only there are coroutines split.
-    builder.registerPipelineEarlySimplificationEPCallback(
-        [=](ModulePassManager &, OptimizationLevel, ThinOrFullLTOPhase phase) {
-            shared->is_before_thin_link = phase == ThinOrFullLTOPhase::ThinLTOPreLink;
-        });
-#endif
+void register_for_frames(PassBuilder &builder, const std::shared_ptr<Shared> &shared) {
     // CoroSplit follows the simplification of a function, whose last extension point is the
-    // peephole one after this. There, no other pass is left to undo an edit before the frame is
-    // laid out.
+    // peephole one after this. There, no pass is left to undo an edit before the frame is laid out.
+    // Under ThinLTO, coroutines are only split at link time.
     builder.registerScalarOptimizerLateEPCallback([=](FunctionPassManager &manager,
                                                       OptimizationLevel level) {
-        shared->frames_are_next = level != OptimizationLevel::O0 && !shared->is_before_thin_link;
+        shared->frames_are_next =
+            level != OptimizationLevel::O0 && shared->phase != ThinOrFullLTOPhase::ThinLTOPreLink;
         if (shared->frames_are_next && !runs_nothing() && !chosen_among({"frame"}).empty())
             manager.addPass(ElidedFramePass());
         if (level == OptimizationLevel::O0 && !frames_file.empty())
@@ -161,20 +196,41 @@ void register_passes(PassBuilder &builder) {
         if (std::exchange(shared->frames_are_next, false))
             add_frame_pass(shared, manager);
     });
-    // Inlining is over by now, so no edit can change what is inlined, or end up in a frame.
-    auto after_inlining = [=, &builder](ModulePassManager &manager, OptimizationLevel level,
-                                        auto...) {
-        if (level != OptimizationLevel::O0 && !runs_nothing())
-            add_lifetime_pass(builder, shared, manager);
-    };
-    builder.registerOptimizerEarlyEPCallback(after_inlining);
-    builder.registerFullLinkTimeOptimizationLastEPCallback(after_inlining);
+}
+
+void register_for_modules(PassBuilder &builder, const std::shared_ptr<Shared> &shared) {
+    builder.registerPipelineStartEPCallback(
+        [=](ModulePassManager &manager, OptimizationLevel level) {
+            if (level != OptimizationLevel::O0 && !runs_nothing() && !model_files.empty())
+                manager.addPass(HoldBackPass{{}, shared});
+        });
+    // Inlining is over by then, so no edit can change what is inlined, or end up in a frame.
+    builder.registerOptimizerEarlyEPCallback(
+        [=, &builder](ModulePassManager &manager, OptimizationLevel level, auto...) {
+            add_lifetime_pass(builder, shared, manager, level, shared->phase);
+        });
+    builder.registerFullLinkTimeOptimizationLastEPCallback(
+        [=, &builder](ModulePassManager &manager, OptimizationLevel level) {
+            add_lifetime_pass(builder, shared, manager, level, ThinOrFullLTOPhase::FullLTOPostLink);
+        });
     builder.registerPipelineParsingCallback(
         [=](StringRef name, ModulePassManager &manager, ArrayRef<PassBuilder::PipelineElement>) {
             if (name == LifetimePass::name() && !runs_nothing())
-                manager.addPass(LifetimePass{{}, shared, chosen_passes(), FunctionPassManager()});
+                manager.addPass(LifetimePass{{}, shared, chosen_passes()});
             return name == LifetimePass::name();
         });
+}
+
+void register_passes(PassBuilder &builder) {
+    auto shared = std::make_shared<Shared>();
+#if LLVM_VERSION_MAJOR >= 20
+    builder.registerPipelineEarlySimplificationEPCallback(
+        [=](ModulePassManager &, OptimizationLevel, ThinOrFullLTOPhase phase) {
+            shared->phase = phase;
+        });
+#endif
+    register_for_frames(builder, shared);
+    register_for_modules(builder, shared);
 }
 
 } // namespace

@@ -19,31 +19,36 @@ tn_interest tn_interest_in(tn_context *context, tn_text callee) {
     const tn_role *role = tn_roles_find(&context->models.of[TN_FORMAT_LLVM].functions, callee);
     unsigned topics = role ? tn_role_topics(role) : 0;
     return (tn_interest){.counts = topics & TN_TOPIC_COUNTS,
-                         .allocates = topics & (TN_TOPIC_STORAGE | TN_TOPIC_BLOCKS)};
+                         .allocates = topics & (TN_TOPIC_STORAGE | TN_TOPIC_BLOCKS),
+                         .inlines_late = role && role->counting->inlines_late};
 }
 
 bool tn_words_rely_on_identity(tn_text words) { return tn_llvm_relies_on_identity(words); }
 
-static tn_status keep_logs(tn_run *run) {
+static tn_status prepare_functions(tn_run *run, const tn_standing *standings) {
     for (tn_function *function; (function = tn_module_function(run->edited, run->function_count));
          run->function_count++) {
         TN_NEW(&run->arena, function->log, 1);
         function->log->arena = &run->arena;
+        function->may_be_nested |= standings[run->function_count].may_be_nested;
+        if (!standings[run->function_count].may_edit)
+            tn_function_doubt(function, function->text.data, "it is not to be optimised");
     }
     TN_NEW(&run->arena, run->ops, run->function_count);
     return TN_OK;
 }
 
-tn_status tn_run_new(tn_context *context, tn_text text, bool relies_on_identity,
-                     const tn_options *options, tn_run **out) {
+tn_status tn_run_new(tn_context *context, const tn_excerpt *excerpt, const tn_options *options,
+                     tn_run **out) {
+    tn_text text = excerpt->text;
     tn_input input = {NULL, text.data, text.size, TN_FORMAT_LLVM};
     tn_run *run = *out = calloc(1, sizeof *run);
     if (!run)
         return tn_report(&context->reporter, TN_ERROR_MEMORY, NULL, text);
     TN_TRY(tn_module_parse(context, &input, &run->edited));
     tn_llvm_module *facts = run->edited->format_data;
-    facts->relies_on_identity |= relies_on_identity;
-    TN_TRY(tn_module_report(run->edited, keep_logs(run)));
+    facts->relies_on_identity |= excerpt->relies_on_identity;
+    TN_TRY(tn_module_report(run->edited, prepare_functions(run, excerpt->standings)));
     TN_TRY(tn_module_run(run->edited, options));
     bool is_needed = tn_module_remark_count(run->edited) > 0;
     for (size_t i = 0; i < run->function_count; i++)

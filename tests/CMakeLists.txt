@@ -34,6 +34,7 @@ add_pytest(generated address)
 add_pytest(mutation address)
 add_pytest(scale/test_threads.py address thread)
 add_pytest(scale/test_limits.py)
+add_pytest(plugin address)
 add_pytest(numba)
 add_pytest(package)
 

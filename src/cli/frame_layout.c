@@ -151,7 +151,7 @@ static bool is_within(const frame_layouts *frames, uint64_t limit) {
 static bool show(workspace *work, const settings *chosen) {
     bool has_tenure;
     strings command = plain_command(work, (const char *const *)chosen->command, &has_tenure);
-    const char *reason, *plugin = find_plugin(work, command.items, &reason);
+    const char *reason, *plugin = find_plugin(work, command.items, "clang", &reason);
     frame_layouts shown = {0}, others = {0};
     target output;
     if (!plugin)

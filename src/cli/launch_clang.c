@@ -12,7 +12,7 @@ static void add_plugin_and_run(workspace *work, const char *const *command) {
     const char *reason = "only clang's usual driver takes the plugin", *plugin = NULL;
     if (!matches(compiler[0], other_drivers) &&
         !(compiler[1] && matches(compiler[1], other_drivers)))
-        plugin = find_plugin(work, command, &reason);
+        plugin = find_plugin(work, command, "clang", &reason);
     if (!plugin) {
         explain_plain_result("everything", reason);
         return;

@@ -77,7 +77,7 @@ static bool ask_driver(workspace *work, char **words, plan *out) {
     const char *plain = getenv("NO_COLOR"), *terminal = getenv("TERM");
     if (isatty(STDERR_FILENO) && !(plain && *plain) && terminal && strcmp(terminal, "dumb") != 0)
         append(work, &command, "-fcolor-diagnostics");
-    const char *reason, *plugin = find_plugin(work, (const char *const *)words, &reason);
+    const char *reason, *plugin = find_plugin(work, (const char *const *)words, "flang", &reason);
     if (plugin)
         append(work, &command, print(work, "-fpass-plugin=%s", plugin));
     append_all(work, &command, with_linker_plugin(work, (const char *const *)words).items + 1);

@@ -1,7 +1,7 @@
 // `tenure cc`: runs a compiler in steps, with tenure between them.
 //
 // Each compiler has a file of its own. Whatever that declines goes to the compiler as it was given.
-#include "cli/launcher.h"
+#include "cli/plugin.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -22,12 +22,13 @@ bool to_stream(void *stream, const char *data, size_t size) {
 int launch_compiler(int count, char **words) {
     if (count == 0)
         return !complain("cc needs a compiler and its arguments");
-    const char *name = basename(words[0]);
-    if (strstr(name, "swiftc"))
+    // No cache knows Fortran, so one that stands before Flang can be left out.
+    char **compiler = words + find_compiler((const char *const *)words);
+    if (strstr(basename(words[0]), "swiftc"))
         launch_swift(count, words);
-    else if (!strstr(name, "flang"))
+    else if (!strstr(basename(*compiler), "flang"))
         launch_clang(words);
-    else if (launch_flang(words))
+    else if (launch_flang(compiler))
         return EXIT_SUCCESS;
     execvp(words[0], words);
     complain("cannot run '%s': %s", words[0], strerror(errno));

@@ -82,9 +82,9 @@ static int linked_llvm(const char *program) {
     return (int)strtol(digits, NULL, 10);
 }
 
-// For a script, or a compiler with its own copy of LLVM. Both clang and flang end like this.
-static int reported_llvm(workspace *work, const char *compiler) {
-    static const char sign[] = "lang version ";
+// For a script, or a compiler with its own copy of LLVM.
+static int reported_llvm(workspace *work, const char *compiler, const char *driver) {
+    const char *sign = print(work, "%s version ", driver);
     const char *text = output_of(work, (const char *[]){compiler, "--version", NULL});
     const char *at = text ? strstr(text, sign) : NULL;
     return at ? (int)strtol(at + strlen(sign), NULL, 10) : 0;
@@ -109,10 +109,12 @@ static bool can_load(workspace *work, const char *compiler, const char *plugin) 
                                             "-o", "-", NULL});
 }
 
-const char *find_plugin(workspace *work, const char *const *command, const char **reason) {
+const char *find_plugin(workspace *work, const char *const *command, const char *driver,
+                        const char **reason) {
     const char *compiler = command[find_compiler(command)];
-    int linked = linked_llvm(search_path(work, compiler));
-    int version = linked ? linked : reported_llvm(work, compiler);
+    const char *program = resolve(work, search_path(work, compiler));
+    int linked = program && strstr(basename(program), driver) ? linked_llvm(program) : 0;
+    int version = linked ? linked : reported_llvm(work, compiler, driver);
     const char *plugin = plugin_for_llvm(work, version);
     if (plugin && (linked || can_load(work, compiler, plugin)))
         return plugin;

@@ -12,8 +12,9 @@ size_t find_compiler(const char *const *command);
 // `command` with `flags`, which end with NULL, just after the compiler.
 strings with_flags(workspace *work, const char *const *command, const char *const *flags);
 
-// The plugin's path, or else NULL and `*reason`.
-const char *find_plugin(workspace *work, const char *const *command, const char **reason);
+// The plugin's path, or else NULL and `*reason`. The compiler must be `driver`, under any name.
+const char *find_plugin(workspace *work, const char *const *command, const char *driver,
+                        const char **reason);
 // `command`, with the plugin for its linker if it links and that is lld. Says so if ThinLTO needs
 // one that cannot be had.
 strings with_linker_plugin(workspace *work, const char *const *command);

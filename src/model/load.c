@@ -57,13 +57,24 @@ static tn_status read_assumption(tn_loader *l, const yaml_node_t *node, const ch
 }
 
 static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
-    enum { ARGUMENTS, TRANSFERS, REFERENCES, FINALIZERS, EXCEPTIONS, FAILURES, OUTPUT, KEYS };
+    enum {
+        ARGUMENTS,
+        TRANSFERS,
+        REFERENCES,
+        FINALIZERS,
+        EXCEPTIONS,
+        FAILURES,
+        INLINING,
+        OUTPUT,
+        KEYS
+    };
     static const tn_word keys[] = {{"arguments", ARGUMENTS},
                                    {"transfers", TRANSFERS},
                                    {"references", REFERENCES},
                                    {"finalizers", FINALIZERS},
                                    {"exceptions", EXCEPTIONS},
                                    {"failures", FAILURES, .version = 2},
+                                   {"inlining", INLINING, .version = 2},
                                    {"failure-output", OUTPUT, .version = 1},
                                    {0}};
     static const tn_word arguments[] = {{"unknown", TN_ARGUMENTS_UNKNOWN},
@@ -83,6 +94,7 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
     TN_TRY(read_assumption(l, field[FINALIZERS], "observable", "hidden", &c->finalizers_hidden));
     TN_TRY(read_assumption(l, field[EXCEPTIONS], "possible", "none", &c->never_unwinds));
     TN_TRY(read_assumption(l, field[FAILURES], "clean-up", "leak", &c->failures_leak));
+    TN_TRY(read_assumption(l, field[INLINING], "early", "late", &c->inlines_late));
     return field[OUTPUT] ? tn_migrate_failure_output(l, field[OUTPUT]) : TN_OK;
 }
 

@@ -20,6 +20,7 @@ typedef struct tn_counting {
     bool finalizers_hidden; // The program cannot tell when an object dies, nor read its count.
     bool never_unwinds;     // No exception passes through a function that counts.
     bool failures_leak;     // A function that fails does not release what it holds.
+    bool inlines_late;      // The plugin keeps its functions out of line until the passes have run.
 } tn_counting;
 
 // A mode or an access for each operand. The last also holds for all further ones.

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, TENURE, run
+from conftest import ROOT, TENURE, attempt, run
 
 BUILD, EXAMPLE = Path(TENURE).parent, ROOT / "examples/calls.mlir"
 UNUSED = "func.func @f() {\n  %a = arith.constant 1 : i32\n  return\n}\n"
@@ -39,6 +39,8 @@ def test_the_unpacked_deb_optimises_a_file():
     run("dpkg-deb", "--extract", deb, "root")
     assert run("root/usr/bin/tenure", EXAMPLE) == run(TENURE, EXAMPLE) != EXAMPLE.read_text()
     assert run("root/usr/bin/tenure-cc", "echo", "passed on") == "passed on\n"
+    flags = ["-std=c++20", "-O2", "-c", ROOT / "examples/phases.cpp", "-Rpass=tenure"]
+    assert "frame shrunk" in attempt("root/usr/bin/tenure-cc", "clang++-22", *flags).stderr
 
 
 def test_only_the_public_api_is_exported(prefix):
@@ -79,6 +81,63 @@ endforeach()
 def test_find_package(prefix):
     made = build_with("find_package(tenure 0.1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
     assert made == [ERASED] * 2
+
+
+# Prints the size of each frame that goes on the heap.
+COUNTER = """#include <cstdio>
+#include <cstdlib>
+void *operator new(std::size_t size) { std::printf("%zu\\n", size); return std::malloc(size); }
+"""
+
+
+def configure_and_build(prefix, *flags):
+    tools = ROOT / "build/cmake/bin"
+    flags = [*flags, f"-DCMAKE_MAKE_PROGRAM={tools}/ninja", f"-DCMAKE_PREFIX_PATH={prefix}"]
+    run(tools / "cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release", *flags)
+    assert "tenure:" not in run(tools / "cmake", "--build", "build")
+
+
+@pytest.mark.parametrize("thin_lto", [False, True], ids=["", "ThinLTO"])
+@pytest.mark.parametrize("cache", ["", "ccache"])
+def test_one_line_optimises_a_target(prefix, cache, thin_lto, monkeypatch):
+    monkeypatch.setenv("CCACHE_DIR", os.path.abspath("cache"))
+    Path("counter.cpp").write_text(COUNTER)
+    Path("CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.29)
+project(user CXX)
+set(CMAKE_CXX_STANDARD 20)
+find_package(tenure 0.1 REQUIRED)
+foreach(name plain smaller)
+  add_executable(${{name}} {ROOT}/examples/phases.cpp counter.cpp)
+endforeach()
+tenure_optimise(smaller)
+""")
+    flags = ["-DCMAKE_CXX_COMPILER=clang++-22", f"-DCMAKE_CXX_COMPILER_LAUNCHER={cache}"]
+    if thin_lto:
+        flags += ["-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON", "-DCMAKE_LINKER_TYPE=LLD"]
+    configure_and_build(prefix, *flags)
+    frame, total = map(int, run("build/plain").split())
+    smaller, same = map(int, run("build/smaller").split())
+    assert smaller < frame and same == total
+    if cache:
+        assert "cache_miss\t4\n" in run("ccache", "--print-stats")
+
+
+def test_one_line_optimises_fortran(prefix):
+    Path("CMakeLists.txt").write_text(f"""cmake_minimum_required(VERSION 3.29)
+project(user Fortran)
+find_package(tenure 0.1 REQUIRED)
+add_library(plain OBJECT {ROOT}/examples/smooth.f90)
+add_library(lean OBJECT {ROOT}/examples/smooth.f90)
+tenure_optimise(lean)
+""")
+    configure_and_build(
+        prefix, "-DCMAKE_Fortran_COMPILER=flang-22", "-DCMAKE_Fortran_COMPILER_LAUNCHER=ccache"
+    )
+    plain, lean = (
+        run("nm", *Path(f"build/CMakeFiles/{name}.dir").rglob("*.o")).split()
+        for name in ("plain", "lean")
+    )
+    assert "_FortranAAssign" in plain and "_FortranAAssign" not in lean
 
 
 def test_fetch_content(repository):
