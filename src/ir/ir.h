@@ -93,7 +93,7 @@ enum {
 
     TN_OP_CHEAP = 1 << 14, // A copy gives the same result anywhere, on any thread,
     TN_OP_COSTLY = 1 << 15,
-    TN_OP_REDONE = 1 << 16,     // and the coroutine splitter makes such copies of its own accord.
+    TN_OP_REDONE = 1 << 16,     // and CoroSplit makes such copies of its own accord.
     TN_OP_DISPATCHES = 1 << 17, // A suspend whose result says whether the coroutine goes on.
     TN_OP_CREATES = 1 << 18,    // Its result is an object that nothing else knows of.
     TN_OP_HAS_AMOUNT = 1 << 19, // A count operation that can count by any amount.

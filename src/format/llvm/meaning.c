@@ -167,7 +167,7 @@ tn_text tn_llvm_callee_name(const tn_op *call) {
 
 static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     static const tn_llvm_signature unknown = {0};
-    op->callee = d->callee.data ? tn_map_get(&p->module->functions, d->callee) : NULL;
+    op->callee = d->callee.size ? tn_map_get(&p->module->functions, d->callee) : NULL;
     const tn_llvm_signature *signature = op->callee ? op->callee->format_data : &unknown;
     unsigned promises = d->promises | signature->promises;
     if (promises & TN_LLVM_RETURNS_TWICE)
