@@ -32,6 +32,8 @@ foreach(config IN LISTS TENURE_LLVM)
   target_compile_options(${plugin} PRIVATE -Werror=switch "$<$<COMPILE_LANGUAGE:CXX>:-fno-rtti;-fno-exceptions;-O1;-g0>")
   # A host that lacks a symbol then refuses the plugin at once, and not in the middle of a run.
   target_link_options(${plugin} PRIVATE LINKER:-z,now)
+  # The core's objects hold machine code too, so it need not be optimised anew for each plugin.
+  target_link_options(${plugin} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-lto>)
   target_link_libraries(${plugin} PRIVATE ${YAML_LDFLAGS} Threads::Threads)
   list(APPEND plugins ${plugin})
 endforeach()

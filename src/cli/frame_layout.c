@@ -104,7 +104,6 @@ static void pair_up(frame_layouts *shown, frame_layouts *others) {
 
 // Leaves out the launcher, any cache and the plugin, and notes whether tenure was asked for.
 static strings plain_command(workspace *work, const char *const *words, bool *has_tenure) {
-    static const char *const plugin_flags[] = {"-fp*lugin=*libtenure-llvm-*", NULL};
     size_t launcher = strcmp(basename(words[0]), "tenure-cc") == 0 ? 1
                       : strcmp(words[1], "cc") == 0 && words[2]    ? 2
                                                                    : 0;
@@ -113,8 +112,8 @@ static strings plain_command(workspace *work, const char *const *words, bool *ha
     words += launcher;
     words += find_compiler(words);
     for (append(work, &command, *words++); *words; words++) {
-        *has_tenure |= matches(*words, plugin_flags);
-        if (!matches(*words, plugin_flags))
+        *has_tenure |= adds_plugin(*words);
+        if (!adds_plugin(*words))
             append(work, &command, *words);
     }
     return command;

@@ -8,6 +8,10 @@ static const char *const other_drivers[] = {"*clang-cl", "*clang-cl-*", "--drive
                                             NULL};
 
 static void add_plugin_and_run(workspace *work, const char *const *command) {
+    // The launcher may stand both before ccache and behind it.
+    for (const char *const *word = command; *word; word++)
+        if (adds_plugin(*word))
+            return;
     const char *const *compiler = command + find_compiler(command);
     const char *reason = "only clang's usual driver takes the plugin", *plugin = NULL;
     if (!matches(compiler[0], other_drivers) &&

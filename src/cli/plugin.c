@@ -8,7 +8,13 @@
 
 // Lists of patterns, each ending with NULL.
 static const char *const caches[] = {"ccache", "sccache", "*/ccache", "*/sccache", NULL};
+static const char *const llds[] = {"*/lld", "*ld.lld", "*ld.lld-[0-9][0-9]", NULL};
 static const char *const stops_before_linking[] = {"-c", "-S", "-E", "-fsyntax-only", NULL};
+
+bool adds_plugin(const char *word) {
+    return matches(word, (const char *[]){"-fpass-plugin=*libtenure-llvm-*",
+                                          "-fplugin=*libtenure-llvm-*", NULL});
+}
 
 size_t find_compiler(const char *const *command) {
     size_t at = 0;
@@ -144,7 +150,7 @@ strings with_linker_plugin(workspace *work, const char *const *command) {
     char *job = last_job(work, command);
     bool is_thin = job && strstr(job, "\"-plugin-opt=thinlto\"");
     const char *linker = job ? resolve(work, strsep(&job, "\"")) : NULL;
-    bool is_lld = linker && strcmp(basename(linker), "lld") == 0;
+    bool is_lld = linker && matches(linker, llds);
     const char *plugin = is_lld ? plugin_for_llvm(work, linked_llvm(linker)) : NULL;
     if (is_thin && !plugin)
         explain_plain_result("what ThinLTO links",

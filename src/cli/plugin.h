@@ -7,6 +7,8 @@
 
 #include "cli/workspace.h"
 
+// Whether `word` is a flag that loads tenure's plugin.
+bool adds_plugin(const char *word);
 // The place of the compiler among the words.
 size_t find_compiler(const char *const *command);
 // `command` with `flags`, which end with NULL, just after the compiler.

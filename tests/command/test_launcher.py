@@ -119,6 +119,19 @@ def test_any_name_and_any_flags(command):
     assert frame_size(TENURE, "cc", *command.split()) < frame_size(*command.split())
 
 
+def test_the_plugin_is_added_once():
+    done = attempt(
+        TENURE,
+        "cc",
+        "ccache",
+        *COMPILE,
+        "-Rpass-missed=tenure",
+        "-Rpass=tenure",
+        env=os.environ | {"CCACHE_PREFIX": f"{TENURE}-cc"},
+    )
+    assert done.stderr.count("remark: frame") == 1
+
+
 def test_thin_lto_needs_the_linker():
     flags = ["-std=c++20", "-O2", "-flto=thin"]
     run(TENURE, "cc", "clang++-22", *flags, "-c", "phases.cpp", "counter.cpp")
