@@ -81,8 +81,8 @@ void close_source(source *file) {
     *file = (source){0};
 }
 
-// Follows symbolic links, also to a file that does not exist yet. Notes a link of the
-// kernel's to an open file, like /dev/stdout, which must be written in place.
+// Follows symbolic links, also to a file that does not exist yet. Sets `*is_open_file` if
+// one leads to a file that is already open, as /dev/stdout does. That must be written in place.
 static char *follow_links(const char *path, bool *is_open_file) {
     char *current = strdup(path), link[PATH_MAX];
     ssize_t size;

@@ -35,6 +35,12 @@ def test_commands(page):
     )
 
 
+def test_the_manual_pages_examples_are_among_those():
+    [examples] = re.findall(r"(?ms)^\.EX\n(.*?)^\.EE", (ROOT / "docs/tenure.1").read_text())
+    tested = "".join(block for page in PAGES for block in blocks(page, "sh"))
+    assert set(examples.replace("\\-", "-").splitlines()) <= set(tested.splitlines())
+
+
 @pages_with("python")
 def test_python(page):
     run(sys.executable, stdin="".join(blocks(page, "python")))

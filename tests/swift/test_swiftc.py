@@ -97,6 +97,27 @@ def test_several_files(inside, flags):
     assert_gain(inside, *flags.split(), "-module-name", "trees", *sources)
 
 
+@pytest.mark.parametrize("flags", [["-O"], ["-O", "-g"]])
+def test_a_retain_that_moves_to_the_branch_that_needs_it(inside, flags):
+    text = """
+final class Cell {
+  var next: Cell?
+  init(_ next: Cell?) { self.next = next }
+}
+@inline(never) func length(_ cell: Cell?) -> Int { cell == nil ? 0 : 1 + length(cell!.next) }
+@inline(never) func step(_ cell: Cell, _ round: Int) -> Int {
+  let next = cell.next
+  if round % 1000 != length(next) { return 1 }
+  cell.next = Cell(Cell(nil))
+  return length(next)
+}
+let first = Cell(Cell(Cell(nil)))
+print((1...10000).reduce(0) { $0 + step(first, $1) })
+"""
+    share, notes = compare(inside, *flags, *write(main=text))
+    assert 0 < share < 0.1 and notes == ""
+
+
 def test_one_job_for_several_objects(inside):
     flags = ["-O", "-enable-batch-mode", "-j1", "-module-name", "trees", "-c"]
     sources = write(main=MAIN, tree=f"{TREE}\n{SIZE}")

@@ -51,13 +51,15 @@ bool lower_edited_functions(workspace *work, sil_file file, strings command,
 // The title of a deinitialiser that could show in which order objects die, or NULL.
 const char *find_observant_deinit(workspace *work, sil_file file);
 
-// ---- transfer.c
+// ---- llvm_text.c
 
 typedef struct llvm_text llvm_text;
 
 llvm_text *read_llvm(workspace *work, const char *text);
 bool save_llvm(const char *path, const llvm_text *module);
 bool defines_function(workspace *work, const llvm_text *module, const char *name);
+
+// ---- transfer.c
 
 // Edits the function `name` of `real` as `after` differs from `before`. Fails, and changes nothing,
 // unless `before` has the same instructions as `real`.
