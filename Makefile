@@ -70,9 +70,9 @@ mutation:
 	TENURE_SEEDS=4 TENURE_ROUNDS=8 $(PYTHON) -m pytest -s tests/mutation -k only_right
 
 bench: all
-	scripts/install test bench python
-	$(PIP_INSTALL)
-	$(PYTHON) bench/bench.py
+	scripts/install test bench libraries
+	$(subst build/env,build/libraries,$(PIP_INSTALL))
+	build/libraries/bin/python bench/bench.py $(PARTS)
 
 clean:
 	rm -rf build

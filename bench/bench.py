@@ -1,6 +1,6 @@
-"""Measures tenure beside its peers, prints Markdown tables and draws docs/speed.svg.
+"""Measures tenure beside its peers, prints Markdown tables and draws docs/gains.svg.
 
-Arguments: any of speed, growth, frames, compiling and numba. Without one, all of them.
+Arguments: any of numba, frames, compiling, speed and growth. Without one, all of them.
 """
 
 import os
@@ -10,10 +10,13 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import geometric_mean
 from typing import NamedTuple
 
+import chart
 import inputs
 from inputs import FOLDER, ROOT, run
+from numba_race import race
 
 Command = Sequence[str | Path]
 TENURE = ROOT / "build/tenure"
@@ -21,7 +24,6 @@ MLIR_OPT = ["mlir-opt-22", "--async-runtime-ref-counting-opt"]
 OBJC_ARC = ["opt-22", "-S", "-passes=objc-arc"]
 CORO_SPLIT = ["opt-22", "-S", "-passes=cgscc(coro-split<reuse-storage>)"]
 REFPRUNE = [sys.executable, str(ROOT / "bench/refprune.py")]
-CAT = ["sh", "-c", 'exec cat "$0" > "$2"']
 
 
 class Cost(NamedTuple):
@@ -29,17 +31,22 @@ class Cost(NamedTuple):
     cpu: float
 
 
-def cost(command: Command, runs: int) -> Cost:
-    """The seconds of the fastest run."""
-    costs = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        costs.append(Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime))
-        if process.returncode:
-            sys.exit(f"{command} failed")
-    return min(costs)
+def cost(command: Command) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit(f"{command} failed")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+
+
+def in_turns(commands: Sequence[Command], rounds: int) -> list[Cost]:
+    """The seconds of each command's fastest run. A machine's speed changes, so they take turns."""
+    costs = [[cost(command) for command in commands] for _ in range(rounds)]
+    return [
+        Cost(min(run.wall for run in runs), min(run.cpu for run in runs))
+        for runs in zip(*costs, strict=True)
+    ]
 
 
 def on(command: Command, path: Path) -> Command:
@@ -62,23 +69,6 @@ def table(*names: str) -> None:
     row(*["---"] * len(names))
 
 
-def draw(ratios: dict[str, float]) -> None:
-    scale, bars = 340 / max(ratios.values()), []
-    for index, (name, ratio) in enumerate(ratios.items()):
-        y, width = 40 + 26 * index, round(ratio * scale)
-        bars.append(
-            f'<text x="290" y="{y + 14}" text-anchor="end">{name}</text>'
-            f'<rect x="300" y="{y}" width="{width}" height="18" fill="#2a6f97"/>'
-            f'<text x="{306 + width}" y="{y + 14}">{ratio:.0f}×</text>\n'
-        )
-    (ROOT / "docs/speed.svg").write_text(
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{50 + 26 * len(ratios)}" '
-        'font-family="sans-serif" font-size="13">\n<rect width="100%" height="100%" fill="white"/>\n'
-        '<text x="300" y="24" font-weight="bold">Times faster than the peer, whole process</text>\n'
-        f"{''.join(bars)}</svg>\n"
-    )
-
-
 def speed() -> None:
     cases = [
         ("Flang FIR", inputs.fortran(), "fir-opt", ["fir-opt-22"]),
@@ -91,37 +81,26 @@ def speed() -> None:
         ("Dense async", inputs.dense_async(), "mlir-opt", MLIR_OPT),
         ("Start-up", ROOT / "examples/calls.mlir", "mlir-opt", MLIR_OPT),
     ]
-    ratios = {}
-    table("Input", "Command", "Wall ms", "CPU ms", "Peak MB", "MB/s", "× peer")
+    table("Input", "MB", "Peer", "Peer, ms", "tenure, ms", "× peer", "One core, ms", "Peak MB")
     for name, path, peer_name, peer in cases:
         size = path.stat().st_size / 1e6
-        commands: dict[str, Command] = {peer_name: peer}
-        for flags in ([], ["-j1"], ["--passes=verify"], ["--passes=verify", "-j1"]):
-            commands[" ".join(["tenure", *flags])] = [TENURE, *flags]
-        commands["cat"] = CAT
-        walls: dict[str, float] = {}
-        for label, words in commands.items():
-            command = on(words, path)
-            best = cost(command, 50 if size < 1 else 3 if label == peer_name else 7)
-            title = "" if walls else f"**{name}**, {size:.2g} MB"
-            walls[label] = best.wall
-            times = f"{best.wall * 1e3:.1f}", f"{best.cpu * 1e3:.1f}"
-            rates = f"{size / best.wall:.0f}", f"{walls[peer_name] / best.wall:.1f}"
-            row(title, label, *times, peak_megabytes(command), *rates)
-        ratios[f"{name}, against {peer_name}"] = walls[peer_name] / walls["tenure"]
-    draw(ratios)
+        commands = [on(peer, path), on([TENURE], path), on([TENURE, "-j1"], path)]
+        theirs, ours, alone = (c.wall * 1e3 for c in in_turns(commands, 50 if size < 1 else 9))
+        times = f"{theirs:.0f}", f"{ours:.1f}", f"{theirs / ours:.1f}", f"{alone:.1f}"
+        row(name, f"{size:.2g}", peer_name, *times, peak_megabytes(commands[1]))
 
 
 def growth() -> None:
     table("One function", "Size", "Wall ms", "Peak MB")
     cases = [
         ("Nested pairs", inputs.nested_pairs, (10_000, 100_000)),
-        ("Chain of suspends", inputs.chain, (250, 2000)),
+        ("Chain of suspends", inputs.chain, (200, 2000)),
+        ("Temporaries in a loop", inputs.temporaries, (10_000, 100_000)),
     ]
     for name, make, sizes in cases:
         for size in sizes:
             command = on([TENURE], make(size))
-            row(name, size, f"{cost(command, 7).wall * 1e3:.1f}", peak_megabytes(command))
+            row(name, size, f"{in_turns([command], 7)[0].wall * 1e3:.1f}", peak_megabytes(command))
 
 
 def frame_bytes(compiler: Command, sources: Sequence[str | Path]) -> int:
@@ -135,21 +114,14 @@ def frame_bytes(compiler: Command, sources: Sequence[str | Path]) -> int:
 
 def frames() -> None:
     clang = ["clang++-22", "-std=c++20", "-O2", "-w"]
-    compilers: dict[str, Command] = {
-        "clang": clang,
-        "clang, long search": [
-            *clang,
-            "-mllvm",
-            "-dom-tree-reachability-max-bbs-to-explore=100000",
-        ],
-        "tenure cc": [TENURE, "cc", *clang],
+    programs: dict[str, tuple[Command, Sequence[str | Path]]] = {
+        "asio's examples": (inputs.ASIO, inputs.asio_examples()),
+        "`examples/phases.cpp`": ([], [ROOT / "examples/phases.cpp"]),
     }
-    table("Compiler", "asio examples, bytes", "phases.cpp, bytes", "phases.cpp, ms")
-    for name, compiler in compilers.items():
-        asio = frame_bytes([*compiler, *inputs.ASIO], inputs.asio_examples())
-        phases = frame_bytes(compiler, [ROOT / "examples/phases.cpp"])
-        run("clang++-22", "frames.o", "-o", "phases")
-        row(name, asio, phases, f"{cost([FOLDER / 'phases', '20000000'], 9).wall * 1e3:.0f}")
+    table("Programs", "clang, bytes", "tenure cc, bytes")
+    for name, (flags, sources) in programs.items():
+        plain: Command = [*clang, *flags]
+        row(name, frame_bytes(plain, sources), frame_bytes([TENURE, "cc", *plain], sources))
 
 
 def instructions(command: Command) -> int:
@@ -174,18 +146,48 @@ def compiling() -> None:
     for name, words in cases.items():
         plain: Command = [*words, "-O2", "-w", "-c", "-o", FOLDER / "compiled.o"]
         ours: Command = [TENURE, "cc", *plain]
-        rounds = [(cost(plain, 1).cpu, cost(ours, 1).cpu) for _ in range(15)]
-        before, after = map(min, zip(*rounds, strict=True))
+        before, after = (run.cpu for run in in_turns([plain, ours], 15))
         ratios = f"{after / before:.2f}", f"{instructions(ours) / instructions(plain):.3f}"
         row(name, f"{before * 1e3:.0f}", f"{after * 1e3:.0f}", *ratios)
 
 
+def numba_suite(suite: str, variants: list[str], rounds: int) -> list[chart.Bar]:
+    tables = race(suite, variants, rounds)
+    plain, ours = tables[:2]
+    table("Job", "Allocations, Numba", "tenure", *(f"{variant}, ms" for variant in variants), "×")
+    bars = []
+    for name in plain:
+        seconds = [results[name].seconds for results in tables]
+        bars.append(chart.Bar(name, *(seconds[0] / other for other in seconds[1:])))
+        counts = (f"{results[name].allocations:,}" for results in (plain, ours))
+        row(
+            name,
+            *counts,
+            *(f"{s * 1e3:.{int(s < 0.1) * 2}f}" for s in seconds),
+            f"{bars[-1].gain:.1f}",
+        )
+    before, after = (sum(r.compile_seconds for r in results.values()) for results in (plain, ours))
+    print(f"\nGeometric mean: {geometric_mean(bar.gain for bar in bars):.2f} times faster.")
+    if by_hand := [bar.by_hand for bar in bars if bar.by_hand]:
+        print(f"By hand: {geometric_mean(by_hand):.2f}.")
+    print(f"Compiling: {before:.1f} s, and {after:.1f} s with tenure.")
+    return bars
+
+
 def numba() -> None:
-    print(f"\n```\n{run(sys.executable, ROOT / 'examples/walk.py')}```")
+    groups = {
+        "Other people's libraries: times faster than under plain Numba": numba_suite(
+            "libraries", ["Numba", "tenure"], 12
+        ),
+        "Loops written for this project. The dot is a rewrite by hand": numba_suite(
+            "loops", ["Numba", "tenure", "by hand"], 30
+        ),
+    }
+    (ROOT / "docs/gains.svg").write_text(chart.draw(groups))
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    f.__name__: f for f in (speed, growth, frames, compiling, numba)
+    f.__name__: f for f in (numba, frames, compiling, speed, growth)
 }
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()

@@ -143,3 +143,25 @@ def chain(suspends: int) -> str:
     source = f"unsigned long next(); Generator chain(unsigned long v) {{ {body} }}"
     header = ROOT / "examples/generator.h"
     return emit(*BEFORE_SPLIT, "-include", header, "-x", "c++", "-", stdin=source)
+
+
+@kept(".ll")
+def temporaries(count: int) -> str:
+    body = "".join(
+        f"%p{i} = call ptr @malloc(i64 %n)\nstore i8 1, ptr %p{i}\n"
+        f"call void @read(ptr %p{i})\ncall void @free(ptr %p{i})\n"
+        for i in range(count)
+    )
+    return f"""target datalayout = "e-i64:64"
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare void @read(ptr readonly nocapture) nocallback
+define void @f(i64 %n, i1 %again) {{
+entry:
+br label %loop
+loop:
+{body}br i1 %again, label %loop, label %end
+end:
+ret void
+}}
+"""

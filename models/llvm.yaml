@@ -56,6 +56,10 @@ functions:
   llvm.memset.p*:
     {effects: use, operands: borrow, storage: [write, none], storage-if: {last-argument: "false"}}
   llvm.masked.gather.*: {effects: use, operands: borrow, storage: [touch, none]}
+  llvm.masked.scatter.*: {effects: use, operands: [capture, borrow], storage: [none, touch, none]}
+  ? llvm.smul.with.overflow.* llvm.umul.with.overflow.* llvm.sadd.with.overflow.*
+    llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
+  : pure
   llvm.trap: {effects: []}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.* llvm.abs.* llvm.fabs.* llvm.copysign.*
     llvm.ctpop.* llvm.ctlz.* llvm.cttz.* llvm.bswap.* llvm.fshl.* llvm.fshr.*
