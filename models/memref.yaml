@@ -19,13 +19,16 @@ operations:
   memref.alloca: {role: pure, allocates: stack}
   memref.dealloc: {effects: use, storage: free}
   ? memref.cast memref.subview memref.view memref.reinterpret_cast memref.expand_shape
-    memref.collapse_shape memref.transpose memref.memory_space_cast memref.assume_alignment
+    memref.collapse_shape memref.transpose memref.memory_space_cast
   : {role: pure, storage: [view, none]}
+  memref.assume_alignment: {effects: use, storage: view}
+  linalg.index: pure
   memref.dim memref.rank: {role: pure, storage: touch}
   memref.get_global affine.apply affine.min affine.max math.*: pure
-  memref.load affine.load vector.load vector.transfer_read: {effects: use, storage: [read, none]}
+  memref.load affine.load vector.load vector.transfer_read:
+    {effects: use, storage: [read, none], storage-unless: {attribute: alignment}}
   ? memref.store affine.store vector.store vector.transfer_write linalg.fill
-  : {effects: use, storage: [stored, write, none]}
+  : {effects: use, storage: [stored, write, none], storage-unless: {attribute: alignment}}
   memref.copy linalg.copy: {effects: use, storage: [source, write]}
   vector.print: {effects: release}
 

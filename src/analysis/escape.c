@@ -428,11 +428,6 @@ static void visit_resize(solver *s) {
         s->escape->objects.items[object].is_resized = true;
 }
 
-static bool only_works_on_buffers(const tn_op *op) {
-    return op->kind == TN_KIND_UNKNOWN && !op->result_count &&
-           tn_roles_find(&tn_stack_facts_of(op->function)->touching_operations, tn_op_name(op));
-}
-
 // Only the results of a load or of an allocation are known in full.
 static void visit_other(solver *s) {
     const tn_op *op = s->op;
@@ -452,12 +447,6 @@ static void visit_other(solver *s) {
         apply_summary(s, summary, TN_NONE);
     if (is_object && op->flags & TN_OP_SIZED && op->role->block.destructor_operand != TN_NONE)
         visit_destructor(s);
-    if (only_works_on_buffers(op)) {
-        for (uint32_t i = 0; i < op->operand_count; i++)
-            visit_use(s, &(tn_use){tn_op_input(op, i), .mode = TN_MODE_BORROW,
-                                   .access = TN_ACCESS_TOUCH});
-        return;
-    }
     for (uint32_t i = summary ? summary->parameter_count : 0; i < op->operand_count; i++)
         if (op->operands[i].mode != TN_MODE_DEBUG)
             visit_use(s, &op->operands[i]);

@@ -12,6 +12,7 @@ static const struct {
                          KIND(COUNT)},
     [TN_ARGUE_SCOPES] = {KIND(ERASE) | KIND(REPLACE), tn_check_scopes},
     [TN_ARGUE_STORAGE] = {KIND(ERASE) | KIND(REPLACE) | KIND(DROP_OPERAND), tn_check_storage},
+    [TN_ARGUE_MERGES] = {KIND(ERASE) | KIND(REPLACE), tn_check_merges},
     [TN_ARGUE_FRAME] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_OPERAND) | KIND(KEEP_OFF_FRAME) |
                             KIND(KEEP_CALL) | KIND(SPLIT_EDGE) | KIND(COPY) | KIND(SLOT) |
                             KIND(OFFSET) | KIND(LOAD) | KIND(STORE) | KIND(BARRIER),

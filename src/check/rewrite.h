@@ -59,6 +59,7 @@ tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *mess
 
 tn_status tn_check_scopes(const tn_rewrite *rewrite);
 tn_status tn_check_storage(const tn_rewrite *rewrite);
+tn_status tn_check_merges(const tn_rewrite *rewrite);
 tn_status tn_check_frame(const tn_rewrite *rewrite);
 
 // ---- log.c
@@ -68,6 +69,7 @@ typedef enum tn_argument {
     TN_ARGUE_COUNTS,
     TN_ARGUE_SCOPES,
     TN_ARGUE_STORAGE,
+    TN_ARGUE_MERGES,
     TN_ARGUE_FRAME,
 } tn_argument;
 

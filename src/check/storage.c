@@ -147,6 +147,9 @@ static bool counts_other_storage(const storage *s, const tn_op *count) {
 
 static tn_status check_erased(const storage *s, const tn_op *op) {
     const tn_rewrite *r = s->rewrite;
+    const tn_op *parent = tn_region_owner(op->block->region);
+    if (tn_is_erased(r, parent) && parent->flags & TN_OP_SELF_CONTAINED)
+        return TN_OK;
     if (!has_known_effects(op))
         return tn_refuse(r, op, "this was erased, but may have an effect");
     if (is_required(r, op))

@@ -104,6 +104,8 @@ enum {
     TN_OP_MUST_TAIL = 1 << 24,  // or that takes its caller's place there.
     TN_OP_SHALLOW = 1 << 25,    // It follows no pointer that it finds in the storage it touches.
     TN_OP_RESIZES = 1 << 26,    // Gives operand 0's data the size in operand 1, and returns it.
+    TN_OP_SELF_CONTAINED = 1 << 27, // Its regions only compute what it writes, and go with it.
+    TN_OP_COPIES_ALIKE = 1 << 28, // Copies all of operand 0 to operand 1, which has the same type.
 };
 
 struct tn_op {

@@ -84,7 +84,7 @@ static tn_status spread_need(sweep *s) {
         tn_op *op = TN_POP(s->work);
         TN_TRY(need(s, parent_of(op), op));
         for (const tn_region *region = op->regions; region; region = region->next)
-            TN_TRY(need(s, tn_region_yield(region), op));
+            TN_TRY(need(s, op->flags & TN_OP_SELF_CONTAINED && region->first ? region->first->last : tn_region_yield(region), op));
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
             bool passes_blame =
                 (tn_use_is_view(use) || use->access >= TN_ACCESS_WRITE) && s->cause[op->index];
@@ -123,6 +123,8 @@ static bool may_go(const sweep *s, const tn_op *op) {
     if (op->flags & TN_OP_STAYS || may_be_required(op) ||
         (op->kind != TN_KIND_PHI && op->label_count))
         return false;
+    if (parent_of(op) && parent_of(op)->flags & TN_OP_SELF_CONTAINED)
+        return !s->in_kernels;
     // An unknown operation may use the last one in its region without naming it.
     if (!op->next && parent_of(op) && !tn_kind_is_structured(parent_of(op)->kind))
         return false;

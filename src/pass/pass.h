@@ -22,7 +22,7 @@ typedef enum tn_counter {
     TN_COUNTERS,
 } tn_counter;
 
-enum { TN_MOST_STEPS = 16 }; // Reading, writing, and each of the passes.
+enum { TN_MOST_STEPS = 24 }; // Reading, writing, and each of the passes.
 
 // A remark or a finding before its places are looked up.
 typedef struct tn_note {
@@ -71,6 +71,7 @@ tn_status tn_run_guaranteed(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
 tn_status tn_run_kernel_alloc(tn_pass *pass);
+tn_status tn_run_copies(tn_pass *pass);
 tn_status tn_run_temporaries(tn_pass *pass);
 tn_status tn_run_reuse(tn_pass *pass);
 tn_status tn_run_inline_allocators(tn_pass *pass);
@@ -107,6 +108,7 @@ typedef enum tn_evidence {
     TN_EDITS_COUNTS,
     TN_ERASES_SCOPES,
     TN_ERASES_STORAGE,
+    TN_MERGES_BUFFERS,
     TN_SHRINKS_FRAME,
 } tn_evidence;
 

@@ -38,7 +38,7 @@ static tn_status summarise_optimistically(tn_pass *pass, const tn_functions *gro
     return leaves ? summarise_cycle(pass, group) : TN_OK;
 }
 
-static const char default_passes[] = "guaranteed,refcount,dead-alloc,temporaries,reuse,frame";
+static const char default_passes[] = "guaranteed,refcount,dead-alloc,copies,temporaries,reuse,frame";
 static const pass_entry passes[] = {
     {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"},
      tn_run_guaranteed,
@@ -58,6 +58,10 @@ static const pass_entry passes[] = {
      tn_run_kernel_alloc,
      TN_TOPIC_STORAGE,
      .evidence = TN_ERASES_STORAGE},
+    {{"copies", "use one buffer where a whole copy makes two the same"},
+     tn_run_copies,
+     TN_TOPIC_STORAGE,
+     .evidence = TN_MERGES_BUFFERS},
     {{"temporaries", "put allocations that do not escape on the stack"},
      tn_run_temporaries,
      TN_TOPIC_BLOCKS,

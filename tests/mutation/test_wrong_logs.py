@@ -368,6 +368,54 @@ wrong(
     code=["call void @keep(ptr %x)", "%n = ptrtoint ptr %x to i64", "@use(i64 0)", "@use(i64 %n)"],
 )
 
+# ---- Copies
+
+wrong = family(
+    "copies",
+    """func.func @f(%out: memref<f32>, %in: memref<f32>, %x: f32) {
+      %t = memref.alloc() : memref<f32> // t
+      %u = memref.alloc() : memref<f32> // u
+      memref.store %x, %t[] : memref<f32> // fill
+      %y = arith.addf %x, %x : f32 // between
+      memref.copy %t, %out : memref<f32> to memref<f32> // copy
+      memref.dealloc %t : memref<f32> // free
+      return // done
+    }""",
+    "erase free; erase copy; replace %t %out; erase t",
+)
+BETWEEN = "%y = arith.addf %x, %x : f32"
+SEES = "this would see what was written to the other buffer"
+wrong("between", SEES, code=[BETWEEN, "%y = memref.load %in[] : memref<f32>"])
+wrong("between", SEES, code=[BETWEEN, '"other.wait"() : () -> ()'])
+wrong("free", "this may keep or free a buffer that is now shared", edits=["erase free; ", ""])
+wrong("between", "this was erased, but is no part of a buffer that was merged", "erase between")
+wrong("t", "only an allocation that is erased may be replaced", edits=["; erase t", ""])
+wrong(
+    "done",
+    "the buffer that stays has lost its contents here",
+    code=["memref.dealloc %t : memref<f32> // free", "memref.store %x, %t[] : memref<f32>"],
+    edits=["erase free; ", ""],
+)
+wrong(
+    "copy",
+    "the source of this copy has been overwritten",
+    code=["memref.copy %t, %out", "memref.copy %out, %t"],
+)
+wrong(
+    "t",
+    "this buffer is used outside its block",
+    code=["return // done", "cf.br ^next\n^next:\n%z = memref.load %t[] : memref<f32>\nreturn"],
+)
+wrong(
+    "fill",
+    "the lives of two merged buffers meet here",
+    "erase other; replace %u %in; erase u",
+    code=[
+        "memref.store %x, %t[]",
+        "memref.copy %in, %u : memref<f32> to memref<f32> // other\nmemref.store %x, %t[]",
+    ],
+)
+
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.name}: {case.message or 'right'}")
 def test_a_log(case):
@@ -380,7 +428,7 @@ def test_a_log(case):
 
 def test_every_refusal_is_reached():
     reached = {judge(case.name, case.text, case.log, case.model) for case in CASES if case.where}
-    for name in ["log", "scopes", "storage", "frame", "frame_events", "frame_bytes"]:
+    for name in ["log", "scopes", "storage", "merges", "frame", "frame_events", "frame_bytes"]:
         code = (ROOT / f"src/check/{name}.c").read_text()
         code = re.sub(r"//.*|#include.*|tn_check_(say|give_up)\([^;]*;", "", code)
         assert set(re.findall(r'"(.*?)"', code)) - {message for _, message in reached} == set()

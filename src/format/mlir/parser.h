@@ -121,6 +121,13 @@ tn_status tn_mlir_parse_op(tn_mlir_parser *p, tn_op **out);
 // Reads blocks up to a `}` or the end of the text into the region of the open scope.
 tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *entry);
 
+// ---- buffers.c
+
+// For an operation without results that a model lists among the `touching-operations`.
+void tn_mlir_read_buffers(tn_op *op, tn_mlir_tokens tokens);
+// Finds whether an operation that has a role is TN_OP_COPIES_ALIKE.
+void tn_mlir_read_copy(tn_op *op, tn_mlir_tokens tokens);
+
 // ---- clauses.c
 
 // Marks the operands that `op`, which is otherwise unknown, only makes private copies of.
