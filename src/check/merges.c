@@ -29,7 +29,9 @@ static const tn_value *origin_of(const tn_value *value) {
     return value;
 }
 
-static bool is_fresh(const tn_value *value) { return tn_value_op(value) && tn_op_allocates(value->op); }
+static bool is_fresh(const tn_value *value) {
+    return tn_value_op(value) && tn_op_allocates(value->op);
+}
 
 // Which of the two `pointer` may name.
 static unsigned named_by(const merge *m, const tn_value *pointer) {
@@ -50,19 +52,22 @@ static bool is_copy_of_the_two(const merge *m, const tn_op *op) {
             (tn_op_input(op, 1) == m->temporary && tn_op_input(op, 0) == m->other));
 }
 
-// Adds whose contents `op` needs, and whose it changes. False if it lets the temporary out of sight.
+// Adds whose contents `op` needs, and whose it changes. False if it lets the temporary out of
+// sight.
 static bool add_accesses(const merge *m, const tn_op *op, unsigned *reads, unsigned *writes) {
     const tn_op *parent = tn_region_owner(op->block->region);
     bool is_described = !op->effects || (parent && parent->flags & TN_OP_SELF_CONTAINED);
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         unsigned named = named_by(m, use->value);
-        if (named != TEMPORARY && use->access != TN_ACCESS_FREE && !tn_op_is_pure(op) && m->is_replaced[origin_of(use->value)->id])
+        if (named != TEMPORARY && use->access != TN_ACCESS_FREE && !tn_op_is_pure(op) &&
+            m->is_replaced[origin_of(use->value)->id])
             *reads |= THIRD;
         if (use->access == TN_ACCESS_READ || use->access == TN_ACCESS_SOURCE)
             *reads |= named;
         else if (use->access == TN_ACCESS_WRITE || use->access == TN_ACCESS_FREE)
             *writes |= named;
-        else if (named == TEMPORARY && !(tn_op_is_pure(op) && (tn_use_is_view(use) || use->access == TN_ACCESS_TOUCH)))
+        else if (named == TEMPORARY &&
+                 !(tn_op_is_pure(op) && (tn_use_is_view(use) || use->access == TN_ACCESS_TOUCH)))
             return false;
         else
             continue;
@@ -94,7 +99,8 @@ static tn_status step(merge *m, const tn_op *outer) {
     reads &= ~(unsigned)THIRD;
     if (m->met_third && (reads | writes) & TEMPORARY)
         return tn_refuse(r, outer, "the lives of two merged buffers meet here");
-    // A write may be partial, so it needs the contents too. Within one operation any order may hold.
+    // A write may be partial, so it needs the contents too. Within one operation any order may
+    // hold.
     unsigned needs = reads | writes;
     if ((needs & ~m->holds) || (writes && needs != writes) || writes == (TEMPORARY | OTHER))
         return tn_refuse(r, outer, "this would see what was written to the other buffer");
@@ -107,7 +113,8 @@ static tn_status check_merge(const tn_rewrite *r, const tn_value *temporary, con
     const tn_op *allocation = tn_value_op(temporary), *last = NULL;
     merge m = {r, temporary, other, TEMPORARY | OTHER, is_replaced};
     if (!allocation || !tn_op_allocates(allocation) || !tn_is_erased(r, allocation))
-        return tn_refuse(r, allocation ? allocation : r->function->root, "only an allocation that is erased may be replaced");
+        return tn_refuse(r, allocation ? allocation : r->function->root,
+                         "only an allocation that is erased may be replaced");
     bool is_copied = false;
     for (const tn_op *op = allocation->next; op && tn_is_undisputed(r); last = op, op = op->next) {
         if ((*budget)-- <= 0)
@@ -116,7 +123,8 @@ static tn_status check_merge(const tn_rewrite *r, const tn_value *temporary, con
         TN_TRY(step(&m, op));
     }
     if (!is_copied || !(m.holds & OTHER))
-        return tn_refuse(r, last ? last : allocation, "the buffer that stays has lost its contents here");
+        return tn_refuse(r, last ? last : allocation,
+                         "the buffer that stays has lost its contents here");
     return TN_OK;
 }
 
@@ -126,8 +134,9 @@ static bool leaves_block(const tn_value *value, const tn_block *block, int depth
         const tn_op *op = use->owner;
         while (op->block != block && tn_kind_is_structured(op->block->region->owner->kind))
             op = op->block->region->owner;
-        if (op->block != block || (tn_use_is_view(use) && (depth == MAX_STEPS ||
-                                                          leaves_block(use->owner->results, block, depth + 1))))
+        if (op->block != block ||
+            (tn_use_is_view(use) &&
+             (depth == MAX_STEPS || leaves_block(use->owner->results, block, depth + 1))))
             return true;
     }
     return false;

@@ -74,11 +74,12 @@ static void put_word(yaml_writer *out, const char *word) {
 
 static bool has_apostrophe(tn_text text) { return text.size && memchr(text.data, '\'', text.size); }
 
-// LLVM's reader strips single quotes but undoes no escapes. A literal block needs neither.
+// LLVM's reader strips single quotes but undoes no escapes. So a text with an apostrophe goes
+// without quotes, unless YAML then needs them. With one it is never taken for a number or a null.
 static void put_text(yaml_writer *out, const char *key, tn_text text) {
     put_word(out, key);
     put_scalar(out, text,
-               has_apostrophe(text) ? YAML_LITERAL_SCALAR_STYLE : YAML_SINGLE_QUOTED_SCALAR_STYLE);
+               has_apostrophe(text) ? YAML_PLAIN_SCALAR_STYLE : YAML_SINGLE_QUOTED_SCALAR_STYLE);
 }
 
 static void put_number(yaml_writer *out, const char *key, uint32_t number) {

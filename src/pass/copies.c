@@ -6,9 +6,9 @@
 //     free %t                           free %t
 //
 // Why it is sound. Every use of the temporary is known, and stands in the copy's block. On the
-// left, nothing can read or write the destination while the temporary is built, and nothing uses the
-// temporary afterwards. On the right, nothing writes the temporary again, nor the source until the
-// temporary's last use. An operation that may do anything, wait for a thread or leave the block
+// left, nothing can read or write the destination while the temporary is built, and nothing uses
+// the temporary afterwards. On the right, nothing writes the temporary again, nor the source until
+// the temporary's last use. An operation that may do anything, wait for a thread or leave the block
 // rules both out. Two buffers are taken to overlap unless one is an allocation of this function,
 // and the other another one or a parameter.
 //
@@ -67,7 +67,8 @@ static tn_op *in_block(tn_op *op, const tn_block *block) {
 }
 
 // Sets `*is_known` to false at a use that is not understood.
-static tn_status find_uses(merger *m, candidate *c, const tn_value *value, int depth, bool *is_known) {
+static tn_status find_uses(merger *m, candidate *c, const tn_value *value, int depth,
+                           bool *is_known) {
     *is_known &= !(value->flags & TN_VALUE_PINNED) && depth < MAX_VIEWS;
     for (const tn_use *use = value->uses; use && *is_known; use = use->next) {
         tn_op *op = use->owner, *outer = in_block(op, c->allocation->block);
@@ -155,7 +156,8 @@ tn_status tn_run_copies(tn_pass *pass) {
             TN_PUSH(&pass->scratch, copies, op);
     TN_EACH (copy, copies) {
         for (uint32_t side = 0; side < 2 && !m.is_spoken_for[(*copy)->id]; side++) {
-            candidate c = {tn_value_op(tn_op_input(*copy, side)), *copy, tn_op_input(*copy, 1 - side)};
+            candidate c = {tn_value_op(tn_op_input(*copy, side)), *copy,
+                           tn_op_input(*copy, 1 - side)};
             bool is_known = c.allocation && c.allocation->flags & TN_OP_ON_HEAP &&
                             c.allocation->block == c.copy->block;
             if (is_known)

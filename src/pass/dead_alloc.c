@@ -84,7 +84,10 @@ static tn_status spread_need(sweep *s) {
         tn_op *op = TN_POP(s->work);
         TN_TRY(need(s, parent_of(op), op));
         for (const tn_region *region = op->regions; region; region = region->next)
-            TN_TRY(need(s, op->flags & TN_OP_SELF_CONTAINED && region->first ? region->first->last : tn_region_yield(region), op));
+            TN_TRY(need(s,
+                        op->flags & TN_OP_SELF_CONTAINED && region->first ? region->first->last
+                                                                          : tn_region_yield(region),
+                        op));
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
             bool passes_blame =
                 (tn_use_is_view(use) || use->access >= TN_ACCESS_WRITE) && s->cause[op->index];

@@ -38,7 +38,8 @@ static tn_status summarise_optimistically(tn_pass *pass, const tn_functions *gro
     return leaves ? summarise_cycle(pass, group) : TN_OK;
 }
 
-static const char default_passes[] = "guaranteed,refcount,dead-alloc,copies,temporaries,reuse,frame";
+static const char default_passes[] =
+    "guaranteed,refcount,dead-alloc,copies,temporaries,reuse,frame";
 static const pass_entry passes[] = {
     {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"},
      tn_run_guaranteed,

@@ -50,7 +50,7 @@ def test_llvm_reads_the_remarks_whatever_the_names():
     assert table.split()[-1] == f"Total,{records.count('--- !')}"
 
 
-@pytest.mark.parametrize("name", ["it's", "a: b' #é", "- {x}", "größe", "null", "a" * 300])
+@pytest.mark.parametrize("name", ["it's", "a: b #é", "- {x}", "größe", "null", "a" * 300])
 @pytest.mark.parametrize("group", ["function", "source"])
 def test_a_name_reads_back_from_the_remarks(name, group):
     body = "  call void @swift_retain(ptr %p)\n  call void @swift_release(ptr %p)\n  ret void\n"

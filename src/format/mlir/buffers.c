@@ -15,7 +15,8 @@ static bool has_only_numbers(tn_mlir_tokens tokens) {
     for (const tn_mlir_token *token = tokens.first; token < tokens.end; token++) {
         tn_text text = tn_mlir_text(*token);
         if (token->kind == TN_MLIR_TYPE ||
-            (tn_text_ends(text, "memref") && (text.size > strlen("memref") || token[-1].kind == '<')))
+            (tn_text_ends(text, "memref") &&
+             (text.size > strlen("memref") || token[-1].kind == '<')))
             return false;
     }
     return true;

@@ -361,7 +361,8 @@ static tn_status finish_op(tn_mlir_parser *p, const draft *d, tn_op **out) {
             TN_TRY(tn_mlir_interpret(p, op, d->role, tokens));
         if (op->role)
             tn_mlir_read_copy(op, tokens);
-        else if (!d->results && tn_roles_find(&p->vocabulary->stack.touching_operations, tn_op_name(op)))
+        else if (!d->results &&
+                 tn_roles_find(&p->vocabulary->stack.touching_operations, tn_op_name(op)))
             tn_mlir_read_buffers(op, tokens);
         if (d->privatizer && !d->is_generic)
             TN_TRY(tn_mlir_read_private(p, op, d->privatizer));

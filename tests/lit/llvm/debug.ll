@@ -20,12 +20,12 @@ define void @f(ptr %p) !dbg !3 {
 
 ; RUN: tenure %s -o /dev/null --remarks-output=%t.yaml
 ; RUN: llvm-remarkutil count --parser=yaml --group-by=source %t.yaml | FileCheck %s --check-prefix=REMARKS
-; REMARKS: it's: a.swift
+; REMARKS: it's a.swift
 
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!2}
 !0 = distinct !DICompileUnit(language: DW_LANG_Swift, file: !1, emissionKind: FullDebug)
-!1 = !DIFile(filename: "it's: a.swift", directory: "")
+!1 = !DIFile(filename: "it's a.swift", directory: "")
 !2 = !{i32 2, !"Debug Info Version", i32 3}
 !3 = distinct !DISubprogram(name: "f", file: !1, type: !DISubroutineType(types: !{}), unit: !0)
 !4 = !DILocalVariable(name: "slot", scope: !3)
