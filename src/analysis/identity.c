@@ -2,12 +2,12 @@
 
 enum {
     STEPS_PER_VALUE = 256, // Past this, each phi is its own root.
-    MOST_FIELDS = 256,     // Insertions that are searched for the field that is extracted.
+    MAX_FIELDS = 256,     // Insertions that are searched for the field that is extracted.
 };
 
 static const tn_value *inserted_field(const tn_op *extract) {
     const tn_op *op = extract;
-    for (int step = 0; step < MOST_FIELDS; step++) {
+    for (int step = 0; step < MAX_FIELDS; step++) {
         op = tn_op_input(op, 0) ? tn_value_op(tn_op_input(op, 0)) : NULL;
         if (!op || op->kind != TN_KIND_INSERT)
             return NULL;
@@ -19,7 +19,7 @@ static const tn_value *inserted_field(const tn_op *extract) {
 
 // While the roots are sought, each value points to an earlier one that it is taken to be, or to
 // itself. A phi points to the latest value that all its inputs lead to, as in the dominator
-// algorithm of Cooper, Harvey and Kennedy (2001). Inputs that have not been met are hoped to agree.
+// algorithm of Cooper, Harvey and Kennedy (2001). Inputs that have not been met are assumed to agree.
 typedef struct finder {
     const tn_flow *flow;
     uint32_t *earlier;

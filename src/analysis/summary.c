@@ -1,74 +1,12 @@
 #include "analysis/summary.h"
-#include "ir/format.h"
-#include "support/scan.h"
-
-// ---- The call graph
-
-static const tn_vocabulary *vocabulary_of(const tn_module *module) {
-    return &module->models->of[module->format->id];
-}
-
-// The format's own lexer reads the name, so no callee that the reader will find is missed.
-static tn_status add_callees(tn_function *function, tn_arena *arena, uint32_t *named_by,
-                             tn_arcs *arcs) {
-    const char *at = function->text.data, *end = tn_text_end(function->text);
-    while ((at = memchr(at, '@', (size_t)(end - at)))) {
-        tn_text name = function->module->format->read_symbol(at++, end);
-        const tn_function *callee = tn_map_get(function->symbols, name);
-        const tn_role *role = tn_roles_find(&vocabulary_of(function->module)->functions, name);
-        function->topics |= role ? tn_role_topics(role) : 0;
-        if (!callee || callee->state == TN_BODY_NONE || name.data == function->name.data ||
-            named_by[callee->index] == function->index)
-            continue;
-        named_by[callee->index] = function->index;
-        TN_PUSH(arena, *arcs, (tn_arc){function->index, callee->index});
-    }
-    return TN_OK;
-}
-
-tn_status tn_call_graph(const tn_module *module, tn_arena *arena, tn_graph *out) {
-    tn_arcs arcs = {0};
-    uint32_t *named_by;
-    TN_NEW_NONE(arena, named_by, module->bodies.count);
-    TN_EACH (function, module->bodies)
-        if (!(*function)->is_outline)
-            TN_TRY(add_callees(*function, arena, named_by, &arcs));
-    return tn_graph_build(arena, module->bodies.count, &arcs, out);
-}
-
-// A format may spell the parts of a dotted name apart, so only the last is looked for.
-static bool mentions_operation(const tn_function *function, const tn_role *role) {
-    tn_text name = {role->name.data, role->name.size - tn_text_ends(role->name, "*")};
-    const char *dot = memrchr(name.data, '.', name.size);
-    return tn_scan_text(function->text, dot ? tn_text_between(dot + 1, tn_text_end(name)) : name);
-}
-
-bool tn_mentions(const tn_function *function, unsigned topics) {
-    const tn_vocabulary *vocabulary = vocabulary_of(function->module);
-    if ((function->topics | TN_TOPIC_ANYTHING) & topics)
-        return true;
-    TN_EACH (role, vocabulary->notable)
-        if (tn_role_topics(*role) & topics && mentions_operation(function, *role))
-            return true;
-    return false;
-}
-
-bool tn_may_count(const tn_module *module) {
-    unsigned topics = 0;
-    TN_EACH (role, vocabulary_of(module)->notable)
-        topics |= tn_role_topics(*role);
-    TN_EACH (function, module->bodies)
-        topics |= (*function)->topics | ((*function)->changed ? TN_TOPIC_COUNTS : 0);
-    return topics & TN_TOPIC_COUNTS;
-}
 
 // ---- Effects
 
-static unsigned effects_of(const tn_function *function, bool hopeful) {
+static unsigned effects_of(const tn_function *function, bool ignores_releases) {
     unsigned effects = function->doubt ? TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND : 0;
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
         if (op->kind == TN_KIND_RELEASE)
-            effects |= hopeful ? 0 : TN_EFFECT_RELEASE | TN_EFFECT_USE;
+            effects |= ignores_releases ? 0 : TN_EFFECT_RELEASE | TN_EFFECT_USE;
         else
             effects |= tn_op_effects(op);
         for (uint32_t i = 0; !(effects & TN_EFFECT_USE) && i < op->operand_count; i++)
@@ -165,7 +103,7 @@ static tn_status is_given(tn_flow *flow, const tn_value *parameter, bool *out) {
 
 static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena *scratch,
                               bool *changed) {
-    enum { MOST_LENT = 32 }; // Each takes a walk through the function.
+    enum { MAX_LENT = 32 }; // Each takes a walk through the function.
     const tn_block *entry = function->root->regions->first;
     tn_flow flow = {.function = function, .arena = scratch};
     for (uint32_t i = 0; i < function->summary.parameter_count; i++) {
@@ -174,7 +112,7 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
         TN_TRY(examine(&entry->arguments[i], scratch, &taker, &captured, &passed));
         if (taker && !captured && !passed && !is_recursive)
             TN_TRY(runs_once(&flow, taker, &consumed));
-        if (!consumed && !function->doubt && i < MOST_LENT &&
+        if (!consumed && !function->doubt && i < MAX_LENT &&
             entry->arguments[i].flags & TN_VALUE_LENT)
             TN_TRY(is_given(&flow, &entry->arguments[i], &consumed));
         uint8_t mode = consumed            ? TN_MODE_CONSUME
@@ -187,9 +125,9 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
     return TN_OK;
 }
 
-tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool hopeful, tn_arena *keep,
+tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases, tn_arena *keep,
                        tn_arena *scratch) {
-    enum { MOST_ROUNDS = 8 };
+    enum { MAX_ROUNDS = 8 };
     unsigned effects = 0;
     TN_EACH (member, *group) {
         tn_summary *summary = &(*member)->summary;
@@ -199,12 +137,12 @@ tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool hopefu
         memset(summary->modes, TN_MODE_BORROW, summary->parameter_count);
     }
     TN_EACH (member, *group)
-        effects |= effects_of(*member, hopeful);
+        effects |= effects_of(*member, ignores_releases);
     TN_EACH (member, *group)
         (*member)->summary.effects = (uint8_t)effects;
 
     bool changed = true;
-    for (int round = 0; changed && round < MOST_ROUNDS; round++) {
+    for (int round = 0; changed && round < MAX_ROUNDS; round++) {
         changed = false;
         TN_EACH (member, *group) {
             tn_arena_mark mark = tn_arena_save(scratch);

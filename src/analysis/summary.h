@@ -4,14 +4,6 @@
 
 #include "analysis/flow.h"
 
-// A graph from each of the module's bodies to those that its text names.
-tn_status tn_call_graph(const tn_module *module, tn_arena *arena, tn_graph *out);
-
-// Once that is made: whether the text of `function` may hold an operation on one of `topics`, and
-// whether any function may count references.
-bool tn_mentions(const tn_function *function, unsigned topics);
-bool tn_may_count(const tn_module *module);
-
 static inline const tn_summary *tn_op_summary(const tn_op *op) {
     return op->kind == TN_KIND_CALL && op->callee && op->callee->trusted ? &op->callee->summary
                                                                          : NULL;
@@ -43,8 +35,8 @@ static inline bool tn_use_stores(const tn_use *use) {
 }
 
 // Summarises functions whose callees are either among them or summarised. Effects are shared by
-// all of them. With `hopeful`, their own releases are taken to be gone. `keep` holds the result.
-tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool hopeful, tn_arena *keep,
+// all of them. `ignores_releases` takes their own releases to be gone. `keep` holds the result.
+tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases, tn_arena *keep,
                        tn_arena *scratch);
 
 #endif

@@ -11,6 +11,7 @@
 #include "analysis/identity.h"
 #include "analysis/summary.h"
 #include "pass/pass.h"
+#include "support/partition.h"
 
 enum { VISITS_PER_SLOT = 64 };
 
@@ -22,8 +23,8 @@ typedef struct finder {
     uint32_t walk;
     int64_t *spare;  // By node: the references that the scope has taken when it gets there.
     bool *is_taken;  // By slot: another scope erases it.
-    uint32_t *kin;   // By value: the same for all that are made of each other.
-    bool *is_stored; // By kin: the function may put one in memory.
+    uint32_t *alias_class; // By value: the same for all that are made of each other.
+    bool *is_stored; // By alias class: the function may put a member in memory.
     int64_t budget;
 } finder;
 
@@ -141,8 +142,8 @@ static bool is_object(const finder *f, const scope *s, const tn_value *value) {
 }
 
 static bool can_close(const finder *f, const scope *s, const tn_op *op) {
-    return op->kind == TN_KIND_RELEASE && op->amount == 1 && !f->is_taken[op->index] &&
-           op->role->counting == s->retain->role->counting && is_object(f, s, tn_op_input(op, 0));
+    return op->kind == TN_KIND_RELEASE && op->amount == 1 && !op->label_count &&
+           !f->is_taken[op->index] && op->role->counting == s->retain->role->counting && is_object(f, s, tn_op_input(op, 0));
 }
 
 // Takes the earliest. Before the end the object is promised, so other releases do no harm there.
@@ -170,24 +171,22 @@ static bool only_renames(const tn_use *use) {
              use->mode == TN_MODE_CAPTURE));
 }
 
-static tn_status relate(const tn_flow *flow, tn_arcs *arcs, uint32_t from, uint32_t to) {
-    if (from == TN_NONE || flow->values.items[from].value->flags & TN_VALUE_NULL)
-        return TN_OK;
-    TN_PUSH(flow->arena, *arcs, (tn_arc){from, to});
-    TN_PUSH(flow->arena, *arcs, (tn_arc){to, from});
-    return TN_OK;
+static void relate(const tn_flow *flow, tn_partition *classes, uint32_t from, uint32_t to) {
+    if (from != TN_NONE && !(flow->values.items[from].value->flags & TN_VALUE_NULL))
+        tn_partition_join(classes, tn_partition_find(classes, from), tn_partition_find(classes, to));
 }
 
-static tn_status find_kin(finder *f) {
+// A promised object may come from anywhere, and the escape analysis does not tell such objects apart.
+static tn_status find_alias_classes(finder *f) {
     const tn_flow *flow = &f->flow;
-    tn_arcs arcs = {0};
     tn_indices stored = {0};
-    tn_graph relations, families;
+    tn_partition classes;
+    TN_TRY(tn_partition_make(flow->arena, flow->values.count, &classes));
     for (uint32_t value = 0; value < flow->values.count; value++)
-        TN_TRY(relate(flow, &arcs, f->identity.root[value], value));
+        relate(flow, &classes, f->identity.root[value], value);
     TN_EACH (edge, flow->edges)
         for (uint32_t i = 0; i < edge->transfer_count; i++)
-            TN_TRY(relate(flow, &arcs, edge->transfers[i].from, edge->transfers[i].to));
+            relate(flow, &classes, edge->transfers[i].from, edge->transfers[i].to);
     for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
         const tn_op *op = flow->ops[slot];
         for (uint32_t i = 0; op && i < op->operand_count; i++) {
@@ -195,22 +194,22 @@ static tn_status find_kin(finder *f) {
             bool is_offset =
                 i > 0 && op->kind == TN_KIND_PLAIN && use->value->kind == TN_VALUE_CONSTANT;
             for (uint32_t r = 0; r < op->result_count && only_renames(use) && !is_offset; r++)
-                TN_TRY(relate(flow, &arcs, use->value->index, op->results[r].index));
+                relate(flow, &classes, use->value->index, op->results[r].index);
             if (tn_use_stores(use))
                 TN_PUSH(flow->arena, stored, use->value->index);
         }
     }
-    TN_TRY(tn_graph_build(flow->arena, flow->values.count, &arcs, &relations));
-    TN_TRY(tn_graph_components(flow->arena, &relations, &families));
-    TN_TRY(tn_graph_find_components(flow->arena, &families, &f->kin));
-    TN_NEW(flow->arena, f->is_stored, families.count);
+    TN_NEW(flow->arena, f->alias_class, flow->values.count);
+    TN_NEW(flow->arena, f->is_stored, flow->values.count);
+    for (uint32_t value = 0; value < flow->values.count; value++)
+        f->alias_class[value] = tn_partition_find(&classes, value);
     TN_EACH (value, stored)
-        f->is_stored[f->kin[*value]] = true;
+        f->is_stored[f->alias_class[*value]] = true;
     return TN_OK;
 }
 
-static bool is_kin(const finder *f, const scope *s, const tn_value *value) {
-    return f->kin[value->index] == f->kin[s->promise->results->index];
+static bool may_be_object(const finder *f, const scope *s, const tn_value *value) {
+    return f->alias_class[value->index] == f->alias_class[s->promise->results->index];
 }
 
 // The references to the object that `op` certainly takes, less those that it may give up.
@@ -220,7 +219,7 @@ static int64_t gain_of(const finder *f, const scope *s, const tn_op *op) {
     for (uint32_t i = 0; i < op->operand_count && op->kind != TN_KIND_PROMISE_END; i++) {
         const tn_value *value = tn_op_input(op, i);
         tn_mode mode = tn_operand_mode(op, i);
-        if (!is_kin(f, s, value) || only_renames(&op->operands[i]))
+        if (!may_be_object(f, s, value) || only_renames(&op->operands[i]))
             continue;
         if (op->kind == TN_KIND_RELEASE)
             gain -= op->amount;
@@ -243,14 +242,14 @@ static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t slot, int6
             return false;
         if (f->budget-- <= 0)
             return refuse(s, NULL, "scope kept: the function has too many to follow");
-        if (op->kind == TN_KIND_PROMISE && op != s->promise && is_kin(f, s, op->results))
+        if (op->kind == TN_KIND_PROMISE && op != s->promise && may_be_object(f, s, op->results))
             return refuse(s, op, "scope kept: this promise may rest on its retain");
         if (effects & TN_EFFECT_UNWIND && !s->retain->role->counting->never_unwinds)
             return refuse(s, op, "scope kept: an exception may leave it here");
         // The promise rules out that a callee depends on the count, unless it is given the means.
         if (effects & TN_EFFECT_OBSERVE ||
             (effects & TN_EFFECT_OPAQUE &&
-             (op->kind != TN_KIND_CALL || f->is_stored[f->kin[s->promise->results->index]])))
+             (op->kind != TN_KIND_CALL || f->is_stored[f->alias_class[s->promise->results->index]])))
             return refuse(s, op, "scope kept: this may read the object's count");
         if ((*spare += gain_of(f, s, op)) < 0)
             return refuse(s, op, "scope kept: this may give up the reference that the retain took");
@@ -323,7 +322,7 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
     TN_NEW(&pass->scratch, f.seen, f.flow.nodes.count);
     TN_NEW(&pass->scratch, f.is_taken, f.flow.slot_count);
     TN_NEW(&pass->scratch, f.spare, f.flow.nodes.count);
-    TN_TRY(find_kin(&f));
+    TN_TRY(find_alias_classes(&f));
     f.budget = (int64_t)VISITS_PER_SLOT * f.flow.slot_count;
     for (uint32_t slot = 0; slot < f.flow.slot_count; slot++) {
         scope s = {.promise = f.flow.ops[slot]};

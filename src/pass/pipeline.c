@@ -1,4 +1,5 @@
 // Runs the chosen passes on each group of functions that call each other, callees first.
+#include "format/skim.h"
 #include "format/writer.h"
 #include "pass/pass.h"
 #include "pass/schedule.h"
