@@ -60,7 +60,7 @@ functions:
   ? llvm.smul.with.overflow.* llvm.umul.with.overflow.* llvm.sadd.with.overflow.*
     llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
   : pure
-  llvm.trap: {effects: []}
+  llvm.trap llvm.donothing: {effects: []}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.* llvm.abs.* llvm.fabs.* llvm.copysign.*
     llvm.ctpop.* llvm.ctlz.* llvm.cttz.* llvm.bswap.* llvm.fshl.* llvm.fshr.*
   : {role: pure, recompute: cheap}

@@ -10,6 +10,8 @@ counting:
   exceptions: none
   failures: leak
 
+result-parameter: retptr
+
 # A function raises by storing the exception through a parameter.
 failure-stores:
   parameter: excinfo

@@ -267,6 +267,16 @@ static tn_status count(replay *r, const tn_edit *edit, LLVMValueRef like) {
     return set_operand(r, made, 0, edit->values[0]);
 }
 
+static tn_status invoke_nothing(replay *r, const tn_edit *edit, LLVMValueRef invoke) {
+    static const char name[] = "llvm.donothing";
+    REQUIRE(LLVMIsAInvokeInst(invoke));
+    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
+        LLVMGetGlobalParent(r->target), LLVMLookupIntrinsicID(name, sizeof name - 1), NULL, 0);
+    return bind(r, edit->made,
+                LLVMBuildInvoke2(r->builder, LLVMGlobalGetValueType(callee), callee, NULL, 0,
+                                 LLVMGetNormalDest(invoke), LLVMGetUnwindDest(invoke), ""));
+}
+
 static tn_status slot(replay *r, const tn_edit *edit) {
     LLVMTypeRef bytes = LLVMArrayType2(LLVMInt8TypeInContext(r->context), edit->type.layout.size);
     LLVMValueRef made = LLVMBuildAlloca(r->builder, bytes, "");
@@ -425,6 +435,7 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_VIEW: break;               // LLVM's allocations are raw.
     case TN_EDIT_SPLIT_EDGE: return split_edge(r, edit, op);
     case TN_EDIT_COPY: return copy(r, edit, op);
+    case TN_EDIT_NO_OP: return invoke_nothing(r, edit, op);
     case TN_EDIT_COUNT: return count(r, edit, op);
     case TN_EDIT_SLOT: return slot(r, edit);
     case TN_EDIT_OFFSET: return offset(r, edit);

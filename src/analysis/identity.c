@@ -2,7 +2,7 @@
 
 enum {
     STEPS_PER_VALUE = 256, // Past this, each phi is its own root.
-    MAX_FIELDS = 256,     // Insertions that are searched for the field that is extracted.
+    MAX_FIELDS = 256,      // Insertions that are searched for the field that is extracted.
 };
 
 static const tn_value *inserted_field(const tn_op *extract) {
@@ -19,7 +19,8 @@ static const tn_value *inserted_field(const tn_op *extract) {
 
 // While the roots are sought, each value points to an earlier one that it is taken to be, or to
 // itself. A phi points to the latest value that all its inputs lead to, as in the dominator
-// algorithm of Cooper, Harvey and Kennedy (2001). Inputs that have not been met are assumed to agree.
+// algorithm of Cooper, Harvey and Kennedy (2001). Inputs that have not been met are assumed to
+// agree.
 typedef struct finder {
     const tn_flow *flow;
     uint32_t *earlier;

@@ -125,8 +125,8 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
     return TN_OK;
 }
 
-tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases, tn_arena *keep,
-                       tn_arena *scratch) {
+tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases,
+                       tn_arena *keep, tn_arena *scratch) {
     enum { MAX_ROUNDS = 8 };
     unsigned effects = 0;
     TN_EACH (member, *group) {

@@ -36,7 +36,7 @@ static inline bool tn_use_stores(const tn_use *use) {
 
 // Summarises functions whose callees are either among them or summarised. Effects are shared by
 // all of them. `ignores_releases` takes their own releases to be gone. `keep` holds the result.
-tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases, tn_arena *keep,
-                       tn_arena *scratch);
+tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases,
+                       tn_arena *keep, tn_arena *scratch);
 
 #endif

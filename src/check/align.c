@@ -21,8 +21,10 @@ static bool is_compared(const aligner *a, const tn_op *op) {
                        (op->kind == TN_KIND_BRANCH && op->label_count == 1) ||
                        (op->kind == TN_KIND_YIELD && tn_kind_is_structured(owner->kind) &&
                         owner->kind != TN_KIND_WHILE);
+    bool only_has_edges = op->kind == TN_KIND_PLAIN && op->label_count && !op->effects &&
+                          !op->operand_count && !op->result_count;
     if (!is_in_edges)
-        return !tn_op_is_count(op) && !tn_op_is_debug(op);
+        return !tn_op_is_count(op) && !tn_op_is_debug(op) && !only_has_edges;
     return a->comparison && !op->function->module->format->comparer->is_bare(a->comparison, op);
 }
 

@@ -50,6 +50,17 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group);
 unsigned tn_check_effects(const tn_checker *checker, const tn_op *op);
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand);
 
+// What the runtime says of a parameter, unless the parameter speaks for itself.
+static inline tn_arguments tn_check_convention(const tn_counting *counting, const tn_value *value) {
+    return value->flags & TN_VALUE_OWN_CONVENTION ? TN_ARGUMENTS_UNKNOWN : counting->arguments;
+}
+
+// The references that a value comes with, if it is an object.
+static inline int32_t tn_check_owned(const tn_counting *counting, const tn_value *value) {
+    const tn_op *maker = tn_value_op(value);
+    return counting->stores_results && maker && tn_op_loads_result(maker) ? 1 : value->owned;
+}
+
 // The references that a count adds. `op` may be NULL, where a version has none.
 static inline int32_t tn_check_delta(const tn_op *op) {
     return !op ? 0 : op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;

@@ -48,7 +48,8 @@ static bool is_held(const walker *w, uint32_t object) {
     const tn_value *value = value_of(w, object);
     return value->flags & TN_VALUE_NULL ||
            (is_parameter(w, value) && !w->is_given_up[object] && !w->p->flow->suspends &&
-            (value->flags & TN_VALUE_HELD || w->p->counting->arguments == TN_ARGUMENTS_HELD));
+            (value->flags & TN_VALUE_HELD ||
+             tn_check_convention(w->p->counting, value) == TN_ARGUMENTS_HELD));
 }
 
 static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int depth);
@@ -353,7 +354,7 @@ static tn_status play_operation(walker *w, const tn_aligned_op *aligned) {
     w->later = aligned->later;
     for (uint32_t i = 0; op && i < op->result_count; i++)
         if (w->p->flow->values.items[op->results[i].index].phi == TN_NONE)
-            TN_TRY(define(w, &op->results[i], op->results[i].owned, op));
+            TN_TRY(define(w, &op->results[i], tn_check_owned(counting, &op->results[i]), op));
     if (!after)
         return TN_OK;
     if (effects & (TN_EFFECT_RELEASE | TN_EFFECT_OPAQUE))
@@ -545,7 +546,9 @@ static tn_status enter(walker *w) {
     TN_EACH (coming, *w->later) {
         const tn_value *value = value_of(w, coming->object);
         bool is_lent = value->flags & TN_VALUE_LENT && flow->suspends && coming->to_release == 0;
-        int32_t owned = w->p->counting->arguments == TN_ARGUMENTS_OWNED ? !is_lent : value->owned;
+        int32_t owned = tn_check_convention(w->p->counting, value) == TN_ARGUMENTS_OWNED
+                            ? !is_lent
+                            : value->owned;
         TN_TRY(define(w, value, is_parameter(w, value) ? owned : 0, NULL));
     }
     return arrive(w, 0, &(bool){false});

@@ -247,12 +247,13 @@ static bool find_birth(tracker *t, const tn_value *value, const tn_counting *cou
     if (value->flags & (TN_VALUE_PINNED | TN_VALUE_LENT) ||
         (maker && !tn_flow_has(&t->flow, maker)))
         return false;
-    t->is_held = counting && is_parameter && counting->arguments == TN_ARGUMENTS_HELD;
+    t->is_held =
+        counting && is_parameter && tn_check_convention(counting, value) == TN_ARGUMENTS_HELD;
     t->may_be_lent = is_parameter && !t->is_held;
     *references = counting ? value->owned + (maker && maker->flags & TN_OP_RESERVES) : 1;
     if (!counting)
         return maker && maker->flags & TN_OP_ON_HEAP && !value->owned;
-    if (is_parameter && counting->arguments == TN_ARGUMENTS_OWNED)
+    if (is_parameter && tn_check_convention(counting, value) == TN_ARGUMENTS_OWNED)
         *references = is_counted;
     // Where others may hold references too, giving up the last of one's own frees nothing for sure.
     bool is_alone = counting->transfers_known || (maker && maker->flags & TN_OP_CREATES);

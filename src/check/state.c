@@ -73,6 +73,8 @@ tn_touch tn_touch_of(const tn_proof *proof, const tn_aligned_op *aligned, uint32
         return TN_GAINS;
     if (op->kind == TN_KIND_YIELD && op->block->region == proof->flow->region)
         return TN_CAPTURES;
+    if (operand == 0 && tn_op_stores_result(op) && proof->counting->stores_results)
+        return TN_TAKES;
     switch (tn_check_mode(proof->checker, aligned->after ? aligned->after : op, operand)) {
     case TN_MODE_DEBUG:
     case TN_MODE_FORWARD: return TN_IGNORES;

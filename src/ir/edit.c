@@ -53,7 +53,11 @@ static tn_status change(tn_edit_kind kind, tn_op *op, uint32_t number) {
     return tn_edit_apply(op->function, &(tn_edit){kind, op, .number = number});
 }
 
-tn_status tn_edit_erase(tn_op *op) { return change(TN_EDIT_ERASE, op, 0); }
+tn_status tn_edit_erase(tn_op *op) {
+    if (tn_op_is_count(op) && op->label_count)
+        TN_TRY(tn_edit_apply(op->function, &(tn_edit){TN_EDIT_NO_OP, op, .place = tn_before(op)}));
+    return change(TN_EDIT_ERASE, op, 0);
+}
 
 tn_status tn_edit_erase_debug_uses(tn_value *value) {
     for (tn_use **link = &value->uses; *link;) {

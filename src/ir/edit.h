@@ -40,6 +40,7 @@ typedef enum tn_edit_kind {
     TN_EDIT_SPLIT_EDGE, // A branch, in a new block on the edge to successor `number` of `op`.
     TN_EDIT_GUARD,      // A branch round `op`. See tn_edit_guard.
     TN_EDIT_COPY,       // At `place`, as are the rest: `op` once more, with the same operands.
+    TN_EDIT_NO_OP,      // One that does nothing, and has the successors of the call `op`.
     TN_EDIT_COUNT,      // A retain or release like `op`, of values[0].
     TN_EDIT_SLOT,       // A stack slot of the size and alignment of `type`, for the allocation
                         // `op` if there is one.
@@ -99,6 +100,7 @@ tn_type tn_word_type(tn_type_kind kind);
 
 // ---- One call for each kind
 
+// A count that ends its block leaves a TN_EDIT_NO_OP there.
 tn_status tn_edit_erase(tn_op *op);
 // Erases the operations that describe `value` to a debugger.
 tn_status tn_edit_erase_debug_uses(tn_value *value);

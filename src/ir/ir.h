@@ -54,6 +54,7 @@ enum {
     TN_VALUE_LENT = 128,      // A parameter whose reference may be the caller's.
     TN_VALUE_SPECIAL = 256,   // Its attributes limit what may use it, so no new operation may.
     TN_VALUE_UNDEFINED = 512, // Marked as null, but its bits may be any.
+    TN_VALUE_OWN_CONVENTION = 1024, // A parameter to which a runtime's `arguments` does not apply.
 };
 
 struct tn_value {
@@ -106,6 +107,9 @@ enum {
     TN_OP_RESIZES = 1 << 26,    // Gives operand 0's data the size in operand 1, and returns it.
     TN_OP_SELF_CONTAINED = 1 << 27, // Its regions only compute what it writes, and go with it.
     TN_OP_COPIES_ALIKE = 1 << 28, // Copies all of operand 0 to operand 1, which has the same type.
+
+    TN_OP_ODD_COUNT = 1 << 29,    // A model calls it a count, but it cannot be treated as one.
+    TN_OP_MOVES_RESULT = 1 << 30, // See tn_op_stores_result.
 };
 
 struct tn_op {
@@ -184,10 +188,11 @@ struct tn_function {
     tn_summary summary;
     const tn_escape_summary *escapes; // NULL if nothing is known.
     void *format_data;
-    tn_memo *memo;           // May be set while the body is read.
-    uint32_t index;          // In the module's `bodies`.
-    unsigned topics;         // Of the functions that its text names,
-    unsigned callers_topics; // and of all that call it, directly or not.
+    tn_memo *memo;             // May be set while the body is read.
+    uint32_t index;            // In the module's `bodies`.
+    unsigned topics;           // Of the functions that its text names,
+    unsigned callers_topics;   // and of all that call it, directly or not.
+    uint32_t result_parameter; // 1 + the one through which it returns its result, or 0.
     uint8_t state;
     bool is_outline;
     bool trusted;         // This body is the one that runs.
@@ -341,6 +346,21 @@ static inline bool tn_value_is_private_copy(const tn_value *value) {
 
 // The argument that names the copy which `use` asks for, or NULL.
 tn_value *tn_use_private_copy(const tn_use *use);
+
+// Whether `op` stores a part of its function's result through a parameter, or loads a part of the
+// result that a callee has just stored so.
+static inline bool tn_op_stores_result(const tn_op *op) {
+    return op->flags & TN_OP_MOVES_RESULT && !op->result_count;
+}
+
+static inline bool tn_op_loads_result(const tn_op *op) {
+    return op->flags & TN_OP_MOVES_RESULT && op->result_count;
+}
+
+// Also a retain that must stay where it is.
+static inline bool tn_kind_counts(unsigned kind) {
+    return kind == TN_KIND_RETAIN || kind == TN_KIND_RELEASE || kind == TN_KIND_ACQUIRE;
+}
 
 static inline bool tn_op_is_count(const tn_op *op) {
     return op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE;

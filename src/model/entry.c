@@ -155,6 +155,12 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
     return TN_OK;
 }
 
+tn_status tn_load_convention(tn_loader *l, const yaml_node_t *node, tn_role *role) {
+    static const tn_word words[] = {
+        {"unknown", TN_MODE_CAPTURE}, {"held", TN_MODE_BORROW}, {"owned", TN_MODE_CONSUME}, {0}};
+    return read_choices(l, node, words, &role->modes);
+}
+
 // ---- Tests
 
 // Blanks may stand around the `x` of a shape, so it ends a word.

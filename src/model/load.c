@@ -34,8 +34,12 @@ static tn_status read_table(tn_loader *l, const yaml_node_t *node, size_t table)
                         .model_unless = &l->model->storage_unless,
                         .keep_mentions = l->keep_mentions};
         const yaml_node_t *value = tn_yaml_node(l, pair->value);
-        TN_TRY(table == offsetof(tn_vocabulary, types) ? tn_load_modes(l, value, &role)
-                                                       : tn_load_role(l, value, &role));
+        if (table == offsetof(tn_vocabulary, types))
+            TN_TRY(tn_load_modes(l, value, &role));
+        else if (table == offsetof(tn_vocabulary, conventions))
+            TN_TRY(tn_load_convention(l, value, &role));
+        else
+            TN_TRY(tn_load_role(l, value, &role));
         if (table == offsetof(tn_vocabulary, functions) && role.kind != TN_KIND_PLAIN &&
             (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_SUSPEND))
             return TN_REJECT(l, value, "only an operation can have this role");
@@ -180,6 +184,8 @@ enum {
     EXTENDS,
     COUNTING,
     FAILURE_STORES,
+    RESULT_PARAMETER,
+    CONVENTIONS,
     KERNELS,
     STACK,
     STORAGE_UNLESS,
@@ -197,6 +203,8 @@ static const tn_word file_keys[] = {{"version", VERSION},
                                     {"extends", EXTENDS, .version = 2},
                                     {"counting", COUNTING},
                                     {"failure-stores", FAILURE_STORES, .version = 2},
+                                    {"result-parameter", RESULT_PARAMETER, .version = 2},
+                                    {"conventions", CONVENTIONS, .version = 2},
                                     {"kernels", KERNELS},
                                     {"stack", STACK, .version = 2},
                                     {"storage-unless", STORAGE_UNLESS, .version = 2},
@@ -221,6 +229,16 @@ static tn_status read_heading(tn_loader *l, const yaml_node_t *root, yaml_node_t
     return TN_OK;
 }
 
+static tn_status read_conventions(tn_loader *l, yaml_node_t *const *field) {
+    for (int key = RESULT_PARAMETER; key <= CONVENTIONS; key++)
+        if (field[key] && l->model->format != TN_FORMAT_LLVM)
+            return TN_REJECT(l, field[key], "'%s' does not apply to this format",
+                             file_keys[key].name);
+    TN_TRY(tn_yaml_texts(l, field[RESULT_PARAMETER], &l->model->result_parameters));
+    l->model->counting.stores_results |= l->model->result_parameters.count > 0;
+    return read_table(l, field[CONVENTIONS], offsetof(tn_vocabulary, conventions));
+}
+
 static tn_status read_model(tn_loader *l) {
     const yaml_node_t *root = yaml_document_get_root_node(&l->document);
     if (!root)
@@ -235,6 +253,7 @@ static tn_status read_model(tn_loader *l) {
         TN_TRY(read_counting(l, field[COUNTING]));
     if (field[FAILURE_STORES])
         TN_TRY(read_failure_stores(l, field[FAILURE_STORES]));
+    TN_TRY(read_conventions(l, field));
     if (l->version == 1) {
         TN_NEW(l->arena, l->keep_mentions, 1);
         TN_TRY(tn_yaml_texts(l, field[KEEP_MENTIONS], l->keep_mentions));

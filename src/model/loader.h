@@ -56,6 +56,7 @@ tn_status tn_yaml_texts(tn_loader *l, const yaml_node_t *node, tn_texts *out);
 // ---- entry.c
 
 tn_status tn_load_role(tn_loader *l, const yaml_node_t *node, tn_role *role);
+tn_status tn_load_convention(tn_loader *l, const yaml_node_t *node, tn_role *role);
 tn_status tn_load_modes(tn_loader *l, const yaml_node_t *node, tn_role *role);
 // Adds the tests of a `storage-if` or a `storage-unless` to `out`. `node` may be NULL.
 tn_status tn_load_tests(tn_loader *l, const yaml_node_t *node, tn_tests *out);

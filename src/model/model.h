@@ -19,8 +19,9 @@ typedef struct tn_counting {
     bool stays_with_names;  // No value's reference goes to other code and comes back unseen.
     bool finalizers_hidden; // The program cannot tell when an object dies, nor read its count.
     bool never_unwinds;     // No exception passes through a function that counts.
-    bool failures_leak;     // A function that fails does not release what it holds.
+    bool failures_leak;     // A function that fails need not release what it holds.
     bool inlines_late;      // The plugin keeps its functions out of line until the passes have run.
+    bool stores_results;    // A result that is stored through a parameter comes with a reference.
 } tn_counting;
 
 // A mode or an access for each operand. The last also holds for all further ones.
@@ -108,8 +109,10 @@ typedef struct tn_stack_facts {
 typedef struct tn_vocabulary {
     tn_map models; // From a name to the last tn_model that has it.
     tn_roles operations, functions;
-    tn_roles types; // The first mode is what a call does with a value of the type.
+    tn_roles types;       // The first mode is what a call does with a value of the type.
+    tn_roles conventions; // The modes are what a call of the function does with each argument.
     tn_failure_stores failure_stores;
+    tn_texts result_parameters;
     tn_stack_facts stack;
     TN_VEC(const tn_role *) notable; // The operations that have a topic; see role.c.
     tn_texts kernels;                // Operations whose regions run on a device.
@@ -136,6 +139,7 @@ typedef struct tn_model {
     TN_VEC(tn_model_entry) entries;
     tn_counting counting;
     tn_failure_stores failure_stores;
+    tn_texts result_parameters;
     tn_tests storage_unless;
     tn_texts kernels;
 } tn_model;
@@ -173,6 +177,9 @@ const tn_role *tn_roles_find(const tn_roles *roles, tn_text name);
 // fit. The first `arguments` operands are the role's; later ones keep their modes.
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments);
 
+// For a reader that does not give `op` its role after all. `role` may be NULL.
+void tn_role_note_misfit(const tn_role *role, tn_op *op);
+
 static inline bool tn_role_has_storage(const tn_role *role) {
     return role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_SIZED);
 }
@@ -195,7 +202,10 @@ void tn_role_forget(tn_op *op);
 // Makes it one that must stay, and whose storage must.
 void tn_role_forget_storage(tn_op *op);
 
-// ---- failure.c
+// ---- calls.c, failure.c
+
+// The body has just been read.
+void tn_apply_conventions(tn_function *function);
 
 typedef bool tn_has_metadata(const tn_op *op, tn_text name);
 

@@ -1,4 +1,5 @@
 // Finding roles, and giving them to operations.
+#include "ir/format.h"
 #include "model/model.h"
 
 unsigned tn_role_topics(const tn_role *role) {
@@ -71,6 +72,9 @@ static bool fits_block(const tn_block_shape *block, uint32_t arguments) {
 static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     uint32_t regions = region_count(op);
     bool is_flat = !regions && !op->label_count;
+    // Its reader deals with a count that is invoked, or whose result is no object.
+    bool is_llvm_call =
+        op->kind == TN_KIND_CALL && op->function->module->format->id == TN_FORMAT_LLVM;
     if (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) && op->result_count != 1)
         return false;
     if (role->flags & TN_OP_SIZED &&
@@ -84,8 +88,9 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     case TN_KIND_RETAIN:
     case TN_KIND_RELEASE:
     case TN_KIND_ACQUIRE:
-        return is_flat && arguments == 1U + (tn_text_number(role->amount) != TN_NONE) &&
-               op->result_count <= (role->kind != TN_KIND_RELEASE);
+        return (is_flat || is_llvm_call) &&
+               arguments == 1U + (tn_text_number(role->amount) != TN_NONE) &&
+               op->result_count <= (role->kind != TN_KIND_RELEASE || is_llvm_call);
     case TN_KIND_PROMISE: return is_flat && arguments == 1 && op->result_count == 1;
     case TN_KIND_PROMISE_END: return is_flat && arguments == 1 && op->result_count <= 1;
     case TN_KIND_SELECT: return is_flat && arguments == 3 && op->result_count == 1;
@@ -120,9 +125,18 @@ bool tn_role_allows_storage(const tn_role *role, tn_tester *tester, const void *
            !passes_any(role->model_unless, tester, subject);
 }
 
+void tn_role_note_misfit(const tn_role *role, tn_op *op) {
+    if (!role || !tn_kind_counts(role->kind))
+        return;
+    op->flags |= TN_OP_ODD_COUNT;
+    op->function->op_flags |= TN_OP_ODD_COUNT;
+}
+
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
-    if (!fits(role, op, arguments))
+    if (!fits(role, op, arguments)) {
+        tn_role_note_misfit(role, op);
         return false;
+    }
     op->role = role;
     op->function->kinds |= 1U << role->kind;
     op->function->op_flags |= role->flags;
@@ -156,6 +170,7 @@ void tn_role_forget_storage(tn_op *op) {
 
 void tn_role_forget(tn_op *op) {
     tn_role_forget_storage(op);
+    tn_role_note_misfit(op->role, op);
     op->role = NULL;
     op->kind = TN_KIND_UNKNOWN;
     op->effects = TN_EFFECTS_UNKNOWN;

@@ -21,10 +21,10 @@ typedef struct finder {
     tn_identity identity;
     uint32_t *seen; // By node: the walk that was here last.
     uint32_t walk;
-    int64_t *spare;  // By node: the references that the scope has taken when it gets there.
-    bool *is_taken;  // By slot: another scope erases it.
+    int64_t *spare;        // By node: the references that the scope has taken when it gets there.
+    bool *is_taken;        // By slot: another scope erases it.
     uint32_t *alias_class; // By value: the same for all that are made of each other.
-    bool *is_stored; // By alias class: the function may put a member in memory.
+    bool *is_stored;       // By alias class: the function may put a member in memory.
     int64_t budget;
 } finder;
 
@@ -143,7 +143,8 @@ static bool is_object(const finder *f, const scope *s, const tn_value *value) {
 
 static bool can_close(const finder *f, const scope *s, const tn_op *op) {
     return op->kind == TN_KIND_RELEASE && op->amount == 1 && !op->label_count &&
-           !f->is_taken[op->index] && op->role->counting == s->retain->role->counting && is_object(f, s, tn_op_input(op, 0));
+           !f->is_taken[op->index] && op->role->counting == s->retain->role->counting &&
+           is_object(f, s, tn_op_input(op, 0));
 }
 
 // Takes the earliest. Before the end the object is promised, so other releases do no harm there.
@@ -173,10 +174,12 @@ static bool only_renames(const tn_use *use) {
 
 static void relate(const tn_flow *flow, tn_partition *classes, uint32_t from, uint32_t to) {
     if (from != TN_NONE && !(flow->values.items[from].value->flags & TN_VALUE_NULL))
-        tn_partition_join(classes, tn_partition_find(classes, from), tn_partition_find(classes, to));
+        tn_partition_join(classes, tn_partition_find(classes, from),
+                          tn_partition_find(classes, to));
 }
 
-// A promised object may come from anywhere, and the escape analysis does not tell such objects apart.
+// A promised object may come from anywhere, and the escape analysis does not tell such objects
+// apart.
 static tn_status find_alias_classes(finder *f) {
     const tn_flow *flow = &f->flow;
     tn_indices stored = {0};
@@ -249,7 +252,8 @@ static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t slot, int6
         // The promise rules out that a callee depends on the count, unless it is given the means.
         if (effects & TN_EFFECT_OBSERVE ||
             (effects & TN_EFFECT_OPAQUE &&
-             (op->kind != TN_KIND_CALL || f->is_stored[f->alias_class[s->promise->results->index]])))
+             (op->kind != TN_KIND_CALL ||
+              f->is_stored[f->alias_class[s->promise->results->index]])))
             return refuse(s, op, "scope kept: this may read the object's count");
         if ((*spare += gain_of(f, s, op)) < 0)
             return refuse(s, op, "scope kept: this may give up the reference that the retain took");
@@ -304,7 +308,7 @@ static tn_status erase_scope(tn_pass *pass, const scope *s) {
         }
         TN_TRY(tn_edit_erase(marks[i]));
     }
-    if (s->retain->result_count)
+    if (s->retain->flags & TN_OP_FORWARDS)
         TN_TRY(tn_edit_replace(pass->function, s->retain->results, tn_op_input(s->retain, 0)));
     return tn_edit_erase(s->retain);
 }

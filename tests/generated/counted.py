@@ -68,6 +68,7 @@ Object *make() noexcept, *wrap(Object *) noexcept;
 void observe(long) noexcept, borrow(Object *) noexcept, consume(Object *) noexcept;
 void clobber() noexcept, risky(), free(void *) noexcept, *malloc(unsigned long) noexcept;
 void rc_retain(Object *) noexcept, rc_release(Object *) noexcept;
+void invoked_rc_retain(Object *), invoked_rc_release(Object *);
 void NRT_incref(Object *) noexcept, NRT_decref(Object *) noexcept;
 Object *swift_retain(Object *) noexcept, *swift_retain_n(Object *, int) noexcept;
 void swift_release(Object *) noexcept, swift_release_n(Object *, int) noexcept;
@@ -118,6 +119,9 @@ def cpp_statement(rt, rng, name, depth):
     ]
     if not rt.holds:
         choices.append(lambda: f"{ret}({v}); consume({v});")
+    if rt.throws:
+        invoked = "try {{ invoked_{}({}); }} catch (...) {{ __builtin_trap(); }}".format
+        choices.append(lambda: f"{invoked(ret, v)} borrow({v}); {invoked(rel, v)}")
     if rt.observable:
         choices.append(lambda: f"observe(swift_isUniquelyReferenced({v}));")
         choices.append(lambda: f"{ret}_n({v}, 3); {rel}({v}); borrow({v}); {rel}_n({v}, 2);")
@@ -242,6 +246,7 @@ def generate(runtime, seed, count):
     source = PRELUDE + "".join(cpp_function(rt, rng, name) for name in names) + "}"
     flags = "-w -O1 -Xclang -disable-llvm-passes -S -emit-llvm -x c++ - -o -"
     raw = run("clang++-22", *flags.split(), stdin=source)
+    raw = re.sub(r"declare .*@invoked_.*", "", raw).replace("@invoked_", "@")
     passes = (
         "cgscc(inline),mem2reg"
         if seed % 2 and not rt.promises

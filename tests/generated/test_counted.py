@@ -26,7 +26,7 @@ def test_rewrites_keep_the_contract(runtime, seed):
 
 
 def is_count(name, line):
-    return re.search(rf"{name}\b", line) and not line.startswith("declare")
+    return re.search(rf"{name}\b", line) and not line.lstrip().startswith(("declare", "invoke"))
 
 
 def mutate(runtime, function, rng):

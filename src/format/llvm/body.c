@@ -255,6 +255,7 @@ tn_status tn_llvm_read_body(tn_function *function, tn_arena *scratch, tn_error *
             return TN_LLVM_FAIL(&p, (*used)->first_use, "nothing defines '%.*s'",
                                 (int)(*used)->first_size, (*used)->first_use);
     }
+    tn_apply_conventions(function);
     return tn_mark_failures(function, &function->module->models->of[TN_FORMAT_LLVM].failure_stores,
                             tn_llvm_has_metadata, scratch);
 }

@@ -195,7 +195,9 @@ static tn_status read_outline(tn_comparison *c, int side, tn_texts *rest) {
             next = i + 1;
         } else if (has_word(&words, i, "source_filename")) {
             next = i + 3;
-        } else if (has_word(&words, i, "uselistorder") || has_word(&words, i, "uselistorder_bb")) {
+        } else if (has_word(&words, i, "uselistorder") || has_word(&words, i, "uselistorder_bb") ||
+                   (has_word(&words, i, "declare") && has_word(&words, i + 2, "@llvm.donothing"))) {
+            // That intrinsic is left where an invoked count was.
             next = past_group(&words, i);
         } else if (side == 0 && has_word(&words, i, "declare")) {
             next = past_dropped_declaration(c, &words, i);

@@ -1,12 +1,13 @@
 // Spells edits as LLVM IR.
 #include "format/llvm/parser.h"
 
-enum { LIFETIME_START, LIFETIME_END, MEMCPY };
+enum { LIFETIME_START, LIFETIME_END, MEMCPY, DO_NOTHING };
 static const struct {
     const char *name, *parameters;
 } intrinsics[] = {{"llvm.lifetime.start.p0", "i64 immarg, ptr nocapture"},
                   {"llvm.lifetime.end.p0", "i64 immarg, ptr nocapture"},
-                  {"llvm.memcpy.p0.p0.i64", "ptr, ptr, i64, i1 immarg"}};
+                  {"llvm.memcpy.p0.p0.i64", "ptr, ptr, i64, i1 immarg"},
+                  {"llvm.donothing", ""}};
 
 static void use_intrinsic(tn_function *function, unsigned number) {
     ((tn_llvm_signature *)function->format_data)->new_intrinsics |= 1U << number;
@@ -153,6 +154,14 @@ static tn_status destroy(tn_function *function, tn_edit *edit) {
                  TN_SHOW(metadata));
 }
 
+// The two edges stay, so no phi changes. LLVM makes a plain branch of it.
+static tn_status invoke_nothing(tn_function *function, tn_edit *edit) {
+    const tn_use *labels = edit->op->labels;
+    use_intrinsic(function, DO_NOTHING);
+    return read(function, "invoke void @llvm.donothing() to label %0 unwind label %1",
+                (tn_value *[4]){labels[0].value, labels[1].value}, &edit->made);
+}
+
 tn_status tn_llvm_declare_intrinsics(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
     const tn_llvm_module *data = module->format_data;
     unsigned needed = 0;
@@ -196,6 +205,7 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_INLINE_CALL: return inline_call(op);
     case TN_EDIT_DROP_TAIL: return drop_tail(op);
     case TN_EDIT_GUARD: return guard(function, edit);
+    case TN_EDIT_NO_OP: return invoke_nothing(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_BEGIN: return mark_lifetime(function, edit, LIFETIME_START);
     case TN_EDIT_END: return mark_lifetime(function, edit, LIFETIME_END);

@@ -83,7 +83,7 @@ static bool apply(const tn_llvm_parser *p, const tn_role *role, tn_op *op, uint3
     return true;
 }
 
-static bool read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
+static void read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     const tn_role *role = op->role;
     if (role->imprecise.size && !has_metadata(p, d, role->imprecise))
         op->flags |= TN_OP_PRECISE;
@@ -95,12 +95,20 @@ static bool read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *o
         tn_use_unlink(&op->operands[1]);
         op->operand_count = 1;
     }
-    return !op->result_count || tn_text_equal(d->types[0], p->operands.items[0].type);
+    if (op->result_count && !tn_text_equal(d->types[0], p->operands.items[0].type))
+        op->flags &= ~(uint32_t)TN_OP_FORWARDS;
+    if (op->label_count)
+        op->flags |= TN_OP_STAYS;
+    // A retain never unwinds, so anything is true of that edge.
+    if (op->label_count == 2 && op->kind != TN_KIND_RELEASE)
+        op->labels[1].mode = TN_EDGE_IF_EMPTY;
 }
 
 static bool fits_count(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn_role *role) {
-    if (d->is_tail || !role->amount.size)
-        return !d->is_tail;
+    if (d->is_tail || tn_text_is(d->name, "callbr"))
+        return false;
+    if (!role->amount.size)
+        return true;
     uint32_t amount = p->operands.count == 2 ? tn_text_number(p->operands.items[1].spelling) : 0;
     return tn_text_is(role->amount, "1") && amount >= 1 && amount <= TN_MAX_AMOUNT;
 }
@@ -130,19 +138,21 @@ static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, uns
                           : d->callee.size ? tn_roles_find(&p->vocabulary->functions, d->callee)
                                            : NULL;
     if (!role || (d->has_bundle && role->effects) || is_of_inlined_coroutine(role, op) ||
-        (role->kind == TN_KIND_PROMISE && !fits_promise(p, d)))
+        (role->kind == TN_KIND_PROMISE && !fits_promise(p, d)) ||
+        (tn_kind_counts(role->kind) && !fits_count(p, d, role)) ||
+        !apply(p, role, op, d->arguments)) {
+        tn_role_note_misfit(role, op);
         return false;
-    bool counts = role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_ACQUIRE;
-    if ((counts && !fits_count(p, d, role)) || !apply(p, role, op, d->arguments))
-        return false;
-    if (counts && !read_count(p, d, op))
-        tn_role_forget(op);
+    }
+    if (tn_kind_counts(role->kind))
+        read_count(p, d, op);
     // Only a call that the compiler wrote for `new` or `delete`, say, may be left out. An alias has
     // no attributes with which to forbid that.
     bool is_function = op->callee || tn_text_starts(d->callee, "llvm.");
     bool is_builtin =
         (is_function && !(promises & TN_LLVM_NO_BUILTIN)) || promises & TN_LLVM_BUILTIN;
-    if (!is_builtin || op->label_count || d->is_tail)
+    bool only_has_edges = !op->operand_count && !op->result_count;
+    if (!is_builtin || (op->label_count && !only_has_edges) || d->is_tail)
         tn_role_forget_storage(op);
     if (promises & TN_LLVM_NO_UNWIND)
         op->effects &= (uint8_t)~TN_EFFECT_UNWIND;

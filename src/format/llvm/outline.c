@@ -168,6 +168,13 @@ static tn_status read_function(reader *r) {
     return has_body ? tn_outline_add(r->outline, function) : TN_OK;
 }
 
+static bool is_result_parameter(const tn_llvm_parser *p, tn_text spelling) {
+    TN_EACH (name, p->vocabulary->result_parameters)
+        if (spelling.size && tn_text_equal(*name, (tn_text){spelling.data + 1, spelling.size - 1}))
+            return true;
+    return false;
+}
+
 // Attribute groups stand at the end, so the headers are read a second time.
 static tn_status read_signature(reader *r, tn_function *function) {
     tn_llvm_parser *p = &r->p;
@@ -177,8 +184,11 @@ static tn_status read_signature(reader *r, tn_function *function) {
     tn_llvm_seek(p, function->text.data);
     TN_TRY(tn_llvm_parse_header(p, &name, &signature->promises));
     TN_NEW(&r->module->arena, signature->parameters, p->operands.count);
-    TN_EACH (parameter, p->operands)
+    TN_EACH (parameter, p->operands) {
         signature->parameters[signature->count++] = parameter->promises;
+        if (is_result_parameter(p, parameter->spelling))
+            function->result_parameter = signature->count;
+    }
     function->format_data = signature;
     function->is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
     function->has_small_stack = r->data->has_small_stack;

@@ -25,7 +25,7 @@ static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
 static tn_status erase(tn_plan *plan, tn_op *op, const char *message) {
     plan->pass->counters[op->kind == TN_KIND_RETAIN ? TN_RETAINS_ERASED : TN_RELEASES_ERASED]++;
     TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL, message));
-    if (op->result_count)
+    if (op->flags & TN_OP_FORWARDS)
         TN_TRY(tn_edit_replace(op->function, op->results, tn_op_input(op, 0)));
     return tn_edit_erase(op);
 }

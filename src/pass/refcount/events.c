@@ -125,7 +125,7 @@ static bool is_reserved(const tn_plan *plan, const tn_value *value) {
 static tn_status add_operands(finder *f, const tn_op *op) {
     const tn_plan *plan = f->plan;
     uint32_t slot = op->index;
-    if (op->kind >= TN_KIND_RETAIN && op->kind <= TN_KIND_ACQUIRE && is_ours(plan, op)) {
+    if (tn_kind_counts(op->kind) && is_ours(plan, op)) {
         int32_t delta = op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
         uint8_t kind = op->kind == TN_KIND_ACQUIRE ? TN_STEP_FIXED_RETAIN : TN_STEP_COUNT;
         return add_event(f, tn_op_input(op, 0)->index, (tn_event){slot, delta, kind});
@@ -134,6 +134,8 @@ static tn_status add_operands(finder *f, const tn_op *op) {
     for (uint32_t i = 0; i < op->operand_count; i++) {
         tn_event event = {slot, 0, TN_STEP_CAPTURE};
         tn_mode mode = leaves_region ? TN_MODE_CAPTURE : tn_operand_mode(op, i);
+        if (i == 0 && tn_op_stores_result(op) && plan->policy.results_are_stored)
+            mode = TN_MODE_CONSUME;
         switch (mode) {
         case TN_MODE_DEBUG:
         case TN_MODE_FORWARD: continue;

@@ -185,3 +185,23 @@ tn_status tn_explain_kept(tn_plan *plan) {
         TN_TRY(explain_excluded(plan, root));
     return TN_OK;
 }
+
+static const char *oddity_of(const tn_op *op) {
+    if (op->kind == TN_KIND_ACQUIRE)
+        return "retain kept: its model says that it must stay where it is";
+    if (!(op->flags & TN_OP_ODD_COUNT))
+        return NULL;
+    if (op->effects & TN_EFFECT_OBSERVE)
+        return "count kept: its result is used, and may tell what the count is";
+    return "count kept: its operands, its amount or the way it is called do not fit its model";
+}
+
+tn_status tn_explain_odd_counts(tn_pass *pass) {
+    const tn_function *function = pass->function;
+    if (!(function->op_flags & TN_OP_ODD_COUNT) && !(function->kinds & 1U << TN_KIND_ACQUIRE))
+        return TN_OK;
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (oddity_of(op))
+            TN_TRY(tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(op), NULL, oddity_of(op)));
+    return TN_OK;
+}

@@ -291,7 +291,7 @@ static void find_patterns(tn_plan *plan, tn_web *web) {
         TN_ROW (e, plan->events_of, r) {
             const tn_event *event = &plan->events[*e];
             tn_op *op = plan->flow.ops[event->slot];
-            if (event->kind != TN_STEP_COUNT || op->amount != 1 ||
+            if (event->kind != TN_STEP_COUNT || op->amount != 1 || op->label_count ||
                 plan->identity.is_cast[tn_op_input(op, 0)->index])
                 continue;
             tn_op **own = event->delta > 0 ? &root->retain : &root->release;

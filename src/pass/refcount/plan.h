@@ -163,6 +163,11 @@ tn_status tn_find_memory(tn_plan *plan);
 // Whether something in `segment` may ask if a stored reference of its root is the only one.
 bool tn_may_be_tested(const tn_plan *plan, const tn_step *segment);
 
+static inline bool tn_is_callee_result(const tn_plan *plan, const tn_value *value) {
+    const tn_op *load = tn_value_op(value);
+    return plan->policy.results_are_stored && load && tn_op_loads_result(load);
+}
+
 static inline int32_t tn_certain_references(const tn_plan *plan, const tn_point *point) {
     return plan->policy.needs_later_release ? TN_MIN(point->acquired, point->to_release)
                                             : point->acquired;
@@ -181,6 +186,8 @@ int32_t tn_segment_limit(const tn_plan *plan, const tn_step *segment, tn_round r
 
 tn_status tn_carry_out(tn_plan *plan);
 tn_status tn_explain_kept(tn_plan *plan);
+// Explains what a model calls a count, but is no candidate in any plan.
+tn_status tn_explain_odd_counts(tn_pass *pass);
 
 // ---- fixpoint.c
 

@@ -7,13 +7,14 @@
 typedef struct tn_policy {
     // ---- Which references a value is certain to have
 
-    bool parameters_are_held;   // The caller keeps each alive throughout the call.
-    bool parameters_are_owned;  // Each comes with one reference.
-    bool calls_borrow;          // A call takes no reference from an argument.
-    bool needs_later_release;   // A retain may pay for a store, so it proves nothing by itself.
-    bool phis_take_one;         // One reference from each input, rather than all that they release.
-    bool tracks_aliases;        // A reference may be given up through another value than its own.
-    bool captures_lose_track;   // An operation that captures a value may take all its references,
+    bool parameters_are_held;  // The caller keeps each alive throughout the call.
+    bool parameters_are_owned; // Each comes with one reference.
+    bool calls_borrow;         // A call takes no reference from an argument.
+    bool results_are_stored;   // A reference goes with a result that is stored through a parameter.
+    bool needs_later_release;  // A retain may pay for a store, so it proves nothing by itself.
+    bool phis_take_one;        // One reference from each input, rather than all that they release.
+    bool tracks_aliases;       // A reference may be given up through another value than its own.
+    bool captures_lose_track;  // An operation that captures a value may take all its references,
     bool opaque_ops_lose_track; // and so may any code that nothing describes.
 
     // ---- What stops a count from moving
@@ -28,7 +29,7 @@ typedef struct tn_policy {
 
     bool sinks_unnested_retains; // Whether to run TN_ROUND_SINK.
     bool cancels_around_consume; // See fold.c.
-    bool failures_leak;          // A path that reports a failure need not release anything.
+    bool failures_leak;          // A path that reports a failure need not release what it holds.
 } tn_policy;
 
 static inline tn_policy tn_policy_for(const tn_counting *runtime) {
@@ -38,6 +39,7 @@ static inline tn_policy tn_policy_for(const tn_counting *runtime) {
         .parameters_are_held = runtime->arguments == TN_ARGUMENTS_HELD,
         .parameters_are_owned = runtime->arguments == TN_ARGUMENTS_OWNED,
         .calls_borrow = runtime->arguments == TN_ARGUMENTS_HELD,
+        .results_are_stored = runtime->stores_results,
         .needs_later_release = !transfers_known,
         .phis_take_one = transfers_known,
         .tracks_aliases = transfers_known,

@@ -106,6 +106,8 @@ static tn_status start_plan(tn_pass *pass, task work, tn_plan *plan) {
 tn_status tn_run_refcount(tn_pass *pass) {
     tn_region *body = pass->function->root->regions;
     tasks all = {0};
+    if (pass->options->remarks & TN_REMARK_MISSED)
+        TN_TRY(tn_explain_odd_counts(pass));
     if (!(pass->function->kinds & (1U << TN_KIND_RETAIN | 1U << TN_KIND_RELEASE)))
         return TN_OK;
     TN_TRY(find_tasks(&pass->scratch, body, body, &(tasks){0}, &all));

@@ -100,6 +100,10 @@ static bool is_parameter(const tn_plan *plan, const tn_value *value) {
            value->block == plan->flow.region->first;
 }
 
+static bool follows_runtime(const tn_value *parameter) {
+    return !(parameter->flags & TN_VALUE_OWN_CONVENTION);
+}
+
 static int32_t initial_references(const tn_plan *plan, uint32_t index) {
     const tn_root *root = &plan->roots.items[index];
     const tn_flow_value *defined = &plan->flow.values.items[root->value];
@@ -107,7 +111,10 @@ static int32_t initial_references(const tn_plan *plan, uint32_t index) {
     int32_t owned = defined->value->owned;
     if (point->is_phi)
         owned = references_per_input(plan, point);
-    else if (is_parameter(plan, defined->value) && plan->policy.parameters_are_owned)
+    else if (tn_is_callee_result(plan, defined->value))
+        owned = 1;
+    else if (is_parameter(plan, defined->value) && follows_runtime(defined->value) &&
+             plan->policy.parameters_are_owned)
         // What was only lent is safe for as long as the caller waits.
         owned = !(defined->value->flags & TN_VALUE_LENT && plan->flow.suspends &&
                   point->to_release == 0);
@@ -188,7 +195,8 @@ static tn_status find_held_parameters(tn_plan *plan) {
         const tn_value *value = flow->values.items[v].value;
         plan->is_held[v] = value->flags & TN_VALUE_NULL ||
                            (is_parameter(plan, value) && !flow->suspends &&
-                            (value->flags & TN_VALUE_HELD || plan->policy.parameters_are_held));
+                            (value->flags & TN_VALUE_HELD ||
+                             (plan->policy.parameters_are_held && follows_runtime(value))));
     }
     TN_EACH (web, plan->webs) {
         const tn_root *first = plan->roots.items + web->first_root;

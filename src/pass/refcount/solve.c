@@ -27,8 +27,9 @@ static int32_t droppable(const tn_plan *plan, const tn_step *step) {
         return TN_MANY;
     if (!step->enters_failure || from->escape || step->to != web_of(plan, step)->first_point)
         return 0;
-    // Unless the model says that failures leak, a release there may be of this object through
-    // another value.
+    // Where failures leak, a path that fails gives up a reference only through the value that holds
+    // it, and this root is dead there. Otherwise a release may be of this one through another
+    // value.
     bool never_releases = plan->paths_from[plan->flow.edges.items[step->edge].to].never_release;
     if (!never_releases && !plan->policy.failures_leak)
         return 0;

@@ -169,7 +169,7 @@ static tn_status apply(tn_temporaries *all, const change *c) {
     }
     if (tn_op_is_count(op))
         all->pass->counters[op->kind == TN_KIND_RETAIN ? TN_RETAINS_ERASED : TN_RELEASES_ERASED]++;
-    if (op->result_count)
+    if (op->result_count && op->results->uses)
         TN_TRY(tn_edit_replace(op->function, op->results, tn_op_input(op, 0)));
     return tn_edit_erase(op);
 }

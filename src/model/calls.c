@@ -1,0 +1,152 @@
+// Applies what the models say of calling conventions to a body that has just been read.
+#include "ir/format.h"
+#include "model/model.h"
+
+static const tn_vocabulary *vocabulary_of(const tn_function *function) {
+    return &function->module->models->of[function->module->format->id];
+}
+
+// ---- Parameters with a convention of their own
+
+static tn_mode choice_at(const tn_role *role, uint32_t index) {
+    return role->modes.items[TN_MIN(index, role->modes.count - 1)];
+}
+
+static void set_convention(tn_value *parameter, tn_mode mode) {
+    parameter->flags |= TN_VALUE_OWN_CONVENTION | (mode == TN_MODE_BORROW ? TN_VALUE_HELD : 0);
+    parameter->owned = mode == TN_MODE_CONSUME;
+}
+
+// An entry that tells callers that an argument is consumed tells the body too.
+static void apply_to_parameters(const tn_function *function) {
+    const tn_role *convention =
+        tn_roles_find(&vocabulary_of(function)->conventions, function->name);
+    const tn_block *entry = function->root->regions->first;
+    for (uint32_t i = 0; i < entry->argument_count; i++) {
+        tn_mode mode = function->role ? choice_at(function->role, i) : TN_MODE_CAPTURE;
+        if (mode == TN_MODE_CONSUME || mode == TN_MODE_MAY_CONSUME)
+            set_convention(&entry->arguments[i], mode);
+        else if (convention)
+            set_convention(&entry->arguments[i], choice_at(convention, i));
+    }
+}
+
+static void apply_to_arguments(tn_op *call) {
+    const tn_role *convention =
+        tn_roles_find(&vocabulary_of(call->function)->conventions, call->callee->name);
+    for (uint32_t i = 0; convention && i < call->operand_count; i++)
+        call->operands[i].mode = choice_at(convention, i);
+}
+
+// ---- Results that are returned through a parameter
+
+// Calls `visit` for each use of `address` or of a view of it, other than by a view. Gives up, and
+// returns false, as soon as `visit` does.
+static bool visit_uses(const tn_value *address, bool (*visit)(const tn_use *use), int depth) {
+    enum { MAX_DEPTH = 8 };
+    for (const tn_use *use = address->uses; use; use = use->next) {
+        bool is_view = use->access == TN_ACCESS_VIEW && use->owner->result_count == 1;
+        if (is_view ? depth == MAX_DEPTH || !visit_uses(use->owner->results, visit, depth + 1)
+                    : !visit(use))
+            return false;
+    }
+    return true;
+}
+
+static bool is_store_to(const tn_use *address) {
+    const tn_op *op = address->owner;
+    return address->access == TN_ACCESS_WRITE && op->operands->access == TN_ACCESS_STORED;
+}
+
+static bool mark_result_store(const tn_use *use) {
+    if (is_store_to(use))
+        use->owner->flags |= TN_OP_MOVES_RESULT;
+    return true;
+}
+
+static bool is_result_argument(const tn_use *use) {
+    const tn_op *op = use->owner;
+    return op->kind == TN_KIND_CALL && op->callee &&
+           op->callee->result_parameter == tn_use_index(use) + 1;
+}
+
+// A slot that is copied or passed on could hand its references over unseen.
+static bool suits_result_slot(const tn_use *use) {
+    return is_result_argument(use) || use->access == TN_ACCESS_READ ||
+           use->access == TN_ACCESS_WRITE || use->access == TN_ACCESS_BEGIN ||
+           use->access == TN_ACCESS_END || use->mode == TN_MODE_DEBUG;
+}
+
+static const tn_value *base_of(const tn_value *address) {
+    enum { MAX_DEPTH = 8 };
+    for (int depth = 0; depth < MAX_DEPTH; depth++) {
+        const tn_op *op = tn_value_op(address);
+        if (!op || !op->operand_count || op->operands->access != TN_ACCESS_VIEW)
+            break;
+        address = tn_op_input(op, 0);
+    }
+    return address;
+}
+
+// Marks the loads from `slot` at and after `op`, up to the first operation that may write to
+// memory. Returns whether it got to the end of the block.
+static bool mark_result_loads(tn_op *op, const tn_value *slot) {
+    enum { MAX_DISTANCE = 128 };
+    for (int distance = 0; op && distance < MAX_DISTANCE; op = op->next, distance++) {
+        bool is_load = op->operand_count == 1 && op->operands->access == TN_ACCESS_READ;
+        if (is_load && base_of(tn_op_input(op, 0)) == slot)
+            op->flags |= TN_OP_MOVES_RESULT;
+        else if (op->effects && !is_load)
+            return false;
+    }
+    return !op;
+}
+
+static void mark_results_of(tn_op *call) {
+    uint32_t index = call->callee->result_parameter - 1;
+    const tn_value *slot = index < call->operand_count ? tn_op_input(call, index) : NULL;
+    const tn_op *maker = slot ? tn_value_op(slot) : NULL, *branch = call->block->last;
+    enum { MAX_USES = 256 };
+    uint32_t uses = 0;
+    for (const tn_use *use = slot ? slot->uses : NULL; use && uses < MAX_USES; use = use->next)
+        uses++;
+    if (!maker || !(maker->flags & TN_OP_ON_STACK) || call->label_count || uses == MAX_USES ||
+        !visit_uses(slot, suits_result_slot, 0) || !mark_result_loads(call->next, slot))
+        return;
+    for (uint32_t i = 0; i < branch->label_count; i++) {
+        const tn_value *label = branch->labels[i].value;
+        bool has_other_way_in = false;
+        for (const tn_use *use = label->uses; use && !has_other_way_in; use = use->next)
+            has_other_way_in = use->owner != branch && use->owner->kind != TN_KIND_PHI;
+        if (!has_other_way_in)
+            mark_result_loads(label->block->first, slot);
+    }
+}
+
+// ---- Counts whose result is no object
+
+// Such a result tells something of the count. If nothing uses it, the operation is a plain count.
+static void settle_result(tn_op *count) {
+    bool is_release = count->kind == TN_KIND_RELEASE && count->amount == 1;
+    if (!count->result_count || count->flags & TN_OP_FORWARDS || !count->results->uses)
+        return;
+    tn_role_forget(count);
+    count->effects |= TN_EFFECT_OBSERVE;
+    count->operands->mode = is_release ? TN_MODE_CONSUME : TN_MODE_CAPTURE;
+}
+
+void tn_apply_conventions(tn_function *function) {
+    const tn_block *entry = function->root->regions->first;
+    apply_to_parameters(function);
+    if (function->result_parameter)
+        visit_uses(&entry->arguments[function->result_parameter - 1], mark_result_store, 0);
+    for (tn_op *op = function->root; (op = tn_walk_next(op));) {
+        if (tn_kind_counts(op->kind))
+            settle_result(op);
+        if (op->kind != TN_KIND_CALL || !op->callee)
+            continue;
+        apply_to_arguments(op);
+        if (op->callee->result_parameter)
+            mark_results_of(op);
+    }
+}
