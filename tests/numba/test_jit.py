@@ -171,7 +171,7 @@ def test_the_cache_follows_the_library_the_python_code_and_the_passes():
         print(sum(f.stats.cache_hits.values()), end="")
     """
     hits = python(program) + python(None) + python(None, "without statistics")
-    for name in "libtenure.so", "_numba_holders.py":
+    for name in "libtenure.so", "numba/_holders.py":
         with Path("tenure", name).open("ab") as file:
             file.write(b"\n")
         hits += python(None)
@@ -317,6 +317,7 @@ def test_explain_says_why_a_count_stays():
 
 def test_an_unread_array_goes_unless_allocations_are_counted():
     program = """
+        import re
         from numba.core.runtime import _nrt_python
         tenure.numba.enable()
         def unread(n):
@@ -325,7 +326,7 @@ def test_an_unread_array_goes_unless_allocations_are_counted():
             switch()
             f = njit(unread)
             f(3)
-            print("call ptr @NRT_MemInfo_alloc" in f.inspect_llvm(f.signatures[0]))
+            print(bool(re.search("call .*@NRT_MemInfo_alloc", f.inspect_llvm(f.signatures[0]))))
     """
     assert python(program) == "True\nFalse\n"
 

@@ -1,0 +1,90 @@
+"""Puts tenure in the place of Numba's two reference-count pruners.
+
+Numba has no public hook for this. `enable` replaces a few private attributes of `numba.core`,
+after checking that they are used as this package expects.
+"""
+
+import functools
+import multiprocessing
+import os
+from typing import Any
+
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+from tenure import _switch
+
+from . import _cache, _holders, _hooks, _pruner
+from . import _state as state
+from ._explain import explain
+
+__all__ = ["disable", "enable", "explain", "is_enabled"]
+
+
+def _numba_has_compiled() -> bool:
+    """Whether it has compiled or loaded a function. Those of its runtime have plain names."""
+    if not rtsys._init:
+        return False
+    symbols = cpu_target.target_context.codegen()._engine._defined_symbols
+    return any(name.startswith("_Z") for name in symbols)
+
+
+@functools.cache
+def _install() -> None:
+    _hooks.check()
+    if _numba_has_compiled():
+        state.pruners_used.add("numba")
+    _pruner.install()
+    _cache.install_names()
+    _cache.install_keys()
+    _holders.install(state.is_ours)
+
+
+class _Setting:
+    """Travels to each new worker of `multiprocessing`, and applies itself when unpickled there.
+
+    The environment is not enough: a fork server keeps the one with which it started.
+    """
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _inherit, (state.enabled,)
+
+
+def _inherit(enabled: bool) -> _Setting:
+    if enabled != state.enabled:
+        (enable if enabled else disable)()
+    return _Setting()
+
+
+def _pass_to_workers() -> None:
+    os.environ[_switch.NAME] = "1" if state.enabled else "0"
+    multiprocessing.current_process()._config["tenure"] = _Setting()  # type: ignore[attr-defined]
+
+
+def enable() -> None:
+    """Makes tenure prune what Numba compiles from now on, here and in processes started later.
+
+    Best called before anything is compiled.
+    """
+    with global_compiler_lock:
+        _install()
+        state.enabled = True
+        _pass_to_workers()
+
+
+def disable() -> None:
+    """Gives pruning back to Numba, except in functions that call one that tenure has pruned."""
+    with global_compiler_lock:
+        state.enabled = False
+        state.pruners_used.add("numba")
+        _pass_to_workers()
+
+
+def is_enabled() -> bool:
+    """Whether tenure prunes what Numba compiles next."""
+    return state.enabled
+
+
+if _switch.is_on():
+    enable()

@@ -1,0 +1,57 @@
+"""Which pruner is in charge, and which have had a part in each library.
+
+Numba compiles each function into a library, and links a copy of that into each caller's. A
+library's "pruners" name all that has decided on counts in it: "numba", or a list of tenure's passes.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import codegen
+from numba.core.runtime import _nrt_python
+
+COUNT = re.compile(r"call void @NRT_(?:in|de)cref\(")
+
+enabled = False
+pruners_used: set[str] = set()  # In this process, so far.
+
+
+@contextmanager
+def replacing(owner: Any, **attributes: Any) -> Iterator[None]:
+    saved = {name: getattr(owner, name) for name in attributes}
+    try:
+        for name, value in attributes.items():
+            setattr(owner, name, value)
+        yield
+    finally:
+        for name, value in saved.items():
+            setattr(owner, name, value)
+
+
+def passes() -> str:
+    # While Numba keeps statistics, a program can see even an array that it never reads.
+    return "refcount" if _nrt_python.memsys_stats_enabled() else "refcount,dead-alloc"
+
+
+def pruners(library: Any) -> frozenset[str]:
+    """The pruners of a finished library."""
+    if not hasattr(library, "pruners"):
+        # Numba compiled it. That matters if it has counts left, or may call back its caller.
+        text = str(library._get_module_for_linking())
+        matters = COUNT.search(text) or codegen.RuntimeLinker.PREFIX in text
+        library._pruners = frozenset(["numba"] if matters else [])
+    return frozenset(library._pruners)
+
+
+def has_our_code(library: Any) -> bool:
+    return any(pruner != "numba" for pruner in getattr(library, "pruners", ()))
+
+
+def is_ours(library: Any) -> bool:
+    """Whether tenure has pruned `library`, or is going to."""
+    if library._finalized:
+        return has_our_code(library)
+    # A callee of ours relies on its caller's references, so that caller must be ours too.
+    return enabled or any(map(has_our_code, library._linking_libraries))
