@@ -266,6 +266,9 @@ def test_a_function_pointer_may_pass_between_the_pruners():
                 return context.call_conv.call_function(builder, address, *shape, arguments[1:])[1]
             return types.int64(function, item, box), lower
 
+        if numba.version_info.short < (0, 61):  # A first-class function has only a C address.
+            call = njit(inline="always")(lambda function, item, box: function(item, box))
+
         def compile_caller():
             caller = lambda function, box: call(function, box.item, box) + len(box.item)
             return njit(types.int64(types.FunctionType(signature), box_type))(caller)
@@ -312,7 +315,7 @@ def test_explain_says_why_a_count_stays():
         for remark in tenure.numba.explain(tail):
             print(remark)
     """
-    assert python(program).count("@NRT_incref") == 1 and "retain of %arg.a.0 kept: " in python(None)
+    assert "stays  1 count: the object is returned" in python(program)
 
 
 def test_an_unread_array_goes_unless_allocations_are_counted():

@@ -18,8 +18,9 @@ from tenure import _switch
 from . import _cache, _holders, _hooks, _pruner
 from . import _state as state
 from ._explain import explain
+from ._report import Finding, Report
 
-__all__ = ["disable", "enable", "explain", "is_enabled"]
+__all__ = ["Finding", "Report", "disable", "enable", "explain", "is_enabled"]
 
 
 def _numba_has_compiled() -> bool:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba.core import cgutils, codegen, cpu, errors, lowering, types
 
@@ -112,5 +113,6 @@ def install(is_ours: Callable[[Any], bool]) -> None:
 
     lowering.BaseLower.create_cpython_wrapper = make_python_wrapper
     cpu.CPUContext.create_cfunc_wrapper = make_c_wrapper
-    cpu.CPUContext.cast = cast_value
+    if numba.version_info.short >= (0, 61):  # Earlier, the cast takes that of the C wrapper.
+        cpu.CPUContext.cast = cast_value
     codegen.JITCodeLibrary.get_pointer_to_function = find_entry_point

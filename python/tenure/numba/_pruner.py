@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 from numba.core import codegen, config
@@ -24,6 +24,13 @@ format: llvm
 extends: numba
 counting: {arguments: unknown}
 """
+
+
+class Step(NamedTuple):
+    """One run of tenure. A library that has a list `_steps` gets each of its runs added."""
+
+    passes: str
+    text: str
 
 
 class _WithoutRefprune:
@@ -64,21 +71,29 @@ def _parse(text: str, like: Any) -> Any:
     return module
 
 
+def models(library: Any) -> list[str]:
+    return [_NOT_HELD] if "numba" in getattr(library, "_pruners", ["numba"]) else []
+
+
+def _optimize(library: Any, text: str, passes: str) -> str:
+    if hasattr(library, "_steps"):
+        library._steps.append(Step(passes, text))
+    return tenure.optimize(text, format="llvm", passes=passes, models=models(library))
+
+
 def _prune(library: Any, text: str, *more_passes: str) -> str:
     """Prunes the text of a module of `library`."""
     if not state.COUNT.search(text):
         return text
-    passes, models = state.passes(), [_NOT_HELD] if "numba" in library._pruners else []
-    new = tenure.optimize(
-        text, format="llvm", passes=",".join([passes, *more_passes]), models=models
-    )
+    passes = state.passes()
+    new = _optimize(library, text, ",".join([passes, *more_passes]))
     if new != text:
         library._pruners |= {passes}
         state.pruners_used.add(passes)
     return new
 
 
-def _gives_slots() -> bool:
+def gives_slots() -> bool:
     """`temporaries` needs opaque pointers, which Numba has since it left LLVM 15, in 0.62."""
     return bool(config.OPT) and llvm.llvm_version_info[0] > 15
 
@@ -92,7 +107,7 @@ def _before_inlining(library: Any, module: Any) -> Any:
     if not _uses_runtime(module):
         return module
     text = str(module)
-    new = _prune(library, text, *["inline-allocators"] * _gives_slots())
+    new = _prune(library, text, *["inline-allocators"] * gives_slots())
     return module if new == text else _parse(new, module)
 
 
@@ -103,14 +118,14 @@ def _after_inlining(library: Any) -> None:
     pruned = _prune(library, text)
     if pruned != text:
         library._final_module = _parse(pruned, library._final_module)
-    if not _gives_slots():
+    if not gives_slots():
         return
     # Callers link the code as it is now, without slots. They know more once they have inlined it,
     # and a recursive one must not inherit any.
     library._finalized = True
     library._get_module_for_linking()
     library._finalized = False
-    on_stack = tenure.optimize(pruned, format="llvm", passes="temporaries")
+    on_stack = _optimize(library, pruned, "temporaries")
     # With the temporaries' releases gone, other counts may go too.
     on_stack = _prune(library, on_stack, "reuse")
     if on_stack == pruned:

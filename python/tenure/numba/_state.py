@@ -37,7 +37,7 @@ def passes() -> str:
 
 def pruners(library: Any) -> frozenset[str]:
     """The pruners of a finished library."""
-    if not hasattr(library, "pruners"):
+    if not hasattr(library, "_pruners"):
         # Numba compiled it. That matters if it has counts left, or may call back its caller.
         text = str(library._get_module_for_linking())
         matters = COUNT.search(text) or codegen.RuntimeLinker.PREFIX in text
@@ -46,7 +46,7 @@ def pruners(library: Any) -> frozenset[str]:
 
 
 def has_our_code(library: Any) -> bool:
-    return any(pruner != "numba" for pruner in getattr(library, "pruners", ()))
+    return any(pruner != "numba" for pruner in getattr(library, "_pruners", ()))
 
 
 def is_ours(library: Any) -> bool:

@@ -161,6 +161,10 @@ static tn_status apply(tn_temporaries *all, const change *c) {
         return TN_OK;
     if (op->flags & TN_OP_RESIZES)
         return tn_guard_resize(op, &c->seen);
+    if (tn_op_is_count(op))
+        TN_TRY(tn_pass_remark(all->pass, TN_REMARK_PASSED, tn_op_position(op), NULL,
+                              c->sees_heap ? "count skipped whenever its object is on the stack"
+                                           : "count erased: its object is on the stack"));
     if (c->sees_heap) {
         TN_EACH (t, c->seen)
             for (uint32_t i = 0; i < (*t)->slot_count; i++)

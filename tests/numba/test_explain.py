@@ -1,0 +1,196 @@
+"""`explain` and `python -m tenure.numba` speak of the user's own lines."""
+
+import json
+import sys
+import textwrap
+from pathlib import Path
+
+import numba
+import pytest
+from conftest import attempt, run
+
+HAS_SLOTS = numba.version_info.short >= (0, 62)
+PRELUDE = "import json, numba, numpy as np, tenure.numba\nfrom numba import njit\n"
+
+
+def python(program):
+    Path("program.py").write_text(PRELUDE + textwrap.dedent(program))
+    return run(sys.executable, "program.py")
+
+
+def findings(program):
+    """Of the function `f`."""
+    dump = "\nprint(json.dumps([vars(found) for found in tenure.numba.explain(f)]))"
+    return json.loads(python("tenure.numba.enable()\n" + textwrap.dedent(program) + dump))
+
+
+def allocations(found):
+    return {each["text"]: each for each in found if each["kind"] == "allocation"}
+
+
+def test_each_allocation_has_its_line_its_fate_and_its_reason():
+    found = findings("""
+        @njit
+        def f(n):
+            out, total = [], 0.0
+            once = np.empty(n)
+            for i in range(n):
+                scratch = np.empty(n)
+                scratch[:] = i
+                once[i] = scratch[i // 2]
+                kept = np.empty(2)
+                out.append(kept)
+            return out, once
+        f(3)
+    """)
+    made, lines = allocations(found), Path("program.py").read_text().split("\n")
+    assert all(lines[each["line"] - 1].strip() == each["text"] for each in found)
+    assert {Path(each["file"]).name for each in found} == {"program.py"}
+    loops = [each["in_loop"] for each in found]
+    assert loops == sorted(loops, reverse=True)
+    scratch, kept, once = (
+        made[f"{name}"]
+        for name in ("scratch = np.empty(n)", "kept = np.empty(2)", "once = np.empty(n)")
+    )
+    assert [each["in_loop"] for each in (scratch, kept, once)] == [True, True, False]
+    assert [each["passed"] for each in (scratch, kept, once)] == [HAS_SLOTS, False, False]
+    if HAS_SLOTS:
+        assert kept["message"].startswith(
+            f"the array is appended to `out` at line {kept['line'] + 1}"
+        )
+        assert (once["cause"], kept["cause"]) == ("return out, once", "out.append(kept)")
+    else:
+        assert "Numba 0.62" in scratch["message"]
+    assert {each["passed"] for each in found if each["kind"] == "count"} == {True, False}
+    assert not any("%" in each["message"] or "NRT" in each["message"] for each in found)
+
+
+def test_what_a_callee_does_is_put_on_the_line_of_the_call():
+    """A recursive callee is never inlined whole."""
+    found = findings("""
+        @njit
+        def deep(n):
+            a = np.empty(n + 1)
+            a[:] = n
+            return 0.0 if n == 0 else deep(n - 1) + deep(n // 2) + a[n // 2]
+        @njit
+        def f(n):
+            total = 0.0
+            for i in range(n):
+                total += deep(i)
+            return total
+        f(3)
+    """)
+    made = [each for each in found if each["kind"] == "allocation"]
+    assert {(each["text"], each["in_loop"], each["passed"]) for each in made} == {
+        ("total += deep(i)", True, False)
+    }
+
+
+def test_a_parallel_loop():
+    found = findings("""
+        @njit(parallel=True)
+        def f(n):
+            total = 0
+            for i in numba.prange(n):
+                total += len([i] * i)
+            return total
+        f(3)
+    """)
+    assert allocations(found)["total += len([i] * i)"]["in_loop"]
+
+
+def test_generators_recursion_ufuncs_debug_and_cached_functions():
+    program = """
+        tenure.numba.enable()
+        @njit(cache=True)
+        def generator(n):
+            for i in range(n):
+                yield np.empty(i)
+        @njit(debug=True)
+        def recursive(n):
+            return np.empty(n) if n < 2 else recursive(n - 1)
+        @numba.vectorize
+        def ufunc(n):
+            return len([n] * n)
+        list(generator(2)), recursive(3), ufunc(2)
+        for f in generator, recursive, ufunc:
+            print(*{found.text for found in tenure.numba.explain(f) if found.kind == "allocation"})
+        print(sum(generator.stats.cache_hits.values()), len(recursive(3)))
+    """
+    lines = [
+        "yield np.empty(i)",
+        "return np.empty(n) if n < 2 else recursive(n - 1)",
+        "return len([n] * n)",
+    ]
+    assert python(program).splitlines() == [*lines, "0 1"]
+    assert python(program).splitlines() == [*lines, "1 1"]
+
+
+def test_explaining_leaves_no_trace_in_the_programs_code():
+    program = """
+        tenure.numba.enable()
+        f = njit(lambda a: a.copy())
+        f(np.arange(3))
+        before = dict(f.overloads)
+        assert tenure.numba.explain(f)
+        g = njit(lambda a: f(a))
+        g(np.arange(3))
+        print(f.overloads == before, "!dbg" in g.inspect_llvm(g.signatures[0]))
+    """
+    assert python(program) == "True False\n"
+
+
+def test_a_function_from_before_enable_is_not_credited_with_gains():
+    program = """
+        f = njit(lambda n: len([n] * n))
+        f(3)
+        tenure.numba.enable()
+        report = tenure.numba.explain(f)
+        print(any(found.passed for found in report), tenure.numba.is_enabled())
+        print(report)
+    """
+    assert python(program).startswith(
+        "False True\n<lambda>(int64) was compiled while tenure was off"
+    )
+
+
+def test_source_stays_text_in_a_notebook():
+    program = """
+        f = njit(lambda a, b: a[1:] if len(a)<b else a)
+        f(np.arange(3), 1)
+        print(tenure.numba.explain(f)._repr_html_())
+    """
+    page = python(program)
+    assert "len(a)&lt;b" in page and "<b else" not in page and "<lambda>" not in page
+
+
+def test_a_function_that_was_never_called_is_refused():
+    done = attempt(sys.executable, "-c", PRELUDE + "tenure.numba.explain(njit(lambda: 0))")
+    assert "call it first" in done.stderr
+
+
+def test_the_command_runs_a_script_as_python_would_and_explains_it():
+    Path("földer").mkdir()
+    Path("földer/helper.py").write_text(
+        "import numba, numpy as np\n@numba.njit(cache=True)\ndef make(n):\n    return np.empty(n)\n"
+    )
+    script = """\ufeffimport sys, numba, helper
+@numba.njit
+def f(n):
+\treturn sum([len(helper.make(i)) for i in range(n)])
+print(__name__, sys.argv[1:], f(3))
+sys.exit(3)"""
+    Path("földer/main.py").write_text(script, newline="\r\n")
+    done = attempt(sys.executable, "-m", "tenure.numba", "földer/main.py", "--help", "--", "x")
+    assert (done.returncode, done.stderr) == (3, "")
+    assert done.stdout.startswith("__main__ ['--help', '--', 'x'] 3\nIn loops of f(int64)\n")
+    assert "helper.py:4: return np.empty(n)\n    stays  1 allocation" in done.stdout
+    assert "main.py:4: return sum(" in done.stdout
+    assert list(Path().rglob("*.nbi")) == []
+
+
+@pytest.mark.parametrize("arguments", [[], ["missing.py"]])
+def test_the_command_needs_a_script(arguments):
+    done = attempt(sys.executable, "-m", "tenure.numba", *arguments)
+    assert done.returncode == 2 and "usage: python -m tenure.numba" in done.stderr
