@@ -1,11 +1,13 @@
 """Builds the C library with CMake, and puts it beside the Python package."""
 
+import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from setuptools import Extension, setup
+from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
 
 
@@ -19,12 +21,19 @@ class BuildLibrary(build_ext):  # type: ignore[misc]
         with tempfile.TemporaryDirectory() as folder:
             source = Path(__file__).parent
             subprocess.run(["cmake", "-S", source, "-B", folder, "-DTENURE_PLUGIN=OFF"], check=True)
-            subprocess.run(["cmake", "--build", folder, "-t", "tenure_shared", "-j"], check=True)
+            jobs = f"-j{os.cpu_count()}"
+            subprocess.run(["cmake", "--build", folder, "-t", "tenure_shared", jobs], check=True)
             shutil.copy(Path(folder, "libtenure.so"), target)
+
+
+class BuildWheel(bdist_wheel):  # type: ignore[misc]
+    def get_tag(self) -> tuple[str, str, str]:
+        """ctypes loads the library, so one wheel serves every Python."""
+        return "py3", "none", super().get_tag()[2]
 
 
 setup(
     ext_modules=[Extension("tenure.libtenure", sources=[])],
-    cmdclass={"build_ext": BuildLibrary},
+    cmdclass={"build_ext": BuildLibrary, "bdist_wheel": BuildWheel},
     options={"build": {"build_base": "build/python"}},
 )

@@ -10,6 +10,7 @@ import pytest
 from conftest import ROOT, TENURE, attempt, run
 
 BUILD, EXAMPLE = Path(TENURE).parent, ROOT / "examples/calls.mlir"
+PIP = [sys.executable, "-m", "pip"]
 UNUSED = "func.func @f() {\n  %a = arith.constant 1 : i32\n  return\n}\n"
 ERASED = "func.func @f() {\n  return\n}\n"
 
@@ -146,14 +147,31 @@ def test_fetch_content(repository):
     assert made == [ERASED] * 2
 
 
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    pytest.importorskip("auditwheel")
+    folder = tmp_path_factory.mktemp("wheel")
+    run(repository / "packaging/wheel", sys.executable, folder)
+    (made,) = folder.glob("tenure-*-py3-none-manylinux*.whl")
+    return made
+
+
+def test_the_wheel_needs_no_compiler_and_no_library_but_libc(wheel):
+    run(sys.executable, "-m", "venv", "--without-pip", "clean")
+    no_programs = {"PATH": "", "LANG": "C.UTF-8"}
+    run(*PIP, "--python", "clean/bin/python", "install", "--no-index", wheel, env=no_programs)
+    program = f"import tenure; print(tenure.optimize({UNUSED!r}, passes='verify'), end='')"
+    assert run("clean/bin/python", "-c", program, env=no_programs) == UNUSED
+    (library,) = Path("clean").glob("lib/*/site-packages/tenure/libtenure.so")
+    needed = dict(re.findall(r"(\w+)\S* => (\S+)", run("ldd", library.resolve())))
+    outside = {name for name, path in needed.items() if not path.startswith(os.getcwd())}
+    assert "libyaml" in needed and outside <= {"libc", "libpthread"}
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_python_package(repository, source):
-    pip, offline = [sys.executable, "-m", "pip"], ["--no-build-isolation", "--no-index"]
-    package = f"git+file://{repository}"
-    if source == "wheel":
-        run(*pip, "wheel", *offline, repository)
-        (package,) = Path().glob("*.whl")
-    run(*pip, "install", *offline, "--target", "site", package)
+def test_the_python_package(repository, source, request):
+    package = request.getfixturevalue("wheel") if source == "wheel" else f"git+file://{repository}"
+    run(*PIP, "install", "--no-build-isolation", "--no-index", "--target", "site", package)
     shutil.copy(ROOT / "examples/walk.py", ".")
     environment = os.environ | {"PYTHONPATH": "site"}
     place = run(sys.executable, "-c", "import tenure; print(tenure.__file__)", env=environment)
@@ -161,3 +179,5 @@ def test_the_python_package(repository, source):
     # Time is the benchmark's to measure. What it depends on is the calls left in the loop.
     stock, ours = re.findall(r"(\d+) count calls", run(sys.executable, "walk.py", env=environment))
     assert int(ours) < int(stock) / 2
+    switched = "import sys, numba; numba.njit(lambda: 0)(); print('tenure.numba' in sys.modules)"
+    assert run(sys.executable, "-c", switched, env=environment | {"TENURE_NUMBA": "1"}) == "True\n"
