@@ -4,7 +4,7 @@ CMAKE_BUILD = cmake --build $(1) --parallel $$(nproc)
 PYTHON = build/env/bin/python
 PIP_INSTALL = $(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
 
-.PHONY: all run test test-swift test-numba sanitize lint fuzz mutation bench clean
+.PHONY: all run test test-swift test-numba test-oldest-numba wheel sanitize lint fuzz mutation bench clean
 all:
 	@scripts/install build plugin
 	@cmake -S . -B build --log-level=WARNING
@@ -30,6 +30,17 @@ test-numba: all
 	scripts/install python
 	$(PIP_INSTALL)
 	$(PYTHON) tests/numba/own_suite.py
+
+wheel:
+	scripts/install build python
+	rm -rf build/wheel
+	packaging/wheel $(PYTHON) build/wheel
+
+# The wheel, under the oldest Python and Numba that it supports. That Numba gets no stack slots.
+test-oldest-numba: all wheel
+	scripts/install oldest-numba
+	build/oldest-numba/bin/python -m pip install --quiet --no-index --force-reinstall build/wheel/*.whl
+	build/oldest-numba/bin/python -m pytest tests/numba --ignore tests/numba/test_temporaries.py
 
 # Builds in build/LABEL with some sanitizers, and runs the tests that have that label.
 COMMA = ,
