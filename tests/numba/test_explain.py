@@ -1,13 +1,14 @@
 """`explain` and `python -m tenure.numba` speak of the user's own lines."""
 
 import json
+import re
 import sys
 import textwrap
 from pathlib import Path
 
 import numba
 import pytest
-from conftest import attempt, run
+from conftest import ROOT, attempt, run
 
 HAS_SLOTS = numba.version_info.short >= (0, 62)
 PRELUDE = "import json, numba, numpy as np, tenure.numba\nfrom numba import njit\n"
@@ -124,7 +125,7 @@ def test_generators_recursion_ufuncs_debug_and_cached_functions():
         "return len([n] * n)",
     ]
     assert python(program).splitlines() == [*lines, "0 1"]
-    assert python(program).splitlines() == [*lines, "1 1"]
+    assert run(sys.executable, "program.py").splitlines() == [*lines, "1 1"]
 
 
 def test_explaining_leaves_no_trace_in_the_programs_code():
@@ -194,3 +195,12 @@ sys.exit(3)"""
 def test_the_command_needs_a_script(arguments):
     done = attempt(sys.executable, "-m", "tenure.numba", *arguments)
     assert done.returncode == 2 and "usage: python -m tenure.numba" in done.stderr
+
+
+@pytest.mark.skipif(not HAS_SLOTS, reason="the page shows stack slots")
+def test_the_report_in_the_manual():
+    page = (ROOT / "docs/numba.md").read_text()
+    script, shown = (re.search(f"(?s)```{kind}\n(.*?)```", page)[1] for kind in ("python", "text"))
+    Path("spread.py").write_text(script)
+    lines = iter(run(sys.executable, "-m", "tenure.numba", "spread.py").splitlines())
+    assert [want for want in shown.splitlines() if not any(s.startswith(want) for s in lines)] == []

@@ -23,7 +23,8 @@ def in_worker(method):
 
 
 def python(program, switch=None, *arguments):
-    Path("program.py").write_text(PRELUDE + textwrap.dedent(program))
+    if program:
+        Path("program.py").write_text(PRELUDE + textwrap.dedent(program))
     environment = os.environ | {"TENURE_NUMBA": switch or ""}
     return run(sys.executable, "-Werror::UserWarning", "program.py", *arguments, env=environment)
 
@@ -108,7 +109,7 @@ def test_the_switch_and_enable_share_a_cache():
             return len([x] * x)
         print(sum(f.stats.cache_hits.values()), end="")
     """
-    assert python(program, "1") + python(program, None, "enable") + python(program) == "010"
+    assert python(program, "1") + python(None, None, "enable") + python(None) == "010"
 
 
 def test_code_of_both_pruners_is_cached_without_a_warning():
@@ -123,4 +124,4 @@ def test_code_of_both_pruners_is_cached_without_a_warning():
             return early(a)[0]
         print(late(np.arange(3)), sum(late.stats.cache_hits.values()))
     """
-    assert python(program) + python(program) == "1 0\n1 1\n"
+    assert python(program) + python(None) == "1 0\n1 1\n"

@@ -1,5 +1,6 @@
 """What `explain` returns, and how that looks in a terminal and in a notebook."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
@@ -21,6 +22,10 @@ class Finding(tenure.Remark):
     in_loop: bool
 
     @property
+    def place(self) -> str:
+        return f"{self.file.removeprefix(os.getcwd() + os.sep)}:{self.line}"
+
+    @property
     def verdict(self) -> str:
         return "gone" if self.passed else "stays"
 
@@ -31,7 +36,7 @@ class Finding(tenure.Remark):
 
     def __str__(self) -> str:
         loop = ", in a loop" * self.in_loop
-        return f"{self.file}:{self.line}{loop}: {self.text}\n    {self.verdict:5}  {self.summary}"
+        return f"{self.place}{loop}: {self.text}\n    {self.verdict:5}  {self.summary}"
 
 
 class Report(list[Finding]):
@@ -58,7 +63,7 @@ class Report(list[Finding]):
         for heading, lines in self._sections():
             rows = [heading]
             for line in lines:
-                rows.append(f"  {line[0].file}:{line[0].line}: {line[0].text}".rstrip())
+                rows.append(f"  {line[0].place}: {line[0].text}".rstrip())
                 rows += [f"    {found.verdict:5}  {found.summary}" for found in line]
             paragraphs.append("\n".join(rows))
         return "\n\n".join(paragraphs)
@@ -69,7 +74,7 @@ class Report(list[Finding]):
         for heading, lines in self._sections():
             parts.append(f"<h4>{escape(heading)}</h4><table>")
             for line in lines:
-                place = escape(f"{line[0].file}:{line[0].line}")
+                place = escape(line[0].place)
                 source = f"<code>{escape(line[0].text)}</code><br><small>{place}</small>"
                 said = "<br>".join(f"<b>{f.verdict}</b> {escape(f.summary)}" for f in line)
                 parts.append(f"<tr>{cell(source)}{cell(said)}</tr>")

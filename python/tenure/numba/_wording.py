@@ -28,7 +28,7 @@ _REASONS = {
     "destructor may do anything": "{it} owns memory that tenure cannot follow",
     "no release of it follows": "the object is {handed}{at}",
     "is not released on a path": "the object is {handed}{at}",
-    "stored or consumed": "the object is {stored}{at}",
+    "stored or consumed": "the object is {given}{at}",
     "reference is consumed": "the object is {passed}",
     "only reference": "the object could otherwise be freed{at}, while it is in use",
     "once it passes to": "which object a variable holds depends on the path taken{at}",
@@ -113,6 +113,7 @@ def reword(message: str, subject: str, here: Place, cause: Place | None) -> str:
         kept=stores or leaves or "made reachable for the caller",
         handed=stores or leaves or "not released if the function is left",
         passed=f"{stores}{at}" if stores else f"{calls or 'passed to code'}{at}, which may keep it",
+        given=stores or leaves or "stored or handed on",
         stored=stores or "stored where tenure cannot follow it",
     )
 
