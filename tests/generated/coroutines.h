@@ -134,16 +134,20 @@ struct Promise {
 
 // Starts at once, frees itself, and returns a word in a register.
 struct Eager {
+    static inline Handle latest;
     Word ticket;
     struct promise_type : Promise {
         Word seed;
         promise_type(Word seed, auto &&...) : seed(seed) {}
-        Eager get_return_object() { return {seed + in()}; }
+        Eager get_return_object() {
+            latest = std::coroutine_handle<promise_type>::from_promise(*this);
+            return {seed + in()};
+        }
         std::suspend_never initial_suspend() noexcept { return {}; }
         std::suspend_never final_suspend() noexcept { return {}; }
     };
     void start() { out(ticket); }
-    void cancel() { pending.destroy(); }
+    void cancel() { latest.destroy(); }
 };
 
 // Starts when it is awaited, and may be elided into the one that awaits it.
