@@ -78,12 +78,14 @@ functions:
   llvm.coro.promise: {role: pure, recompute: always}
   llvm.coro.id* llvm.coro.subfn.addr llvm.coro.resume llvm.coro.destroy: {storage: pin}
 
-  malloc: {effects: use, operands: ignore, allocates: heap, block: {size-operand: 0, align: 16}}
+  malloc:
+    {effects: use, operands: ignore, allocates: heap,
+     block: {size-operand: 0, align: 16, unwritten: undefined}}
   calloc: {effects: use, operands: ignore, allocates: heap}
   free: {effects: [use, release], storage: free}
-  _Znwm _Znam: {allocates: heap, block: {size-operand: 0, align: 16}}
+  _Znwm _Znam: {allocates: heap, block: {size-operand: 0, align: 16, unwritten: undefined}}
   _ZnwmSt11align_val_t _ZnamSt11align_val_t:
-    {allocates: heap, block: {size-operand: 0, align: 16, align-operand: 1}}
+    {allocates: heap, block: {size-operand: 0, align: 16, align-operand: 1, unwritten: undefined}}
   ? _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t
     _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t
   : {storage: [free, none]}

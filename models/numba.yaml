@@ -40,10 +40,10 @@ functions:
   NRT_MemInfo_alloc_safe NRT_MemInfo_alloc_safe_aligned:
     {effects: use, operands: ignore, result-owns: 1, result-aliases: nothing, allocates: heap}
 
-  # Instances of a jitclass, and lists.
+  # Instances of a jitclass, and lists. Numba fills these with zeros itself.
   NRT_MemInfo_alloc_dtor NRT_MemInfo_new_varsize_dtor:
     {effects: use, operands: ignore, result-owns: 1, result-aliases: nothing,
-     block: {size-operand: 0, align: 16, destructor-operand: 1,
+     block: {size-operand: 0, align: 16, destructor-operand: 1, unwritten: undefined,
              header: [count, zero, zero, data, size, zero]}}
   NRT_MemInfo_alloc_dtor_safe NRT_MemInfo_new_varsize:
     {effects: use, operands: ignore, result-owns: 1, result-aliases: nothing}

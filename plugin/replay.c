@@ -332,6 +332,23 @@ static tn_status barrier(replay *r, const tn_edit *edit) {
     return bind(r, edit->made, made);
 }
 
+static tn_status freeze(replay *r, const tn_edit *edit) {
+    static const char constraints[] = "=*m";
+    LLVMValueRef slot;
+    TN_TRY(address_of(r, edit->values[0], &slot));
+    REQUIRE(LLVMIsAAllocaInst(slot));
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(r->context),
+                                        (LLVMTypeRef[]){LLVMTypeOf(slot)}, 1, false);
+    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, constraints, sizeof constraints - 1, false,
+                                            false, LLVMInlineAsmDialectATT, false);
+    LLVMValueRef made = LLVMBuildCall2(r->builder, type, nothing, &slot, 1, "");
+    LLVMAddCallSiteAttribute(made, 1,
+                             LLVMCreateTypeAttribute(r->context, attribute_kind("elementtype"),
+                                                     LLVMGetAllocatedType(slot)));
+    TN_TRY(add_call_attribute(r, made, "nounwind"));
+    return bind(r, edit->made, made);
+}
+
 static tn_status copy_bytes(replay *r, const tn_edit *edit) {
     LLVMValueRef to, from, size;
     TN_TRY(address_of(r, edit->values[0], &to));
@@ -341,6 +358,7 @@ static tn_status copy_bytes(replay *r, const tn_edit *edit) {
 }
 
 static tn_status destroy(replay *r, const tn_edit *edit, LLVMValueRef allocation) {
+    REQUIRE(edit->op);
     LLVMValueRef callee = native_operand(allocation, edit->op->role->block.destructor_operand);
     LLVMValueRef arguments[3];
     REQUIRE(callee && LLVMIsAFunction(callee));
@@ -431,6 +449,7 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_END: return mark_lifetime(r, edit);
     case TN_EDIT_COMPUTE: return compute(r, edit);
     case TN_EDIT_LOAD_COUNT: return load_count(r, edit);
+    case TN_EDIT_PREFER_CALL:
     case TN_EDIT_INLINE_CALL: return TN_OK; // The inliner has run.
     case TN_EDIT_VIEW: break;               // LLVM's allocations are raw.
     case TN_EDIT_SPLIT_EDGE: return split_edge(r, edit, op);
@@ -443,6 +462,7 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_STORE: return store(r, edit);
     case TN_EDIT_COPY_BYTES: return copy_bytes(r, edit);
     case TN_EDIT_DESTROY: return destroy(r, edit, op);
+    case TN_EDIT_FREEZE: return freeze(r, edit);
     case TN_EDIT_BARRIER: return barrier(r, edit);
     }
     return TN_ERROR_INVALID;

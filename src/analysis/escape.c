@@ -2,11 +2,13 @@
 #include "analysis/summary.h"
 
 enum { MAX_ROUNDS = 32, MAX_POINTER_PARAMETERS = 80, MAX_WORDS = TN_MAX_OBJECTS / 64 };
+enum { STEPS_PER_OPERATION = 2048 };
 
 typedef struct solver {
     tn_escape *escape;
     const tn_op *op; // The one that is being visited.
     bool changed;
+    int64_t budget; // For the loops over the members of sets.
 } solver;
 
 // ---- Sets
@@ -41,6 +43,13 @@ void tn_set_close(const tn_escape *escape, tn_object_set set) {
             set[i] |= held[i];
         }
     }
+}
+
+static uint32_t size_of(const solver *s, const uint64_t *set) {
+    uint32_t size = 0;
+    for (uint32_t i = 0; i < s->escape->words; i++)
+        size += set[i] ? (uint32_t)__builtin_popcountll(set[i]) : 0;
+    return size;
 }
 
 static tn_object_set targets(const solver *s, const tn_value *value) {
@@ -130,6 +139,7 @@ static void give_to_caller(solver *s, const uint64_t *set) {
 }
 
 static void store(solver *s, const uint64_t *stored, const uint64_t *into, tn_words words) {
+    s->budget -= (int64_t)size_of(s, into) * (1 + size_of(s, stored));
     TN_MEMBERS (object, s->escape, into) {
         tn_object *holder = &s->escape->objects.items[object];
         s->changed |= !holder->is_stored_to && names_object(s, stored);
@@ -176,6 +186,7 @@ static void spread_fates(solver *s) {
         const tn_object *holder = &escape->objects.items[number];
         if (holder->fate == TN_FATE_LOCAL)
             continue;
+        s->budget -= size_of(s, tn_contents(escape, number));
         TN_MEMBERS (held, escape, tn_contents(escape, number))
             worsen(s, held, escape->objects.items[held].allocation ? holder->fate : TN_FATE_ESCAPES,
                    holder->cause);
@@ -185,7 +196,7 @@ static void spread_fates(solver *s) {
 // ---- Calls
 
 // `data` is set for a destructor, whose first parameter points to that object and others to none.
-static void find_level(const solver *s, uint32_t data, uint32_t parameter, uint32_t level,
+static void find_level(solver *s, uint32_t data, uint32_t parameter, uint32_t level,
                        tn_object_set out) {
     const tn_escape *escape = s->escape;
     memset(out, 0, escape->words * sizeof *out);
@@ -195,11 +206,13 @@ static void find_level(const solver *s, uint32_t data, uint32_t parameter, uint3
         out[data / 64] = 1ULL << data % 64;
     for (uint32_t i = 0; i < level; i++) {
         uint64_t held[MAX_WORDS] = {0};
+        s->budget -= size_of(s, out);
         add_contents(escape, held, out);
         memcpy(out, held, escape->words * sizeof *out);
     }
     if (level == TN_LEVELS - 1)
         tn_set_close(escape, out);
+    s->budget -= size_of(s, out);
 }
 
 static void apply_summary(solver *s, const tn_escape_summary *summary, uint32_t data) {
@@ -330,6 +343,7 @@ static void visit_read(solver *s, const tn_value *pointer) {
     tn_object_set result = targets(s, op->results);
     TN_MEMBERS (number, escape, targets(s, pointer)) {
         const tn_object *holder = &escape->objects.items[number];
+        s->budget -= size_of(s, tn_contents(escape, number));
         TN_MEMBERS (member, escape, tn_contents(escape, number)) {
             if (tn_set_has(result, member))
                 continue;
@@ -582,7 +596,7 @@ static void visit_pinned(solver *s, const tn_value *values, uint32_t count) {
 }
 
 static void visit_all(solver *s) {
-    for (const tn_op *op = s->escape->function->root; (op = tn_walk_next(op));) {
+    for (const tn_op *op = s->escape->function->root; s->budget > 0 && (op = tn_walk_next(op));) {
         visit_operands(s, op);
         visit(s, op);
         visit_pinned(s, op->results, op->result_count);
@@ -600,12 +614,12 @@ tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape
     TN_NEW(arena, out->contents, (size_t)out->objects.count * out->words);
     TN_NEW(arena, out->places, (size_t)out->objects.count * out->objects.count);
     TN_NEW(arena, out->returned, out->words);
-    solver s = {out};
+    solver s = {out, .budget = (int64_t)STEPS_PER_OPERATION * function->op_count};
     seed_objects(&s);
     for (int round = 0; s.changed && round < MAX_ROUNDS; round++) {
         s.changed = false;
         visit_all(&s);
     }
-    out->objects.count = s.changed ? 0 : out->objects.count;
+    out->objects.count = s.changed || s.budget <= 0 ? 0 : out->objects.count;
     return TN_OK;
 }

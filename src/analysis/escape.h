@@ -55,7 +55,8 @@ typedef struct tn_escape {
     tn_object_set returned;
 } tn_escape;
 
-// Leaves `out` without objects if the sets do not settle in a few rounds.
+// Leaves `out` without objects if the sets do not settle in a few rounds, or within a budget that
+// is linear in the function's size.
 tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape *out);
 
 static inline tn_object_set tn_targets(const tn_escape *escape, const tn_value *value) {

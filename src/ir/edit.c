@@ -91,6 +91,8 @@ tn_status tn_edit_keep_off_frame(tn_op *slot) { return change(TN_EDIT_KEEP_OFF_F
 
 tn_status tn_edit_keep_call(tn_op *call) { return change(TN_EDIT_KEEP_CALL, call, 0); }
 
+tn_status tn_edit_prefer_call(tn_op *call) { return change(TN_EDIT_PREFER_CALL, call, 0); }
+
 tn_status tn_edit_inline_call(tn_op *call) { return change(TN_EDIT_INLINE_CALL, call, 0); }
 
 tn_status tn_edit_drop_tail(tn_op *call) { return change(TN_EDIT_DROP_TAIL, call, 0); }
@@ -149,6 +151,10 @@ tn_status tn_build_view(tn_place place, tn_op *allocation, tn_layout layout, tn_
 
 tn_status tn_build_begin(tn_place place, tn_value *slot) {
     return build(place, (tn_edit){TN_EDIT_BEGIN, .values = {slot}}, &(tn_op *){NULL});
+}
+
+tn_status tn_build_freeze(tn_place place, tn_value *slot) {
+    return build(place, (tn_edit){TN_EDIT_FREEZE, .values = {slot}}, &(tn_op *){NULL});
 }
 
 tn_status tn_build_end(tn_place place, tn_value *slot) {

@@ -33,6 +33,7 @@ typedef enum tn_edit_kind {
     TN_EDIT_SET_AMOUNT,     // A retain or release now counts by `number`.
     TN_EDIT_KEEP_OFF_FRAME, // A coroutine's stack slot stays on the stack.
     TN_EDIT_KEEP_CALL,      // A call is never inlined.
+    TN_EDIT_PREFER_CALL,    // The same, unless its author demands that it be.
     TN_EDIT_INLINE_CALL,    // A call is always inlined, unless its author forbids that.
     TN_EDIT_DROP_TAIL,      // A call may now touch its caller's stack.
 
@@ -56,6 +57,7 @@ typedef enum tn_edit_kind {
     TN_EDIT_DESTROY,    // Calls the destructor of the allocation `op`, on data values[0] of size
                         // values[1].
     TN_EDIT_BARRIER,    // Lets values[0] escape. No access to memory moves past it.
+    TN_EDIT_FREEZE,     // The bytes of the slot values[0] are arbitrary, but no longer undefined.
 } tn_edit_kind;
 
 typedef enum tn_operator {
@@ -111,6 +113,7 @@ tn_status tn_edit_drop_operand(tn_use *use);
 tn_status tn_edit_set_amount(tn_op *count, uint32_t amount);
 tn_status tn_edit_keep_off_frame(tn_op *slot);
 tn_status tn_edit_keep_call(tn_op *call);
+tn_status tn_edit_prefer_call(tn_op *call);
 tn_status tn_edit_inline_call(tn_op *call);
 tn_status tn_edit_drop_tail(tn_op *call);
 static inline bool tn_can_guard(const tn_op *op) {
@@ -135,6 +138,7 @@ tn_status tn_build_slot_for(tn_place place, tn_op *allocation, tn_layout layout,
 tn_status tn_build_view(tn_place place, tn_op *allocation, tn_layout layout, tn_value *slot,
                         tn_value **out);
 tn_status tn_build_begin(tn_place place, tn_value *slot);
+tn_status tn_build_freeze(tn_place place, tn_value *slot);
 tn_status tn_build_end(tn_place place, tn_value *slot);
 // The second operand is `constant` if `b` is NULL.
 tn_status tn_build_compute(tn_place place, tn_operator kind, tn_value *a, tn_value *b,

@@ -114,18 +114,22 @@ tn_status tn_load_modes(tn_loader *l, const yaml_node_t *node, tn_role *role) {
 }
 
 static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role) {
-    enum { SIZE, ALIGN_OPERAND, DESTRUCTOR, ALIGN, HEADER, BLOCK_KEYS, MAX_HEADER = 32 };
+    enum { SIZE, ALIGN_OPERAND, DESTRUCTOR, ALIGN, HEADER, UNWRITTEN, BLOCK_KEYS };
+    enum { MAX_HEADER = 32 };
     static const tn_word block_keys[] = {{"size-operand", SIZE},
                                          {"align-operand", ALIGN_OPERAND},
                                          {"destructor-operand", DESTRUCTOR},
                                          {"align", ALIGN},
                                          {"header", HEADER},
+                                         {"unwritten", UNWRITTEN},
                                          {0}};
     static const tn_word words[] = {{"zero", TN_WORD_ZERO},
                                     {"count", TN_WORD_COUNT},
                                     {"data", TN_WORD_DATA},
                                     {"size", TN_WORD_SIZE},
                                     {0}};
+    static const tn_word unwritten[] = {{"arbitrary", false}, {"undefined", true}, {0}};
+    int is_undefined = false;
     tn_block_shape *block = &role->block;
     uint32_t *const numbers[] = {&block->size_operand, &block->align_operand,
                                  &block->destructor_operand, &block->align};
@@ -147,6 +151,9 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
                          MAX_HEADER);
     if (field[HEADER])
         TN_TRY(read_choices(l, field[HEADER], words, &block->header));
+    if (field[UNWRITTEN])
+        TN_TRY(tn_yaml_word(l, field[UNWRITTEN], "value", unwritten, &is_undefined));
+    block->is_undefined = is_undefined;
     if (field[DESTRUCTOR] && (tn_header_find(block, TN_WORD_DATA) == TN_NONE ||
                               tn_header_find(block, TN_WORD_SIZE) == TN_NONE || !role->owned))
         return TN_REJECT(l, node, "a destructor needs a header with 'count', 'data' and 'size'");

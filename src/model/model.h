@@ -58,6 +58,7 @@ typedef struct tn_block_shape {
     uint32_t size_operand, align_operand, destructor_operand;
     uint32_t align; // Of the data, at the least.
     tn_choices header;
+    bool is_undefined; // No correct program depends on a byte that it has not written.
 } tn_block_shape;
 
 // The number of the word, or TN_NONE.

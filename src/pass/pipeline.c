@@ -1,4 +1,5 @@
 // Runs the chosen passes on each group of functions that call each other, callees first.
+#include "analysis/escape.h"
 #include "format/skim.h"
 #include "format/writer.h"
 #include "pass/pass.h"
@@ -302,16 +303,20 @@ static tn_status run_component(void *own, uint32_t component) {
     tn_arena_rewind(&w->pass.scratch, (tn_arena_mark){0});
     tn_arena_rewind(&w->ir, (tn_arena_mark){0});
     TN_ROW (member, p->schedule.components, component) {
-        TN_PUSH(&w->pass.scratch, group, p->module->bodies.items[*member]);
-        TN_ROW (callee, p->calls, *member)
+        tn_function **bodies = p->module->bodies.items;
+        TN_PUSH(&w->pass.scratch, group, bodies[*member]);
+        TN_ROW (callee, p->calls, *member) {
+            const tn_escape_summary *escapes = p->followed ? bodies[*callee]->escapes : NULL;
             is_recursive |= *callee == *member;
+            bodies[*member]->calls_slots |= escapes && escapes->stack_bytes;
+        }
     }
     assert(group.count > 0);
     bool is_needed = (p->needs_callees && p->is_called[group.items[0]->index]) ||
                      group.items[0]->callers_topics & p->followed;
     TN_EACH (member, group)
-        is_needed =
-            is_needed || (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
+        is_needed = is_needed || (*member)->calls_slots || (*member)->state != TN_BODY_UNREAD ||
+                    tn_mentions(*member, p->topics);
     return is_needed ? run_group(w, &group, is_recursive) : TN_OK;
 }
 

@@ -26,5 +26,6 @@ config.substitutions += [
     # The result, which the checker has proved with nothing to say, without its CHECK lines.
     ("%optimised", "tenure --check --strip-comments %s 2>&1"),
     ("%run-mlir", f"mlir-opt {' '.join(lower.split())} | {runner}"),
+    ("%plugin", str(build / "libtenure-llvm-22.so")),
     ("%examples", str(Path(__file__).parents[2] / "examples")),
 ]

@@ -133,6 +133,29 @@ def test_size_checks_and_alignment_stay():
     assert python(METER + program) == "True True True True\nValueError\nMemoryError\nValueError\n"
 
 
+def test_elements_that_were_never_written_are_arbitrary_but_harmless():
+    program = """
+        @njit
+        def padded(a, b):
+            divisors = np.empty(3, np.int64)
+            divisors[:2] = a, b
+            quotients = 100 // divisors
+            return quotients[0] + quotients[1]
+
+        def updater(size):
+            @njit
+            def update(n, value):
+                cells = np.empty(size or n, np.int64)
+                if cells[1] != value:
+                    cells[1] = value
+                return cells[1]
+            return update
+
+        print(*meter(padded, 5, 10), *(meter(updater(size), 3, 77) for size in (0, 2, 40)))
+    """
+    assert python(METER + program) == "30 0 0 (77, 0, 0) (77, 0, 0) (77, 0, 0)\n"
+
+
 def test_a_deep_recursion_takes_no_more_stack():
     program = """
         import threading

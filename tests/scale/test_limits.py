@@ -131,6 +131,21 @@ def test_a_coroutine_with_too_much_live_is_left_alone(kind):
     assert done.stdout == text and "too much is live at once" in done.stderr
 
 
+def test_blocks_that_may_all_point_to_each_other_are_left_alone():
+    make = "%p{0} = call ptr @malloc(i64 8)\nstore ptr %p{0}, ptr %table\n"
+    link = "store ptr %q0, ptr %q{0}\n%q{1} = load ptr, ptr %q{0}\n"
+    text = f"""target datalayout = "e-i64:64"
+        declare ptr @malloc(i64)
+        define void @f() {{
+        %table = alloca ptr
+        {lines(make, 500)}
+        %q0 = load ptr, ptr %table
+        {lines(link, 2000)}
+        ret void }}"""
+    done = capped(200, "--remarks", "--passes=temporaries", stdin=text)
+    assert done.stdout == text and "too intricate to follow" in done.stderr
+
+
 def test_a_file_past_the_limit_is_not_read():
     with open("huge.ll", "wb") as file:
         file.truncate(3 << 30)

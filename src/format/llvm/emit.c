@@ -62,11 +62,12 @@ static tn_status add_attribute(tn_op *call, const char *attribute, unsigned unle
     return tn_op_replace_text(call, (size_t)(draft.arguments_end - call->text), 0, attribute);
 }
 
-static tn_status inline_call(tn_op *call) {
+// Leaves what the author has said of inlining.
+static tn_status steer_inliner(tn_op *call, const char *attribute) {
     const tn_llvm_signature *callee = call->callee->format_data;
     if (callee->promises & (TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE))
         return TN_OK;
-    return add_attribute(call, " alwaysinline", TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE);
+    return add_attribute(call, attribute, TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE);
 }
 
 static tn_status drop_tail(tn_op *call) {
@@ -202,7 +203,8 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_KEEP_OFF_FRAME:
         return tn_op_replace_text(op, op->size, 0, ", !coro.outside.frame !{}");
     case TN_EDIT_KEEP_CALL: return add_attribute(op, " noinline", TN_LLVM_NO_INLINE);
-    case TN_EDIT_INLINE_CALL: return inline_call(op);
+    case TN_EDIT_PREFER_CALL: return steer_inliner(op, " noinline");
+    case TN_EDIT_INLINE_CALL: return steer_inliner(op, " alwaysinline");
     case TN_EDIT_DROP_TAIL: return drop_tail(op);
     case TN_EDIT_GUARD: return guard(function, edit);
     case TN_EDIT_NO_OP: return invoke_nothing(function, edit);
@@ -231,6 +233,11 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_BARRIER:
         return spell(function, edit,
                      "call void asm sideeffect \"\", \"X,~{memory}\"(ptr %%0) nounwind");
+    case TN_EDIT_FREEZE:
+        return spell(function, edit,
+                     "call void " TN_LLVM_FREEZE "(ptr elementtype([%u x i8]) nocapture %%0) "
+                     "argmemonly writeonly nounwind willreturn",
+                     tn_slot_layout(edit->values[0]->op).size);
     default: return TN_ERROR_REFUSED;
     }
 }

@@ -175,6 +175,17 @@ tn_text tn_llvm_callee_name(const tn_op *call) {
     return token.kind == TN_LLVM_GLOBAL ? tn_llvm_name(token) : (tn_text){0};
 }
 
+static bool read_freeze(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
+    if (d->callee.data || d->arguments != 1 || d->has_bundle || op->label_count ||
+        !tn_text_find(tn_text_between(op->text, p->consumed), "call void " TN_LLVM_FREEZE "("))
+        return false;
+    op->kind = TN_KIND_PLAIN;
+    op->effects = TN_EFFECT_USE;
+    op->operands->mode = TN_MODE_BORROW;
+    op->operands->access = TN_ACCESS_WRITE;
+    return true;
+}
+
 static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     static const tn_llvm_signature unknown = {0};
     op->callee = d->callee.size ? tn_map_get(&p->module->functions, d->callee) : NULL;
@@ -184,7 +195,7 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         tn_function_doubt(p->function, op->text, "this call can return twice");
     if (op->result_count && is_lowered_by_corosplit(d->callee))
         op->results->flags |= TN_VALUE_SPECIAL;
-    if (apply_role(p, d, op, promises))
+    if (apply_role(p, d, op, promises) || read_freeze(p, d, op))
         return;
     // A bundle may make the call do more than its callee does.
     if (d->has_bundle) {

@@ -180,6 +180,9 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
 
 // ---- instruction.c, body.c, meaning.c
 
+// Assembly that has no instructions, but for all that LLVM knows writes its operand's storage.
+#define TN_LLVM_FREEZE "asm \"\", \"=*m\""
+
 // Reads from the opcode on. Leaves the operands in the parser.
 tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *draft);
 tn_status tn_llvm_parse_op(tn_llvm_parser *p, tn_op **out, bool *ends_block);

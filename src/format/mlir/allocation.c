@@ -80,6 +80,21 @@ static bool is_in_affine_region(const tn_op *op) {
     return false;
 }
 
+// Below the top level of a function, that matters to `memref.dim`, and to each `linalg` operation
+// that is later turned into affine loops. Those take a constant size from the type.
+static bool may_bound_affine_loop(const tn_value *buffer, bool is_dynamic, int casts_left) {
+    for (const tn_use *use = buffer->uses; use; use = use->next) {
+        const tn_op *user = use->owner;
+        tn_text name = tn_op_name(user);
+        if (tn_text_is(name, "memref.dim") || (is_dynamic && tn_text_starts(name, "linalg.")))
+            return true;
+        if (tn_text_is(name, "memref.cast") && user->result_count &&
+            (!casts_left || may_bound_affine_loop(user->results, is_dynamic, casts_left - 1)))
+            return true;
+    }
+    return false;
+}
+
 // Gives the type of the buffer. Any attribute but an alignment may mean that it must be on the
 // heap.
 static tn_text read_memref(const tn_op *op, tn_allocation *out) {
@@ -122,7 +137,10 @@ static tn_text read_type(const tn_op *op, tn_allocation *out) {
 }
 
 bool tn_mlir_decode_allocation(const tn_op *op, tn_allocation *out) {
-    return read_type(op, out).size > 0;
+    enum { MAX_CASTS = 4 };
+    return read_type(op, out).size > 0 &&
+           (op->block->region->owner == op->function->root ||
+            !may_bound_affine_loop(op->results, out->extent_count > 0, MAX_CASTS));
 }
 
 // ---- Edits

@@ -99,12 +99,35 @@ static tn_status compute(tn_function *function, tn_edit *edit) {
                          names[edit->number], edit->number == TN_AND ? "i1" : "index");
 }
 
+// Adds to the attributes before the call's type, unless they already speak of inlining.
+static tn_status keep_call(tn_op *call) {
+    const char *end = call->text + call->size, *attribute = " {no_inline}";
+    tn_mlir_token token = tn_mlir_lex(call->text, end);
+    const char *at = token.start;
+    bool has_attributes = false;
+    for (int depth = 0; token.kind != ':' || depth || token.start < tn_op_name(call).data;) {
+        tn_mlir_token next = tn_mlir_lex(tn_mlir_end(token), end);
+        if (token.kind <= TN_MLIR_BROKEN || tn_mlir_is(token, "no_inline") ||
+            tn_mlir_is(token, "inline_attr"))
+            return TN_OK;
+        if (!has_attributes)
+            at = tn_mlir_end(token);
+        if (!has_attributes && token.kind == '{')
+            attribute = next.kind == '}' ? "no_inline" : "no_inline, ";
+        has_attributes |= token.kind == '{';
+        depth += (token.kind == '{') - (token.kind == '}');
+        token = next;
+    }
+    return tn_op_replace_text(call, (size_t)(at - call->text), 0, attribute);
+}
+
 tn_status tn_mlir_emit(tn_function *function, tn_edit *edit) {
     switch (edit->kind) {
     case TN_EDIT_SLOT: return tn_mlir_emit_slot(function, edit);
     case TN_EDIT_VIEW: return tn_mlir_emit_view(function, edit);
     case TN_EDIT_GUARD: return tn_mlir_emit_guard(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
+    case TN_EDIT_PREFER_CALL: return keep_call(edit->op);
     case TN_EDIT_COUNT: return TN_OK;
     case TN_EDIT_DROP_OPERAND:
         return edit->op->operands[edit->number].access == TN_ACCESS_PRIVATE

@@ -39,11 +39,28 @@ static tn_status make_slots(tn_temporary *t, tn_place start, tn_place after_slot
     return TN_OK;
 }
 
+// A compiler takes the bytes of a new slot to be undefined, and drops any path that branches on
+// them. Those of an allocator that it does not know are only arbitrary. Zeros let a small slot stay
+// in registers.
+static tn_status define_bytes(const tn_temporary *t, tn_value *slot, tn_place place) {
+    enum { MAX_ZEROS = 128 };
+    tn_value *address;
+    if (t->capacity > MAX_ZEROS)
+        return tn_build_freeze(place, slot);
+    for (uint32_t offset = 0; offset < t->capacity; offset += TN_WORD_BYTES) {
+        TN_TRY(tn_build_offset(place, slot, tn_data_offset(t) + offset, &address));
+        TN_TRY(store_number(place, 0, address));
+    }
+    return TN_OK;
+}
+
 // Does in a slot what the allocator does in its block.
 static tn_status start_object(const tn_temporary *t, uint32_t number, tn_place place) {
     const tn_block_shape *block = &t->op->role->block;
     tn_value *slot = t->slots[number], *address, *data;
     TN_TRY(tn_build_begin(place, slot));
+    if (!block->is_undefined)
+        TN_TRY(define_bytes(t, slot, place));
     if (t->keeps_count && !tn_is_counted(t))
         TN_TRY(store_number(place, UNUSED + 1, t->counts[number]));
     if (t->grows) {
@@ -225,8 +242,9 @@ static bool may_reach_slot(const tn_temporaries *all, const tn_op *op) {
 
 static tn_status end_lifetimes(const tn_temporaries *all, tn_op *exit) {
     TN_EACH (t, all->list)
-        for (uint32_t i = 0; i < t->slot_count && t->allocation.is_raw; i++)
-            TN_TRY(tn_build_end(tn_before(exit), t->slots[i]));
+        for (uint32_t i = 0; i < TN_MAX_SLOTS; i++)
+            if (t->slots[i] && t->allocation.is_raw)
+                TN_TRY(tn_build_end(tn_before(exit), t->slots[i]));
     return TN_OK;
 }
 

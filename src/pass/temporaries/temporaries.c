@@ -18,6 +18,7 @@
 //
 // A function gets slots only if it cannot be on the stack twice: it is not recursive, and calls
 // nothing that is not seen. So its callees' slots are known, and bounded together with its own.
+// Nor is it inlined into a function that can.
 //
 // What it costs. The escape analysis, and for allocations in loops searches that share a budget
 // linear in the function's size.
@@ -332,18 +333,27 @@ static const char *find_objection(const tn_function *function) {
     return NULL;
 }
 
+// For a function that may be on the stack twice, and so must not inherit the slots of its callees.
+static tn_status keep_calls(const tn_function *function) {
+    for (tn_op *op = function->root; function->calls_slots && (op = tn_walk_next(op));)
+        if (tn_op_escape_summary(op) && tn_op_escape_summary(op)->stack_bytes)
+            TN_TRY(tn_edit_prefer_call(op));
+    return TN_OK;
+}
+
 tn_status tn_run_temporaries(tn_pass *pass) {
     tn_function *function = pass->function;
     tn_temporaries all = {pass, &pass->scratch};
     tn_escape_summary *summary;
     bool allocates = function->op_flags & TN_OP_SIZED;
-    if (function->is_outline || !(allocates || function->callers_topics & TN_TOPIC_BLOCKS))
+    if (function->is_outline ||
+        !(allocates || function->calls_slots || function->callers_topics & TN_TOPIC_BLOCKS))
         return TN_OK;
     const tn_op *call_back = tn_find_call_back(function);
-    if (call_back && allocates)
+    if (call_back) {
+        TN_TRY(keep_calls(function));
         return refuse_all(pass, call_back, "this may call its function again, and fill the stack");
-    if (call_back)
-        return TN_OK;
+    }
     TN_TRY(tn_escape_find(function, all.arena, &all.escape));
     TN_TRY(tn_escape_summarise(&all.escape, pass->keep, &summary));
     function->escapes = summary;
