@@ -228,6 +228,17 @@ static tn_status add_call_attribute(const replay *r, LLVMValueRef call, const ch
     return TN_OK;
 }
 
+static tn_status prefer_call(const replay *r, LLVMValueRef call) {
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    const unsigned kinds[] = {attribute_kind("noinline"), attribute_kind("alwaysinline")};
+    REQUIRE(LLVMIsAFunction(callee));
+    for (size_t i = 0; i < TN_COUNT(kinds); i++)
+        if (LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kinds[i]) ||
+            LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex, kinds[i]))
+            return TN_OK;
+    return add_call_attribute(r, call, "noinline");
+}
+
 // ---- Building
 
 // What is built takes the source line of the instruction that it stands before.
@@ -333,7 +344,10 @@ static tn_status barrier(replay *r, const tn_edit *edit) {
 }
 
 static tn_status freeze(replay *r, const tn_edit *edit) {
+    enum { WRITES_ARGUMENTS = 2 }; // As LLVM encodes `memory(argmem: write)`.
     static const char constraints[] = "=*m";
+    // LLVM 21 turned `nocapture` into `captures(none)`.
+    unsigned not_kept = attribute_kind(attribute_kind("nocapture") ? "nocapture" : "captures");
     LLVMValueRef slot;
     TN_TRY(address_of(r, edit->values[0], &slot));
     REQUIRE(LLVMIsAAllocaInst(slot));
@@ -345,7 +359,12 @@ static tn_status freeze(replay *r, const tn_edit *edit) {
     LLVMAddCallSiteAttribute(made, 1,
                              LLVMCreateTypeAttribute(r->context, attribute_kind("elementtype"),
                                                      LLVMGetAllocatedType(slot)));
+    LLVMAddCallSiteAttribute(made, 1, LLVMCreateEnumAttribute(r->context, not_kept, 0));
+    LLVMAddCallSiteAttribute(
+        made, LLVMAttributeFunctionIndex,
+        LLVMCreateEnumAttribute(r->context, attribute_kind("memory"), WRITES_ARGUMENTS));
     TN_TRY(add_call_attribute(r, made, "nounwind"));
+    TN_TRY(add_call_attribute(r, made, "willreturn"));
     return bind(r, edit->made, made);
 }
 
@@ -449,7 +468,7 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_END: return mark_lifetime(r, edit);
     case TN_EDIT_COMPUTE: return compute(r, edit);
     case TN_EDIT_LOAD_COUNT: return load_count(r, edit);
-    case TN_EDIT_PREFER_CALL:
+    case TN_EDIT_PREFER_CALL: return prefer_call(r, op);
     case TN_EDIT_INLINE_CALL: return TN_OK; // The inliner has run.
     case TN_EDIT_VIEW: break;               // LLVM's allocations are raw.
     case TN_EDIT_SPLIT_EDGE: return split_edge(r, edit, op);
