@@ -10,6 +10,7 @@ static const struct {
 } arguments[] = {
     [TN_ARGUE_COUNTS] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_AMOUNT) | KIND(SPLIT_EDGE) |
                          KIND(COUNT) | KIND(NO_OP)},
+    [TN_ARGUE_CLEANUP] = {KIND(SPLIT_EDGE) | KIND(COUNT), tn_check_cleanup},
     [TN_ARGUE_SCOPES] = {KIND(ERASE) | KIND(REPLACE), tn_check_scopes},
     [TN_ARGUE_STORAGE] = {KIND(ERASE) | KIND(REPLACE) | KIND(DROP_OPERAND), tn_check_storage},
     [TN_ARGUE_MERGES] = {KIND(ERASE) | KIND(REPLACE), tn_check_merges},

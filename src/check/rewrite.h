@@ -57,6 +57,7 @@ tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *mess
 
 // ---- The checks, one for each kind of evidence
 
+tn_status tn_check_cleanup(const tn_rewrite *rewrite);
 tn_status tn_check_scopes(const tn_rewrite *rewrite);
 tn_status tn_check_storage(const tn_rewrite *rewrite);
 tn_status tn_check_merges(const tn_rewrite *rewrite);
@@ -67,6 +68,7 @@ tn_status tn_check_frame(const tn_rewrite *rewrite);
 // What a pass may do, and so which argument must hold of it.
 typedef enum tn_argument {
     TN_ARGUE_COUNTS,
+    TN_ARGUE_CLEANUP,
     TN_ARGUE_SCOPES,
     TN_ARGUE_STORAGE,
     TN_ARGUE_MERGES,

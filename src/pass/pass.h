@@ -68,6 +68,7 @@ tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, con
 tn_status tn_run_verify(tn_pass *pass);
 tn_status tn_run_rename(tn_pass *pass);
 tn_status tn_run_guaranteed(tn_pass *pass);
+tn_status tn_run_cleanup(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
 tn_status tn_run_kernel_alloc(tn_pass *pass);
@@ -106,6 +107,7 @@ tn_status tn_collect_findings(tn_module *module, const tn_module *other, const t
 typedef enum tn_evidence {
     TN_NO_EVIDENCE,
     TN_EDITS_COUNTS,
+    TN_ADDS_CLEANUP,
     TN_ERASES_SCOPES,
     TN_ERASES_STORAGE,
     TN_MERGES_BUFFERS,

@@ -41,12 +41,17 @@ static tn_status summarise_optimistically(tn_pass *pass, const tn_functions *gro
 }
 
 static const char default_passes[] =
-    "guaranteed,refcount,dead-alloc,copies,temporaries,reuse,frame";
+    "guaranteed,cleanup,refcount,dead-alloc,copies,temporaries,reuse,frame";
 static const pass_entry passes[] = {
     {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"},
      tn_run_guaranteed,
      TN_TOPIC_COUNTS,
      .evidence = TN_ERASES_SCOPES,
+     .summarise_cycle = summarise_cycle},
+    {{"cleanup", "release what a function still holds when it fails, where it would leak"},
+     tn_run_cleanup,
+     TN_TOPIC_COUNTS,
+     .evidence = TN_ADDS_CLEANUP,
      .summarise_cycle = summarise_cycle},
     {{"refcount", "cancel, move and merge retains and releases"},
      tn_run_refcount,

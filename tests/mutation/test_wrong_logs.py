@@ -59,6 +59,36 @@ wrong("done", "this pass may not make such an edit", "set done 0 %v")
 wrong("up", "the log does not account for a change here", edits=["erase", "!erase"])
 wrong("w", "the log does not account for a change here", "$a = !count v %p w; erase $a")
 
+# ---- Releases on paths that fail
+
+wrong = family(
+    "cleanup",
+    """declare ptr @NRT_MemInfo_alloc(i64)
+    declare void @NRT_decref(ptr)
+    define i32 @f(ptr %excinfo, ptr %p, i1 %ok) { ; f
+      %a = call ptr @NRT_MemInfo_alloc(i64 8)
+      %other = load ptr, ptr %p
+      br i1 %ok, label %done, label %fail
+    fail:
+      %message = load ptr, ptr %p
+      store ptr %message, ptr %excinfo
+      ret i32 1 ; failed
+    done:
+      call void @NRT_decref(ptr %a) ; down
+      ret i32 0 ; succeeded
+    }""",
+    "count down %a failed",
+)
+wrong("a", "gives up a reference too many", "count down %a failed")
+wrong("message", "may be used after this new release", edits=["failed", "message"])
+wrong("succeeded", "on a path that may succeed", edits=["failed", "succeeded"])
+wrong("other", "a value of unknown ownership", edits=["%a", "%other"])
+wrong(
+    "keep",
+    "may keep a reference that a new release gives up",
+    code=["%other = load ptr, ptr %p", "store ptr %a, ptr %p ; keep"],
+)
+
 # ---- Scopes
 
 PINNING = """

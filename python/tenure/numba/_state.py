@@ -32,7 +32,7 @@ def replacing(owner: Any, **attributes: Any) -> Iterator[None]:
 
 def passes() -> str:
     # While Numba keeps statistics, a program can see even an array that it never reads.
-    return "refcount" if _nrt_python.memsys_stats_enabled() else "refcount,dead-alloc"
+    return "cleanup,refcount" + ("" if _nrt_python.memsys_stats_enabled() else ",dead-alloc")
 
 
 def pruners(library: Any) -> frozenset[str]:

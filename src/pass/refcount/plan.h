@@ -143,6 +143,11 @@ typedef struct tn_plan {
     bool *is_queued;
 } tn_plan;
 
+// ---- refcount.c
+
+// Given the flow graph, does all that is in events.c, live_range.c and references.c.
+tn_status tn_find_references(tn_plan *plan);
+
 // ---- events.c
 
 // Marks the operations, and finds the webs, their roots and their events.
@@ -156,6 +161,7 @@ void tn_refresh_segments(tn_plan *plan);
 
 tn_status tn_build_live_ranges(tn_plan *plan);
 tn_status tn_count_references(tn_plan *plan);
+bool tn_gives_up_unacquired(const tn_plan *plan, const tn_step *step);
 // Marks the operations and edges that use a root while it has no reference of its own.
 void tn_mark_unowned_uses(tn_plan *plan);
 tn_status tn_find_owners(tn_plan *plan);

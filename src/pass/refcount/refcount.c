@@ -48,11 +48,15 @@
 // operations stay.
 #include "pass/refcount/plan.h"
 
-static tn_status make_plan(tn_plan *plan) {
+tn_status tn_find_references(tn_plan *plan) {
     TN_TRY(tn_identity_find(&plan->flow, &plan->identity));
     TN_TRY(tn_find_events(plan));
     TN_TRY(tn_build_live_ranges(plan));
-    TN_TRY(tn_count_references(plan));
+    return tn_count_references(plan);
+}
+
+static tn_status make_plan(tn_plan *plan) {
+    TN_TRY(tn_find_references(plan));
     TN_TRY(tn_find_owners(plan));
     TN_TRY(tn_find_memory(plan));
     TN_TRY(tn_solve_round(plan, TN_ROUND_NESTED));

@@ -155,7 +155,7 @@ static tn_status count_forwards(tn_plan *plan, tn_web *web) {
 
 // ---- References that are given up without having been acquired
 
-static bool gives_up_unacquired(const tn_plan *plan, const tn_step *step) {
+bool tn_gives_up_unacquired(const tn_plan *plan, const tn_step *step) {
     const tn_point *points = plan->points.items;
     int32_t taken =
         step->kind == TN_STEP_PHI ? references_per_input(plan, &points[step->phi]) : -step->delta;
@@ -171,7 +171,7 @@ static bool changes_count(const tn_step *step) {
 static bool mark_alias_releases(tn_plan *plan) {
     bool any = false;
     TN_EACH (step, plan->steps) {
-        if (changes_count(step) && gives_up_unacquired(plan, step)) {
+        if (changes_count(step) && tn_gives_up_unacquired(plan, step)) {
             tn_mark(plan, step->slot, TN_MARK_ALIAS_RELEASE);
             any = true;
         }
@@ -181,7 +181,7 @@ static bool mark_alias_releases(tn_plan *plan) {
 
 static bool root_gives_up_unacquired(const tn_plan *plan, const tn_root *root) {
     for (uint32_t s = root->first_step; s < root->end_step; s++)
-        if (gives_up_unacquired(plan, &plan->steps.items[s]))
+        if (tn_gives_up_unacquired(plan, &plan->steps.items[s]))
             return true;
     return false;
 }
