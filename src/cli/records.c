@@ -74,12 +74,21 @@ static void put_word(yaml_writer *out, const char *word) {
 
 static bool has_apostrophe(tn_text text) { return text.size && memchr(text.data, '\'', text.size); }
 
-// LLVM's reader strips single quotes but undoes no escapes. So a text with an apostrophe goes
-// without quotes, unless YAML then needs them. With one it is never taken for a number or a null.
+// LLVM's reader strips single quotes but undoes no escapes, and loses the text of a block scalar.
+// So an apostrophe is best written without quotes. Where YAML forbids that, or LLVM would strip the
+// apostrophe, double quotes are left, which LLVM takes for part of the text.
+static yaml_scalar_style_t style_for(tn_text text) {
+    if (!has_apostrophe(text))
+        return YAML_SINGLE_QUOTED_SCALAR_STYLE;
+    bool needs_quotes = text.data[0] == '\'' || text.data[text.size - 1] == '\'' ||
+                        memmem(text.data, text.size, ": ", 2) ||
+                        memmem(text.data, text.size, " #", 2);
+    return needs_quotes ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_PLAIN_SCALAR_STYLE;
+}
+
 static void put_text(yaml_writer *out, const char *key, tn_text text) {
     put_word(out, key);
-    put_scalar(out, text,
-               has_apostrophe(text) ? YAML_PLAIN_SCALAR_STYLE : YAML_SINGLE_QUOTED_SCALAR_STYLE);
+    put_scalar(out, text, style_for(text));
 }
 
 static void put_number(yaml_writer *out, const char *key, uint32_t number) {

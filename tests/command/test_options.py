@@ -50,16 +50,33 @@ def test_llvm_reads_the_remarks_whatever_the_names():
     assert table.split()[-1] == f"Total,{records.count('--- !')}"
 
 
-@pytest.mark.parametrize("name", ["it's", "a: b #é", "- {x}", "größe", "null", "a" * 300])
-@pytest.mark.parametrize("group", ["function", "source"])
-def test_a_name_reads_back_from_the_remarks(name, group):
+NAMES = ["it's", "x', [y]", "a: b #é", "- {x}", "größe", "null", "a b " * 50 + "c"]
+
+
+def count_remarks(file, names, group):
+    """The rows that LLVM reads from the remarks on a file with a function of each name."""
     body = "  call void @swift_retain(ptr %p)\n  call void @swift_release(ptr %p)\n  ret void\n"
-    file = name[:200] + ".ll"
-    Path(file).write_text(f'define void @"{name}"(ptr %p) {{\n{body}}}\n')
+    Path(file).write_text(
+        "".join(f'define void @"{name}"(ptr %p) {{\n{body}}}\n' for name in names)
+    )
     run(TENURE, "--remarks-output=remarks.yaml", "--", file)
-    count = ["llvm-remarkutil-22", "count", "--parser=yaml", f"--group-by={group}"]
-    [row] = run(*count, "remarks.yaml").splitlines()[1:]
-    assert row.rpartition(",")[0] == (name if group == "function" else file)
+    table = run(
+        "llvm-remarkutil-22", "count", "--parser=yaml", f"--group-by={group}", "remarks.yaml"
+    )
+    return sorted(row.rpartition(",")[0] for row in table.splitlines()[1:])
+
+
+def test_the_names_of_functions_read_back_from_the_remarks():
+    assert count_remarks("a.ll", NAMES, "function") == sorted(NAMES)
+
+
+def test_a_name_that_llvm_cannot_read_exactly_stays_distinct():
+    assert count_remarks("a.ll", ["f", "f'"], "function") == ['"f\'"', "f"]
+
+
+@pytest.mark.parametrize("name", NAMES, ids=lambda name: name[:10])
+def test_the_name_of_a_file_reads_back_from_the_remarks(name):
+    assert count_remarks(f"{name}.ll", NAMES, "source") == [f"{name}.ll"]
 
 
 def test_remarks_are_utf_8_whatever_the_input_is():
