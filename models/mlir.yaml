@@ -11,6 +11,9 @@ types:
   tensor<*: ignore
   vector<*: ignore
 
+stack:
+  inlined-in-place: [func.call call]
+
 operations:
   func.func: function
   func.call: call

@@ -114,14 +114,19 @@ static tn_status read_failure_stores(tn_loader *l, const yaml_node_t *node) {
 }
 
 static tn_status read_stack(tn_loader *l, const yaml_node_t *node) {
-    static const tn_word keys[] = {{"leaf-operations", 0},     {"leaf-functions", 1},
-                                   {"own-regions", 2},         {"shared-regions", 3},
-                                   {"touching-operations", 4}, {0}};
+    static const tn_word keys[] = {{"leaf-operations", 0},
+                                   {"leaf-functions", 1},
+                                   {"own-regions", 2},
+                                   {"shared-regions", 3},
+                                   {"touching-operations", 4},
+                                   {"inlined-in-place", 5},
+                                   {0}};
     static const size_t tables[] = {offsetof(tn_vocabulary, stack.leaf_operations),
                                     offsetof(tn_vocabulary, stack.leaf_functions),
                                     offsetof(tn_vocabulary, stack.own_regions),
                                     offsetof(tn_vocabulary, stack.shared_regions),
-                                    offsetof(tn_vocabulary, stack.touching_operations)};
+                                    offsetof(tn_vocabulary, stack.touching_operations),
+                                    offsetof(tn_vocabulary, stack.inlined_in_place)};
     yaml_node_t *field[TN_COUNT(tables)] = {0};
     TN_TRY(tn_yaml_fields(l, node, keys, field));
     for (size_t key = 0; key < TN_COUNT(tables); key++) {

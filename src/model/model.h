@@ -104,6 +104,7 @@ typedef struct tn_stack_facts {
     tn_roles touching_operations; // These read and write their operands' storage, and keep none.
     tn_roles own_regions;         // Each run of these operations' regions has a stack of its own,
     tn_roles shared_regions;      // and these run theirs one at a time, on the stack around them.
+    tn_roles inlined_in_place; // Inlining these calls leaves the callee's slots where the call was.
 } tn_stack_facts;
 
 // What all the models of one format say together.

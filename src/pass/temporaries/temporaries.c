@@ -333,11 +333,17 @@ static const char *find_objection(const tn_function *function) {
     return NULL;
 }
 
-// For a function that may be on the stack twice, and so must not inherit the slots of its callees.
-static tn_status keep_calls(const tn_function *function) {
-    for (tn_op *op = function->root; function->calls_slots && (op = tn_walk_next(op));)
-        if (tn_op_escape_summary(op) && tn_op_escape_summary(op)->stack_bytes)
+// The slots of a callee must not be inlined into a recursion, nor to where a loop would make them
+// anew in each round.
+static tn_status keep_calls(const tn_function *function, bool may_recurse) {
+    const tn_roles *in_place = &tn_stack_facts_of(function)->inlined_in_place;
+    for (tn_op *op = function->root; function->calls_slots && (op = tn_walk_next(op));) {
+        const tn_escape_summary *callee = tn_op_escape_summary(op);
+        bool may_repeat = op->block != function->root->regions->first;
+        if (callee && callee->stack_bytes &&
+            (may_recurse || (may_repeat && tn_roles_find(in_place, tn_op_name(op)))))
             TN_TRY(tn_edit_prefer_call(op));
+    }
     return TN_OK;
 }
 
@@ -350,10 +356,9 @@ tn_status tn_run_temporaries(tn_pass *pass) {
         !(allocates || function->calls_slots || function->callers_topics & TN_TOPIC_BLOCKS))
         return TN_OK;
     const tn_op *call_back = tn_find_call_back(function);
-    if (call_back) {
-        TN_TRY(keep_calls(function));
+    TN_TRY(keep_calls(function, call_back));
+    if (call_back)
         return refuse_all(pass, call_back, "this may call its function again, and fill the stack");
-    }
     TN_TRY(tn_escape_find(function, all.arena, &all.escape));
     TN_TRY(tn_escape_summarise(&all.escape, pass->keep, &summary));
     function->escapes = summary;
