@@ -199,6 +199,7 @@ struct tn_function {
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
     bool is_leaf;         // A declaration that promises not to call back.
     bool has_small_stack; // It runs on a device, say.
+    bool keeps_heap;      // It is optimised for size, or a sanitizer watches its allocations.
     bool calls_slots;     // A function that it calls has been given stack slots, or calls one.
     bool may_be_nested;   // It is recursive, or may be inlined into a recursion or a coroutine.
     bool changed, renamed;

@@ -213,7 +213,8 @@ tn_status tn_run_reuse(tn_pass *pass) {
     tn_function *function = pass->function;
     reuser r = {pass, &pass->scratch};
     if (!(function->op_flags & TN_OP_SIZED) || !(function->kinds & 1U << TN_KIND_RELEASE) ||
-        function->kinds & 1U << TN_KIND_SUSPEND || function->is_unoptimised || function->rigid)
+        function->kinds & 1U << TN_KIND_SUSPEND || function->is_unoptimised || function->rigid ||
+        function->keeps_heap)
         return TN_OK;
     TN_TRY(tn_flow_build(function, function->root->regions, r.arena, &r.flow));
     if (r.flow.doubt)

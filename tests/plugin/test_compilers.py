@@ -177,6 +177,13 @@ def test_no_stack_slot_is_made_before_the_linker_has_inlined(lto, llvm):
     assert "alloca" in run(*command) and "alloca" not in run(*command, lto)
 
 
+@pytest.mark.parametrize("flag", ["-Os", "-Oz", "-fsanitize=address"])
+def test_no_stack_slot_is_made_for_size_or_under_a_sanitizer(flag):
+    Path("sum.c").write_text(SCRATCH)
+    command = ["clang-22", "-O2", flag, "-S", "sum.c", "-o", "-"]
+    assert run(TENURE, "cc", *command) == run(*command)
+
+
 @pytest.mark.parametrize("lto", ["-flto", "-flto=thin"])
 def test_the_linker_takes_options(lto):
     run("clang-22", "-O2", lto, "-c", BOXES / "program.c")

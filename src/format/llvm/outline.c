@@ -192,6 +192,7 @@ static tn_status read_signature(reader *r, tn_function *function) {
     function->format_data = signature;
     function->is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
     function->has_small_stack = r->data->has_small_stack;
+    function->keeps_heap = signature->promises & TN_LLVM_KEEPS_HEAP;
     function->may_be_nested = signature->promises & TN_LLVM_COROUTINE;
     function->null_is_address = signature->promises & TN_LLVM_NULL_IS_VALID;
     function->is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;

@@ -26,6 +26,7 @@ enum {
     TN_LLVM_LIMITS_CAPTURE = 1 << 16, // Any form of `captures`.
     TN_LLVM_ALWAYS_INLINE = 1 << 17,
     TN_LLVM_NO_CALLBACK = 1 << 18,
+    TN_LLVM_KEEPS_HEAP = 1 << 24,
 };
 
 // How the text after an opcode is read.

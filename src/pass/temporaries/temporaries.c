@@ -325,6 +325,8 @@ static const char *find_objection(const tn_function *function) {
         return "its function is, or is called from, a recursive function or a coroutine";
     if (function->has_small_stack)
         return "its function may run on a small stack";
+    if (function->keeps_heap)
+        return "its function is optimised for size, or built with a sanitizer";
     if (function->is_unoptimised || function->rigid)
         return "nothing may be added to its function";
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
