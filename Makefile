@@ -46,7 +46,7 @@ test-oldest-numba: all wheel
 COMMA = ,
 define SANITIZE
 cmake -S . -B build/$(1) -DCMAKE_C_COMPILER=clang-22 -DCMAKE_BUILD_TYPE=RelWithDebInfo \
-  -DTENURE_TESTS=ON -DTENURE_WERROR=ON -DTENURE_SANITIZE=$(2)
+  -DTENURE_TESTS=ON -DTENURE_WERROR=ON -DTENURE_SANITIZE=$(2) $(3)
 $(call CMAKE_BUILD,build/$(1))
 ctest --test-dir build/$(1) --output-on-failure --parallel $$(nproc) --label-regex $(1)
 endef
@@ -54,7 +54,7 @@ endef
 sanitize:
 	scripts/install build test python
 	$(call SANITIZE,address,address$(COMMA)undefined)
-	$(call SANITIZE,thread,thread)
+	$(call SANITIZE,thread,thread,-DTENURE_PLUGIN=OFF)
 
 lint:
 	scripts/install build test lint python
