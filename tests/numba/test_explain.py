@@ -88,6 +88,37 @@ def test_what_a_callee_does_is_put_on_the_line_of_the_call():
     }
 
 
+def test_what_only_builds_an_exception_is_not_blamed_on_the_loop():
+    found = findings("""
+        @njit
+        def f(n):
+            for i in range(n):
+                if i * i == 50:
+                    raise ValueError("no root", i)
+        f(3)
+    """)
+    assert {(each["message"], each["in_loop"]) for each in allocations(found).values()} == {
+        ("only on the way to an exception", False)
+    }
+
+
+def test_a_loop_that_catches_is_still_a_loop():
+    found = findings("""
+        @njit
+        def f(n):
+            out = []
+            for i in range(n):
+                try:
+                    if i * i == 50:
+                        raise ValueError
+                except Exception:
+                    out.append(np.empty(i))
+            return out
+        f(3)
+    """)
+    assert any(each["in_loop"] and each["kind"] == "allocation" for each in found)
+
+
 def test_a_parallel_loop():
     found = findings("""
         @njit(parallel=True)

@@ -53,6 +53,17 @@ def test_an_array_with_two_names_outlives_the_first():
     assert python(program) == "5\n"
 
 
+def test_numbas_pruner_does_not_run_beside_tenure():
+    program = """
+        if sys.argv[1] == "tenure":
+            tenure.numba.enable()
+        f = njit(lambda a: a[1:][0])
+        f(np.arange(3))
+        print(any(f.get_metadata(f.signatures[0])["prune_stats"]))
+    """
+    assert [python(program, "tenure"), python(None, "numba")] == ["False\n", "True\n"]
+
+
 def test_each_kind_of_function_gives_the_same_and_leaks_no_more():
     program = """
         from numba.core.runtime import rtsys

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import linecache
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -21,7 +20,6 @@ from ._listing import Listing
 from ._recording import Place, Recording, record
 from ._report import Finding, Report
 
-_ALLOCATOR = re.compile(r"NRT_(Allocate|MemInfo_(alloc|new_varsize))|numba_(list|dict|set)_new")
 _SUBJECTS = {
     "aligned": "the array",
     "varsize": "the container",
@@ -84,7 +82,7 @@ def _fates(recording: Recording) -> Iterator[_Fate]:
     listing = read(text)
     for line, callee in listing.callees.items():
         found = placed.get(line)
-        if not _ALLOCATOR.match(callee) or (found and gone[_key(found)]):
+        if not state.ALLOCATOR.match(callee) or (found and gone[_key(found)]):
             continue
         if found:
             is_reused = _key(found) in reused
@@ -112,13 +110,15 @@ def _findings(recording: Recording) -> Iterator[Finding]:
     for fate in _fates(recording):
         operation = fate.listing.callees.get(fate.line, "")
         is_count = bool(state.COUNT.search(fate.listing.lines[fate.line]))
-        if not (is_count or _ALLOCATOR.match(operation)):
+        if not (is_count or state.ALLOCATOR.match(operation)):
             continue
         subject = next((s for word, s in _SUBJECTS.items() if word in operation), "the object")
         for site in fate.listing.sites(fate.line):
             here, cause = _wording.past_decorators(site.place), fate.listing.place(fate.cause_line)
             cause = cause and _wording.past_decorators(cause)
-            if not site.callee:
+            if site.only_raises:
+                message, cause = "" if fate.is_gone else "only on the way to an exception", None
+            elif not site.callee:
                 message = _wording.reword(fate.message, subject, here, cause)
             elif is_count:
                 message = _wording.inside(site.callee)
@@ -127,7 +127,7 @@ def _findings(recording: Recording) -> Iterator[Finding]:
             else:
                 reason = _wording.reword(fate.message, subject, Place("", 0), None)
                 message = f"{_wording.inside(site.callee)}, {reason}"
-            if fate.is_reused and not fate.is_gone:
+            if fate.is_reused and not (fate.is_gone or site.only_raises):
                 message += "; it reuses a block of its size if one was just released"
             yield Finding(
                 passed=fate.is_gone,
@@ -140,7 +140,7 @@ def _findings(recording: Recording) -> Iterator[Finding]:
                 file=here.file,
                 kind="count" if is_count else "allocation",
                 number=1,
-                in_loop=site.in_loop,
+                in_loop=site.in_loop and not site.only_raises,
             )
 
 

@@ -13,6 +13,7 @@ _EXPECTED = {
         "remove_redundant_nrt_refct",
     },
     "codegen.CPUCodeLibrary.add_llvm_module": {"_optimize_functions", "remove_redundant_nrt_refct"},
+    "codegen.CPUCodeLibrary._optimize_functions": {"data_layout", "_data_layout", "functions"},
     "codegen.CPUCodeLibrary.finalize": {"_linking_libraries", "_optimize_final_module"},
     "codegen.CPUCodeLibrary.serialize_using_object_code": {"_get_compiled_object"},
     "codegen.CPUCodeLibrary._unserialize": {"_final_module"},

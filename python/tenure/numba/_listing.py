@@ -10,6 +10,8 @@ from ._recording import Place, Recording
 _NAME = r'("[^"]*"|[\w.$-]+)'
 _DEFINE, _LABEL = re.compile(rf"define [^@]*@{_NAME}"), re.compile(rf"{_NAME}:")
 _TARGET, _CALL = re.compile(rf"label %{_NAME}"), re.compile(rf"\bcall [^@]*@{_NAME}\(")
+# A function raises by storing through this parameter, and catches by storing null.
+_RAISE = re.compile(r"  store (.* null,)?.* %excinfo,")
 _TAG = re.compile(r"!dbg (!\d+)")
 _LOCATION = re.compile(
     r"^(!\d+) = (?:distinct )?!DILocation\(line: (\d+)(?:.*inlinedAt: (!\d+))?", re.MULTILINE
@@ -21,6 +23,7 @@ Block = tuple[str, str]  # A function, and a label.
 class Site(NamedTuple):
     place: Place
     in_loop: bool
+    only_raises: bool  # Every path from it ends in an exception.
     callee: str  # The symbol that `place` calls, if the operation is somewhere within that.
 
 
@@ -63,7 +66,9 @@ class Listing:
         self.callees: dict[int, str] = {}
         self._blocks: dict[int, Block] = {}
         self._places: dict[int, Place] = {}
-        self._cyclic = _in_cycles(self._read(text, recording))
+        successors = self._read(text, recording)
+        self._cyclic = _in_cycles(successors)
+        self._raising = self._find_raising(successors)
         self._entries = self._find_entries()
 
     def _read(self, text: str, recording: Recording) -> dict[Block, list[Block]]:
@@ -91,6 +96,26 @@ class Listing:
                 self._places[number] = place = recording.places[index - 1] if index else place
         return successors
 
+    def _find_raising(self, successors: Mapping[Block, list[Block]]) -> set[Block]:
+        """The blocks from which the function cannot be left without raising."""
+        predecessors = defaultdict(list)
+        for block, targets in successors.items():
+            for target in targets:
+                predecessors[target].append(block)
+        stores = [
+            (b, found) for n, b in self._blocks.items() if (found := _RAISE.match(self.lines[n]))
+        ]
+        catching = {block[0] for block, found in stores if found[1]}
+        raising = {block for block, _ in stores if block[0] not in catching}
+        work = [block for block, targets in successors.items() if not targets]
+        returning = set()
+        while work:
+            block = work.pop()
+            if block not in raising and block not in returning:
+                returning.add(block)
+                work += predecessors[block]
+        return successors.keys() - returning
+
     def _find_entries(self) -> dict[str, list[Site]]:
         """For each function without tables, the calls in the user's code that lead to it."""
         calls = defaultdict(list)
@@ -107,11 +132,16 @@ class Listing:
                     reached[callee] = in_loop
                     work += [(call, in_loop) for call in calls[callee]]
             for callee, in_loop in reached.items():
-                entries[callee].append(Site(self._places[start], in_loop, self.callees[start]))
+                site = self._site(start)._replace(in_loop=in_loop, callee=self.callees[start])
+                entries[callee].append(site)
         return entries
 
     def _in_loop(self, number: int) -> bool:
         return self._blocks[number] in self._cyclic
+
+    def _site(self, number: int) -> Site:
+        only_raises = self._blocks[number] in self._raising
+        return Site(self._places[number], self._in_loop(number), only_raises, "")
 
     def place(self, number: int) -> Place | None:
         return self._places.get(number)
@@ -119,7 +149,10 @@ class Listing:
     def sites(self, number: int) -> Iterator[Site]:
         """Where the user's code runs a line. Nowhere, if that is in one of Numba's wrappers."""
         if number in self._places:
-            yield Site(self._places[number], self._in_loop(number), "")
+            yield self._site(number)
         elif number in self._blocks:
             for site in self._entries.get(self._blocks[number][0], ()):
-                yield site._replace(in_loop=site.in_loop or self._in_loop(number))
+                yield site._replace(
+                    in_loop=site.in_loop or self._in_loop(number),
+                    only_raises=site.only_raises or self._blocks[number] in self._raising,
+                )

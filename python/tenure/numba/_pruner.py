@@ -4,9 +4,11 @@ import functools
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
+import numba
 from numba.core import codegen, config
 
 import tenure
@@ -44,7 +46,7 @@ class _WithoutRefprune:
 
 @functools.cache
 def _pass_managers(generator: Any) -> dict[str, Any]:
-    """Before 0.62, Numba makes its pass managers once. These are the same without refprune."""
+    """Numba 0.60 makes its pass managers once. These are the same without refprune."""
     if not hasattr(generator, "_mpm_full"):
         return {}
     is_max = config.OPT.is_opt_max
@@ -98,6 +100,10 @@ def gives_slots() -> bool:
     return bool(config.OPT) and llvm.llvm_version_info[0] > 15
 
 
+def _bodies(module: Any) -> list[Any]:
+    return [function for function in module.functions if not function.is_declaration]
+
+
 def _uses_runtime(module: Any) -> bool:
     return any(function.name.startswith("NRT_") for function in module.functions)
 
@@ -122,16 +128,16 @@ def _after_inlining(library: Any) -> None:
         return
     # Callers link the code as it is now, without slots. They know more once they have inlined it,
     # and a recursive one must not inherit any.
-    library._finalized = True
-    library._get_module_for_linking()
-    library._finalized = False
+    with state.replacing(library, _finalized=True):
+        library._get_module_for_linking()
     on_stack = _optimize(library, pruned, "temporaries")
-    # With the temporaries' releases gone, other counts may go too.
-    on_stack = _prune(library, on_stack, "reuse")
+    if on_stack != pruned or state.ALLOCATOR.search(pruned):
+        # With the temporaries' releases gone, other counts may go too.
+        on_stack = _prune(library, on_stack, "reuse")
     if on_stack == pruned:
         return
     library._final_module = _parse(on_stack, library._final_module)
-    bodies = (f for f in library._final_module.functions if not f.is_declaration)
+    bodies = _bodies(library._final_module)
     for body, old, new in zip(bodies, _BODY.findall(pruned), _BODY.findall(on_stack), strict=True):
         if old != new:
             _tidy(library, body)
@@ -146,6 +152,7 @@ def _tidy(library: Any, function: Any) -> None:
 def install() -> None:
     library_class = codegen.CPUCodeLibrary
     add, optimise = library_class.add_llvm_module, library_class._optimize_final_module
+    simplify = library_class._optimize_functions
 
     def add_module(library: Any, module: Any) -> None:
         if state.is_ours(library):
@@ -153,6 +160,13 @@ def install() -> None:
                 add(library, module)
         else:
             add(library, module)
+
+    def optimise_functions(library: Any, module: Any) -> None:
+        # From 0.62, Numba builds a pass manager for each function, even for a mere declaration.
+        if state.is_ours(library) and numba.version_info.short >= (0, 62):
+            module.data_layout = library._codegen._data_layout
+            module = SimpleNamespace(functions=_bodies(module))
+        simplify(library, module)
 
     def optimise_module(library: Any) -> None:
         if not state.is_ours(library):
@@ -165,4 +179,5 @@ def install() -> None:
         _after_inlining(library)
 
     library_class.add_llvm_module = add_module
+    library_class._optimize_functions = optimise_functions
     library_class._optimize_final_module = optimise_module

@@ -13,6 +13,7 @@ from numba.core import codegen
 from numba.core.runtime import _nrt_python
 
 COUNT = re.compile(r"call void @NRT_(?:in|de)cref\(")
+ALLOCATOR = re.compile(r"NRT_(Allocate|MemInfo_(alloc|new_varsize))|numba_(list|dict|set)_new")
 
 enabled = False
 pruners_used: set[str] = set()  # In this process, so far.

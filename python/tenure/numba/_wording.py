@@ -32,7 +32,7 @@ _REASONS = {
     "reference is consumed": "the object is {passed}",
     "only reference": "the object could otherwise be freed{at}, while it is in use",
     "once it passes to": "which object a variable holds depends on the path taken{at}",
-    "came with the value": "it releases the object obtained{at}",
+    "came with the value": "it releases an object that was made or fetched{at}",
     "last reference": "it may be the last release of an object that is needed{at}",
     "to cancel": "whether it is needed depends on the path taken",
 }
@@ -111,7 +111,7 @@ def reword(message: str, subject: str, here: Place, cause: Place | None) -> str:
         at=at,
         number="".join(re.findall(r"\d+", message)),
         kept=stores or leaves or "made reachable for the caller",
-        handed=stores or leaves or "not released if the function is left",
+        handed=stores or leaves or "not released on a path that leaves the function",
         passed=f"{stores}{at}" if stores else f"{calls or 'passed to code'}{at}, which may keep it",
         given=stores or leaves or "stored or handed on",
         stored=stores or "stored where tenure cannot follow it",
