@@ -10,8 +10,9 @@ from ._recording import Place, Recording
 _NAME = r'("[^"]*"|[\w.$-]+)'
 _DEFINE, _LABEL = re.compile(rf"define [^@]*@{_NAME}"), re.compile(rf"{_NAME}:")
 _TARGET, _CALL = re.compile(rf"label %{_NAME}"), re.compile(rf"\bcall [^@]*@{_NAME}\(")
-# A function raises by storing through this parameter, and catches by storing null.
-_RAISE = re.compile(r"  store (.* null,)?.* %excinfo,")
+# A function raises by storing through its parameter `excinfo`, and catches by storing null.
+_CAST = re.compile(r"  (%\S+) = bitcast .* %excinfo to ")
+_STORE = re.compile(r"  store (.* null,)?.* (%\S+), align")
 _TAG = re.compile(r"!dbg (!\d+)")
 _LOCATION = re.compile(
     r"^(!\d+) = (?:distinct )?!DILocation\(line: (\d+)(?:.*inlinedAt: (!\d+))?", re.MULTILINE
@@ -102,8 +103,13 @@ class Listing:
         for block, targets in successors.items():
             for target in targets:
                 predecessors[target].append(block)
+        lines = [(block, self.lines[number]) for number, block in self._blocks.items()]
+        casts = {(block[0], found[1]) for block, line in lines if (found := _CAST.match(line))}
         stores = [
-            (b, found) for n, b in self._blocks.items() if (found := _RAISE.match(self.lines[n]))
+            (block, found)
+            for block, line in lines
+            if (found := _STORE.match(line))
+            and (found[2] == "%excinfo" or (block[0], found[2]) in casts)
         ]
         catching = {block[0] for block, found in stores if found[1]}
         raising = {block for block, _ in stores if block[0] not in catching}
