@@ -111,6 +111,8 @@ PreservedAnalyses ElidedFramePass::run(Function &function, FunctionAnalysisManag
     for (Instruction &instruction : function.getEntryBlock())
         if (auto *frame = dyn_cast<BitCastInst>(&instruction))
             frames.push_back(frame);
+    if (frames.empty() || optimiser->relies_on_identity(*function.getParent()))
+        return PreservedAnalyses::all();
     bool has_changed = false;
     for (BitCastInst *frame : frames)
         has_changed |= add_markers(*frame, analyses.getResult<DominatorTreeAnalysis>(function));

@@ -26,6 +26,9 @@ class Optimiser {
     // See late_inlining.h. Says whether anything changed.
     bool hold_back_runtime(llvm::Module &module);
 
+    // Whether LLVM may conclude something from an address, so that no two objects may share one.
+    bool relies_on_identity(const llvm::Module &module);
+
   private:
     struct Choice {
         std::vector<llvm::Function *> functions;
@@ -35,7 +38,6 @@ class Optimiser {
     bool load_models(llvm::LLVMContext &llvm);
     Choice choose_functions(llvm::Module &module);
     std::vector<llvm::Function *> rewrite(const Choice &chosen, const std::string &passes);
-    bool relies_on_identity(const llvm::Module &module);
     void give_up(llvm::Function &function, const llvm::Twine &reason) const;
 
     Settings settings;

@@ -188,7 +188,7 @@ void register_for_frames(PassBuilder &builder, const std::shared_ptr<Shared> &sh
         shared->frames_are_next =
             level != OptimizationLevel::O0 && shared->phase != ThinOrFullLTOPhase::ThinLTOPreLink;
         if (shared->frames_are_next && !runs_nothing() && !chosen_among({"frame"}).empty())
-            manager.addPass(ElidedFramePass());
+            manager.addPass(ElidedFramePass{{}, {shared, &shared->optimiser}});
         if (level == OptimizationLevel::O0 && !frames_file.empty())
             manager.addPass(FrameViewPass{{}, {}, "coro-early,cgscc(coro-split)"});
     });

@@ -1,6 +1,10 @@
 // RUN: clang++ -std=c++20 -O2 -I %S/../../generated %s -o %t.before && %t.before > %t.expected
 // RUN: tenure cc clang++ -std=c++20 -O2 -I %S/../../generated -c %s -o %t.o -Rpass=coro-split 2>&1 | grep Split | sort -t "'" -k2 | FileCheck %s
 // RUN: clang++ %t.o -o %t && %t | diff %t.expected -
+// With strict vtable pointers, LLVM may take two objects at one address to have one type.
+// RUN: echo 'Word use(Shape &shape) { return shape.area(); }' | cat %s - > %t.cpp
+// RUN: tenure cc clang++ -std=c++20 -O2 -fstrict-vtable-pointers -I %S/../../generated -c %t.cpp -o %t.o -Rpass=coro-split 2>&1 | FileCheck %s --check-prefix=STRICT
+// STRICT: in_turn{{.*}}frame_size=3{{...}},
 #include "coroutines.h"
 
 // A little over 1,000 bytes.
