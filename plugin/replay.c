@@ -278,6 +278,20 @@ static tn_status count(replay *r, const tn_edit *edit, LLVMValueRef like) {
     return set_operand(r, made, 0, edit->values[0]);
 }
 
+static tn_status phi_of_nulls(replay *r, const tn_edit *edit) {
+    LLVMBasicBlockRef block = native_block(r, edit->place.block);
+    LLVMValueRef null = LLVMConstNull(LLVMPointerTypeInContext(r->context, 0));
+    LLVMValueRef phi = LLVMBuildPhi(r->builder, LLVMTypeOf(null), "");
+    for (LLVMBasicBlockRef from = LLVMGetFirstBasicBlock(r->target); from;
+         from = LLVMGetNextBasicBlock(from)) {
+        LLVMValueRef branch = LLVMGetBasicBlockTerminator(from);
+        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
+            if (LLVMGetSuccessor(branch, i) == block)
+                LLVMAddIncoming(phi, &null, &from, 1);
+    }
+    return bind(r, edit->made, phi);
+}
+
 static tn_status invoke_nothing(replay *r, const tn_edit *edit, LLVMValueRef invoke) {
     static const char name[] = "llvm.donothing";
     REQUIRE(LLVMIsAInvokeInst(invoke));
@@ -473,6 +487,7 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_VIEW: break;               // LLVM's allocations are raw.
     case TN_EDIT_SPLIT_EDGE: return split_edge(r, edit, op);
     case TN_EDIT_COPY: return copy(r, edit, op);
+    case TN_EDIT_PHI: return phi_of_nulls(r, edit);
     case TN_EDIT_NO_OP: return invoke_nothing(r, edit, op);
     case TN_EDIT_COUNT: return count(r, edit, op);
     case TN_EDIT_SLOT: return slot(r, edit);

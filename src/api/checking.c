@@ -77,9 +77,10 @@ static tn_status check_pass(tn_checker *checker, tn_pass *pass, const snapshot *
 static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *group, void *state,
                           tn_evidence evidence, tn_verdict *verdict) {
     static const tn_argument arguments[] = {
-        [TN_EDITS_COUNTS] = TN_ARGUE_COUNTS,   [TN_ADDS_CLEANUP] = TN_ARGUE_CLEANUP,
-        [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,  [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE,
-        [TN_MERGES_BUFFERS] = TN_ARGUE_MERGES, [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,
+        [TN_EDITS_COUNTS] = TN_ARGUE_COUNTS,    [TN_ADDS_CLEANUP] = TN_ARGUE_CLEANUP,
+        [TN_SPLITS_COUNTS] = TN_ARGUE_HALVES,   [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,
+        [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE, [TN_MERGES_BUFFERS] = TN_ARGUE_MERGES,
+        [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,
     };
     tn_checker checker = {&pass->scratch, pass->keep, callees};
     TN_EACH (function, *group)

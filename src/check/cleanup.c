@@ -110,8 +110,6 @@ static demand take(demands *all, uint32_t object) {
 static tn_status supply(prover *p, demand wanted, const tn_op *at) {
     const tn_value *value = value_of(p, wanted.object);
     int32_t owned = tn_check_owned(p->counting, value);
-    if (value->flags & TN_VALUE_NULL && !(value->flags & TN_VALUE_UNDEFINED))
-        return TN_OK;
     if (wanted.has_new && !owned && value->kind != TN_VALUE_ARGUMENT)
         return tn_refuse(p->rewrite, at, "a new release is of a value of unknown ownership");
     if (wanted.has_new && wanted.references > owned)
@@ -169,7 +167,11 @@ static tn_status undo_edge(prover *p, const tn_edge *edge) {
             }
             object = p->objects[input];
         }
-        if (edge->empty != TN_NONE && p->objects[edge->empty] == object)
+        if (value_of(p, object)->flags & TN_VALUE_UNDEFINED && coming->has_new)
+            return tn_refuse(p->rewrite, p->flow.region->owner,
+                             "a new release may be of an undefined value");
+        if (value_of(p, object)->flags & TN_VALUE_NULL ||
+            (edge->empty != TN_NONE && p->objects[edge->empty] == object))
             continue;
         if (coming->has_new && is_missing_result(p, edge, object))
             return tn_refuse(p->rewrite, tn_flow_last(&p->flow, edge->from),

@@ -11,6 +11,9 @@ static const struct {
     [TN_ARGUE_COUNTS] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_AMOUNT) | KIND(SPLIT_EDGE) |
                          KIND(COUNT) | KIND(NO_OP)},
     [TN_ARGUE_CLEANUP] = {KIND(SPLIT_EDGE) | KIND(COUNT), tn_check_cleanup},
+    [TN_ARGUE_HALVES] = {KIND(PHI) | KIND(SET_OPERAND) | KIND(COMPUTE) | KIND(COUNT) | KIND(GUARD) |
+                             KIND(ERASE),
+                         tn_check_halves},
     [TN_ARGUE_SCOPES] = {KIND(ERASE) | KIND(REPLACE), tn_check_scopes},
     [TN_ARGUE_STORAGE] = {KIND(ERASE) | KIND(REPLACE) | KIND(DROP_OPERAND), tn_check_storage},
     [TN_ARGUE_MERGES] = {KIND(ERASE) | KIND(REPLACE), tn_check_merges},
@@ -109,7 +112,7 @@ static tn_status replay_log(tn_rewrite *r, const tn_replay *replay, const tn_edi
             return refuse_unlogged(r, at);
         TN_TRY(replay_edit(r, edit));
         if (edit->made)
-            tn_replay_made(replay, logged, edit->made);
+            tn_replay_made(replay, logged, edit);
     }
     restore_operands(r);
     return TN_OK;

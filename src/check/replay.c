@@ -53,9 +53,11 @@ tn_status tn_replay_begin(const tn_listing *source, tn_function *target, tn_aren
 }
 
 tn_status tn_replay_value(const tn_replay *replay, const tn_value *value, tn_value **out) {
-    if (value->kind == TN_VALUE_CONSTANT)
-        return tn_function_constant(replay->target, value->name, out);
     *out = replay->values[value->id];
+    if (value->kind == TN_VALUE_CONSTANT) {
+        TN_TRY(tn_function_constant(replay->target, value->name, out));
+        (*out)->flags |= value->flags & TN_VALUE_NULL;
+    }
     return TN_OK;
 }
 
@@ -74,7 +76,8 @@ static uint32_t operand_number(const tn_replay *replay, const tn_op *op, const t
 tn_status tn_replay_translate(const tn_replay *replay, tn_edit *edit, bool *is_known) {
     const tn_edit old = *edit;
     const tn_value *label = old.place.block ? replay->values[old.place.block->label.id] : NULL;
-    edit->made = NULL;
+    edit->made = edit->merge = NULL;
+    edit->guard = NULL;
     edit->op = old.op ? replay->ops[old.op->id] : NULL;
     edit->place.block = label ? label->block : NULL;
     edit->place.before = old.place.before ? replay->ops[old.place.before->id] : NULL;
@@ -93,15 +96,34 @@ tn_status tn_replay_translate(const tn_replay *replay, tn_edit *edit, bool *is_k
     return TN_OK;
 }
 
-void tn_replay_made(const tn_replay *replay, const tn_edit *edit, tn_op *twin) {
-    const tn_op *made = edit->made;
-    replay->ops[made->id] = twin;
-    for (uint32_t i = 0; i < made->result_count && i < twin->result_count; i++)
-        replay->values[made->results[i].id] = &twin->results[i];
-    if (edit->kind != TN_EDIT_SPLIT_EDGE)
-        return;
-    const tn_block *block = made->block;
-    replay->values[block->label.id] = &twin->block->label;
-    for (uint32_t i = 0; i < block->argument_count && i < twin->block->argument_count; i++)
-        replay->values[block->arguments[i].id] = &twin->block->arguments[i];
+void tn_replay_pair(const tn_replay *replay, const tn_op *op, tn_op *twin) {
+    replay->ops[op->id] = twin;
+    for (uint32_t i = 0; i < op->result_count && i < twin->result_count; i++)
+        replay->values[op->results[i].id] = &twin->results[i];
+}
+
+static void pair_blocks(const tn_replay *replay, const tn_block *block, tn_block *twin) {
+    replay->values[block->label.id] = &twin->label;
+    for (uint32_t i = 0; i < block->argument_count && i < twin->argument_count; i++)
+        replay->values[block->arguments[i].id] = &twin->arguments[i];
+}
+
+void tn_replay_made(const tn_replay *replay, const tn_edit *edit, const tn_edit *twin) {
+    tn_replay_pair(replay, edit->made, twin->made);
+    if (edit->merge && twin->merge)
+        tn_replay_pair(replay, edit->merge, twin->merge);
+    if (edit->kind == TN_EDIT_SPLIT_EDGE)
+        pair_blocks(replay, edit->made->block, twin->made->block);
+    if (edit->kind == TN_EDIT_GUARD && edit->guard) {
+        pair_blocks(replay, edit->guard->instead, twin->guard->instead);
+        pair_blocks(replay, edit->guard->run, twin->guard->run);
+        pair_blocks(replay, edit->guard->after, twin->guard->after);
+        tn_replay_pair(replay, edit->guard->test, twin->guard->test);
+        tn_replay_pair(replay, edit->guard->run_end, twin->guard->run_end);
+    } else if (edit->kind == TN_EDIT_GUARD) {
+        const tn_region *arm = edit->made->block->region, *other = twin->made->block->region;
+        tn_replay_pair(replay, arm->owner, other->owner);
+        pair_blocks(replay, arm->first, other->first);
+        pair_blocks(replay, arm->next->first, other->next->first);
+    }
 }

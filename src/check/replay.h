@@ -39,7 +39,9 @@ tn_status tn_replay_value(const tn_replay *replay, const tn_value *value, tn_val
 // Makes `edit` speak of the target. `*is_known` is false if it names what the target lacks.
 tn_status tn_replay_translate(const tn_replay *replay, tn_edit *edit, bool *is_known);
 
-// Notes that `twin` is the counterpart of what `edit` made in the source.
-void tn_replay_made(const tn_replay *replay, const tn_edit *edit, tn_op *twin);
+// Notes that `twin` is the target's counterpart of `op`.
+void tn_replay_pair(const tn_replay *replay, const tn_op *op, tn_op *twin);
+// The same for all that two edits have made.
+void tn_replay_made(const tn_replay *replay, const tn_edit *edit, const tn_edit *twin);
 
 #endif

@@ -58,6 +58,7 @@ tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *mess
 // ---- The checks, one for each kind of evidence
 
 tn_status tn_check_cleanup(const tn_rewrite *rewrite);
+tn_status tn_check_halves(const tn_rewrite *rewrite);
 tn_status tn_check_scopes(const tn_rewrite *rewrite);
 tn_status tn_check_storage(const tn_rewrite *rewrite);
 tn_status tn_check_merges(const tn_rewrite *rewrite);
@@ -69,6 +70,7 @@ tn_status tn_check_frame(const tn_rewrite *rewrite);
 typedef enum tn_argument {
     TN_ARGUE_COUNTS,
     TN_ARGUE_CLEANUP,
+    TN_ARGUE_HALVES,
     TN_ARGUE_SCOPES,
     TN_ARGUE_STORAGE,
     TN_ARGUE_MERGES,

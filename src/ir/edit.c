@@ -131,6 +131,10 @@ tn_status tn_build_copy(tn_place place, tn_op *op, tn_op **out) {
     return build(place, (tn_edit){TN_EDIT_COPY, op}, out);
 }
 
+tn_status tn_build_phi(tn_block *block, tn_op **out) {
+    return build((tn_place){block, block->first}, (tn_edit){TN_EDIT_PHI}, out);
+}
+
 tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out) {
     return build(place, (tn_edit){TN_EDIT_COUNT, like, {value}}, out);
 }

@@ -42,15 +42,16 @@ typedef enum tn_edit_kind {
     TN_EDIT_GUARD,      // A branch round `op`. See tn_edit_guard.
     TN_EDIT_COPY,       // At `place`, as are the rest: `op` once more, with the same operands.
     TN_EDIT_NO_OP,      // One that does nothing, and has the successors of the call `op`.
-    TN_EDIT_COUNT,      // A retain or release like `op`, of values[0].
-    TN_EDIT_SLOT,       // A stack slot of the size and alignment of `type`, for the allocation
-                        // `op` if there is one.
-    TN_EDIT_VIEW,       // The slot values[0], of `type`, as the result of the allocation `op`.
-    TN_EDIT_BEGIN,      // The slot values[0] starts a new lifetime, with any bytes in it,
-    TN_EDIT_END,        // or ends one.
-    TN_EDIT_COMPUTE,    // The tn_operator `number` on values[0], and values[1] or `constant`.
-    TN_EDIT_OFFSET,     // The address `number` bytes into what values[0] points to.
-    TN_EDIT_LOAD,       // A value of `type` from values[0].
+    TN_EDIT_PHI,     // A phi of addresses, with null from each predecessor, in the blocks' order.
+    TN_EDIT_COUNT,   // A retain or release like `op`, of values[0].
+    TN_EDIT_SLOT,    // A stack slot of the size and alignment of `type`, for the allocation
+                     // `op` if there is one.
+    TN_EDIT_VIEW,    // The slot values[0], of `type`, as the result of the allocation `op`.
+    TN_EDIT_BEGIN,   // The slot values[0] starts a new lifetime, with any bytes in it,
+    TN_EDIT_END,     // or ends one.
+    TN_EDIT_COMPUTE, // The tn_operator `number` on values[0], and values[1] or `constant`.
+    TN_EDIT_OFFSET,  // The address `number` bytes into what values[0] points to.
+    TN_EDIT_LOAD,    // A value of `type` from values[0].
     TN_EDIT_LOAD_COUNT, // A word that other threads may count with, from values[0].
     TN_EDIT_STORE,      // values[0], of `type`, to values[1].
     TN_EDIT_COPY_BYTES, // To values[0], from values[1], as many as values[2] says.
@@ -132,6 +133,8 @@ tn_status tn_edit_guard(tn_op *op, tn_value *condition, tn_value *substitute, tn
 tn_status tn_edit_split_edge(tn_op *branch, uint32_t successor, tn_place *out);
 
 tn_status tn_build_copy(tn_place place, tn_op *op, tn_op **out);
+// For a format that `has_phis`.
+tn_status tn_build_phi(tn_block *block, tn_op **out);
 tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out);
 tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out);
 tn_status tn_build_slot_for(tn_place place, tn_op *allocation, tn_layout layout, tn_value **out);

@@ -30,6 +30,7 @@ struct tn_format {
     tn_format_id id;
     const char *comment;     // Starts a comment that runs to the end of the line.
     const char *label_sigil; // Stands before a block's name where it is used.
+    bool has_phis;           // And not block arguments.
     bool escapes_quotes;     // In a string, a backslash can stand before a quote.
     bool inlines_on_request; // It can spell TN_EDIT_INLINE_CALL.
 

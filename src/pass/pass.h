@@ -69,6 +69,7 @@ tn_status tn_run_verify(tn_pass *pass);
 tn_status tn_run_rename(tn_pass *pass);
 tn_status tn_run_guaranteed(tn_pass *pass);
 tn_status tn_run_cleanup(tn_pass *pass);
+tn_status tn_run_split(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
 tn_status tn_run_kernel_alloc(tn_pass *pass);
@@ -108,6 +109,7 @@ typedef enum tn_evidence {
     TN_NO_EVIDENCE,
     TN_EDITS_COUNTS,
     TN_ADDS_CLEANUP,
+    TN_SPLITS_COUNTS,
     TN_ERASES_SCOPES,
     TN_ERASES_STORAGE,
     TN_MERGES_BUFFERS,

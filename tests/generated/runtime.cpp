@@ -13,6 +13,7 @@ struct Object {
 namespace {
 uint64_t uses, deaths, counts, load, dice;
 long made, alive;
+bool may_leak;
 
 [[noreturn]] void fail(const char *what) {
     std::printf("FAULT %s\n", what);
@@ -61,6 +62,7 @@ void observe(long id) { id < 0 ? fail("use after free") : mix(uses, id); }
 void borrow(Object *o) { observe(o ? o->id : 0); }
 void consume(Object *o) { borrow(o), drop(o, 1); }
 void clobber() { drop(slots[0], 1), slots[0] = slots[1], slots[1] = make(); }
+void give_up() { may_leak = true; }
 void risky() {
     if (coin())
         clobber(), throw 0;
@@ -99,8 +101,9 @@ int main() {
             Object *b = run & 2 ? hold(a, 1) : make();
             (*function)(a, b, 2);
             drop(a, caller_holds), drop(b, caller_holds), drop(slots[0], 1), drop(slots[1], 1);
-            if (alive)
+            if (alive && !may_leak)
                 fail("leak");
+            load += alive, alive = 0, may_leak = false;
         }
         std::printf("%lx %lx %lu %lu\n", uses, deaths, counts, load);
         std::fflush(stdout);

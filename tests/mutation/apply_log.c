@@ -22,9 +22,9 @@ static const char *const kinds[] = {
     [TN_EDIT_SET_AMOUNT] = "amount",   [TN_EDIT_KEEP_OFF_FRAME] = "off-frame",
     [TN_EDIT_KEEP_CALL] = "keep-call", [TN_EDIT_SPLIT_EDGE] = "split",
     [TN_EDIT_COPY] = "copy",           [TN_EDIT_COUNT] = "count",
-    [TN_EDIT_SLOT] = "slot",           [TN_EDIT_OFFSET] = "offset",
+    [TN_EDIT_PHI] = "phi", [TN_EDIT_SLOT] = "slot",           [TN_EDIT_OFFSET] = "offset",
     [TN_EDIT_LOAD] = "load",           [TN_EDIT_STORE] = "store",
-    [TN_EDIT_BARRIER] = "barrier",
+    [TN_EDIT_BARRIER] = "barrier", [TN_EDIT_COMPUTE] = "compute", [TN_EDIT_GUARD] = "guard",
 };
 
 static tn_op *made[MAX_EDITS];

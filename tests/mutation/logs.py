@@ -25,11 +25,14 @@ SIGNATURES = {
     "split": "op number",
     "copy": "op place",
     "count": "op value place",
+    "phi": "place",
     "slot": "type place",
     "offset": "value number place",
     "load": "type value place",
     "store": "type value other place",
     "barrier": "value place",
+    "compute": "number value place",
+    "guard": "op value",
 }
 
 

@@ -63,7 +63,7 @@ static tn_status apply(const trial *t, const tn_edit *logged) {
         return TN_OK;
     TN_TRY(tn_edit_apply(t->function, &edit));
     if (edit.made)
-        tn_replay_made(&t->replay, logged, edit.made);
+        tn_replay_made(&t->replay, logged, &edit);
     return TN_OK;
 }
 

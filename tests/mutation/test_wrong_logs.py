@@ -89,6 +89,38 @@ wrong(
     code=["%other = load ptr, ptr %p", "store ptr %a, ptr %p ; keep"],
 )
 
+# ---- Counts that are split in two
+
+IS_SAME = 5  # See tn_operator.
+wrong = family(
+    "split",
+    """declare void @NRT_decref(ptr)
+    define void @f(ptr %p, ptr %q, i1 %c) { ; f
+    entry:
+      br i1 %c, label %other, label %join
+    other:
+      br label %join
+    join:
+      %v = phi ptr [ %p, %entry ], [ %q, %other ]
+      call void @NRT_decref(ptr %v) ; down
+      ret void
+    }""",
+    f"""$a = phi v; $b = phi v; set $a 0 %p; set $b 1 %q
+    $no_a = compute {IS_SAME} $a down; $first = count down $a down; guard $first $no_a
+    $no_b = compute {IS_SAME} $b down; $second = count down $b down; guard $second $no_b
+    erase down""",
+)
+wrong("v", "are not that value and null", edits=["set $b 1 %q", "set $b 1 %p"])
+wrong("v", "are not that value and null", edits=["set $b 1 %q", "set $b 1 %q; set $a 1 %q"])
+wrong("v", "are not that value and null", edits=["; set $b 1 %q", ""])
+wrong("f", "no part of splitting a count", edits=["guard $second $no_b", "guard $second $no_a"])
+wrong("f", "no part of splitting a count", edits=["erase down", ""])
+wrong(
+    "keep",
+    "takes a reference from a value that was halved",
+    code=["ret void", "store ptr %v, ptr %p ; keep\n ret void"],
+)
+
 # ---- Scopes
 
 PINNING = """

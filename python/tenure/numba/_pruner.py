@@ -121,7 +121,7 @@ def _after_inlining(library: Any) -> None:
     if not _uses_runtime(library._final_module):
         return
     text = str(library._final_module)
-    pruned = _prune(library, text)
+    pruned = _prune(library, text, "split", "refcount")
     if pruned != text:
         library._final_module = _parse(pruned, library._final_module)
     if not gives_slots():

@@ -155,6 +155,24 @@ static tn_status destroy(tn_function *function, tn_edit *edit) {
                  TN_SHOW(metadata));
 }
 
+static tn_status phi_of_nulls(tn_function *function, tn_edit *edit) {
+    tn_arena *arena = function->arena;
+    tn_value *target = &edit->place.block->label;
+    TN_VEC(tn_value *) labels = {0};
+    tn_text text = tn_text_of("%r = phi ptr");
+    tn_error error;
+    for (tn_block *from = target->block->region->first; from; from = from->next) {
+        for (uint32_t i = 0; i < from->last->label_count; i++) {
+            if (from->last->labels[i].value != target)
+                continue;
+            TN_TRY(tn_arena_print(arena, &text, "%s%s [ null, %%%u ]", text.data,
+                                  labels.count ? "," : "", labels.count));
+            TN_PUSH(arena, labels, &from->label);
+        }
+    }
+    return tn_llvm_read_op(function, text, labels.items, labels.count, &error, &edit->made);
+}
+
 // The two edges stay, so no phi changes. LLVM makes a plain branch of it.
 static tn_status invoke_nothing(tn_function *function, tn_edit *edit) {
     const tn_use *labels = edit->op->labels;
@@ -207,6 +225,7 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_INLINE_CALL: return steer_inliner(op, " alwaysinline");
     case TN_EDIT_DROP_TAIL: return drop_tail(op);
     case TN_EDIT_GUARD: return guard(function, edit);
+    case TN_EDIT_PHI: return phi_of_nulls(function, edit);
     case TN_EDIT_NO_OP: return invoke_nothing(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_BEGIN: return mark_lifetime(function, edit, LIFETIME_START);

@@ -100,6 +100,7 @@ const tn_format tn_llvm_format = {
     .id = TN_FORMAT_LLVM,
     .comment = ";",
     .label_sigil = "%",
+    .has_phis = true,
     .inlines_on_request = true,
     .read_outline = tn_llvm_read_outline,
     .read_body = tn_llvm_read_body,

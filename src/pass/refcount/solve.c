@@ -46,7 +46,10 @@ static void set_range(const tn_plan *plan, tn_step *step) {
     step->max_growth = TN_MAX(delta, 0);
     if (step->kind != TN_STEP_EDGE)
         return;
-    bool may_insert = step->is_placeable && plan->may_insert;
+    // A null input gives a phi a deficit for which no retain was erased.
+    bool may_lack_retain =
+        !hoists && web_of(plan, step)->has_null && plan->points.items[root->first_point].is_phi;
+    bool may_insert = step->is_placeable && plan->may_insert && !may_lack_retain;
     if (hoists) {
         step->min_growth = 0;
         step->max_growth = may_insert && root->release ? TN_MANY : delta;
@@ -250,12 +253,11 @@ static tn_status solve(tn_plan *plan, tn_web *web) {
 }
 
 // An inserted operation must stand for an erased one on every path. An operation that counts by
-// several, or a null input, can give a deficit without any being erased.
+// several can give a deficit without any being erased.
 static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
     enum { INSERTED_PER_ERASED = 8 };
     web->grows_on_null = false;
-    plan->may_insert = !web->has_amounts && !web->has_mixed_counts &&
-                       (!web->has_null || plan->round == TN_ROUND_HOIST);
+    plan->may_insert = !web->has_amounts && !web->has_mixed_counts;
     TN_TRY(solve(plan, web));
     tally edits = count_edits(plan, web);
     if (!plan->may_insert || edits.inserted <= INSERTED_PER_ERASED * edits.erased)
