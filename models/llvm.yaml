@@ -14,6 +14,9 @@ stack:
     - tanh tanhf asin asinf acos acosf atan atanf atan2 atan2f asinh asinhf acosh acoshf atanh
     - atanhf erf erff erfc erfcf lgamma lgammaf tgamma tgammaf ldexp ldexpf frexp frexpf nextafter
     - nextafterf
+    - _FortranAioBegin* _FortranAioEndIoStatement _FortranAioOutputReal* _FortranAioOutputInteger*
+    - _FortranAioOutputAscii _FortranAioOutputLogical _FortranAioOutputComplex*
+    - _FortranAStopStatement* _FortranAReportFatalUserError
     - _ZSt20__throw_length_errorPKc _ZSt17__throw_bad_allocv _ZSt28__throw_bad_array_new_lengthv
 
 operations:

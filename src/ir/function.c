@@ -1,5 +1,6 @@
 // Functions: reading their bodies on demand, their names and their constants.
 #include "ir/format.h"
+#include "support/scan.h"
 
 tn_status tn_report(tn_reporter *reporter, tn_status status, const char *file, tn_text text) {
     if (status == TN_OK)
@@ -116,7 +117,8 @@ void tn_function_doubt(tn_function *function, const char *at, const char *reason
 uint32_t tn_first_free_name(tn_text text) {
     uint32_t first = 1;
     const char *end = tn_text_end(text);
-    for (const char *at = text.data; (at = tn_text_find(tn_text_between(at, end), "tn"));) {
+    for (const char *at = text.data;
+         (at = tn_scan_text(tn_text_between(at, end), tn_text_of("tn")));) {
         const char *digits = at += 2;
         while (at < end && tn_is_digit(*at))
             at++;

@@ -96,7 +96,13 @@ struct tn_role {
 typedef struct tn_roles {
     tn_map exact;
     TN_VEC(const tn_role *) patterns;
+    uint64_t initials; // See tn_initial_bit. Most names start like no pattern.
 } tn_roles;
+
+// A bit that depends on the first character. The pattern `*` has all.
+static inline uint64_t tn_initial_bit(tn_text name) {
+    return name.size && *name.data != '*' ? (uint64_t)1 << (uint8_t)*name.data % 64 : UINT64_MAX;
+}
 
 // Lists of names. Their roles say nothing.
 typedef struct tn_stack_facts {

@@ -12,6 +12,7 @@ static const struct {
 static tn_status add_role(tn_roles *roles, tn_arena *arena, const tn_role *role) {
     if (!tn_text_ends(role->name, "*"))
         return tn_map_put(&roles->exact, arena, role->name, (void *)role);
+    roles->initials |= tn_initial_bit(role->name);
     TN_PUSH(arena, roles->patterns, role);
     return TN_OK;
 }

@@ -11,7 +11,7 @@ unsigned tn_role_topics(const tn_role *role) {
 
 const tn_role *tn_roles_find(const tn_roles *roles, tn_text name) {
     const tn_role *best = tn_map_get(&roles->exact, name);
-    if (best)
+    if (best || !(roles->initials & tn_initial_bit(name)))
         return best;
     TN_EACH (pattern, roles->patterns) {
         tn_text prefix = {(*pattern)->name.data, (*pattern)->name.size - 1};

@@ -8,6 +8,7 @@ typedef struct reader {
     tn_llvm_module *data;
     tn_function *outline;
     tn_functions functions;
+    bool has_coroutines;
 } reader;
 
 static bool starts_line(const tn_llvm_parser *p) {
@@ -190,6 +191,7 @@ static tn_status read_signature(reader *r, tn_function *function) {
             function->result_parameter = signature->count;
     }
     function->format_data = signature;
+    r->has_coroutines |= signature->promises & TN_LLVM_COROUTINE;
     function->is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
     function->has_small_stack = r->data->has_small_stack;
     function->keeps_heap = signature->promises & TN_LLVM_KEEPS_HEAP;
@@ -337,7 +339,6 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
     }
     find_block_addresses(&r);
     // Only the frame pass asks, and the search takes time.
-    r.data->relies_on_identity = tn_scan_text(module->text, tn_text_of("@llvm.coro.begin")) &&
-                                 tn_llvm_relies_on_identity(module->text);
+    r.data->relies_on_identity = !r.has_coroutines || tn_llvm_relies_on_identity(module->text);
     return TN_OK;
 }

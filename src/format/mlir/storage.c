@@ -120,7 +120,19 @@ static bool test_pieces(const void *subject, const tn_test *test, bool is_requir
 
 // Most operations lack even the words of the forbidden patterns, and so need not be cut up.
 static bool test_words(const void *subject, const tn_test *test, bool is_required) {
-    return !is_required && tn_scan_text(*(const tn_text *)subject, test->word);
+    tn_text text = *(const tn_text *)subject;
+    if (is_required || !tn_scan_text(text, test->word))
+        return false;
+    // Any match has the pattern's characters in order, but `!a.b` may also be spelled `!a<b>`.
+    const char *at = text.data, *end = tn_text_end(text);
+    for (size_t i = 0; at && i < test->pattern.size; i++) {
+        char wanted = test->pattern.data[i];
+        if (wanted == '*' || wanted == '.' || (uint8_t)wanted <= ' ')
+            continue;
+        at = memchr(at, wanted, (size_t)(end - at));
+        at = at ? at + 1 : NULL;
+    }
+    return at != NULL;
 }
 
 // Whether `text` may name an alias, or with `types_only` the alias of a type.
