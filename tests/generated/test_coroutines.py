@@ -45,7 +45,8 @@ def build(name, text, *flags, launcher=()):
 
 def compare(source, before, after):
     if after.lines != before.lines:
-        # Clang itself can read a coroutine's result from its freed frame.
+        # Clang itself can read a coroutine's result from its freed frame, or subtract two
+        # addresses of one buffer from different stacks.
         truth = build("truth.cpp", source, "-O0").lines
         lines = zip(truth, before.lines, after.lines, strict=True)
         assert [ours for right, clangs, ours in lines if clangs == right != ours] == []
