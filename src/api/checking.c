@@ -1,6 +1,7 @@
 // Runs the checker: on modules, and on each pass of a run.
 #include "api/checking.h"
 #include "check/rewrite.h"
+#include "check/temporaries/escape.h"
 #include "format/writer.h"
 
 // ---- After each pass
@@ -80,7 +81,8 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         [TN_EDITS_COUNTS] = TN_ARGUE_COUNTS,    [TN_ADDS_CLEANUP] = TN_ARGUE_CLEANUP,
         [TN_SPLITS_COUNTS] = TN_ARGUE_HALVES,   [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,
         [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE, [TN_MERGES_BUFFERS] = TN_ARGUE_MERGES,
-        [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,
+        [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,    [TN_MOVES_TO_STACK] = TN_ARGUE_TEMPORARIES,
+        [TN_REUSES_BLOCKS] = TN_ARGUE_REUSE,
     };
     tn_checker checker = {&pass->scratch, pass->keep, callees};
     TN_EACH (function, *group)
@@ -99,6 +101,8 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         tn_arena_mark mark = tn_arena_save(&pass->scratch);
         if (log.edits.count || !is_as_listed(function, &before->listing))
             TN_TRY(check_pass(&checker, pass, before, &log, arguments[evidence]));
+        else if (evidence == TN_MOVES_TO_STACK && function->callers_topics & TN_TOPIC_BLOCKS)
+            TN_TRY(tn_find_pointer_rules(&checker, function));
         tn_arena_rewind(&pass->scratch, mark);
     }
     TN_EACH (line, checker.lines)

@@ -12,12 +12,15 @@ typedef struct tn_report_line {
     const char *at, *message;
 } tn_report_line;
 
+typedef struct tn_pointer_rules tn_pointer_rules;
+
 // What a call of a function does, by the checker's own reading.
 typedef struct tn_callee {
     bool is_known;
     uint8_t effects;
     uint32_t parameter_count;
     uint8_t *modes;
+    const tn_pointer_rules *pointers; // NULL unless the escape analysis has them.
 } tn_callee;
 
 typedef struct tn_checker {

@@ -2,11 +2,13 @@
 // and hands the two versions to the check for that kind of pass.
 #include "check/rewrite.h"
 
-#define KIND(name) (1U << TN_EDIT_##name)
+#define KIND(name) ((uint64_t)1 << TN_EDIT_##name)
 
 static const struct {
-    unsigned edits; // A bit for each kind that the argument covers.
+    uint64_t edits; // A bit for each kind that the argument covers.
     tn_status (*check)(const tn_rewrite *rewrite);
+    // Optional. It sees the function before the log is replayed.
+    tn_status (*prepare)(tn_rewrite *rewrite, const tn_replay *replay, const tn_edit_log *log);
 } arguments[] = {
     [TN_ARGUE_COUNTS] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_AMOUNT) | KIND(SPLIT_EDGE) |
                          KIND(COUNT) | KIND(NO_OP)},
@@ -21,6 +23,15 @@ static const struct {
                             KIND(KEEP_CALL) | KIND(SPLIT_EDGE) | KIND(COPY) | KIND(SLOT) |
                             KIND(OFFSET) | KIND(LOAD) | KIND(STORE) | KIND(BARRIER),
                         tn_check_frame},
+    [TN_ARGUE_TEMPORARIES] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_OPERAND) | KIND(DROP_TAIL) |
+                                  KIND(GUARD) | KIND(COPY) | KIND(COUNT) | KIND(SLOT) | KIND(VIEW) |
+                                  KIND(BEGIN) | KIND(END) | KIND(COMPUTE) | KIND(OFFSET) |
+                                  KIND(LOAD) | KIND(LOAD_COUNT) | KIND(STORE) | KIND(COPY_BYTES) |
+                                  KIND(DESTROY) | KIND(FREEZE) | KIND(PREFER_CALL) | KIND(NO_OP),
+                              tn_check_temporaries, tn_prepare_temporaries},
+    [TN_ARGUE_REUSE] = {KIND(GUARD) | KIND(COUNT) | KIND(SLOT) | KIND(COMPUTE) | KIND(OFFSET) |
+                            KIND(LOAD) | KIND(LOAD_COUNT) | KIND(STORE) | KIND(BARRIER),
+                        tn_check_reuse, tn_prepare_reuse},
 };
 
 tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *message) {
@@ -40,11 +51,17 @@ static tn_status add_changes(tn_rewrite *r) {
 // While the log is replayed, `operands` has the old operands and the IR the new ones.
 static tn_status save_operands(tn_rewrite *r, const tn_op *op) {
     tn_change *change = &r->changes.items[op->id];
-    if (change->operands || change->maker)
+    if (change->operands || op->id >= r->old_op_count)
         return TN_OK;
     TN_NEW(r->arena, change->operands, op->operand_count);
     for (uint32_t i = 0; i < op->operand_count; i++)
         change->operands[i] = tn_op_input(op, i);
+    return TN_OK;
+}
+
+static tn_status save_users(tn_rewrite *r, const tn_value *value) {
+    for (const tn_use *use = value->uses; use; use = use->next)
+        TN_TRY(save_operands(r, use->owner));
     return TN_OK;
 }
 
@@ -77,10 +94,18 @@ static tn_status replay_edit(tn_rewrite *r, tn_edit *edit) {
     case TN_EDIT_KEEP_OFF_FRAME: r->changes.items[op->id].is_off_frame = true; return TN_OK;
     case TN_EDIT_KEEP_CALL: r->changes.items[op->id].is_kept_call = true; return TN_OK;
     case TN_EDIT_DROP_OPERAND: return save_operands(r, op);
-    case TN_EDIT_SET_OPERAND: TN_TRY(save_operands(r, op)); break;
+    case TN_EDIT_SET_OPERAND:
+        r->changes.items[op->id].is_given_another = true;
+        TN_TRY(save_operands(r, op));
+        break;
     case TN_EDIT_REPLACE:
-        for (const tn_use *use = edit->values[0]->uses; use; use = use->next)
-            TN_TRY(save_operands(r, use->owner));
+        if (tn_value_op(edit->values[0]) && !tn_change_of(r, edit->values[0]->op)->replacement)
+            r->changes.items[edit->values[0]->op->id].replacement = edit->values[1];
+        TN_TRY(save_users(r, edit->values[0]));
+        break;
+    case TN_EDIT_GUARD:
+        if (op->result_count)
+            TN_TRY(save_users(r, op->results));
         break;
     default: break;
     }
@@ -88,6 +113,8 @@ static tn_status replay_edit(tn_rewrite *r, tn_edit *edit) {
     TN_TRY(add_changes(r));
     if (edit->made)
         r->changes.items[edit->made->id].maker = edit;
+    if (edit->merge)
+        r->changes.items[edit->merge->id].maker = edit;
     return TN_OK;
 }
 
@@ -96,7 +123,7 @@ static tn_status refuse_unlogged(const tn_rewrite *r, const tn_op *op) {
 }
 
 static tn_status replay_log(tn_rewrite *r, const tn_replay *replay, const tn_edit_log *log,
-                            unsigned allowed) {
+                            uint64_t allowed) {
     TN_NEW(r->arena, r->edits, log->edits.count);
     TN_RESERVE(r->arena, r->changes, r->function->op_count + log->edits.count);
     TN_TRY(add_changes(r));
@@ -158,6 +185,10 @@ static tn_status compare_with_result(const tn_rewrite *r, const tn_replay *repla
         twin = next_to_compare(r, twin);
         if (!op && !twin)
             return TN_OK;
+        // A format may need more operations to spell an edit, such as one for a constant.
+        if (op && twin && !replay->ops[op->id] && twin->id >= r->old_op_count &&
+            !tn_change_of(r, twin)->maker && op->role == twin->role)
+            tn_replay_pair(replay, op, (tn_op *)twin);
         agrees = op && twin && replay->ops[op->id] == twin && op->amount == twin->amount &&
                  replay->values[op->block->label.id] == &twin->block->label;
         if (agrees)
@@ -168,7 +199,10 @@ static tn_status compare_with_result(const tn_rewrite *r, const tn_replay *repla
 
 tn_status tn_check_log(tn_checker *checker, const tn_replay *replay, const tn_edit_log *log,
                        tn_argument argument) {
-    tn_rewrite r = {checker, checker->scratch, replay->target};
+    tn_rewrite r = {checker, checker->scratch, replay->target,
+                    .old_op_count = replay->target->op_count};
+    if (arguments[argument].prepare)
+        TN_TRY(arguments[argument].prepare(&r, replay, log));
     // Counts are proved on the two versions apart, as they are for two modules.
     if (argument == TN_ARGUE_COUNTS)
         TN_TRY(

@@ -60,7 +60,7 @@ static bool add_accesses(const merge *m, const tn_op *op, unsigned *reads, unsig
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         unsigned named = named_by(m, use->value);
         if (named != TEMPORARY && use->access != TN_ACCESS_FREE && !tn_op_is_pure(op) &&
-            m->is_replaced[origin_of(use->value)->id])
+            !tn_is_erased(m->rewrite, op) && m->is_replaced[origin_of(use->value)->id])
             *reads |= THIRD;
         if (use->access == TN_ACCESS_READ || use->access == TN_ACCESS_SOURCE)
             *reads |= named;

@@ -182,7 +182,8 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
     enum { MAX_ROUNDS = 32 };
     TN_EACH (member, *group) {
         tn_callee *callee = &checker->callees[(*member)->index];
-        *callee = (tn_callee){true, 0, (*member)->root->regions->first->argument_count, NULL};
+        *callee = (tn_callee){true, 0, (*member)->root->regions->first->argument_count, NULL,
+                              callee->pointers};
         TN_NEW(checker->keep, callee->modes, callee->parameter_count);
         memset(callee->modes, TN_MODE_BORROW, callee->parameter_count);
     }

@@ -17,7 +17,9 @@
 typedef struct tn_change {
     const tn_edit *maker; // Of a new one.
     tn_value **operands;  // Set if any of an old one's has changed. NULL for one that was dropped.
+    const tn_value *replacement; // Of its result.
     bool is_erased, is_off_frame, is_kept_call;
+    bool is_given_another; // An operand was set, and not just replaced as in all other uses.
 } tn_change;
 
 typedef struct tn_rewrite {
@@ -27,6 +29,8 @@ typedef struct tn_rewrite {
     TN_VEC(tn_change) changes; // By `id`.
     tn_edit *edits;            // The log, as it was replayed on `function`.
     uint32_t edit_count;
+    uint32_t old_op_count; // The new operations have the higher `id`s.
+    void *prepared;        // What a check has found out before the log was replayed.
 } tn_rewrite;
 
 static inline const tn_change *tn_change_of(const tn_rewrite *rewrite, const tn_op *op) {
@@ -63,6 +67,11 @@ tn_status tn_check_scopes(const tn_rewrite *rewrite);
 tn_status tn_check_storage(const tn_rewrite *rewrite);
 tn_status tn_check_merges(const tn_rewrite *rewrite);
 tn_status tn_check_frame(const tn_rewrite *rewrite);
+tn_status tn_prepare_temporaries(tn_rewrite *rewrite, const tn_replay *replay,
+                                 const tn_edit_log *log);
+tn_status tn_check_temporaries(const tn_rewrite *rewrite);
+tn_status tn_prepare_reuse(tn_rewrite *rewrite, const tn_replay *replay, const tn_edit_log *log);
+tn_status tn_check_reuse(const tn_rewrite *rewrite);
 
 // ---- log.c
 
@@ -75,6 +84,8 @@ typedef enum tn_argument {
     TN_ARGUE_STORAGE,
     TN_ARGUE_MERGES,
     TN_ARGUE_FRAME,
+    TN_ARGUE_TEMPORARIES,
+    TN_ARGUE_REUSE,
 } tn_argument;
 
 // Validates the log of the function in `replay->source`. `replay->target` is that function as it

@@ -14,19 +14,21 @@
 
 typedef struct storage {
     const tn_rewrite *rewrite;
-    tn_points_to sets;         // Each erased allocation is a place.
-    uint32_t elsewhere;        // A variable that points there.
-    tn_ops allocations;        // By place; NULL where there is none.
+    tn_points_to sets; // Each erased allocation is an object. A value's variable is its `id`.
     uint32_t *written_through; // By `id` of a deep write: a variable for what its target held.
 } storage;
 
 // ---- Constraints
 
-static tn_status add_place(storage *s, tn_op *allocation, uint32_t variable) {
-    uint32_t place;
-    TN_TRY(tn_new_place(&s->sets, &place));
-    TN_PUSH(s->rewrite->arena, s->allocations, allocation);
-    return tn_point_to(&s->sets, variable, place);
+static tn_status add_object(storage *s, bool is_counted, uint32_t variable) {
+    uint32_t object;
+    TN_TRY(tn_new_object(&s->sets, &object));
+    s->sets.objects.items[object].is_counted = is_counted;
+    return tn_point_to(&s->sets, variable, tn_place_at(object, TN_ANY_WORD));
+}
+
+static tn_status relate(storage *s, uint32_t variable, tn_relation relation, uint32_t other) {
+    return tn_constrain(&s->sets, variable, (tn_constraint){other, (uint8_t)relation});
 }
 
 static bool passes_on(const tn_use *use) {
@@ -41,33 +43,33 @@ static bool is_null(const tn_function *function, const tn_value *value) {
 
 static tn_status constrain_result(storage *s, tn_op *op, const tn_value *result) {
     if (tn_op_allocates(op) && tn_is_erased(s->rewrite, op))
-        return add_place(s, op, result->id);
+        return add_object(s, result->owned, result->id);
     bool is_explained = is_null(op->function, result);
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         // Arithmetic can make any address from null.
         bool is_arithmetic = op->kind == TN_KIND_PLAIN && op->flags & TN_OP_CHEAP &&
                              use->value->flags & TN_VALUE_NULL;
         if (use->access == TN_ACCESS_READ)
-            TN_TRY(tn_add_load(&s->sets, result->id, use->value->id));
+            TN_TRY(relate(s, use->value->id, TN_LOADS, result->id));
         else if (passes_on(use) && !is_arithmetic)
-            TN_TRY(tn_add_copy(&s->sets, result->id, use->value->id));
+            TN_TRY(relate(s, use->value->id, TN_COPIES, result->id));
         else
             continue;
         is_explained = true;
     }
-    return is_explained ? TN_OK : tn_point_to(&s->sets, result->id, TN_ELSEWHERE);
+    return is_explained ? TN_OK : relate(s, s->sets.elsewhere, TN_COPIES, result->id);
 }
 
 // A runtime puts storage of its own in the descriptor, and anything at all in what that points to.
 static tn_status constrain_deep_write(storage *s, const tn_use *target) {
     uint32_t own, *held = &s->written_through[target->owner->id];
     if (*held == TN_NONE)
-        TN_TRY(tn_new_variable(&s->sets, held));
-    TN_TRY(tn_new_variable(&s->sets, &own));
-    TN_TRY(add_place(s, NULL, own));
-    TN_TRY(tn_add_store(&s->sets, target->value->id, own));
-    TN_TRY(tn_add_load(&s->sets, *held, target->value->id));
-    return tn_add_store(&s->sets, *held, s->elsewhere);
+        TN_TRY(tn_new_variables(&s->sets, 1, held));
+    TN_TRY(tn_new_variables(&s->sets, 1, &own));
+    TN_TRY(add_object(s, false, own));
+    TN_TRY(relate(s, target->value->id, TN_STORES, own));
+    TN_TRY(relate(s, target->value->id, TN_LOADS, *held));
+    return relate(s, *held, TN_STORES, s->sets.elsewhere);
 }
 
 static tn_status constrain_write(storage *s, const tn_use *target) {
@@ -76,15 +78,20 @@ static tn_status constrain_write(storage *s, const tn_use *target) {
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         uint32_t source = use->value->id;
         if (use->access == TN_ACCESS_SOURCE) {
-            TN_TRY(tn_new_variable(&s->sets, &source));
-            TN_TRY(tn_add_load(&s->sets, source, use->value->id));
+            TN_TRY(tn_new_variables(&s->sets, 1, &source));
+            TN_TRY(relate(s, use->value->id, TN_LOADS, source));
         } else if (use->access != TN_ACCESS_STORED) {
             continue;
         }
         is_explained = true;
-        TN_TRY(tn_add_store(&s->sets, target->value->id, source));
+        TN_TRY(relate(s, target->value->id, TN_STORES, source));
     }
-    return is_explained ? TN_OK : tn_add_store(&s->sets, target->value->id, s->elsewhere);
+    return is_explained ? TN_OK : relate(s, target->value->id, TN_STORES, s->sets.elsewhere);
+}
+
+static bool is_dropped_copy(const tn_rewrite *r, const tn_value *value) {
+    return tn_value_is_private_copy(value) &&
+           !tn_new_input(r, value->block->region->owner, value->member - 1);
 }
 
 static tn_status constrain(storage *s, tn_op *op) {
@@ -92,13 +99,11 @@ static tn_status constrain(storage *s, tn_op *op) {
         const tn_value *value = use->value, *copy = tn_use_private_copy(use);
         if (value->kind != TN_VALUE_RESULT && !tn_value_is_private_copy(value) &&
             !is_null(op->function, value))
-            TN_TRY(tn_point_to(&s->sets, value->id, TN_ELSEWHERE));
-        if (copy)
-            TN_TRY(tn_add_copy(&s->sets, copy->id,
-                               tn_is_erased(s->rewrite, op) ||
-                                       !tn_new_input(s->rewrite, op, (uint32_t)tn_use_index(use))
-                                   ? value->id
-                                   : s->elsewhere));
+            TN_TRY(relate(s, s->sets.elsewhere, TN_COPIES, value->id));
+        if (copy) {
+            bool goes = tn_is_erased(s->rewrite, op) || is_dropped_copy(s->rewrite, copy);
+            TN_TRY(relate(s, goes ? value->id : s->sets.elsewhere, TN_COPIES, copy->id));
+        }
         if (use->access == TN_ACCESS_WRITE && tn_is_erased(s->rewrite, op))
             TN_TRY(constrain_write(s, use));
         if (use->access == TN_ACCESS_DEEP && tn_is_erased(s->rewrite, op))
@@ -140,7 +145,7 @@ static bool is_required(const tn_rewrite *r, const tn_op *op) {
 static bool counts_other_storage(const storage *s, const tn_op *count) {
     const tn_indices *places = tn_places_of(&s->sets, tn_op_input(count, 0)->id);
     TN_EACH (place, *places)
-        if (s->allocations.items[*place] && s->allocations.items[*place]->results->owned)
+        if (s->sets.objects.items[tn_object_at(*place)].is_counted)
             return false;
     return places->count > 0;
 }
@@ -185,11 +190,6 @@ static tn_status is_answer(const tn_rewrite *r, const tn_op *test, const tn_valu
     return TN_OK;
 }
 
-static bool is_dropped_copy(const tn_rewrite *r, const tn_value *value) {
-    return tn_value_is_private_copy(value) &&
-           !tn_new_input(r, value->block->region->owner, value->member - 1);
-}
-
 static tn_status check_kept(const tn_rewrite *r, const tn_op *op) {
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const tn_use *use = &op->operands[i];
@@ -211,9 +211,7 @@ static tn_status check_kept(const tn_rewrite *r, const tn_op *op) {
 tn_status tn_check_storage(const tn_rewrite *r) {
     storage s = {r};
     tn_op *root = r->function->root;
-    TN_TRY(tn_points_to_init(r->function, r->arena, &s.sets));
-    TN_PUSH(r->arena, s.allocations, NULL);
-    s.elsewhere = s.sets.contents.items[TN_ELSEWHERE];
+    TN_TRY(tn_points_to_init(r->function->value_count, r->arena, &s.sets));
     TN_NEW_NONE(r->arena, s.written_through, r->function->op_count);
     for (tn_op *op = root; (op = tn_walk_next(op));)
         TN_TRY(constrain(&s, op));

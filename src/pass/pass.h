@@ -114,6 +114,8 @@ typedef enum tn_evidence {
     TN_ERASES_STORAGE,
     TN_MERGES_BUFFERS,
     TN_SHRINKS_FRAME,
+    TN_MOVES_TO_STACK,
+    TN_REUSES_BLOCKS,
 } tn_evidence;
 
 // Is called around each pass on functions that call each other. It adds to the pass's findings.

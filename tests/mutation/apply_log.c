@@ -3,28 +3,45 @@
 // Has the checker judge a log as the pass's work on the function @f. Prints `LINE: MESSAGE` on
 // standard error unless it is proved. The log has an edit on each line:
 //
-//     KIND OPERATION VALUE VALUE NUMBER TYPE PLACE
+//     KIND OPERATION VALUE VALUE NUMBER TYPE PLACE VALUE CONSTANT
 //
 // An operation or a place is a line of the file. A value is `%name`, or else a constant. Any of the
-// three may be `$N`, for what edit number N has made. A type is that of a value, or
-// `SIZE/ALIGNMENT`.
+// three may be `$N`, for what edit number N has made. A type is that of a value, `word`, `address`
+// or `SIZE/ALIGNMENT`.
 // `-` stands for nothing. A kind that starts with `!` is kept out of the log.
 #include "harness.h"
 
 #include <err.h>
 #include <stdio.h>
 
-enum { MAX_EDITS = 64 };
+enum { MAX_EDITS = 128, WORDS = 9 };
 
 static const char *const kinds[] = {
-    [TN_EDIT_ERASE] = "erase",         [TN_EDIT_REPLACE] = "replace",
-    [TN_EDIT_SET_OPERAND] = "set",     [TN_EDIT_DROP_OPERAND] = "drop",
-    [TN_EDIT_SET_AMOUNT] = "amount",   [TN_EDIT_KEEP_OFF_FRAME] = "off-frame",
-    [TN_EDIT_KEEP_CALL] = "keep-call", [TN_EDIT_SPLIT_EDGE] = "split",
-    [TN_EDIT_COPY] = "copy",           [TN_EDIT_COUNT] = "count",
-    [TN_EDIT_PHI] = "phi", [TN_EDIT_SLOT] = "slot",           [TN_EDIT_OFFSET] = "offset",
-    [TN_EDIT_LOAD] = "load",           [TN_EDIT_STORE] = "store",
-    [TN_EDIT_BARRIER] = "barrier", [TN_EDIT_COMPUTE] = "compute", [TN_EDIT_GUARD] = "guard",
+    [TN_EDIT_ERASE] = "erase",
+    [TN_EDIT_REPLACE] = "replace",
+    [TN_EDIT_SET_OPERAND] = "set",
+    [TN_EDIT_DROP_OPERAND] = "drop",
+    [TN_EDIT_SET_AMOUNT] = "amount",
+    [TN_EDIT_KEEP_OFF_FRAME] = "off-frame",
+    [TN_EDIT_KEEP_CALL] = "keep-call",
+    [TN_EDIT_SPLIT_EDGE] = "split",
+    [TN_EDIT_COPY] = "copy",
+    [TN_EDIT_COUNT] = "count",
+    [TN_EDIT_SLOT] = "slot",
+    [TN_EDIT_OFFSET] = "offset",
+    [TN_EDIT_LOAD] = "load",
+    [TN_EDIT_STORE] = "store",
+    [TN_EDIT_BARRIER] = "barrier",
+    [TN_EDIT_DROP_TAIL] = "drop-tail",
+    [TN_EDIT_GUARD] = "guard",
+    [TN_EDIT_BEGIN] = "begin",
+    [TN_EDIT_END] = "end",
+    [TN_EDIT_COMPUTE] = "compute",
+    [TN_EDIT_DESTROY] = "destroy",
+    [TN_EDIT_COPY_BYTES] = "copy-bytes",
+    [TN_EDIT_LOAD_COUNT] = "load-count",
+    [TN_EDIT_PHI] = "phi",
+    [TN_EDIT_FREEZE] = "freeze",
 };
 
 static tn_op *made[MAX_EDITS];
@@ -40,7 +57,7 @@ static tn_op *op_of(const trial *t, const char *word) {
     if (*word == '-' || *word == '$')
         return *word == '$' ? made[number_of(word + 1)] : NULL;
     TN_EACH (op, t->replay.source->ops)
-        if (line_of(t, t->replay.ops[(*op)->id]->text) == number_of(word))
+        if (line_of(t, tn_op_position(t->replay.ops[(*op)->id])) == number_of(word))
             return t->replay.ops[(*op)->id];
     errx(1, "line %s has no operation", word);
 }
@@ -53,13 +70,14 @@ static tn_status value_of(const trial *t, const char *word, tn_value **out) {
             *out = t->replay.values[(*value)->id];
     if (*word == '%' && !*out)
         errx(1, "there is no %s", word);
-    if (*out || *word == '-')
+    if (*out || strcmp(word, "-") == 0)
         return TN_OK;
     TN_TRY(tn_arena_copy(t->function->arena, tn_text_of(word), &spelling));
-    return tn_function_constant(t->function, spelling, out);
+    return tn_text_is(spelling, "null") ? tn_constant_null(t->function, out)
+                                        : tn_function_constant(t->function, spelling, out);
 }
 
-static tn_status read_edit(const trial *t, char words[7][64], tn_edit *out) {
+static tn_status read_edit(const trial *t, char words[WORDS][64], tn_edit *out) {
     tn_value *typed;
     const char *kind = words[0] + (*words[0] == '!'), *slash = strchr(words[5], '/');
     while (!kinds[out->kind] || strcmp(kinds[out->kind], kind) != 0)
@@ -68,8 +86,13 @@ static tn_status read_edit(const trial *t, char words[7][64], tn_edit *out) {
     out->op = op_of(t, words[1]);
     TN_TRY(value_of(t, words[2], &out->values[0]));
     TN_TRY(value_of(t, words[3], &out->values[1]));
+    TN_TRY(value_of(t, words[7], &out->values[2]));
     out->number = number_of(words[4]);
-    TN_TRY(value_of(t, slash ? "-" : words[5], &typed));
+    out->constant = strtoll(words[8], NULL, 10);
+    bool is_word = strcmp(words[5], "word") == 0 || strcmp(words[5], "address") == 0;
+    TN_TRY(value_of(t, slash || is_word ? "-" : words[5], &typed));
+    if (is_word)
+        out->type = tn_word_type(*words[5] == 'w' ? TN_TYPE_INTEGER : TN_TYPE_POINTER);
     if (typed)
         out->type = tn_type_of(t->function, typed);
     if (slash)
@@ -79,13 +102,17 @@ static tn_status read_edit(const trial *t, char words[7][64], tn_edit *out) {
     return TN_OK;
 }
 
+static bool read_words(char words[WORDS][64]) {
+    for (int i = 0; i < WORDS; i++)
+        if (scanf("%63s", words[i]) != 1)
+            return false;
+    return true;
+}
+
 static tn_status edit(const trial *t, bool *is_edited) {
-    char w[7][64];
+    char w[WORDS][64];
     *is_edited = tn_text_is(t->function->name, "f");
-    for (uint32_t count = 0;
-         *is_edited && count < MAX_EDITS &&
-         scanf("%63s%63s%63s%63s%63s%63s%63s", w[0], w[1], w[2], w[3], w[4], w[5], w[6]) == 7;
-         count++) {
+    for (uint32_t count = 0; *is_edited && count < MAX_EDITS && read_words(w); count++) {
         tn_edit next = {0};
         TN_TRY(read_edit(t, w, &next));
         TN_TRY(tn_edit_apply(t->function, &next));

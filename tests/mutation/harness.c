@@ -55,9 +55,12 @@ static tn_status try_once(relay *r, trial *t, const tn_functions *group, tn_evid
 static tn_status end(void *user, tn_pass *pass, const tn_functions *group, void *state,
                      tn_evidence evidence, tn_verdict *verdict) {
     relay *r = user;
-    if (evidence == TN_NO_EVIDENCE || group->count > 1)
-        return r->checker.end(r->checker.user, pass, group, state, evidence, verdict);
     r->edited = *group->items[0];
+    TN_TRY(r->checker.end(r->checker.user, pass, group, state, evidence, verdict));
+    if (evidence == TN_NO_EVIDENCE || group->count > 1)
+        return TN_OK;
+    if (*verdict != TN_VERDICT_RIGHT)
+        errx(1, "the pass's own log is not proved: %s", pass->findings.items->message);
     r->listing.function = &r->edited;
     trial t = {pass, group->items[0], r->edited.log};
     decision last = TRY_AGAIN;

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from conftest import TENURE, attempt
 
-FIELDS = ["op", "value", "other", "number", "type", "place"]
+FIELDS = ["op", "value", "other", "number", "type", "place", "third", "constant"]
+OPERATORS = ["add", "multiply", "equal", "at-most", "above", "same", "and"]
 SIGNATURES = {
     "erase": "op",
     "replace": "value other",
@@ -31,8 +32,16 @@ SIGNATURES = {
     "load": "type value place",
     "store": "type value other place",
     "barrier": "value place",
-    "compute": "number value place",
-    "guard": "op value",
+    "slot-for": "op type place",
+    "drop-tail": "op",
+    "guard": "op value other",
+    "begin": "value place",
+    "end": "value place",
+    "compute": "number value other constant place",
+    "destroy": "op value other place",
+    "copy-bytes": "value other third place",
+    "load-count": "type value place",
+    "freeze": "value place",
 }
 
 
@@ -55,7 +64,9 @@ def encode(log, lines):
         for field, word in zip(SIGNATURES[kind.lstrip("!")].split(), words, strict=True):
             is_line = field in ("op", "place") and word not in made
             record[field] = str(lines[word] if is_line else made.get(word, word))
-        records.append(" ".join([kind, *record.values()]))
+        if kind == "compute":
+            record["number"] = str(OPERATORS.index(record["number"]))
+        records.append(" ".join([kind.removesuffix("-for"), *record.values()]))
     return "\n".join(records)
 
 

@@ -5,6 +5,7 @@
 // each mutant on standard error.
 #include "harness.h"
 
+#include <err.h>
 #include <stdio.h>
 
 enum { MAX_TRIALS = 50, MAX_DRAWS = 100, MAX_ERASED = 64 };
@@ -22,12 +23,13 @@ typedef enum mutation {
     ONE_MORE_OP,
     ONE_MORE_PAIR,
     ONE_MORE_TREE,
+    ONE_MORE_SLOT,
     MUTATIONS,
 } mutation;
 
 static const char *const names[MUTATIONS] = {
-    "skip",        "repeat",       "other-number", "other-value",   "other-op",
-    "other-place", "smaller-type", "one-more-op",  "one-more-pair", "one-more-tree"};
+    "skip",         "repeat",      "other-number",  "other-value",   "other-op",     "other-place",
+    "smaller-type", "one-more-op", "one-more-pair", "one-more-tree", "one-more-slot"};
 
 static unsigned short dice[3];
 static uint32_t trials, target;
@@ -53,9 +55,12 @@ static bool is_whole(const tn_op *op) {
 static tn_status apply(const trial *t, const tn_edit *logged) {
     tn_edit edit = *logged;
     bool is_known;
+    // Without an earlier guard, the place may be in another block.
+    edit.place.block = edit.place.before ? NULL : edit.place.block;
     TN_TRY(tn_replay_translate(&t->replay, &edit, &is_known));
-    if (!is_known || (edit.op && !is_in_function(edit.op)) ||
-        (edit.place.before && edit.place.before->block != edit.place.block) ||
+    edit.place.block = edit.place.before ? edit.place.before->block : edit.place.block;
+    if (!is_known || (edit.op && !edit.place.block && !is_in_function(edit.op)) ||
+        (edit.place.before && !is_in_function(edit.place.before)) ||
         (edit.op && edit.place.block && !is_whole(edit.op)))
         return TN_OK;
     if (edit.op && edit.kind == TN_EDIT_DROP_OPERAND &&
@@ -115,7 +120,9 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
         else if (old->kind == TN_EDIT_SPLIT_EDGE && old->op->label_count == 2 &&
                  old->op->kind == TN_KIND_BRANCH)
             new->number = !old->number;
-        return new->number != old->number;
+        else if (old->kind == TN_EDIT_COMPUTE && !old->values[1] && old->number != TN_IS_SAME)
+            new->constant += draw(2) ? 1 : draw(2) ? -1 : 64;
+        return new->number != old->number || new->constant != old->constant;
     case OTHER_VALUE:
         new->values[which] = other->values[which];
         return new->values[which] && new->values[which] != old->values[which];
@@ -133,6 +140,11 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
     case ONE_MORE_TREE:
         new->op =
             old->kind == TN_EDIT_ERASE && old->op->result_count ? similar_op(t, old->op) : NULL;
+        return new->op;
+    case ONE_MORE_SLOT:
+        new->op = old->kind == TN_EDIT_SLOT && old->op && !old->op->results->owned
+                      ? similar_op(t, old->op)
+                      : NULL;
         return new->op;
     default:
         if (old->kind != TN_EDIT_ERASE && old->kind != TN_EDIT_KEEP_OFF_FRAME &&
@@ -174,16 +186,41 @@ static tn_status erase_tree(tn_op *root) {
     return TN_OK;
 }
 
+// Gives a slot to an allocation that has none, whether or not it escapes.
+static tn_status move_to_stack(tn_op *op) {
+    tn_allocation allocation;
+    tn_value *slot;
+    if (!tn_decode_allocation(op, &allocation) || allocation.extent_count)
+        return TN_OK;
+    TN_TRY(tn_build_slot_for(tn_before(op->function->root->regions->first->first), op,
+                             (tn_layout){(uint32_t)allocation.bytes, allocation.align}, &slot));
+    TN_TRY(tn_build_begin(tn_before(op), slot));
+    for (tn_use *use = op->results->uses, *next; use; use = next) {
+        next = use->next;
+        if (use->access == TN_ACCESS_FREE)
+            TN_TRY(tn_edit_erase(use->owner));
+    }
+    TN_TRY(tn_edit_replace(op->function, op->results, slot));
+    return tn_edit_erase(op);
+}
+
 static tn_status edit(const trial *t, bool *is_edited) {
     const tn_edit *edits = t->log->edits.items;
     tn_edit mutant = {0};
+    // If the log itself were refused once it is replayed, every mutant would seem to be caught.
+    for (uint32_t i = 0; trials == 0 && i < t->log->edits.count; i++, *is_edited = true)
+        TN_TRY(apply(t, &edits[i]));
+    if (trials == 0)
+        return TN_OK;
     for (int i = 0; i < MAX_DRAWS && !*is_edited && t->log->edits.count; i++) {
         chosen = draw(MUTATIONS);
         mutant = edits[target = draw(t->log->edits.count)];
         *is_edited = change(t, &edits[target], &mutant);
     }
-    if (!*is_edited)
+    if (!*is_edited) {
+        trials = 0;
         return TN_OK;
+    }
     for (uint32_t i = 0; i < t->log->edits.count; i++) {
         if (i != target || chosen == REPEAT || chosen >= ONE_MORE_OP)
             TN_TRY(apply(t, &edits[i]));
@@ -193,18 +230,33 @@ static tn_status edit(const trial *t, bool *is_edited) {
     tn_op *more = chosen > ONE_MORE_OP && mutant.op ? t->replay.ops[mutant.op->id] : NULL;
     if (!more || !is_in_function(more))
         return TN_OK;
-    return chosen == ONE_MORE_PAIR ? erase_pair(more) : erase_tree(more);
+    return (chosen == ONE_MORE_PAIR   ? erase_pair
+            : chosen == ONE_MORE_TREE ? erase_tree
+                                      : move_to_stack)(more);
+}
+
+// Other mutants may have operands of the wrong type, or a lifetime marker on what is no slot.
+static bool compiles(const trial *t) {
+    const tn_op *op = t->log->edits.items[target].op;
+    for (uint32_t i = 0; op && i < op->operand_count; i++)
+        if (op->operands[i].access == TN_ACCESS_BEGIN || op->operands[i].access == TN_ACCESS_END)
+            return false;
+    return chosen == SKIP || chosen >= ONE_MORE_OP;
 }
 
 static decision judge(const trial *t, outcome result, const char *at, const char *message) {
     static const char *const outcomes[] = {"proved", "malformed", "refused", "undecided"};
     (void)at;
+    if (trials == 0 && result != PROVED)
+        errx(1, "@%.*s: the replayed log is not proved: %s", TN_SHOW(t->function->name), message);
+    if (trials == 0) {
+        trials++;
+        return TRY_AGAIN;
+    }
     fprintf(stderr, "%s\t%.*s\t%s of edit %u, of kind %d\t%s\n", outcomes[result],
             TN_SHOW(t->function->name), names[chosen], target, t->log->edits.items[target].kind,
             message);
-    // Other mutants may have operands of the wrong type, and then do not compile.
-    bool is_kept = keeps_refused ? result == REFUSED && (chosen == SKIP || chosen >= ONE_MORE_OP)
-                                 : result == PROVED;
+    bool is_kept = keeps_refused ? result == REFUSED && compiles(t) : result == PROVED;
     trials = is_kept ? 0 : (trials + 1) % MAX_TRIALS;
     return is_kept ? KEEP : trials ? TRY_AGAIN : DISCARD;
 }

@@ -11,7 +11,7 @@
 //
 // Each rule is a small automaton that is run along all paths, forwards or backwards, from some of
 // an owner's events. A walk takes each node at most once in each state.
-#include "check/frame.h"
+#include "check/frame/frame.h"
 
 enum { STATES = 3, STOP = STATES };
 

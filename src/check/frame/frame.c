@@ -9,11 +9,11 @@
 //     call @use(%b)              its operand becomes %b2
 //
 // This file goes back from each changed operand to learn what every load must find, and where every
-// slot has moved. frame_bytes.c then shows that the bytes hold just that.
+// slot has moved. bytes.c then shows that the bytes hold just that.
 //
 // In a loop, a new value cannot stand for a stale instance of an old one. The old values that it is
 // made of dominate it, and it dominates its use, so it is made again after each of them.
-#include "check/frame.h"
+#include "check/frame/frame.h"
 
 enum { STEPS_PER_POSITION = 8192, FREE_STEPS = 1 << 28 };
 

@@ -1,5 +1,5 @@
 // Finds what happens where in a coroutine: to its frame as a whole, and to a slot.
-#include "check/frame.h"
+#include "check/frame/frame.h"
 
 enum { STEPS_PER_RECORD = 256 };
 

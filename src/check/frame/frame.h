@@ -76,7 +76,7 @@ static inline bool tn_op_is_marker(const tn_op *op) {
     return false;
 }
 
-// ---- frame_events.c
+// ---- events.c
 
 // Fills in `is_shared` and `gone_from`, and adds the events that have no owner.
 tn_status tn_find_frame_paths(tn_frame_proof *proof);
@@ -84,7 +84,7 @@ tn_status tn_find_frame_paths(tn_frame_proof *proof);
 // Adds a slot as an owner, with all that happens to it.
 tn_status tn_add_slot_events(tn_frame_proof *proof, const tn_op *slot, tn_bytes bytes);
 
-// ---- frame_bytes.c
+// ---- bytes.c
 
 // Shows that each owner finds its own bytes whenever it looks.
 tn_status tn_check_bytes(tn_frame_proof *proof);
