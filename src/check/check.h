@@ -69,7 +69,13 @@ static inline int32_t tn_check_delta(const tn_op *op) {
     return !op ? 0 : op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
 }
 
-// By node: bit 0 if every path from it fails or crashes, and bit 1 if nothing on any may release.
+enum {
+    TN_ALWAYS_FAILS =
+        1, // Every path from the node crashes, or with `failures_count` reports a failure.
+    TN_NEVER_RELEASES = 2, // Nothing on any of them may release an object or read a count.
+};
+
+// Gives those flags by node.
 tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
                                  bool failures_count, uint8_t **out);
 

@@ -65,7 +65,7 @@ static tn_status check_places(const prover *p) {
         bool has_failed = node > 0;
         TN_ROW (e, flow->in, node)
             has_failed &= is_failing[flow->edges.items[*e].from];
-        is_failing[node] = has_failed || p->outcomes[node] & 1;
+        is_failing[node] = has_failed || p->outcomes[node] & TN_ALWAYS_FAILS;
     }
     for (uint32_t node = flow->nodes.count; node-- > 0;) {
         TN_ROW (e, flow->out, node)
@@ -143,7 +143,7 @@ static bool is_missing_result(const prover *p, const tn_edge *edge, uint32_t obj
     const tn_op *load = tn_value_op(value_of(p, object));
     const tn_op *branch = tn_flow_last(&p->flow, edge->from);
     if (!load || !tn_op_loads_result(load) || !branch || load->block != branch->block ||
-        !(p->outcomes[edge->to] & 1))
+        !(p->outcomes[edge->to] & TN_ALWAYS_FAILS))
         return false;
     const tn_op *call = load;
     while (call && !(call->kind == TN_KIND_CALL && call->effects))

@@ -1,9 +1,15 @@
 // Finds what is certainly wrong in one function: a use or a release after the last release, and a
-// leak. An object is followed from its birth, with the least and the most references that it may
-// have, until something happens that the models do not account for.
+// leak. An object is followed from its definition, with the least and the most references that it
+// may have, until something happens that the models do not account for:
+//
+//     %x = create               1 to 1
+//     if (%c) retain %x         1 to 2
+//     release %x                0 to 1
+//     release %x                0 to 0: not reported, since one path is right
+//     use %x                    reported
 #include "check/check.h"
 
-enum { STEPS_PER_SLOT = 64, FREE_STEPS = 1 << 22, MAX_REFERENCES = 1 << 20 };
+enum { STEPS_PER_POSITION = 64, FREE_STEPS = 1 << 22, MAX_REFERENCES = 1 << 20 };
 
 typedef struct bounds {
     int32_t least, most;
@@ -18,7 +24,7 @@ typedef struct tracker {
     tn_flow flow;
     uint32_t *objects;
     uint8_t *outcomes, *crash; // By node: with and without the failures that a model knows of.
-    tn_graph users;            // From each object to the slots that name it, in order.
+    tn_graph users;            // From each object to the positions that name it, in order.
     tn_graph phis;             // From each object to the edges on which it becomes another.
     bounds *entering;          // By node.
     uint32_t *leads_on;        // By node: the last object that is named in it or after it.
@@ -98,7 +104,7 @@ static tn_status pass_op(tracker *t, const tn_op *op, bounds *now, uint32_t node
 
 static tn_status check_leak(tracker *t, const bounds *now, uint32_t node) {
     const tn_node *n = &t->flow.nodes.items[node];
-    bool fails = t->outcomes[node] & 1, crashes = t->crash[node] & 1;
+    bool fails = t->outcomes[node] & TN_ALWAYS_FAILS, crashes = t->crash[node] & TN_ALWAYS_FAILS;
     const tn_op *at = n->start ? n->start : t->flow.region->owner;
     if (now->is_lost || now->least <= t->may_be_lent || crashes || (t->is_held && !fails) ||
         t->flow.post_dominators.size[node] == 0)
@@ -178,11 +184,11 @@ static tn_status follow(tracker *t, int32_t references) {
     t->nodes.count = 0;
     t->is_done = t->reports = false;
     TN_TRY(add_node(t, home));
-    TN_ROW (slot, t->users, t->object) {
-        TN_TRY(add_node(t, flow->node_at[*slot]));
+    TN_ROW (position, t->users, t->object) {
+        TN_TRY(add_node(t, flow->node_at[*position]));
         // What a coroutine returns is its caller's from the first suspend on.
-        if (flow->nodes.items[flow->node_at[*slot]].is_aside)
-            TN_TRY(pass_op(t, flow->ops[*slot], &born, home));
+        if (flow->nodes.items[flow->node_at[*position]].is_aside)
+            TN_TRY(pass_op(t, flow->ops[*position], &born, home));
     }
     born.last = NULL;
     TN_ROW (e, t->phis, t->object)
@@ -205,8 +211,8 @@ static tn_status follow(tracker *t, int32_t references) {
 static tn_status index_uses(tracker *t) {
     const tn_flow *flow = &t->flow;
     tn_arcs users = {0}, phis = {0};
-    for (uint32_t slot = 0, inner = 0; slot < flow->slot_count; slot++) {
-        const tn_op *op = flow->ops[slot];
+    for (uint32_t position = 0, inner = 0; position < flow->slot_count; position++) {
+        const tn_op *op = flow->ops[position];
         bool passes_on = op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT ||
                                 op->kind == TN_KIND_BRANCH || tn_kind_is_structured(op->kind) ||
                                 op->kind == TN_KIND_YIELD);
@@ -216,12 +222,13 @@ static tn_status index_uses(tracker *t) {
                 is_first &=
                     t->objects[tn_op_input(op, j)->index] != t->objects[tn_op_input(op, i)->index];
             if (is_first && op->operands[i].mode != TN_MODE_DEBUG)
-                TN_PUSH(flow->arena, users, (tn_arc){t->objects[tn_op_input(op, i)->index], slot});
+                TN_PUSH(flow->arena, users,
+                        (tn_arc){t->objects[tn_op_input(op, i)->index], position});
         }
-        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == slot;
+        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == position;
              inner++)
             TN_PUSH(flow->arena, users,
-                    (tn_arc){t->objects[flow->inner_uses.items[inner].to], slot});
+                    (tn_arc){t->objects[flow->inner_uses.items[inner].to], position});
     }
     for (uint32_t e = 0; e < flow->edges.count; e++)
         for (const tn_transfer *x = flow->edges.items[e].transfers;
@@ -232,15 +239,15 @@ static tn_status index_uses(tracker *t) {
     return tn_graph_build(flow->arena, flow->values.count, &phis, &t->phis);
 }
 
-// The references that a value is born with, if it can be followed at all.
-static bool find_birth(tracker *t, const tn_value *value, const tn_counting *counting,
-                       int32_t *references) {
+// The references that a value starts with, if it can be followed at all.
+static bool find_initial_count(tracker *t, const tn_value *value, const tn_counting *counting,
+                               int32_t *references) {
     const tn_op *maker = tn_value_op(value);
     bool is_parameter = value->kind == TN_VALUE_ARGUMENT && value->block == t->flow.region->first;
     bool is_counted = false;
     t->is_ever_freed = false;
-    TN_ROW (slot, t->users, t->object) {
-        const tn_op *user = t->flow.ops[*slot];
+    TN_ROW (position, t->users, t->object) {
+        const tn_op *user = t->flow.ops[*position];
         is_counted |= tn_op_is_count(user) && user->role->counting == counting;
         t->is_ever_freed |= user->operand_count && user->operands->access == TN_ACCESS_FREE;
     }
@@ -271,7 +278,7 @@ static tn_status check_with(tracker *t, const tn_counting *counting) {
     for (t->object = 0; t->object < t->flow.values.count && t->budget > 0; t->object++) {
         int32_t references;
         if (t->objects[t->object] == t->object &&
-            find_birth(t, t->flow.values.items[t->object].value, counting, &references))
+            find_initial_count(t, t->flow.values.items[t->object].value, counting, &references))
             TN_TRY(follow(t, references));
     }
     return TN_OK;
@@ -290,10 +297,10 @@ tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function) {
     TN_TRY(tn_check_find_outcomes(checker, &t.flow, true, &t.outcomes));
     TN_NEW(checker->scratch, t.entering, t.flow.nodes.count);
     TN_NEW(checker->scratch, t.leads_on, t.flow.nodes.count);
-    t.budget = FREE_STEPS + (int64_t)STEPS_PER_SLOT * t.flow.slot_count;
+    t.budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * t.flow.slot_count;
     TN_PUSH(checker->scratch, runtimes, NULL);
-    for (uint32_t slot = 0; slot < t.flow.slot_count; slot++) {
-        const tn_op *op = t.flow.ops[slot];
+    for (uint32_t position = 0; position < t.flow.slot_count; position++) {
+        const tn_op *op = t.flow.ops[position];
         bool is_new = op && (tn_op_is_count(op) || (op->role && op->role->owned));
         TN_EACH (known, runtimes)
             is_new = is_new && *known != op->role->counting;

@@ -26,8 +26,8 @@ static const tn_value *source_of(const tn_op *op, bool views) {
     return NULL;
 }
 
-// In a graph from each value to those that it may become, with one root above all that are born
-// otherwise, a value is the same object as any that dominates it.
+// Take the graph with an arc from each value to the casts and phis that it flows into, and from one
+// root to all other values. A value is the same object as any that dominates it there.
 tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out) {
     uint32_t count = flow->values.count;
     tn_arcs arcs = {0};
@@ -82,14 +82,20 @@ tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t opera
     return mode == TN_MODE_ARGUMENT || is_settled ? callee->modes[operand] : mode;
 }
 
-enum { NONE_YET = 1, ONE = 2, OTHER = 4, PASSED_ON = 8 };
+// What a path has done with the references to a parameter.
+enum {
+    NONE_YET = 1,
+    ONE = 2,       // It has given up just one.
+    OTHER = 4,     // It has done anything else.
+    PASSED_ON = 8, // It has given the parameter to a callee, under the runtime's convention.
+};
 
 // Follows the references to one parameter through a node, as a set of the states above.
 static unsigned follow(const tn_checker *checker, const tn_flow *flow, const uint32_t *objects,
                        uint32_t parameter, uint32_t node, unsigned states, unsigned *seen) {
-    for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end;
-         slot++) {
-        const tn_op *op = flow->ops[slot];
+    for (uint32_t position = flow->nodes.items[node].first + 1;
+         position < flow->nodes.items[node].end; position++) {
+        const tn_op *op = flow->ops[position];
         for (uint32_t i = 0; i < op->operand_count; i++) {
             tn_mode mode = tn_check_mode(checker, op, i);
             if (objects[tn_op_input(op, i)->index] != parameter || mode <= TN_MODE_BORROW)
@@ -209,17 +215,17 @@ tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
     for (uint32_t node = flow->nodes.count; node-- > 0;) {
         bool goes_on = tn_row_size(&flow->out, node), fails = goes_on, releases_nothing = true;
         TN_ROW (e, flow->out, node) {
-            fails &= (*out)[flow->edges.items[*e].to] & 1;
-            releases_nothing &= (*out)[flow->edges.items[*e].to] >> 1;
+            fails &= (*out)[flow->edges.items[*e].to] & TN_ALWAYS_FAILS;
+            releases_nothing &= ((*out)[flow->edges.items[*e].to] & TN_NEVER_RELEASES) != 0;
         }
-        for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end;
-             slot++) {
-            const tn_op *op = flow->ops[slot];
+        for (uint32_t position = flow->nodes.items[node].first + 1;
+             position < flow->nodes.items[node].end; position++) {
+            const tn_op *op = flow->ops[position];
             fails |= op->kind == TN_KIND_UNREACHABLE || (failures_count && op->flags & TN_OP_FAILS);
             releases_nothing &=
                 !(tn_check_effects(checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE));
         }
-        (*out)[node] = (uint8_t)(fails | releases_nothing << 1);
+        (*out)[node] = (fails ? TN_ALWAYS_FAILS : 0) | (releases_nothing ? TN_NEVER_RELEASES : 0);
     }
     return TN_OK;
 }

@@ -11,7 +11,7 @@
 // the promise covers may release anything, and no code may give up the reference that is lacking.
 #include "check/rewrite.h"
 
-enum { STEPS_PER_SLOT = 256, FREE_STEPS = 1 << 28 };
+enum { STEPS_PER_POSITION = 256, FREE_STEPS = 1 << 28 };
 
 typedef struct scopes {
     const tn_rewrite *rewrite;
@@ -144,9 +144,9 @@ static tn_status check_object(const scopes *s, uint32_t object, balance *enterin
         balance now = entering[node];
         const tn_op *op = flow->region->owner;
         const char *problem = NULL;
-        for (uint32_t slot = flow->nodes.items[node].first + 1;
-             !problem && slot < flow->nodes.items[node].end; slot++) {
-            op = flow->ops[slot];
+        for (uint32_t position = flow->nodes.items[node].first + 1;
+             !problem && position < flow->nodes.items[node].end; position++) {
+            op = flow->ops[position];
             if (!tn_is_erased(s->rewrite, op))
                 problem = pass_kept(s, object, op, &now);
             else if (!tn_op_is_debug(op) && object_of(s, tn_op_input(op, 0)) == object)
@@ -170,9 +170,9 @@ tn_status tn_check_scopes(const tn_rewrite *r) {
     TN_TRY(tn_check_find_objects(&s.flow, false, &s.objects));
     TN_NEW(r->arena, is_checked, s.flow.values.count);
     TN_NEW(r->arena, entering, s.flow.nodes.count);
-    int64_t budget = FREE_STEPS + (int64_t)STEPS_PER_SLOT * s.flow.slot_count;
-    for (uint32_t slot = 0; slot < s.flow.slot_count && tn_is_undisputed(r); slot++) {
-        const tn_op *op = s.flow.ops[slot];
+    int64_t budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * s.flow.slot_count;
+    for (uint32_t position = 0; position < s.flow.slot_count && tn_is_undisputed(r); position++) {
+        const tn_op *op = s.flow.ops[position];
         if (!tn_is_erased(r, op) || tn_op_is_debug(op))
             continue;
         uint32_t object = object_of(&s, tn_op_input(op, 0));

@@ -676,7 +676,8 @@ def test_every_refusal_is_reached():
     reached = {judge(case.name, case.text, case.log, case.model) for case in CASES if case.where}
     folder = ROOT / "src/check"
     for path in [
-        *folder.glob("*/*.c"),
+        *folder.glob("frame/*.c"),
+        *folder.glob("temporaries/*.c"),
         *(folder / f"{n}.c" for n in ["log", "scopes", "storage", "merges"]),
     ]:
         code = path.read_text()

@@ -19,16 +19,16 @@ tn_status tn_add_byte_event(tn_frame_proof *p, const tn_op *op, uint32_t owner, 
 // ---- The frame
 
 // Marks all that lies between `first` and `last`. Each save and suspend starts a node.
-static tn_status share_between(tn_frame_proof *p, const tn_op *first, const tn_op *last,
+static tn_status add_to_window(tn_frame_proof *p, const tn_op *first, const tn_op *last,
                                tn_indices *work) {
     const tn_flow *flow = &p->flow;
-    p->is_shared[flow->node_at[first->index]] = true;
+    p->is_window[flow->node_at[first->index]] = true;
     TN_PUSH(flow->arena, *work, flow->node_at[last->index]);
     while (work->count) {
         uint32_t node = TN_POP(*work);
-        if (p->is_shared[node])
+        if (p->is_window[node])
             continue;
-        p->is_shared[node] = true;
+        p->is_window[node] = true;
         TN_ROW (e, flow->in, node)
             TN_PUSH(flow->arena, *work, flow->edges.items[*e].from);
     }
@@ -39,13 +39,13 @@ static tn_status share_between(tn_frame_proof *p, const tn_op *first, const tn_o
 // at, the code may also be that of the thread which has let go of it.
 static tn_status add_suspend(tn_frame_proof *p, const tn_op *suspend, tn_indices *work) {
     const tn_op *save = suspend->operand_count ? tn_value_op(tn_op_input(suspend, 0)) : NULL;
-    TN_TRY(share_between(p, save && save->kind == TN_KIND_SAVE ? save : suspend, suspend, work));
+    TN_TRY(add_to_window(p, save && save->kind == TN_KIND_SAVE ? save : suspend, suspend, work));
     for (const tn_use *use = suspend->flags & TN_OP_DISPATCHES && suspend->result_count
                                  ? suspend->results->uses
                                  : NULL;
          use; use = use->next)
         if (use->mode != TN_MODE_DEBUG && tn_flow_has(&p->flow, use->owner))
-            TN_TRY(share_between(p, suspend, use->owner, work));
+            TN_TRY(add_to_window(p, suspend, use->owner, work));
     return tn_add_byte_event(p, suspend, TN_NONE, TN_EVENT_SUSPENDS);
 }
 
@@ -60,7 +60,7 @@ static bool ends_frame(const tn_op *op) {
 tn_status tn_find_frame_paths(tn_frame_proof *p) {
     const tn_flow *flow = &p->flow;
     tn_indices work = {0}, ended = {0};
-    TN_NEW(flow->arena, p->is_shared, flow->nodes.count);
+    TN_NEW(flow->arena, p->is_window, flow->nodes.count);
     TN_NEW_NONE(flow->arena, p->gone_from, flow->nodes.count);
     TN_PUSH(flow->arena, p->events, (tn_byte_event){0, TN_NONE, TN_EVENT_ENTERS});
     for (uint32_t position = 0; position < flow->slot_count; position++) {
@@ -144,7 +144,7 @@ static bool lingers(const slot_walk *w, const tn_use *use) {
 static unsigned flags_of(const slot_walk *w, const tn_use *use) {
     const tn_op *op = use->owner;
     // What is under way while the coroutine runs elsewhere may go on after it has resumed.
-    unsigned overlaps = tn_frame_is_shared(w->proof, op) ? TN_EVENT_EXPOSES : 0;
+    unsigned overlaps = tn_is_in_window(w->proof, op) ? TN_EVENT_EXPOSES : 0;
     // To be told apart from other slots, it must have its bytes to itself.
     if (op->kind == TN_KIND_EQUAL || op->kind == TN_KIND_UNEQUAL)
         return TN_EVENT_WRITES;

@@ -158,7 +158,7 @@ static tn_status check_new(prover *p, const tn_edit *edit) {
     if (edit->kind != TN_EDIT_LOAD && edit->kind != TN_EDIT_STORE &&
         (edit->kind != TN_EDIT_COPY || tn_op_is_marker(op)))
         return TN_OK;
-    if (tn_frame_is_shared(&p->proof, op))
+    if (tn_is_in_window(&p->proof, op))
         return tn_refuse(r, op, "this uses the frame while the coroutine may run elsewhere");
     if (tn_frame_may_be_gone(&p->proof, op))
         return tn_refuse(r, op, "this uses the frame when it may be gone");

@@ -50,7 +50,7 @@ typedef struct tn_frame_proof {
     tn_flow flow;
     TN_VEC(tn_owner) owners;
     TN_VEC(tn_byte_event) events;
-    bool *is_shared;     // By node: the coroutine may be running elsewhere.
+    bool *is_window;     // By node: it lies between a save and its suspend.
     uint32_t *gone_from; // By node: the position after which the frame may be gone, or TN_NONE.
     bool *is_explained;  // By `id` of a marker: it is of a slot that is an owner.
     int64_t budget;      // Steps. What stays in memory counts as many.
@@ -65,8 +65,8 @@ static inline bool tn_frame_may_be_gone(const tn_frame_proof *proof, const tn_op
            op->index > proof->gone_from[proof->flow.node_at[op->index]];
 }
 
-static inline bool tn_frame_is_shared(const tn_frame_proof *proof, const tn_op *op) {
-    return tn_flow_has(&proof->flow, op) && proof->is_shared[proof->flow.node_at[op->index]];
+static inline bool tn_is_in_window(const tn_frame_proof *proof, const tn_op *op) {
+    return tn_flow_has(&proof->flow, op) && proof->is_window[proof->flow.node_at[op->index]];
 }
 
 static inline bool tn_op_is_marker(const tn_op *op) {
@@ -78,7 +78,7 @@ static inline bool tn_op_is_marker(const tn_op *op) {
 
 // ---- events.c
 
-// Fills in `is_shared` and `gone_from`, and adds the events that have no owner.
+// Fills in `is_window` and `gone_from`, and adds the events that have no owner.
 tn_status tn_find_frame_paths(tn_frame_proof *proof);
 
 // Adds a slot as an owner, with all that happens to it.

@@ -7,7 +7,7 @@
 //     after                              release %x
 //
 // No one rule finds the best merge, so a proof that fails is tried again with the next.
-#include "check/pair.h"
+#include "check/counts/pair.h"
 
 enum { MAX_CELLS = 1 << 18 };
 static const int64_t PAIRED = (int64_t)1 << 44; // Outweighs any other score.

@@ -1,8 +1,8 @@
 // Proves a rewrite of counts, region by region and runtime by runtime.
-#include "check/proof.h"
+#include "check/counts/proof.h"
 
-enum { STEPS_PER_OP = 2048, STEPS_PER_SLOT = 16, FREE_STEPS = 1 << 22, MAX_SWEEPS = 64 };
-enum { ENTRIES_PER_SLOT = 32, FREE_ENTRIES = 1 << 20 };
+enum { STEPS_PER_OP = 2048, STEPS_PER_POSITION = 16, FREE_STEPS = 1 << 22, MAX_SWEEPS = 64 };
+enum { ENTRIES_PER_POSITION = 32, FREE_ENTRIES = 1 << 20 };
 
 static tn_status find_counted(tn_proof *p) {
     const tn_flow *flow = p->flow;
@@ -120,15 +120,15 @@ static tn_status prove(tn_pair *pair) {
         tn_arena_mark mark = tn_arena_save(pair->arena);
         tn_proof p = {pair, checker, pair->arena, &pair->flow, *runtime};
         p.budget = FREE_STEPS + (int64_t)STEPS_PER_OP * pair->aligned.count +
-                   (int64_t)STEPS_PER_SLOT * pair->flow.slot_count;
-        p.room = FREE_ENTRIES + (int64_t)ENTRIES_PER_SLOT * pair->flow.slot_count;
+                   (int64_t)STEPS_PER_POSITION * pair->flow.slot_count;
+        p.room = FREE_ENTRIES + (int64_t)ENTRIES_PER_POSITION * pair->flow.slot_count;
         TN_TRY(tn_check_find_outcomes(checker, p.flow, p.counting->failures_leak, &p.outcomes));
         TN_TRY(find_counted(&p));
         TN_TRY(tn_find_stored(&p));
         TN_TRY(tn_find_futures(&p));
         if (p.budget > 0)
             TN_TRY(tn_follow_paths(&p));
-        if (p.is_over)
+        if (p.has_fault)
             return TN_OK;
         if (p.budget <= 0)
             return tn_check_give_up(checker, tn_op_position(pair->flow.region->owner),

@@ -1,5 +1,5 @@
 // Shows the rest of a path on which a rewrite ends with another count than before.
-#include "check/proof.h"
+#include "check/counts/proof.h"
 
 enum { MAX_NOTES = 32 };
 
@@ -20,7 +20,7 @@ static tn_status say_differences(const tn_proof *p, tn_range range, uint32_t obj
 }
 
 // NULL at an exit.
-static const tn_link *way_out(const tn_proof *p, uint32_t node) {
+static const tn_link *link_to_exit(const tn_proof *p, uint32_t node) {
     TN_ROW (l, p->pair->links_from, node) {
         const tn_link *link = &p->pair->links.items[*l];
         if (link->later && p->distance[link->to] < p->distance[node] &&
@@ -30,7 +30,7 @@ static const tn_link *way_out(const tn_proof *p, uint32_t node) {
     return NULL;
 }
 
-// The phi that takes over what is missing of `object`, or `object`.
+// The phi that takes over the deficit of `object`, or `object`.
 static uint32_t phi_after(const tn_proof *p, const tn_link *link, uint32_t object) {
     for (uint32_t i = 0; i < link->last->transfer_count; i++) {
         tn_transfer transfer = link->last->transfers[i];
@@ -46,7 +46,7 @@ tn_status tn_say_rest_of_path(const tn_proof *p, uint32_t node, const tn_link *l
     for (int notes = 0; notes < MAX_NOTES; node = link->to, link = NULL) {
         if (!link) {
             TN_TRY(say_differences(p, p->pair->ranges[node], object, &notes));
-            if (!(link = way_out(p, node)))
+            if (!(link = link_to_exit(p, node)))
                 break;
             const tn_op *next = p->flow->nodes.items[link->first->to].start;
             if (next && tn_row_size(&p->flow->out, node) > 1 && ++notes)

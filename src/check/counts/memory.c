@@ -1,15 +1,19 @@
-// Which objects the function may have put in memory, where code that nothing describes can ask
-// whether that is their only reference.
-#include "check/proof.h"
+// Which objects the function may have put in memory. Unknown code can ask whether such a reference
+// is the only one, as Swift does before it changes an array in place:
+//
+//     retain %x                 must stay, or @f may find the count to be 1
+//     store %x, %variable
+//     call @f(%variable)
+#include "check/counts/proof.h"
 
-// What goes into a stored value contributes to it, and all that is made of that shares in it.
+// What is put into a stored value is stored too, and all that is made of that has a stored alias.
 static bool connect_values(tn_proof *p, uint32_t input, uint32_t output) {
     uint8_t *from = &p->memory[p->pair->objects[input]], *to = &p->memory[p->pair->objects[output]];
     unsigned before = *from + *to;
     if (p->flow->values.items[p->pair->objects[input]].value->flags & TN_VALUE_NULL || from == to)
         return false;
-    *from |= *to & TN_CONTRIBUTES ? TN_CONTRIBUTES | TN_SHARES : 0;
-    *to |= *from ? TN_SHARES : 0;
+    *from |= *to & TN_IS_STORED ? TN_IS_STORED | TN_HAS_STORED_ALIAS : 0;
+    *to |= *from ? TN_HAS_STORED_ALIAS : 0;
     return before != (unsigned)*from + *to;
 }
 
@@ -18,8 +22,8 @@ static bool visit(tn_proof *p, const tn_op *op) {
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         uint8_t *state = &p->memory[p->pair->objects[use->value->index]];
         if (op->effects && op->kind <= TN_KIND_PLAIN && use->mode == TN_MODE_CAPTURE) {
-            changed |= !(*state & TN_CONTRIBUTES);
-            *state |= TN_CONTRIBUTES;
+            changed |= !(*state & TN_IS_STORED);
+            *state |= TN_IS_STORED;
         } else if (!op->effects && op->result_count &&
                    (op->kind == TN_KIND_INSERT ||
                     use->mode == (takes_apart ? TN_MODE_FORWARD : TN_MODE_CAPTURE))) {
@@ -36,12 +40,12 @@ tn_status tn_find_stored(tn_proof *p) {
          changed && (p->budget -= flow->slot_count) > 0; backwards = !backwards) {
         changed = false;
         for (uint32_t i = 0; i < flow->slot_count; i++) {
-            uint32_t slot = backwards ? flow->slot_count - 1 - i : i;
-            if (flow->ops[slot]) {
-                changed |= visit(p, flow->ops[slot]);
+            uint32_t position = backwards ? flow->slot_count - 1 - i : i;
+            if (flow->ops[position]) {
+                changed |= visit(p, flow->ops[position]);
                 continue;
             }
-            TN_ROW (e, flow->in, flow->node_at[slot]) {
+            TN_ROW (e, flow->in, flow->node_at[position]) {
                 const tn_edge *edge = &flow->edges.items[*e];
                 for (uint32_t t = 0; t < edge->transfer_count; t++)
                     if (edge->transfers[t].from != TN_NONE)

@@ -2,22 +2,26 @@
 #ifndef TN_CHECK_PROOF_H
 #define TN_CHECK_PROOF_H
 
-#include "check/pair.h"
+#include "check/counts/pair.h"
 
 // What is known of one object at one place. An object of which nothing is known has no entry.
 typedef struct tn_entry {
     uint32_t object;
-    // Of what is still to come:
-    int32_t deficit; // References that the second version must lack here, to end as the first does.
-    int32_t to_release;       // References that the first version gives up on every path.
-    bool is_named, is_needed; // It names the object on some path; on every path.
-    // Of what has been:
+    // Of the paths from here, as backward.c finds it:
+    int32_t deficit;    // The references that the second version lacks.
+    int32_t to_release; // Those that the first version gives up on every path.
+    bool is_named;      // Some path names the object,
+    bool is_needed;     // and every path uses it.
+
+    // Of the paths to here, as forward.c finds it:
     int32_t acquired; // References that the first version has taken and not given up,
     int32_t certain;  // and that nothing else can have given up for it.
     int32_t unstored; // Those acquired, less one for each store.
     bool has_escaped, is_stored;
-    bool is_overdrawn, is_noticed; // Since it may have died: others lack references; something ran.
-    const tn_op *cause, *freed_at; // Where a reference went missing; where it may have died.
+    const tn_op *cause;    // Where the deficit began.
+    const tn_op *freed_at; // Where the second version may have freed it, or NULL. If it has:
+    bool lacks_others;     // the deficit was greater than this name's own references;
+    bool has_run_since;    // something with an effect has run since.
 } tn_entry;
 
 // Entries in the order of their objects.
@@ -26,8 +30,10 @@ struct tn_state {
     uint32_t count, capacity;
 };
 
-// An object is stored, or goes into what is; and it may be stored under another name.
-enum { TN_CONTRIBUTES = 1, TN_SHARES = 2 };
+enum {
+    TN_IS_STORED = 1,        // The object is stored, or is put into a value that is.
+    TN_HAS_STORED_ALIAS = 2, // It may be stored under another name.
+};
 
 typedef struct tn_proof {
     tn_pair *pair;
@@ -35,7 +41,7 @@ typedef struct tn_proof {
     tn_arena *arena;
     tn_flow *flow;
     const tn_counting *counting;
-    uint8_t *outcomes;
+    uint8_t *outcomes;       // By node. See tn_check_find_outcomes.
     bool *is_counted;        // By object: some operation counts it, or a phi that it meets.
     bool *is_held;           // By object: it outlives the call.
     uint8_t *memory;         // By object: not 0 if one of its references may lie in memory.
@@ -44,7 +50,7 @@ typedef struct tn_proof {
     int64_t budget;          // Steps. Once they are spent, nothing is proved or reported.
     int64_t room;            // Entries that states may still be given memory for.
     tn_state work[2];        // Reused, so that a sweep takes no new memory.
-    bool is_over;            // A fault has been reported.
+    bool has_fault;          // A fault has been reported.
 } tn_proof;
 
 // What an operation that is no count does with an object that it names.

@@ -1,5 +1,5 @@
 // Sparse tables of objects, and what both directions of a proof ask of an operation.
-#include "check/proof.h"
+#include "check/counts/proof.h"
 
 static uint32_t place_of(const tn_state *state, uint32_t object) {
     uint32_t low = 0, high = state->count;
@@ -100,5 +100,5 @@ bool tn_hides_all(const tn_proof *proof, const tn_aligned_op *aligned) {
 }
 
 bool tn_link_starts_failure(const tn_proof *proof, const tn_link *link) {
-    return proof->outcomes[link->first->to] & ~proof->outcomes[link->from] & 1;
+    return proof->outcomes[link->first->to] & ~proof->outcomes[link->from] & TN_ALWAYS_FAILS;
 }

@@ -1,6 +1,6 @@
 // Aligns two versions of a region. They must agree in all but their counts, their names, their
 // debug information, and blocks that only lead from one block to another.
-#include "check/pair.h"
+#include "check/counts/pair.h"
 
 typedef struct aligner {
     tn_pair *pair;
@@ -39,9 +39,9 @@ static bool is_part_of_link(const aligner *a, const tn_flow *flow, uint32_t node
     const tn_edge *entering = edge_of(flow, &flow->in, node, 0);
     if (entering->transfer_count && entering->transfers->from == TN_NONE)
         return false;
-    for (uint32_t slot = flow->nodes.items[node].first + 1; slot < flow->nodes.items[node].end;
-         slot++)
-        if (is_compared(a, flow->ops[slot]))
+    for (uint32_t position = flow->nodes.items[node].first + 1;
+         position < flow->nodes.items[node].end; position++)
+        if (is_compared(a, flow->ops[position]))
             return false;
     return true;
 }
@@ -190,12 +190,13 @@ static tn_status add_counts(aligner *a) {
     return TN_OK;
 }
 
-// Gathers the counts that follow `*slot`, and gives the node's next operation to compare, if any.
-static tn_status next_compared(aligner *a, int version, uint32_t node, uint32_t *slot,
+// Gathers the counts that follow `*position`, and gives the node's next operation to compare, if
+// any.
+static tn_status next_compared(aligner *a, int version, uint32_t node, uint32_t *position,
                                tn_op **out) {
     const tn_flow *flow = a->flows[version];
-    for (*out = NULL; !*out && ++*slot < flow->nodes.items[node].end;) {
-        tn_op *op = flow->ops[*slot];
+    for (*out = NULL; !*out && ++*position < flow->nodes.items[node].end;) {
+        tn_op *op = flow->ops[*position];
         if (tn_op_is_count(op) && a->is_renamed) {
             tn_count count = {op, object_of(a, version, tn_op_input(op, 0)->index)};
             a->mismatch = count.object == TN_NONE ? op : a->mismatch;
@@ -228,13 +229,13 @@ static tn_status add_regions(aligner *a, const tn_op *before, const tn_op *after
 static tn_status add_node(aligner *a, uint32_t node) {
     tn_pair *pair = a->pair;
     uint32_t nodes[2] = {node, a->partners[0][node]};
-    uint32_t slots[2] = {a->flows[0]->nodes.items[node].first,
-                         a->flows[1]->nodes.items[nodes[1]].first};
+    uint32_t positions[2] = {a->flows[0]->nodes.items[node].first,
+                             a->flows[1]->nodes.items[nodes[1]].first};
     pair->ranges[node].first = pair->aligned.count;
     for (tn_op *ops[2]; !a->mismatch;) {
         bool is_same = false;
-        TN_TRY(next_compared(a, 0, nodes[0], &slots[0], &ops[0]));
-        TN_TRY(next_compared(a, 1, nodes[1], &slots[1], &ops[1]));
+        TN_TRY(next_compared(a, 0, nodes[0], &positions[0], &ops[0]));
+        TN_TRY(next_compared(a, 1, nodes[1], &positions[1], &ops[1]));
         TN_TRY(add_counts(a));
         if (!ops[0] && !ops[1])
             break;
@@ -264,8 +265,8 @@ static tn_status add_link(aligner *a, const tn_edge *edges[2]) {
     for (int version = 0; version < 2; version++) {
         const tn_flow *flow = a->flows[version];
         for (uint32_t node; is_part_of_link(a, flow, node = edges[version]->to);) {
-            uint32_t slot = flow->nodes.items[node].first;
-            TN_TRY(next_compared(a, version, node, &slot, &(tn_op *){NULL}));
+            uint32_t position = flow->nodes.items[node].first;
+            TN_TRY(next_compared(a, version, node, &position, &(tn_op *){NULL}));
             edges[version] = edge_of(flow, &flow->out, node, 0);
         }
     }

@@ -1,8 +1,12 @@
-// Works out, from the exits back, what is still to come for each object.
+// Works out each object's deficit at each point, from the exits back: the references that the
+// second version must lack there, if it is to end with the same count as the first.
+//
+//     release %x     erased    so before this the deficit is 1
+//     return                   deficit 0
 //
 // Going backwards needs no guessing at a phi: on each edge, what holds of it holds of its input.
-// Where branches disagree about what is missing, one of them is chosen; forward.c finds the others.
-#include "check/proof.h"
+// Where branches disagree about a deficit, one of them is chosen; forward.c reports the others.
+#include "check/counts/proof.h"
 
 enum { MAX_SWEEPS = 40, UNLIMITED = 1 << 28 };
 
@@ -115,12 +119,12 @@ static tn_status undo_link(tn_proof *p, tn_link *link) {
     return keep(p, &state, later, &link->later);
 }
 
-static bool speaks_for(const tn_proof *p, const tn_link *link, uint32_t object) {
+static bool constrains(const tn_proof *p, const tn_link *link, uint32_t object) {
     return link->later && !tn_link_starts_failure(p, link) &&
            (link->first->empty == TN_NONE || p->pair->objects[link->first->empty] != object);
 }
 
-// What is missing is taken from the link that is nearest to an exit, so that loops settle.
+// The deficit is taken from the link that is nearest to an exit, so that loops settle.
 static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
     tn_entry joined = {object, .to_release = UNLIMITED, .is_needed = true};
     uint32_t nearest = TN_NONE;
@@ -129,7 +133,7 @@ static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
         tn_entry entry = link->later ? tn_state_get(link->later, object) : (tn_entry){object};
         joined.is_named |= entry.is_named;
         joined.is_needed &= entry.is_needed || !link->later;
-        if (!speaks_for(p, link, object))
+        if (!constrains(p, link, object))
             continue;
         joined.to_release = TN_MIN(joined.to_release, entry.to_release);
         joined.deficit = p->distance[link->to] <= nearest ? entry.deficit : joined.deficit;
@@ -138,17 +142,17 @@ static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
     return joined;
 }
 
-// `settles` makes a node that no exit has been heard from owe nothing.
+// With `settles`, a node from which no exit can be reached has nothing to release.
 static tn_status update_node(tn_proof *p, uint32_t node, bool settles, bool *changed) {
     tn_state state = {p->work[1].items, 0, p->work[1].capacity};
-    bool has_news = settles || tn_row_size(&p->pair->links_from, node) == 0;
+    bool has_successor_state = settles || tn_row_size(&p->pair->links_from, node) == 0;
     TN_ROW (l, p->pair->links_from, node) {
         tn_link *link = &p->pair->links.items[*l];
         if (p->future[link->to] && !link->first->is_aside && p->budget > 0)
             TN_TRY(undo_link(p, link));
-        has_news |= link->later && !tn_link_starts_failure(p, link);
+        has_successor_state |= link->later && !tn_link_starts_failure(p, link);
     }
-    if (!has_news)
+    if (!has_successor_state)
         return TN_OK;
     TN_ROW (l, p->pair->links_from, node) {
         const tn_link *link = &p->pair->links.items[*l];
@@ -185,7 +189,7 @@ static tn_status find_distances(const tn_proof *p, uint32_t **out) {
         TN_ROW (e, flow->in, work.items[i]) {
             const tn_edge *edge = &flow->edges.items[*e];
             if ((*out)[edge->from] == TN_NONE && !edge->is_aside &&
-                !(p->outcomes[edge->to] & ~p->outcomes[edge->from] & 1)) {
+                !(p->outcomes[edge->to] & ~p->outcomes[edge->from] & TN_ALWAYS_FAILS)) {
                 (*out)[edge->from] = (*out)[edge->to] + 1;
                 TN_PUSH(p->arena, work, edge->from);
             }

@@ -1,11 +1,17 @@
-// Follows every path through both versions at once, and reports the first fault.
+// Follows every path through both versions at once, and reports the first fault. The first version
+// is taken to be right.
 //
-// The first version is taken to be right. Where the second lacks references to an object, the
-// object may die early at anything that releases, unless more are certain than are missing or
-// something else keeps it. From then until the counts are equal again, nothing may use it or
-// notice. Where the second has references to spare, the object must be one that lives on anyway.
-// And what is missing must be nothing where a value is born, and the same on all branches.
-#include "check/proof.h"
+// An object's deficit is the number of references that it lacks in the second version:
+//
+//     retain %x      erased    deficit 1
+//     call @f()                may release: %x may be freed here, unless it has another reference
+//     use %x                   a fault if it may have been freed
+//     release %x     erased    deficit 0
+//
+// While an object may have been freed early, nothing may use it or notice. With a negative deficit
+// it lives longer, so it must be one that lives on anyway. The deficit must be 0 where a value is
+// defined, and the same on all branches.
+#include "check/counts/proof.h"
 
 enum { MAX_SWEEPS = 64, MAX_SOURCES = 256, MAX_EXTRA_STORES = 8 };
 
@@ -30,9 +36,10 @@ static bool is_parameter(const walker *w, const tn_value *value) {
            flow->region->owner == flow->function->root;
 }
 
-// ---- Evidence
+// ---- What keeps an object alive
 
-static int32_t level_of(const walker *w, uint32_t object) {
+// The references that the first version certainly holds under this name.
+static int32_t own_references(const walker *w, uint32_t object) {
     int32_t certain = tn_state_get(&w->now, object).certain;
     return w->p->counting->transfers_known
                ? certain
@@ -40,8 +47,8 @@ static int32_t level_of(const walker *w, uint32_t object) {
 }
 
 // The references that the second version certainly has; fewer than none if it lacks others'.
-static int32_t spare_of(const walker *w, uint32_t object) {
-    return level_of(w, object) - tn_state_get(w->later, object).deficit;
+static int32_t references_left(const walker *w, uint32_t object) {
+    return own_references(w, object) - tn_state_get(w->later, object).deficit;
 }
 
 static bool is_held(const walker *w, uint32_t object) {
@@ -54,9 +61,10 @@ static bool is_held(const walker *w, uint32_t object) {
 
 static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int depth);
 
-// Whether all that `object` may be, or be part of, is alive. `derived` is a value made of it whose
-// present instance is known to be meant; only what is born before that is the same instance still.
-static bool is_kept(walker *w, uint32_t object, uint32_t derived, int depth) {
+// An owner of `object` is what it is part of, or an input if it is a phi. In a loop, a value names
+// a new object in each round. So an owner's references only count if it is defined before
+// `derived`, the value through which the search got here.
+static bool are_owners_alive(walker *w, uint32_t object, uint32_t derived, int depth) {
     const tn_flow *flow = w->p->flow;
     const tn_flow_value *born = &flow->values.items[object];
     const tn_op *maker = flow->ops[born->slot];
@@ -84,26 +92,27 @@ static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int de
     bool is_current =
         flow->values.items[source].slot < flow->values.items[derived].slot &&
         tn_dominates(&flow->dominators, tn_flow_home(flow, source), tn_flow_home(flow, derived));
-    if (is_current && spare_of(w, source) >= 1)
+    if (is_current && references_left(w, source) >= 1)
         return true;
     w->seen[source] = w->stamp;
-    return is_kept(w, source, is_current ? source : derived, depth + 1);
+    return are_owners_alive(w, source, is_current ? source : derived, depth + 1);
 }
 
 // Whether the second version certainly leaves the object with `count` references.
 static bool has_references(walker *w, uint32_t object, int32_t count) {
-    int32_t spare = spare_of(w, object);
+    int32_t spare = references_left(w, object);
     w->seen[object] = ++w->stamp;
-    return spare >= count ||
-           (spare == count - 1 && (w->p->is_held[object] || is_kept(w, object, object, 0)));
+    return spare >= count || (spare == count - 1 &&
+                              (w->p->is_held[object] || are_owners_alive(w, object, object, 0)));
 }
 
 static bool is_alive(walker *w, uint32_t object) { return has_references(w, object, 1); }
 
-// Whether a variable may hold one of the references that `level_of` counts.
+// Whether a variable may hold one of the references that `own_references` counts.
 static bool is_in_variable(const walker *w, uint32_t object) {
-    return w->p->memory[object] & TN_SHARES ||
-           (w->p->memory[object] && tn_state_get(&w->now, object).unstored < level_of(w, object));
+    return w->p->memory[object] & TN_HAS_STORED_ALIAS ||
+           (w->p->memory[object] &&
+            tn_state_get(&w->now, object).unstored < own_references(w, object));
 }
 
 static void add_unstored(tn_entry *entry, int32_t delta) {
@@ -121,9 +130,9 @@ static uint32_t node_of(const walker *w, const tn_op *op) {
 static tn_status fault(walker *w, const tn_op *at, const char *message, uint32_t object) {
     tn_checker *checker = w->p->checker;
     tn_entry entry = tn_state_get(&w->now, object);
-    if (!w->reports || w->p->is_over || w->p->budget <= 0)
+    if (!w->reports || w->p->has_fault || w->p->budget <= 0)
         return TN_OK;
-    w->p->is_over = true;
+    w->p->has_fault = true;
     TN_TRY(tn_check_say(checker, TN_SEVERITY_ERROR,
                         tn_op_position(at ? at : w->p->flow->region->owner), message));
     uint32_t node = node_of(w, entry.cause);
@@ -140,27 +149,27 @@ static tn_status fault(walker *w, const tn_op *at, const char *message, uint32_t
 // The path goes on by `link`, if that is given.
 static tn_status unbalanced(walker *w, uint32_t object, const tn_link *link, int32_t expected,
                             const tn_op *at) {
-    bool was_over = w->p->is_over;
+    bool had_fault = w->p->has_fault;
     TN_TRY(fault(w, at,
                  tn_state_get(link ? link->later : w->later, object).deficit > expected
                      ? "on a path from here the rewrite leaks a reference"
                      : "on a path from here the rewrite gives up a reference too many",
                  object));
-    return w->p->is_over && !was_over
+    return w->p->has_fault && !had_fault
                ? tn_say_rest_of_path(w->p, link ? w->node : tn_flow_home(w->p->flow, object), link,
                                      object)
                : TN_OK;
 }
 
 // `op` runs in the second version. `reaches` says that it may use any object at all.
-static tn_status meet_dead(walker *w, const tn_op *op, bool reaches, bool has_effect) {
+static tn_status check_freed_objects(walker *w, const tn_op *op, bool reaches, bool has_effect) {
     const tn_counting *counting = w->p->counting;
     TN_EACH (entry, w->now) {
         if (!entry->freed_at || !has_effect)
             continue;
-        entry->is_noticed = true;
+        entry->has_run_since = true;
         bool only_releases = op->kind == TN_KIND_RELEASE;
-        if (reaches || (entry->is_overdrawn && !(only_releases && counting->transfers_known)) ||
+        if (reaches || (entry->lacks_others && !(only_releases && counting->transfers_known)) ||
             (entry->has_escaped && counting->transfers_known && !only_releases))
             TN_TRY(fault(w, op, "this may use an object that the rewrite lets be freed",
                          entry->object));
@@ -171,58 +180,59 @@ static tn_status meet_dead(walker *w, const tn_op *op, bool reaches, bool has_ef
     return TN_OK;
 }
 
-static tn_status name_object(walker *w, const tn_op *op, uint32_t object) {
+static tn_status check_use(walker *w, const tn_op *op, uint32_t object) {
     return tn_state_get(&w->now, object).freed_at
                ? fault(w, op, "this uses an object that the rewrite lets be freed", object)
                : TN_OK;
 }
 
 static tn_status may_release(walker *w, const tn_op *op, bool is_used_meanwhile) {
-    TN_EACH (coming, *w->later) {
+    TN_EACH (ahead, *w->later) {
         w->p->budget--;
-        if (coming->deficit <= 0 || !w->reports || is_alive(w, coming->object))
+        if (ahead->deficit <= 0 || !w->reports || is_alive(w, ahead->object))
             continue;
-        tn_entry entry = tn_state_get(&w->now, coming->object);
+        tn_entry entry = tn_state_get(&w->now, ahead->object);
         entry.freed_at = entry.freed_at ? entry.freed_at : op;
-        entry.is_overdrawn |= spare_of(w, coming->object) < 0;
+        entry.lacks_others |= references_left(w, ahead->object) < 0;
         TN_TRY(tn_state_set(w->p, &w->now, entry));
         if (is_used_meanwhile)
             TN_TRY(fault(w, op, "this may free an object that it or its caller still needs",
-                         coming->object));
+                         ahead->object));
     }
     return TN_OK;
 }
 
-static tn_status meet_difference(walker *w, const tn_op *op, unsigned effects, uint32_t except) {
+static tn_status check_changed_counts(walker *w, const tn_op *op, unsigned effects,
+                                      uint32_t except) {
     const tn_counting *counting = w->p->counting;
     bool unwinds = effects & TN_EFFECT_UNWIND && !counting->never_unwinds;
-    TN_EACH (coming, *w->later) {
-        uint32_t object = coming->object;
-        if (!coming->deficit || !effects || object == except)
+    TN_EACH (ahead, *w->later) {
+        uint32_t object = ahead->object;
+        if (!ahead->deficit || !effects || object == except)
             continue;
-        bool lives_on = coming->is_needed || level_of(w, object) >= 1 || w->p->is_held[object];
+        bool lives_on = ahead->is_needed || own_references(w, object) >= 1 || w->p->is_held[object];
         if (effects & TN_EFFECT_OBSERVE ||
-            (coming->deficit < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
+            (ahead->deficit < 0 && !counting->finalizers_hidden && effects & TN_EFFECT_OPAQUE))
             TN_TRY(fault(w, op, "this may read a count that the rewrite has changed", object));
-        else if (coming->deficit > 0 && effects & TN_EFFECT_OPAQUE && w->reports &&
+        else if (ahead->deficit > 0 && effects & TN_EFFECT_OPAQUE && w->reports &&
                  is_in_variable(w, object) && !has_references(w, object, 2))
             TN_TRY(fault(w, op,
                          "this may find a stored reference to be the only one, which it was not",
                          object));
-        else if (unwinds && (coming->deficit < 0 || tn_state_get(&w->now, object).is_stored ||
-                             spare_of(w, object) < 0))
+        else if (unwinds && (ahead->deficit < 0 || tn_state_get(&w->now, object).is_stored ||
+                             references_left(w, object) < 0))
             TN_TRY(fault(w, op, "an exception from here leaves another count than before", object));
-        else if (coming->deficit < 0 && !lives_on)
+        else if (ahead->deficit < 0 && !lives_on)
             TN_TRY(fault(w, op, "an object that could die before this now outlives it", object));
     }
     return TN_OK;
 }
 
-// ---- Beats
+// ---- Operations
 
-static tn_status change(walker *w, uint32_t object, int32_t delta, bool *overdraws) {
+static tn_status change(walker *w, uint32_t object, int32_t delta, bool *goes_negative) {
     tn_entry entry = tn_state_get(&w->now, object);
-    *overdraws = entry.acquired + delta < 0;
+    *goes_negative = entry.acquired + delta < 0;
     entry.acquired = TN_MAX(entry.acquired + delta, 0);
     entry.certain = TN_MAX(entry.certain + delta, 0);
     add_unstored(&entry, w->p->memory[object] ? delta : 0);
@@ -231,11 +241,11 @@ static tn_status change(walker *w, uint32_t object, int32_t delta, bool *overdra
 
 // The first version gives up references. One that it never took may be another name's.
 static tn_status give_up(walker *w, uint32_t object, int32_t amount) {
-    bool overdraws;
-    TN_TRY(change(w, object, -amount, &overdraws));
-    w->is_given_up[object] |= overdraws;
+    bool goes_negative;
+    TN_TRY(change(w, object, -amount, &goes_negative));
+    w->is_given_up[object] |= goes_negative;
     TN_EACH (entry, w->now)
-        entry->certain = overdraws && w->p->counting->transfers_known ? 0 : entry->certain;
+        entry->certain = goes_negative && w->p->counting->transfers_known ? 0 : entry->certain;
     return TN_OK;
 }
 
@@ -244,31 +254,34 @@ static void forget_escaped(walker *w) {
         entry->certain = entry->has_escaped && w->p->counting->transfers_known ? 0 : entry->certain;
 }
 
-static tn_status play_count(walker *w, const tn_aligned_op *aligned) {
+static tn_status step_over_count(walker *w, const tn_aligned_op *aligned) {
     uint32_t object = aligned->object;
     int32_t before = tn_check_delta(aligned->before), after = tn_check_delta(aligned->after);
     bool is_known = w->p->counting->transfers_known, is_counted = w->p->is_counted[object];
-    tn_entry coming = tn_state_get(w->later, object);
+    tn_entry ahead = tn_state_get(w->later, object);
     if (aligned->after && is_counted) {
-        TN_TRY(name_object(w, aligned->after, object));
-        bool leans = is_known && spare_of(w, object) < TN_MAX(-after, 1) && !is_alive(w, object);
-        TN_TRY(meet_dead(w, aligned->after, after > 0 ? !is_known || leans : false, true));
-        if (!aligned->before && after > 0 && coming.deficit <= 0 && !coming.is_needed &&
+        TN_TRY(check_use(w, aligned->after, object));
+        bool is_unowned =
+            is_known && references_left(w, object) < TN_MAX(-after, 1) && !is_alive(w, object);
+        TN_TRY(check_freed_objects(w, aligned->after, after > 0 ? !is_known || is_unowned : false,
+                                   true));
+        if (!aligned->before && after > 0 && ahead.deficit <= 0 && !ahead.is_needed &&
             !is_alive(w, object))
             TN_TRY(fault(w, aligned->after,
                          "this new retain may be of an object that has been freed", object));
     }
     if (after < 0 && is_counted && !w->p->counting->finalizers_hidden)
-        TN_TRY(meet_difference(w, aligned->after, TN_EFFECT_RELEASE, object));
+        TN_TRY(check_changed_counts(w, aligned->after, TN_EFFECT_RELEASE, object));
     w->later = aligned->later;
     if (!is_counted)
         return TN_OK;
     TN_TRY(before < 0 ? give_up(w, object, -before) : change(w, object, before, &(bool){false}));
     tn_entry entry = tn_state_get(&w->now, object);
-    if (entry.freed_at && entry.is_noticed && before < 0 && aligned->before->flags & TN_OP_PRECISE)
+    if (entry.freed_at && entry.has_run_since && before < 0 &&
+        aligned->before->flags & TN_OP_PRECISE)
         TN_TRY(fault(w, aligned->before, "the object no longer lives until this precise release",
                      object));
-    entry.cause = before != after && !coming.deficit
+    entry.cause = before != after && !ahead.deficit
                       ? (aligned->before ? aligned->before : aligned->after)
                       : entry.cause;
     if (tn_state_get(w->later, object).deficit == 0)
@@ -282,14 +295,15 @@ static tn_status play_count(walker *w, const tn_aligned_op *aligned) {
     return after < 0 ? may_release(w, aligned->after, false) : TN_OK;
 }
 
-// `*leans` is set if the operation uses the object without a reference of that name to rely on.
+// `*is_unowned` is set if the operation uses the object without a reference of that name to rely
+// on.
 static tn_status touch(walker *w, const tn_aligned_op *aligned, uint32_t object, tn_touch how,
-                       bool *leans) {
+                       bool *is_unowned) {
     if (!w->p->is_counted[object] || how == TN_IGNORES)
         return TN_OK;
-    TN_TRY(name_object(w, aligned->after, object));
-    *leans |= how != TN_CAPTURES && !is_alive(w, object) &&
-              !(how == TN_TAKES && tn_state_get(w->later, object).deficit > 0);
+    TN_TRY(check_use(w, aligned->after, object));
+    *is_unowned |= how != TN_CAPTURES && !is_alive(w, object) &&
+                   !(how == TN_TAKES && tn_state_get(w->later, object).deficit > 0);
     if (how == TN_TAKES || how == TN_MAY_TAKE)
         return give_up(w, object, 1);
     if (how == TN_GAINS)
@@ -325,32 +339,34 @@ static tn_status define(walker *w, const tn_value *value, int32_t owned, const t
 }
 
 static bool may_reach_anything(const walker *w, const tn_op *op, unsigned effects) {
-    bool borrows = false, hands_on = op->kind != TN_KIND_CALL;
+    bool borrows = false, passes_pointer = op->kind != TN_KIND_CALL;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         borrows |=
             op->operands[i].mode >= TN_MODE_BORROW && op->operands[i].mode != TN_MODE_CAPTURE;
-        hands_on |=
+        passes_pointer |=
             op->operands[i].mode == TN_MODE_CAPTURE || op->operands[i].mode == TN_MODE_ARGUMENT;
     }
-    return w->p->counting->transfers_known ? effects & TN_EFFECT_USE && hands_on
+    return w->p->counting->transfers_known ? effects & TN_EFFECT_USE && passes_pointer
                                            : effects & TN_EFFECT_USE || borrows;
 }
 
-static tn_status play_operation(walker *w, const tn_aligned_op *aligned) {
+static tn_status step_over_op(walker *w, const tn_aligned_op *aligned) {
     const tn_op *op = aligned->before, *after = aligned->after;
     const tn_counting *counting = w->p->counting;
     const uint32_t *objects = w->p->pair->objects;
     unsigned effects = after ? tn_check_effects(w->p->checker, after) : 0;
-    bool leans = false, reaches = after && may_reach_anything(w, after, effects);
+    bool is_unowned = false, reaches = after && may_reach_anything(w, after, effects);
     for (uint32_t i = 0; op && after && i < op->operand_count; i++)
         TN_TRY(touch(w, aligned, objects[tn_op_input(op, i)->index], tn_touch_of(w->p, aligned, i),
-                     &leans));
+                     &is_unowned));
     for (const tn_op *inner = op; op && op->regions && !tn_kind_is_structured(op->kind) &&
                                   (inner = tn_walk_within(inner, op));)
         for (uint32_t i = 0; i < inner->operand_count; i++)
-            TN_TRY(touch(w, aligned, objects[tn_op_input(inner, i)->index], TN_CAPTURES, &leans));
+            TN_TRY(
+                touch(w, aligned, objects[tn_op_input(inner, i)->index], TN_CAPTURES, &is_unowned));
     if (after)
-        TN_TRY(meet_dead(w, after, reaches || leans, effects || reaches || leans));
+        TN_TRY(
+            check_freed_objects(w, after, reaches || is_unowned, effects || reaches || is_unowned));
     w->later = aligned->later;
     for (uint32_t i = 0; op && i < op->result_count; i++)
         if (w->p->flow->values.items[op->results[i].index].phi == TN_NONE)
@@ -363,35 +379,35 @@ static tn_status play_operation(walker *w, const tn_aligned_op *aligned) {
         if (tn_hides_all(w->p, aligned) &&
             w->p->flow->values.items[entry->object].slot != op->index)
             entry->acquired = entry->certain = 0;
-    TN_TRY(meet_difference(w, after, effects, TN_NONE));
+    TN_TRY(check_changed_counts(w, after, effects, TN_NONE));
     if (!(effects & TN_EFFECT_RELEASE) &&
         !(effects & TN_EFFECT_OPAQUE && !counting->finalizers_hidden))
         return TN_OK;
-    TN_TRY(may_release(w, after, reaches || leans || !counting->finalizers_hidden));
+    TN_TRY(may_release(w, after, reaches || is_unowned || !counting->finalizers_hidden));
     for (uint32_t i = 0; op && i < op->operand_count; i++) {
         tn_touch how = tn_touch_of(w->p, aligned, i);
         uint32_t object = objects[tn_op_input(op, i)->index];
         // If the call only borrows after all, there is one reference more than has been counted.
         if (how == TN_BORROWS || how == TN_CAPTURES ||
-            (how == TN_MAY_TAKE && spare_of(w, object) < 0))
-            TN_TRY(name_object(w, after, object));
+            (how == TN_MAY_TAKE && references_left(w, object) < 0))
+            TN_TRY(check_use(w, after, object));
     }
     return TN_OK;
 }
 
-static tn_status play(walker *w, tn_range range) {
-    for (uint32_t i = range.first; i < range.end && !w->p->is_over && w->p->budget > 0; i++) {
+static tn_status step_over_range(walker *w, tn_range range) {
+    for (uint32_t i = range.first; i < range.end && !w->p->has_fault && w->p->budget > 0; i++) {
         const tn_aligned_op *aligned = &w->p->pair->aligned.items[i];
         w->p->budget -= 1 + (w->now.count + w->later->count) / 4;
-        TN_TRY(tn_is_own_count(w->p, aligned) ? play_count(w, aligned)
-                                              : play_operation(w, aligned));
+        TN_TRY(tn_is_own_count(w->p, aligned) ? step_over_count(w, aligned)
+                                              : step_over_op(w, aligned));
     }
     return TN_OK;
 }
 
 // ---- Links
 
-// References may stay missing where there is no object, or where they would only have leaked.
+// A deficit may remain where there is no object, or where the references would only have leaked.
 static tn_status check_branch(walker *w, const tn_link *link) {
     const tn_state *sides[] = {w->later, link->later};
     const tn_op *at = w->p->flow->nodes.items[link->first->to].start;
@@ -404,8 +420,8 @@ static tn_status check_branch(walker *w, const tn_link *link) {
                 (link->first->empty != TN_NONE &&
                  w->p->pair->objects[link->first->empty] == object))
                 continue;
-            bool releases_nothing = w->p->outcomes[link->first->to] & 2;
-            int32_t spare = level_of(w, object) - (here.deficit - there.deficit);
+            bool releases_nothing = w->p->outcomes[link->first->to] & TN_NEVER_RELEASES;
+            int32_t spare = own_references(w, object) - (here.deficit - there.deficit);
             if (!tn_link_starts_failure(w->p, link) || here.deficit < there.deficit || spare < 0 ||
                 tn_state_get(&w->now, object).has_escaped ||
                 tn_state_get(w->p->future[link->to], object).to_release ||
@@ -442,7 +458,7 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
             w->p->counting->transfers_known ? 1 : tn_state_get(w->later, transfer.to).to_release;
         tn_entry phi = w->p->is_counted[source] ? tn_state_get(&w->now, source)
                                                 : (tn_entry){.acquired = share, .certain = share};
-        bool overdraws = false;
+        bool goes_negative = false;
         phi.object = transfer.to;
         phi.acquired = TN_MIN(phi.acquired, share);
         // An input that may have died has no reference to give.
@@ -450,8 +466,8 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
         phi.certain = is_lost ? 0 : TN_MIN(phi.certain, share);
         TN_TRY(tn_state_set(w->p, &w->phis, phi));
         if (w->p->is_counted[source])
-            TN_TRY(change(w, source, -share, &overdraws));
-        w->is_given_up[source] |= overdraws;
+            TN_TRY(change(w, source, -share, &goes_negative));
+        w->is_given_up[source] |= goes_negative;
     }
     for (uint32_t i = 0; i < link->last->transfer_count; i++) {
         tn_transfer transfer = link->last->transfers[i];
@@ -467,25 +483,25 @@ static tn_status pass_to_phis(walker *w, const tn_link *link) {
 // Keeps of each object what holds on all ways in, and only while the object matters.
 static tn_status arrive(walker *w, uint32_t node, bool *changed) {
     tn_state *past = &w->past[node];
-    TN_EACH (coming, *w->later) {
-        tn_entry new = tn_state_get(&w->now, coming->object),
-                 old = tn_state_get(past, coming->object);
-        new.freed_at = coming->deficit ? new.freed_at : NULL;
+    TN_EACH (ahead, *w->later) {
+        tn_entry new = tn_state_get(&w->now, ahead->object),
+                 old = tn_state_get(past, ahead->object);
+        new.freed_at = ahead->deficit ? new.freed_at : NULL;
         if (w->is_reached[node]) {
             new.acquired = TN_MIN(new.acquired, old.acquired);
             new.certain = TN_MIN(new.certain, old.certain);
             new.unstored = TN_MIN(new.unstored, old.unstored);
             new.has_escaped |= old.has_escaped;
             new.is_stored |= old.is_stored;
-            new.is_overdrawn = (new.freed_at && new.is_overdrawn) || old.is_overdrawn;
-            new.is_noticed = (new.freed_at && new.is_noticed) || old.is_noticed;
+            new.lacks_others = (new.freed_at && new.lacks_others) || old.lacks_others;
+            new.has_run_since = (new.freed_at && new.has_run_since) || old.has_run_since;
             new.freed_at = old.freed_at ? old.freed_at : new.freed_at;
             new.cause = old.cause ? old.cause : new.cause;
         }
         *changed |= new.acquired != old.acquired || new.certain != old.certain ||
                     new.unstored != old.unstored || new.has_escaped != old.has_escaped ||
                     new.is_stored != old.is_stored || new.freed_at != old.freed_at ||
-                    new.is_overdrawn != old.is_overdrawn || new.is_noticed != old.is_noticed;
+                    new.lacks_others != old.lacks_others || new.has_run_since != old.has_run_since;
         TN_TRY(tn_state_set(w->p, past, new));
     }
     w->is_reached[node] = true;
@@ -497,7 +513,7 @@ static tn_status visit(walker *w, uint32_t node, bool *changed) {
     w->node = node;
     w->later = p->future[node];
     TN_TRY(tn_state_copy(p, &w->past[node], &w->now));
-    TN_TRY(play(w, p->pair->ranges[node]));
+    TN_TRY(step_over_range(w, p->pair->ranges[node]));
     TN_TRY(tn_state_copy(p, &w->now, &w->at_end));
     const tn_state *later = w->later;
     TN_ROW (l, p->pair->links_from, node) {
@@ -509,7 +525,7 @@ static tn_status visit(walker *w, uint32_t node, bool *changed) {
         TN_TRY(check_branch(w, link));
         TN_TRY(fill_empty(w, link));
         w->later = link->later;
-        TN_TRY(play(w, link->range));
+        TN_TRY(step_over_range(w, link->range));
         TN_TRY(pass_to_phis(w, link));
         bool arrived = false;
         TN_TRY(arrive(w, link->to, &arrived));
@@ -530,7 +546,7 @@ static void find_held(walker *w) {
     for (bool changed = true; changed && (p->budget -= flow->slot_count) > 0;) {
         changed = false;
         for (uint32_t v = 0; v < flow->values.count; v++) {
-            if (p->is_held[v] && !is_kept(w, v, v, MAX_SOURCES + 1)) {
+            if (p->is_held[v] && !are_owners_alive(w, v, v, MAX_SOURCES + 1)) {
                 p->is_held[v] = false;
                 changed = true;
             }
@@ -543,9 +559,9 @@ static tn_status enter(walker *w) {
     w->now.count = 0;
     w->node = 0;
     w->later = w->p->future[0];
-    TN_EACH (coming, *w->later) {
-        const tn_value *value = value_of(w, coming->object);
-        bool is_lent = value->flags & TN_VALUE_LENT && flow->suspends && coming->to_release == 0;
+    TN_EACH (ahead, *w->later) {
+        const tn_value *value = value_of(w, ahead->object);
+        bool is_lent = value->flags & TN_VALUE_LENT && flow->suspends && ahead->to_release == 0;
         int32_t owned = tn_check_convention(w->p->counting, value) == TN_ARGUMENTS_OWNED
                             ? !is_lent
                             : value->owned;
@@ -569,10 +585,10 @@ tn_status tn_follow_paths(tn_proof *p) {
             find_held(&w);
         }
         TN_TRY(enter(&w));
-        for (bool changed = true; changed && !p->is_over && p->budget > 0;
+        for (bool changed = true; changed && !p->has_fault && p->budget > 0;
              p->budget = ++sweeps < MAX_SWEEPS ? p->budget : 0) {
             changed = false;
-            for (uint32_t node = 0; node < nodes && !p->is_over && p->budget > 0; node++)
+            for (uint32_t node = 0; node < nodes && !p->has_fault && p->budget > 0; node++)
                 if (w.is_reached[node] && !p->flow->nodes.items[node].is_aside)
                     TN_TRY(visit(&w, node, &changed));
         }
