@@ -13,6 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 MODULES = """test_nrt test_nrt_refct test_dyn_array test_lists test_typedlist test_listobject
 test_dictobject test_dictimpl test_jitclasses test_generators test_unicode test_exceptions
 test_try_except test_sets test_struct_ref""".split()  # noqa: SIM905
+# These assert that a temporary takes a block from the heap.
+COUNT_ALLOCATIONS = {
+    f"numba.tests.test_nrt_refct.TestNrtRefCt.{name}"
+    for name in ("test_no_return", "test_escaping_var_init_in_loop")
+}
 POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
@@ -38,6 +43,7 @@ def run_apart(pruner, *names):
 
 def compare(module):
     count, failed = run_apart("tenure", f"numba.tests.{module}")
+    failed -= COUNT_ALLOCATIONS
     new = failed and failed - run_apart("numba", *failed)[1]
     print(f"{module}: {count} tests, {len(failed)} fail, {len(new)} only with tenure", flush=True)
     return sorted(new)
