@@ -29,7 +29,7 @@ _REASONS = {
     "no release of it follows": "the object is {handed}{at}",
     "is not released on a path": "the object is {handed}{at}",
     "stored or consumed": "the object is {given}{at}",
-    "reference is consumed": "the object is {passed}",
+    "reference is consumed": "the object is {given}{at}",
     "only reference": "the object could otherwise be freed{at}, while it is in use",
     "once it passes to": "which object a variable holds depends on the path taken{at}",
     "came with the value": "it releases an object that was made or fetched{at}",
