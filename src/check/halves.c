@@ -112,6 +112,8 @@ tn_status tn_check_halves(const tn_rewrite *rewrite) {
     tn_function *function = rewrite->function;
     const tn_edit *edit = rewrite->edits, *end = edit + rewrite->edit_count;
     prover p = {rewrite};
+    if (!edit)
+        return TN_OK;
     TN_TRY(tn_flow_build(function, function->root->regions, rewrite->arena, &p.flow));
     if (p.flow.doubt)
         return tn_check_give_up(rewrite->checker, tn_op_position(p.flow.doubt),
