@@ -109,7 +109,8 @@ static tn_status bind_original(replay *r, const tn_op *op, LLVMValueRef instruct
 static tn_status compare(replay *r, const tn_op *op, LLVMValueRef instruction) {
     REQUIRE(r->ops[op->id] == instruction);
     // Whether a new lifetime marker has a size depends on LLVM's version.
-    if (op->flags & TN_OP_DISPLACED && op->operand_count && op->operands->access >= TN_ACCESS_BEGIN)
+    if (op->flags & TN_OP_DISPLACED && op->operand_count &&
+        tn_access_is_marker(op->operands->access))
         return TN_OK;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const tn_value *value = tn_op_input(op, i);

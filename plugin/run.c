@@ -30,7 +30,7 @@ static tn_status prepare_functions(tn_run *run, const tn_standing *standings) {
          run->function_count++) {
         TN_NEW(&run->arena, function->log, 1);
         function->log->arena = &run->arena;
-        function->may_be_nested |= standings[run->function_count].may_be_nested;
+        function->calls.may_be_nested |= standings[run->function_count].may_be_nested;
         if (!standings[run->function_count].may_edit)
             tn_function_doubt(function, function->text.data, "it is not to be optimised");
     }

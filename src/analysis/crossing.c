@@ -47,7 +47,7 @@ static tn_status add_dispatch(tn_crossing *c, tn_op *suspend, const tn_value *ch
 
 static tn_status find_windows(tn_crossing *c) {
     const tn_flow *flow = &c->flow;
-    for (uint32_t position = 0; position < flow->slot_count && !c->doubt; position++) {
+    for (uint32_t position = 0; position < flow->position_count && !c->doubt; position++) {
         tn_op *op = flow->ops[position];
         if (op && op->kind == TN_KIND_FRAME_BEGIN) {
             c->doubt = c->begin;

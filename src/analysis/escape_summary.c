@@ -8,7 +8,8 @@ enum { MAX_STORES = 256 };
 
 const tn_escape_summary *tn_op_escape_summary(const tn_op *op) {
     const tn_function *callee = op->kind == TN_KIND_CALL ? op->callee : NULL;
-    const tn_escape_summary *summary = callee && callee->is_equivalent ? callee->escapes : NULL;
+    const tn_escape_summary *summary =
+        callee && callee->traits.is_equivalent ? callee->escapes : NULL;
     return summary && summary->parameter_count <= op->operand_count ? summary : NULL;
 }
 
@@ -42,7 +43,8 @@ static bool may_call_back(const tn_op *op) {
         return false;
     if (op->callee)
         return op->callee->state != TN_BODY_NONE || is_given_excluded_view(op) ||
-               !(op->callee->is_leaf || tn_roles_find(&stack->leaf_functions, op->callee->name));
+               !(op->callee->traits.is_leaf ||
+                 tn_roles_find(&stack->leaf_functions, op->callee->name));
     return op->kind == TN_KIND_CALL || !tn_roles_find(&stack->leaf_operations, tn_op_name(op));
 }
 

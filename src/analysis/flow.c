@@ -220,12 +220,12 @@ static tn_status add_branch(tn_flow *flow, extent *extents, tn_op *branch, uint3
         tn_block *target = branch->labels[i].value->block;
         extent *to = &extents[target->label.index];
         unsigned known = branch->labels[i].mode;
-        bool is_aside = branch->kind == TN_KIND_SUSPEND && i != branch->amount;
+        bool is_off_resume = branch->kind == TN_KIND_SUSPEND && i != branch->role->resume;
         tn_edge *twin = to->edge == TN_NONE ? NULL : &flow->edges.items[to->edge];
         if (twin && twin->from == from && !target->argument_count) {
             twin->branch = NULL;
             twin->empty = TN_NONE;
-            twin->is_aside |= is_aside;
+            twin->is_off_resume |= is_off_resume;
             continue;
         }
         to->edge = flow->edges.count;
@@ -233,7 +233,7 @@ static tn_status add_branch(tn_flow *flow, extent *extents, tn_op *branch, uint3
         tn_edge *edge = &TN_LAST(flow->edges);
         edge->branch = branch;
         edge->successor = i;
-        edge->is_aside = is_aside;
+        edge->is_off_resume = is_off_resume;
         if (empty_on(branch, known))
             TN_TRY(number_value(flow, empty_on(branch, known), &edge->empty));
         for (uint32_t j = 0; j < target->argument_count; j++) {
@@ -344,19 +344,19 @@ static tn_status renumber(tn_flow *flow) {
     return make_view(flow, EDGES_IN, &flow->in);
 }
 
-static tn_status born_at(tn_flow *flow, tn_value *values, uint32_t count, uint32_t slot) {
+static tn_status born_at(tn_flow *flow, tn_value *values, uint32_t count, uint32_t position) {
     for (uint32_t i = 0, number; i < count; i++) {
         TN_TRY(number_value(flow, &values[i], &number));
         if (flow->values.items[number].phi == TN_NONE)
-            flow->values.items[number].slot = slot;
+            flow->values.items[number].position = position;
     }
     return TN_OK;
 }
 
-static tn_status add_op(tn_flow *flow, tn_op *op, uint32_t slot) {
+static tn_status add_op(tn_flow *flow, tn_op *op, uint32_t position) {
     uint32_t number;
-    op->index = slot;
-    flow->ops[slot] = op;
+    op->index = position;
+    flow->ops[position] = op;
     for (uint32_t i = 0; i < op->operand_count; i++)
         TN_TRY(number_value(flow, tn_op_input(op, i), &number));
     if (op->regions && !tn_kind_is_structured(op->kind)) {
@@ -364,30 +364,30 @@ static tn_status add_op(tn_flow *flow, tn_op *op, uint32_t slot) {
             for (uint32_t i = 0; i < inner->operand_count; i++) {
                 TN_TRY(number_value(flow, tn_op_input(inner, i), &number));
                 if (inner->operands[i].mode != TN_MODE_DEBUG)
-                    TN_PUSH(flow->arena, flow->inner_uses, (tn_arc){slot, number});
+                    TN_PUSH(flow->arena, flow->inner_uses, (tn_arc){position, number});
             }
         }
     }
-    return born_at(flow, op->results, op->result_count, slot);
+    return born_at(flow, op->results, op->result_count, position);
 }
 
 static tn_status fill_node(tn_flow *flow, uint32_t index) {
     const tn_node *node = &flow->nodes.items[index];
-    uint32_t slot = node->first;
+    uint32_t position = node->first;
     if (tn_row_size(&flow->in, index)) {
         const tn_edge *edge = &flow->edges.items[flow->in.targets[flow->in.first[index]]];
         for (uint32_t i = 0; i < edge->transfer_count; i++) {
-            flow->values.items[edge->transfers[i].to].slot = slot;
+            flow->values.items[edge->transfers[i].to].position = position;
             flow->values.items[edge->transfers[i].to].phi = i;
         }
     }
     if (node->opens_block)
-        TN_TRY(born_at(flow, node->block->arguments, node->block->argument_count, slot));
+        TN_TRY(born_at(flow, node->block->arguments, node->block->argument_count, position));
     bool is_saved = false;
-    flow->node_at[slot] = index;
+    flow->node_at[position] = index;
     for (tn_op *op = node->start; op != node->stop; op = op->next) {
-        flow->node_at[++slot] = index;
-        TN_TRY(add_op(flow, op, slot));
+        flow->node_at[++position] = index;
+        TN_TRY(add_op(flow, op, position));
         is_saved = op->kind == TN_KIND_SAVE || (is_saved && op->kind != TN_KIND_SUSPEND);
         flow->suspends |= op->kind == TN_KIND_SUSPEND;
     }
@@ -398,13 +398,13 @@ static tn_status fill_node(tn_flow *flow, uint32_t index) {
 static tn_status mark_aside(tn_flow *flow) {
     tn_indices work = {0};
     TN_EACH (edge, flow->edges)
-        if (edge->is_aside)
+        if (edge->is_off_resume)
             TN_PUSH(flow->arena, work, edge->to);
     while (work.count) {
         uint32_t node = TN_POP(work);
-        if (flow->nodes.items[node].is_aside)
+        if (flow->nodes.items[node].is_off_resume)
             continue;
-        flow->nodes.items[node].is_aside = true;
+        flow->nodes.items[node].is_off_resume = true;
         TN_ROW (e, flow->out, node)
             TN_PUSH(flow->arena, work, flow->edges.items[*e].to);
     }
@@ -422,13 +422,13 @@ static tn_status build(tn_flow *flow) {
         return TN_OK;
     TN_TRY(renumber(flow));
     TN_EACH (node, flow->nodes) {
-        node->first = flow->slot_count++;
+        node->first = flow->position_count++;
         for (const tn_op *op = node->start; op != node->stop; op = op->next)
-            flow->slot_count++;
-        node->end = flow->slot_count;
+            flow->position_count++;
+        node->end = flow->position_count;
     }
-    TN_NEW(arena, flow->ops, flow->slot_count);
-    TN_NEW(arena, flow->node_at, flow->slot_count);
+    TN_NEW(arena, flow->ops, flow->position_count);
+    TN_NEW(arena, flow->node_at, flow->position_count);
     for (uint32_t node = 0; node < flow->nodes.count; node++)
         TN_TRY(fill_node(flow, node));
     return flow->suspends ? mark_aside(flow) : TN_OK;

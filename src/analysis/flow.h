@@ -11,11 +11,12 @@
 // A straight run of operations. Nodes are numbered in reverse post-order, from the entry; what
 // cannot be reached has none.
 typedef struct tn_node {
-    uint32_t first, end; // Its slots. The first holds no operation: the node's phis are born there.
-    tn_block *block;     // NULL for the head of a structured loop.
+    uint32_t first,
+        end;         // Its positions. The first holds no operation: the node's phis are born there.
+    tn_block *block; // NULL for the head of a structured loop.
     tn_op *start, *stop; // Its operations in `block`; `stop` is the one after them.
     bool opens_block;
-    bool is_aside; // It can run after the coroutine has suspended or been destroyed.
+    bool is_off_resume; // It can run after the coroutine has suspended or been destroyed.
 } tn_node;
 
 // Numbers of values. `from` is TN_NONE where the branch itself makes the value.
@@ -30,13 +31,13 @@ typedef struct tn_edge {
     uint32_t empty;     // A value that holds no object on this edge, or TN_NONE.
     uint32_t transfer_count; // The same for all edges into a node, and in the same order.
     tn_transfer *transfers;
-    bool is_aside; // Leaves a suspend other than by resuming.
+    bool is_off_resume; // Leaves a suspend other than by resuming.
 } tn_edge;
 
 typedef struct tn_flow_value {
     tn_value *value;
-    uint32_t slot; // Where it is born; 0 for what comes from outside the region.
-    uint32_t phi;  // Its place among the transfers into its node, or TN_NONE.
+    uint32_t position; // Where it is born; 0 for what comes from outside the region.
+    uint32_t phi;      // Its place among the transfers into its node, or TN_NONE.
 } tn_flow_value;
 
 typedef struct tn_flow {
@@ -49,12 +50,12 @@ typedef struct tn_flow {
     TN_VEC(tn_edge) edges;
     tn_graph out, in; // From each node to the numbers of its edges.
 
-    uint32_t slot_count;
-    tn_op **ops;       // By slot; an operation's `index` is its slot.
-    uint32_t *node_at; // By slot.
+    uint32_t position_count;
+    tn_op **ops;       // By position; an operation's `index` is its position.
+    uint32_t *node_at; // By position.
 
     TN_VEC(tn_flow_value) values; // A value's `index` is its number here.
-    tn_arcs inner_uses;           // From the slot of an unknown operation to what its regions use.
+    tn_arcs inner_uses; // From the position of an unknown operation to what its regions use.
     bool suspends, is_for_frame;
     bool is_rigid; // Nothing may be inserted.
 
@@ -70,11 +71,11 @@ tn_status tn_flow_build(tn_function *function, tn_region *region, tn_arena *aren
 tn_status tn_flow_build_for_frame(tn_function *function, tn_arena *arena, tn_flow *flow);
 
 static inline bool tn_flow_has(const tn_flow *flow, const tn_op *op) {
-    return op->index < flow->slot_count && flow->ops[op->index] == op;
+    return op->index < flow->position_count && flow->ops[op->index] == op;
 }
 
 static inline uint32_t tn_flow_home(const tn_flow *flow, uint32_t value) {
-    return flow->node_at[flow->values.items[value].slot];
+    return flow->node_at[flow->values.items[value].position];
 }
 
 // The operation that ends a node, or NULL if it has none.

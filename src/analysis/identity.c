@@ -30,7 +30,8 @@ typedef struct finder {
 
 static uint32_t meet(finder *f, uint32_t a, uint32_t b) {
     while (a != b && f->budget-- > 0) {
-        uint32_t *later = f->flow->values.items[a].slot > f->flow->values.items[b].slot ? &a : &b;
+        uint32_t *later =
+            f->flow->values.items[a].position > f->flow->values.items[b].position ? &a : &b;
         if (f->earlier[*later] == *later)
             return TN_NONE;
         *later = f->earlier[*later];
@@ -53,8 +54,8 @@ static bool visit_phi(finder *f, uint32_t node, uint32_t phi) {
         if (agreed == TN_NONE)
             break;
     }
-    bool is_own =
-        agreed == TN_NONE || flow->values.items[agreed].slot >= flow->values.items[phi].slot;
+    bool is_own = agreed == TN_NONE ||
+                  flow->values.items[agreed].position >= flow->values.items[phi].position;
     f->earlier[phi] = is_own ? phi : agreed;
     return f->earlier[phi] != old;
 }
@@ -95,9 +96,10 @@ static bool visit_all(finder *f, bool with_operations) {
         const tn_edge *edge = first_way_in(flow, index);
         for (uint32_t i = 0; edge && i < edge->transfer_count; i++)
             changed |= visit_phi(f, index, edge->transfers[i].to);
-        for (uint32_t slot = node->first + 1; with_operations && slot < node->end; slot++)
-            if (flow->ops[slot]->result_count == 1)
-                visit_op(f, flow->ops[slot]);
+        for (uint32_t position = node->first + 1; with_operations && position < node->end;
+             position++)
+            if (flow->ops[position]->result_count == 1)
+                visit_op(f, flow->ops[position]);
         f->budget -= 1 + (edge ? edge->transfer_count : 0);
     }
     return changed;
@@ -116,9 +118,9 @@ static void finish_node(finder *f, uint32_t index) {
             (f->is_cast[edge->transfers[i].from] ||
              (edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS));
     }
-    for (uint32_t slot = node->first + 1; slot < node->end; slot++) {
+    for (uint32_t position = node->first + 1; position < node->end; position++) {
         uint32_t result =
-            flow->ops[slot]->result_count == 1 ? flow->ops[slot]->results->index : TN_NONE;
+            flow->ops[position]->result_count == 1 ? flow->ops[position]->results->index : TN_NONE;
         if (result != TN_NONE && flow->values.items[result].phi == TN_NONE) {
             f->is_cast[result] |= f->is_cast[f->earlier[result]];
             f->earlier[result] = f->earlier[f->earlier[result]];
@@ -134,7 +136,7 @@ tn_status tn_identity_find(const tn_flow *flow, tn_identity *out) {
                 STEPS_PER_VALUE * ((int64_t)count + flow->edges.count + 1)};
     for (uint32_t value = 0; value < count; value++) {
         const tn_flow_value *born = &flow->values.items[value];
-        const tn_op *op = flow->ops[born->slot];
+        const tn_op *op = flow->ops[born->position];
         out->root[value] = born->phi != TN_NONE || (op && op->result_count == 1) ? TN_NONE : value;
     }
     for (bool is_first = true; visit_all(&f, is_first) && f.budget > 0;)

@@ -12,7 +12,7 @@ static bool is_in_scope(const tn_value *value, const tn_region *region) {
 
 static bool at_start(const tn_flow *flow, const tn_edge *edge, tn_place *out) {
     const tn_node *node = &flow->nodes.items[edge->to];
-    if (!node->block || node->is_aside || tn_row_size(&flow->in, edge->to) != 1)
+    if (!node->block || node->is_off_resume || tn_row_size(&flow->in, edge->to) != 1)
         return false;
     *out = (tn_place){node->block, node->start};
     while (out->before && out->before->flags & TN_OP_LEADS)
@@ -38,7 +38,7 @@ static bool find_place(const tn_flow *flow, const tn_edge *edge, tn_place *out) 
 
 bool tn_flow_can_place(const tn_flow *flow, const tn_edge *edge, const tn_value *value) {
     tn_place place;
-    if (flow->is_rigid || edge->is_aside || flow->nodes.items[edge->from].is_aside)
+    if (flow->is_rigid || edge->is_off_resume || flow->nodes.items[edge->from].is_off_resume)
         return false;
     if (find_place(flow, edge, &place))
         return is_in_scope(value, place.block->region);

@@ -130,7 +130,7 @@ static tn_status visit(tn_storage *s, const tn_op *op) {
 }
 
 tn_status tn_storage_find(const tn_function *function, tn_arena *arena, tn_storage *out) {
-    *out = (tn_storage){.arena = arena, .null_is_address = function->null_is_address};
+    *out = (tn_storage){.arena = arena, .null_is_address = function->traits.null_is_address};
     TN_NEW(arena, out->is_null, function->value_count);
     TN_TRY(tn_partition_make(arena, function->value_count, &out->members));
     TN_RESERVE(arena, out->classes, function->value_count + function->value_count / 2);

@@ -5,8 +5,9 @@
 #include "analysis/flow.h"
 
 static inline const tn_summary *tn_op_summary(const tn_op *op) {
-    return op->kind == TN_KIND_CALL && op->callee && op->callee->trusted ? &op->callee->summary
-                                                                         : NULL;
+    return op->kind == TN_KIND_CALL && op->callee && op->callee->traits.trusted
+               ? &op->callee->summary
+               : NULL;
 }
 
 static inline unsigned tn_op_effects(const tn_op *op) {
@@ -31,7 +32,8 @@ static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {
 
 // Whether the operation itself, and not a callee, may put the operand in memory.
 static inline bool tn_use_stores(const tn_use *use) {
-    return use->owner->kind <= TN_KIND_PLAIN && use->owner->effects && use->mode == TN_MODE_CAPTURE;
+    return tn_kind_is_generic(use->owner->kind) && use->owner->effects &&
+           use->mode == TN_MODE_CAPTURE;
 }
 
 // Summarises functions whose callees are either among them or summarised. Effects are shared by

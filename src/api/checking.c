@@ -61,7 +61,7 @@ static tn_status check_pass(tn_checker *checker, tn_pass *pass, const snapshot *
     tn_replay replay;
     copy.text = before->text;
     copy.state = TN_BODY_UNREAD;
-    copy.changed = copy.renamed = false;
+    copy.changed = copy.spelling.renamed = false;
     copy.log = NULL;
     tn_status status = tn_function_read(&copy, &pass->scratch, &scratch, &pass->error);
     tn_arena_free(&scratch);
@@ -101,7 +101,7 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         tn_arena_mark mark = tn_arena_save(&pass->scratch);
         if (log.edits.count || !is_as_listed(function, &before->listing))
             TN_TRY(check_pass(&checker, pass, before, &log, arguments[evidence]));
-        else if (evidence == TN_MOVES_TO_STACK && function->callers_topics & TN_TOPIC_BLOCKS)
+        else if (evidence == TN_MOVES_TO_STACK && function->calls.callers_topics & TN_TOPIC_BLOCKS)
             TN_TRY(tn_find_pointer_rules(&checker, function));
         tn_arena_rewind(&pass->scratch, mark);
     }

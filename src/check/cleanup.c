@@ -14,7 +14,7 @@
 #include "check/rewrite.h"
 #include "support/partition.h"
 
-enum { MAX_SWEEPS = 32, STEPS_PER_SLOT = 4096 };
+enum { MAX_SWEEPS = 32, STEPS_PER_POSITION = 4096 };
 
 typedef struct demand {
     uint32_t object;
@@ -71,8 +71,9 @@ static tn_status check_places(const prover *p) {
         TN_ROW (e, flow->out, node)
             is_harmful[node] |=
                 flow->edges.items[*e].to <= node || is_harmful[flow->edges.items[*e].to];
-        for (uint32_t slot = flow->nodes.items[node].end; --slot > flow->nodes.items[node].first;) {
-            const tn_op *op = flow->ops[slot];
+        for (uint32_t position = flow->nodes.items[node].end;
+             --position > flow->nodes.items[node].first;) {
+            const tn_op *op = flow->ops[position];
             if (is_new(p, op) && !is_failing[node])
                 return tn_refuse(p->rewrite, op, "this new release is on a path that may succeed");
             if (is_new(p, op) && is_harmful[node])
@@ -159,7 +160,7 @@ static tn_status undo_edge(prover *p, const tn_edge *edge) {
         const tn_flow_value *born = &p->flow.values.items[coming->object];
         uint32_t object = coming->object;
         demand *wanted;
-        if (born->phi != TN_NONE && p->flow.node_at[born->slot] == edge->to) {
+        if (born->phi != TN_NONE && p->flow.node_at[born->position] == edge->to) {
             uint32_t input = edge->transfers[born->phi].from;
             if (input == TN_NONE) {
                 TN_TRY(supply(p, *coming, p->flow.region->owner));
@@ -201,8 +202,9 @@ static tn_status undo_node(prover *p, uint32_t node, bool *changed) {
         TN_TRY(undo_edge(p, &flow->edges.items[*e]));
         TN_TRY(raise_all(p, &p->now, &p->onward, &(bool){false}));
     }
-    for (uint32_t slot = flow->nodes.items[node].end; --slot > flow->nodes.items[node].first;) {
-        const tn_op *op = flow->ops[slot];
+    for (uint32_t position = flow->nodes.items[node].end;
+         --position > flow->nodes.items[node].first;) {
+        const tn_op *op = flow->ops[position];
         for (uint32_t i = 0; i < op->result_count; i++)
             if (p->is_followed[op->results[i].index] &&
                 flow->values.items[op->results[i].index].phi == TN_NONE)
@@ -226,10 +228,10 @@ static tn_status find_followed(prover *p) {
             if (t->from != TN_NONE && !(value_of(p, p->objects[t->from])->flags & TN_VALUE_NULL))
                 tn_partition_join(&webs, tn_partition_find(&webs, p->objects[t->from]),
                                   tn_partition_find(&webs, p->objects[t->to]));
-    for (uint32_t slot = 0; slot < flow->slot_count; slot++)
-        if (is_new(p, flow->ops[slot]))
-            has_new[tn_partition_find(&webs, p->objects[tn_op_input(flow->ops[slot], 0)->index])] =
-                true;
+    for (uint32_t position = 0; position < flow->position_count; position++)
+        if (is_new(p, flow->ops[position]))
+            has_new[tn_partition_find(
+                &webs, p->objects[tn_op_input(flow->ops[position], 0)->index])] = true;
     for (uint32_t value = 0; value < flow->values.count; value++)
         p->is_followed[value] =
             p->objects[value] == value && has_new[tn_partition_find(&webs, value)];
@@ -239,7 +241,7 @@ static tn_status find_followed(prover *p) {
 static tn_status check_demands(prover *p) {
     const tn_flow *flow = &p->flow;
     bool changed = true;
-    p->budget = (int64_t)STEPS_PER_SLOT * flow->slot_count;
+    p->budget = (int64_t)STEPS_PER_POSITION * flow->position_count;
     TN_NEW(flow->arena, p->at_start, flow->nodes.count);
     TN_TRY(find_followed(p));
     for (int sweep = 0; changed && sweep < MAX_SWEEPS && p->budget > 0; sweep++) {

@@ -95,8 +95,8 @@ static tn_status check_names(const prover *p) {
     TN_NEW(flow->arena, is_halved, flow->values.count);
     TN_EACH (c, p->claims)
         is_halved[c->whole->index] = true;
-    for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
-        const tn_op *op = flow->ops[slot];
+    for (uint32_t position = 0; position < flow->position_count; position++) {
+        const tn_op *op = flow->ops[position];
         for (uint32_t i = 0; op && !tn_op_is_count(op) && i < op->operand_count; i++) {
             tn_mode mode = tn_check_mode(p->rewrite->checker, op, i);
             if (is_halved[p->objects[tn_op_input(op, i)->index]] && mode > TN_MODE_BORROW &&
@@ -127,6 +127,7 @@ tn_status tn_check_halves(const tn_rewrite *rewrite) {
             (edit->kind == TN_EDIT_SET_OPERAND && tn_is_made_by(rewrite, edit->op, TN_EDIT_PHI))))
         edit++;
     for (; edit < end; edit += EDITS_PER_COUNT) {
+        assert(edit);
         const tn_edit *last = end - edit >= EDITS_PER_COUNT ? edit + EDITS_PER_COUNT - 1 : NULL;
         const tn_op *count = last && last->kind == TN_EDIT_ERASE ? last->op : NULL;
         bool is_count = count && tn_op_is_count(count) && tn_flow_has(&p.flow, count);

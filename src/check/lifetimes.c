@@ -65,9 +65,9 @@ static bool effect_of(const tracker *t, const tn_op *op, uint32_t operand, int32
     if (!t->counting) {
         *delta = -(access == TN_ACCESS_FREE);
         *uses = access != TN_ACCESS_VIEW && access != TN_ACCESS_NAME;
-        return access > TN_ACCESS_TOUCH && access != TN_ACCESS_STORED;
+        return tn_access_is_exact(access) && access != TN_ACCESS_STORED;
     }
-    if (op->kind >= TN_KIND_RETAIN && op->kind <= TN_KIND_ACQUIRE) {
+    if (tn_kind_changes_count(op->kind)) {
         *delta = op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
         return op->role->counting == t->counting;
     }
@@ -155,7 +155,7 @@ static tn_status visit(tracker *t, uint32_t node, bounds now, const uint32_t **u
         TN_ROW (passing, t->phis, t->object)
             there.is_lost |= *passing == *e;
         t->budget -= 1 + tn_row_size(&t->phis, t->object);
-        if (edge->is_aside || (edge->empty != TN_NONE && t->objects[edge->empty] == t->object))
+        if (edge->is_off_resume || (edge->empty != TN_NONE && t->objects[edge->empty] == t->object))
             continue;
         if (t->leads_on[edge->to] != t->object || edge->to == tn_flow_home(flow, t->object))
             TN_TRY(check_leak(t, &there, edge->to));
@@ -171,9 +171,9 @@ static int ascending(const void *a, const void *b) {
 }
 
 static tn_status add_node(tracker *t, uint32_t node) {
-    if (t->leads_on[node] != t->object && !t->flow.nodes.items[node].is_aside)
+    if (t->leads_on[node] != t->object && !t->flow.nodes.items[node].is_off_resume)
         TN_PUSH(t->flow.arena, t->nodes, node);
-    t->leads_on[node] = t->flow.nodes.items[node].is_aside ? TN_NONE : t->object;
+    t->leads_on[node] = t->flow.nodes.items[node].is_off_resume ? TN_NONE : t->object;
     return TN_OK;
 }
 
@@ -187,7 +187,7 @@ static tn_status follow(tracker *t, int32_t references) {
     TN_ROW (position, t->users, t->object) {
         TN_TRY(add_node(t, flow->node_at[*position]));
         // What a coroutine returns is its caller's from the first suspend on.
-        if (flow->nodes.items[flow->node_at[*position]].is_aside)
+        if (flow->nodes.items[flow->node_at[*position]].is_off_resume)
             TN_TRY(pass_op(t, flow->ops[*position], &born, home));
     }
     born.last = NULL;
@@ -211,7 +211,7 @@ static tn_status follow(tracker *t, int32_t references) {
 static tn_status index_uses(tracker *t) {
     const tn_flow *flow = &t->flow;
     tn_arcs users = {0}, phis = {0};
-    for (uint32_t position = 0, inner = 0; position < flow->slot_count; position++) {
+    for (uint32_t position = 0, inner = 0; position < flow->position_count; position++) {
         const tn_op *op = flow->ops[position];
         bool passes_on = op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT ||
                                 op->kind == TN_KIND_BRANCH || tn_kind_is_structured(op->kind) ||
@@ -297,9 +297,9 @@ tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function) {
     TN_TRY(tn_check_find_outcomes(checker, &t.flow, true, &t.outcomes));
     TN_NEW(checker->scratch, t.entering, t.flow.nodes.count);
     TN_NEW(checker->scratch, t.leads_on, t.flow.nodes.count);
-    t.budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * t.flow.slot_count;
+    t.budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * t.flow.position_count;
     TN_PUSH(checker->scratch, runtimes, NULL);
-    for (uint32_t position = 0; position < t.flow.slot_count; position++) {
+    for (uint32_t position = 0; position < t.flow.position_count; position++) {
         const tn_op *op = t.flow.ops[position];
         bool is_new = op && (tn_op_is_count(op) || (op->role && op->role->owned));
         TN_EACH (known, runtimes)

@@ -40,7 +40,7 @@ tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out)
     for (uint32_t value = 0; value < count; value++) {
         const tn_flow_value *born = &flow->values.items[value];
         const tn_value *source =
-            flow->ops[born->slot] ? source_of(flow->ops[born->slot], views) : NULL;
+            flow->ops[born->position] ? source_of(flow->ops[born->position], views) : NULL;
         bool is_known =
             source && source->index < count && flow->values.items[source->index].value == source;
         if (born->phi == TN_NONE)
@@ -69,14 +69,14 @@ unsigned tn_check_effects(const tn_checker *checker, const tn_op *op) {
     const tn_callee *callee = callee_of(checker, op);
     if (!callee)
         return op->effects;
-    return (op->callee->trusted ? op->effects & callee->effects : op->effects) |
+    return (op->callee->traits.trusted ? op->effects & callee->effects : op->effects) |
            (callee->effects & TN_EFFECT_OBSERVE);
 }
 
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand) {
     const tn_callee *callee = callee_of(checker, op);
     tn_mode mode = op->operands[operand].mode;
-    if (!callee || !op->callee->trusted || operand >= callee->parameter_count)
+    if (!callee || !op->callee->traits.trusted || operand >= callee->parameter_count)
         return mode;
     bool is_settled = mode == TN_MODE_MAY_CONSUME && callee->modes[operand] < TN_MODE_ARGUMENT;
     return mode == TN_MODE_ARGUMENT || is_settled ? callee->modes[operand] : mode;

@@ -170,8 +170,9 @@ tn_status tn_check_scopes(const tn_rewrite *r) {
     TN_TRY(tn_check_find_objects(&s.flow, false, &s.objects));
     TN_NEW(r->arena, is_checked, s.flow.values.count);
     TN_NEW(r->arena, entering, s.flow.nodes.count);
-    int64_t budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * s.flow.slot_count;
-    for (uint32_t position = 0; position < s.flow.slot_count && tn_is_undisputed(r); position++) {
+    int64_t budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * s.flow.position_count;
+    for (uint32_t position = 0; position < s.flow.position_count && tn_is_undisputed(r);
+         position++) {
         const tn_op *op = s.flow.ops[position];
         if (!tn_is_erased(r, op) || tn_op_is_debug(op))
             continue;
@@ -179,7 +180,7 @@ tn_status tn_check_scopes(const tn_rewrite *r) {
         if (is_checked[object])
             continue;
         is_checked[object] = true;
-        if ((budget -= s.flow.slot_count) < 0)
+        if ((budget -= s.flow.position_count) < 0)
             return tn_check_give_up(r->checker, tn_op_position(op), "there are too many scopes");
         TN_TRY(check_object(&s, object, entering));
     }

@@ -38,7 +38,7 @@ static bool passes_on(const tn_use *use) {
 }
 
 static bool is_null(const tn_function *function, const tn_value *value) {
-    return value->flags & TN_VALUE_NULL && !function->null_is_address;
+    return value->flags & TN_VALUE_NULL && !function->traits.null_is_address;
 }
 
 static tn_status constrain_result(storage *s, tn_op *op, const tn_value *result) {
@@ -121,7 +121,7 @@ static bool has_known_effects(const tn_op *op) {
                     tn_op_is_debug(op) || op->kind == TN_KIND_CHOICE || op->kind == TN_KIND_FOR ||
                     op->kind == TN_KIND_YIELD;
     for (uint32_t i = 0; i < op->operand_count; i++)
-        is_known |= op->operands[i].access >= TN_ACCESS_VIEW;
+        is_known |= tn_access_is_exact(op->operands[i].access);
     return is_known && !tn_op_successor_count(op);
 }
 
@@ -163,7 +163,7 @@ static tn_status check_erased(const storage *s, const tn_op *op) {
     bool reaches_elsewhere = (held != TN_NONE && tn_may_point_to(&s->sets, held, TN_ELSEWHERE)) ||
                              (tn_op_is_count(op) && counts_other_storage(s, op));
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
-        reaches_elsewhere |= (use->access >= TN_ACCESS_WRITE || tn_op_is_count(op)) &&
+        reaches_elsewhere |= (tn_access_changes(use->access) || tn_op_is_count(op)) &&
                              tn_may_point_to(&s->sets, use->value->id, TN_ELSEWHERE);
     return reaches_elsewhere
                ? tn_refuse(r, op, "this was erased, but may write or free storage that stays")

@@ -9,7 +9,7 @@
 
 // ---- options.c
 
-enum { MOST_MODELS = 256 };
+enum { MAX_MODELS = 256 };
 
 typedef enum action {
     OPTIMISE,
@@ -29,7 +29,7 @@ typedef struct settings {
     bool has_limit;
     uint64_t max_bytes;
     const char *remarks_output;
-    const char *models[MOST_MODELS];
+    const char *models[MAX_MODELS];
     size_t model_count;
     tn_format_id format;
     tn_options run;

@@ -189,8 +189,8 @@ static bool read_flag(int flag, const char *argument, settings *out) {
     case FORMAT: return read_format(optarg, out);
     case PASSES: out->run.passes = optarg; break;
     case MODEL:
-        if (out->model_count == MOST_MODELS)
-            return complain("more than %d models", MOST_MODELS);
+        if (out->model_count == MAX_MODELS)
+            return complain("more than %d models", MAX_MODELS);
         out->models[out->model_count++] = optarg;
         break;
     case STATS:

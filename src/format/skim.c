@@ -14,7 +14,7 @@ static tn_status add_callees(tn_function *function, tn_arena *arena, uint32_t *n
         tn_text name = function->module->format->read_symbol(at++, end);
         const tn_function *callee = tn_map_get(function->symbols, name);
         const tn_role *role = tn_roles_find(&vocabulary_of(function->module)->functions, name);
-        function->topics |= role ? tn_role_topics(role) : 0;
+        function->calls.topics |= role ? tn_role_topics(role) : 0;
         if (!callee || callee->state == TN_BODY_NONE || name.data == function->name.data ||
             named_by[callee->index] == function->index)
             continue;
@@ -43,7 +43,7 @@ static bool mentions_operation(const tn_function *function, const tn_role *role)
 
 bool tn_mentions(const tn_function *function, unsigned topics) {
     const tn_vocabulary *vocabulary = vocabulary_of(function->module);
-    if ((function->topics | TN_TOPIC_ANYTHING) & topics)
+    if ((function->calls.topics | TN_TOPIC_ANYTHING) & topics)
         return true;
     TN_EACH (role, vocabulary->notable)
         if (tn_role_topics(*role) & topics && mentions_operation(function, *role))
@@ -56,6 +56,6 @@ bool tn_may_count(const tn_module *module) {
     TN_EACH (role, vocabulary_of(module)->notable)
         topics |= tn_role_topics(*role);
     TN_EACH (function, module->bodies)
-        topics |= (*function)->topics | ((*function)->changed ? TN_TOPIC_COUNTS : 0);
+        topics |= (*function)->calls.topics | ((*function)->changed ? TN_TOPIC_COUNTS : 0);
     return topics & TN_TOPIC_COUNTS;
 }

@@ -102,7 +102,7 @@ static tn_status fill(writer *w, tn_text text, holes *list) {
 
 static bool is_untouched(const writer *w, const tn_op *op) {
     return op->kind != TN_KIND_FUNCTION && !op->regions && !(op->flags & TN_OP_DIRTY) &&
-           !w->function->renamed;
+           !w->function->spelling.renamed;
 }
 
 static tn_status put_op(writer *w, const tn_op *op) {
@@ -160,7 +160,7 @@ static tn_status put_header(writer *w, const tn_block *block) {
     holes list = {few, 0, TN_COUNT(few)};
     if (block->displaced)
         TN_TRY(start_line(w));
-    if (w->function->renamed) {
+    if (w->function->spelling.renamed) {
         TN_TRY(add_names(w, &list, &block->label, 1, 0));
         TN_TRY(add_names(w, &list, block->arguments, block->argument_count, 0));
     }
@@ -202,7 +202,7 @@ static tn_status put_block(writer *w, const tn_block *block) {
 tn_status tn_render(tn_function *function, tn_arena *arena, tn_texts *pieces, tn_error *error) {
     writer w = {function, arena, pieces, error, false};
     if (function->state == TN_BODY_DROPPED && function->changed) {
-        TN_EACH (piece, function->pieces)
+        TN_EACH (piece, function->spelling.pieces)
             TN_TRY(put(&w, *piece));
         return TN_OK;
     }
@@ -228,7 +228,7 @@ tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out) {
 
 tn_status tn_render_and_drop(tn_function *function, tn_arena *keep, tn_arena *scratch,
                              tn_error *error) {
-    tn_texts pieces = {0}, *kept = &function->pieces;
+    tn_texts pieces = {0}, *kept = &function->spelling.pieces;
     if (function->changed) {
         TN_TRY(tn_render(function, scratch, &pieces, error));
         TN_NEW(keep, kept->items, pieces.count);

@@ -130,9 +130,9 @@ uint32_t tn_first_free_name(tn_text text) {
 }
 
 tn_status tn_function_fresh_name(tn_function *function, tn_text *out) {
-    if (function->next_name == 0)
-        function->next_name = tn_first_free_name(function->text);
-    return tn_arena_print(function->arena, out, "tn%u", function->next_name++);
+    if (function->spelling.next_name == 0)
+        function->spelling.next_name = tn_first_free_name(function->text);
+    return tn_arena_print(function->arena, out, "tn%u", function->spelling.next_name++);
 }
 
 tn_status tn_function_constant(tn_function *function, tn_text spelling, tn_value **out) {

@@ -179,46 +179,66 @@ typedef struct tn_memo {
     void *data;
 } tn_memo;
 
-// A function, or the outline of a module, in which an operation stands for each function.
-struct tn_function {
-    tn_module *module;
-    tn_text name, text;
-    const tn_map *symbols; // The functions that it can name.
-    const tn_role *role;   // What a model says a call of it does.
-    tn_summary summary;
-    const tn_escape_summary *escapes; // NULL if nothing is known.
-    void *format_data;
-    tn_memo *memo;             // May be set while the body is read.
-    uint32_t index;            // In the module's `bodies`.
-    unsigned topics;           // Of the functions that its text names,
-    unsigned callers_topics;   // and of all that call it, directly or not.
+// What a function's header and attributes say.
+typedef struct tn_function_traits {
     uint32_t result_parameter; // 1 + the one through which it returns its result, or 0.
-    uint8_t state;
-    bool is_outline;
-    bool trusted;         // This body is the one that runs.
+    bool trusted;              // This body is the one that runs.
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
     bool is_leaf;         // A declaration that promises not to call back.
     bool has_small_stack; // It runs on a device, say.
     bool keeps_heap;      // It is optimised for size, or a sanitizer watches its allocations.
-    bool calls_slots;     // A function that it calls has been given stack slots, or calls one.
-    bool may_be_nested;   // It is recursive, or may be inlined into a recursion or a coroutine.
-    bool changed, renamed;
-    uint32_t kinds;        // A bit for each kind of operation that a model has given it,
-    uint32_t op_flags;     // and the flags of all those.
-    bool has_chosen_names; // A format that numbers all values does not.
-    bool is_unoptimised;   // Its author wants every variable where a debugger looks for it.
-    bool keeps_names;      // Text outside it depends on its numbering.
-    bool null_is_address;  // There may be storage at a null pointer.
-    bool rigid;            // Operations may be erased, but none may be inserted.
-    const char *doubt;     // Why no pass may touch it, if so,
-    const char *doubt_at;  // and where.
+    bool is_unoptimised;  // Its author wants every variable where a debugger looks for it.
+    bool keeps_names;     // Text outside it depends on its numbering.
+    bool null_is_address; // There may be storage at a null pointer.
+} tn_function_traits;
 
+// What follows from a function's place in the call graph.
+typedef struct tn_function_calls {
+    unsigned topics;         // Of the functions that its text names,
+    unsigned callers_topics; // and of all that call it, directly or not.
+    bool calls_slots;        // A function that it calls has been given stack slots, or calls one.
+    bool may_be_nested;      // It is recursive, or may be inlined into a recursion or a coroutine.
+} tn_function_calls;
+
+// What the writer needs of a function.
+typedef struct tn_function_spelling {
+    uint32_t next_name;
+    bool renamed;
+    bool has_chosen_names; // A format that numbers all values does not.
+    tn_texts pieces;       // Its text, once the IR has been dropped.
+} tn_function_spelling;
+
+// A function, or the outline of a module, in which an operation stands for each function.
+struct tn_function {
+    tn_module *module;
+    tn_text name, text;
+    uint32_t index;        // In the module's `bodies`.
+    const tn_map *symbols; // The functions that it can name.
+    void *format_data;
+    bool is_outline;
+    tn_function_traits traits;
+
+    // What a call of it does: by a model, and by the analyses. `escapes` may be NULL.
+    const tn_role *role;
+    tn_summary summary;
+    const tn_escape_summary *escapes;
+    tn_function_calls calls;
+
+    // Its body.
+    uint8_t state;
+    bool changed;
+    bool rigid;           // Operations may be erased, but none may be inserted.
+    const char *doubt;    // Why no pass may touch it, if so,
+    const char *doubt_at; // and where.
+    tn_memo *memo;        // May be set while it is read.
     tn_arena *arena, own_arena;
     tn_op *root; // Spans `text`, and has the body as its region.
-    tn_edit_log *log;
-    uint32_t op_count, value_count, next_name;
+    uint32_t op_count, value_count;
+    uint32_t kinds;    // A bit for each kind of operation that a model has given it,
+    uint32_t op_flags; // and the flags of all those.
     tn_map constants;
-    tn_texts pieces;
+    tn_edit_log *log;
+    tn_function_spelling spelling;
 };
 
 typedef TN_VEC(tn_function *) tn_functions;
@@ -379,10 +399,6 @@ static inline bool tn_op_makes_storage(const tn_op *op) {
 
 static inline bool tn_use_is_view(const tn_use *use) {
     return use->access == TN_ACCESS_VIEW || use->access == TN_ACCESS_NAME;
-}
-
-static inline bool tn_kind_is_structured(unsigned kind) {
-    return kind >= TN_KIND_CHOICE && kind <= TN_KIND_WHILE;
 }
 
 // Whether all that `op` does is to describe values to a debugger.

@@ -20,7 +20,7 @@ typedef enum tn_kind {
     TN_KIND_FRAME_FREE,  // From here on the frame may be gone.
     TN_KIND_FRAME_END,
     TN_KIND_SAVE,    // From here to the suspend, the coroutine may be running elsewhere.
-    TN_KIND_SUSPEND, // With successors, goes on at number `amount`; the others carry no counts.
+    TN_KIND_SUSPEND, // With successors, goes on at its role's `resume`; the others carry no counts.
 
     TN_KIND_PHI,     // Operand i arrives from the block of label i.
     TN_KIND_SELECT,  // Operand 1 if operand 0 is true, else operand 2.
@@ -38,6 +38,32 @@ typedef enum tn_kind {
     TN_KIND_WHILE,  // Runs its first region, then either ends or runs its second and repeats.
     TN_KIND_YIELD,  // Ends a region of those three. Its last operands are passed on.
 } tn_kind;
+
+// Nothing but its effects and its operands' modes says what it does.
+static inline bool tn_kind_is_generic(unsigned kind) {
+    return kind == TN_KIND_UNKNOWN || kind == TN_KIND_PLAIN;
+}
+
+static inline bool tn_kind_changes_count(unsigned kind) {
+    return kind == TN_KIND_RETAIN || kind == TN_KIND_RELEASE || kind == TN_KIND_ACQUIRE;
+}
+
+static inline bool tn_kind_is_of_coroutine(unsigned kind) {
+    return kind >= TN_KIND_FRAME_BEGIN && kind <= TN_KIND_SUSPEND;
+}
+
+// A model may give it to the calls of a function.
+static inline bool tn_kind_fits_call(unsigned kind) {
+    return kind >= TN_KIND_RETAIN && kind <= TN_KIND_SUSPEND;
+}
+
+static inline bool tn_kind_picks_or_compares(unsigned kind) {
+    return kind >= TN_KIND_PHI && kind <= TN_KIND_UNEQUAL;
+}
+
+static inline bool tn_kind_is_structured(unsigned kind) {
+    return kind >= TN_KIND_CHOICE && kind <= TN_KIND_WHILE;
+}
 
 // What an operation may do to objects that it need not name.
 enum {
@@ -79,6 +105,19 @@ typedef enum tn_access {
     TN_ACCESS_BEGIN, // From here on it is in use,
     TN_ACCESS_END,   // and from here on it is not.
 } tn_access;
+
+// It says all that the operation does with the storage.
+static inline bool tn_access_is_exact(unsigned access) { return access >= TN_ACCESS_VIEW; }
+
+// The operation matters only if the storage does.
+static inline bool tn_access_serves_storage(unsigned access) { return access >= TN_ACCESS_NAME; }
+
+// It changes what the storage holds, or whether that exists.
+static inline bool tn_access_changes(unsigned access) { return access >= TN_ACCESS_WRITE; }
+
+static inline bool tn_access_is_marker(unsigned access) {
+    return access == TN_ACCESS_BEGIN || access == TN_ACCESS_END;
+}
 
 // What is known on the edge to a successor.
 enum {

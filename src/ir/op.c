@@ -27,8 +27,7 @@ tn_use *tn_op_successor(const tn_op *op, size_t index) {
 bool tn_op_is_before(tn_op *a, tn_op *b) { return a->order < b->order; }
 
 bool tn_op_is_pure(const tn_op *op) {
-    bool computes =
-        op->kind == TN_KIND_PLAIN || (op->kind >= TN_KIND_PHI && op->kind <= TN_KIND_UNEQUAL);
+    bool computes = op->kind == TN_KIND_PLAIN || tn_kind_picks_or_compares(op->kind);
     return computes && !op->effects && op->result_count > 0 && !tn_op_successor_count(op) &&
            !(op->flags & TN_OP_STAYS) && (op->kind == TN_KIND_PHI || !(op->flags & TN_OP_LEADS));
 }

@@ -102,7 +102,7 @@ tn_status tn_value_reorder_uses(tn_value *value, const size_t *order, size_t cou
 void tn_value_rename(tn_function *function, tn_value *value, tn_text name) {
     value->name = name;
     value->flags |= TN_VALUE_RENAMED;
-    function->changed = function->renamed = true;
+    function->changed = function->spelling.renamed = true;
 }
 
 tn_status tn_value_renumber(tn_function *function, tn_value *value, uint32_t number) {

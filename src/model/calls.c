@@ -35,7 +35,7 @@ static void apply_to_arguments(tn_op *call) {
     const tn_role *convention =
         tn_roles_find(&vocabulary_of(call->function)->conventions, call->callee->name);
     for (uint32_t i = 0; convention && i < call->operand_count; i++)
-        call->operands[i].mode = choice_at(convention, i);
+        call->operands[i].mode = (uint8_t)choice_at(convention, i);
 }
 
 // ---- Results that are returned through a parameter
@@ -67,7 +67,7 @@ static bool mark_result_store(const tn_use *use) {
 static bool is_result_argument(const tn_use *use) {
     const tn_op *op = use->owner;
     return op->kind == TN_KIND_CALL && op->callee &&
-           op->callee->result_parameter == tn_use_index(use) + 1;
+           op->callee->traits.result_parameter == tn_use_index(use) + 1;
 }
 
 // A slot that is copied or passed on could hand its references over unseen.
@@ -103,7 +103,7 @@ static bool mark_result_loads(tn_op *op, const tn_value *slot) {
 }
 
 static void mark_results_of(tn_op *call) {
-    uint32_t index = call->callee->result_parameter - 1;
+    uint32_t index = call->callee->traits.result_parameter - 1;
     const tn_value *slot = index < call->operand_count ? tn_op_input(call, index) : NULL;
     const tn_op *maker = slot ? tn_value_op(slot) : NULL, *branch = call->block->last;
     enum { MAX_USES = 256 };
@@ -138,15 +138,15 @@ static void settle_result(tn_op *count) {
 void tn_apply_conventions(tn_function *function) {
     const tn_block *entry = function->root->regions->first;
     apply_to_parameters(function);
-    if (function->result_parameter)
-        visit_uses(&entry->arguments[function->result_parameter - 1], mark_result_store, 0);
+    if (function->traits.result_parameter)
+        visit_uses(&entry->arguments[function->traits.result_parameter - 1], mark_result_store, 0);
     for (tn_op *op = function->root; (op = tn_walk_next(op));) {
         if (tn_kind_counts(op->kind))
             settle_result(op);
         if (op->kind != TN_KIND_CALL || !op->callee)
             continue;
         apply_to_arguments(op);
-        if (op->callee->result_parameter)
+        if (op->callee->traits.result_parameter)
             mark_results_of(op);
     }
 }

@@ -266,7 +266,7 @@ static bool applies(int key, tn_kind kind) {
     bool is_plain = kind == TN_KIND_PLAIN;
     switch (key) {
     case ROLE: return true;
-    case EFFECTS: return is_plain || (kind >= TN_KIND_FRAME_BEGIN && kind <= TN_KIND_SUSPEND);
+    case EFFECTS: return is_plain || (tn_kind_is_of_coroutine(kind));
     case STORAGE_IF:
     case STORAGE_UNLESS:
     case STORAGE_NEEDS: return is_plain || kind == TN_KIND_UNKNOWN; // The role `private`.

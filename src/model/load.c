@@ -41,7 +41,7 @@ static tn_status read_table(tn_loader *l, const yaml_node_t *node, size_t table)
         else
             TN_TRY(tn_load_role(l, value, &role));
         if (table == offsetof(tn_vocabulary, functions) && role.kind != TN_KIND_PLAIN &&
-            (role.kind < TN_KIND_RETAIN || role.kind > TN_KIND_SUSPEND))
+            !tn_kind_fits_call(role.kind))
             return TN_REJECT(l, value, "only an operation can have this role");
         TN_TRY(add_names(l, tn_yaml_node(l, pair->key), (tn_model_entry){role, table}, &seen));
     }

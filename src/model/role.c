@@ -3,7 +3,8 @@
 #include "model/model.h"
 
 unsigned tn_role_topics(const tn_role *role) {
-    return (role->kind >= TN_KIND_RETAIN && role->kind <= TN_KIND_PROMISE ? TN_TOPIC_COUNTS : 0) |
+    return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_PROMISE ? TN_TOPIC_COUNTS
+                                                                               : 0) |
            (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) ? TN_TOPIC_STORAGE : 0) |
            (role->flags & TN_OP_SIZED ? TN_TOPIC_BLOCKS : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
@@ -143,7 +144,7 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     op->kind = role->kind;
     op->effects = role->effects;
     op->flags |= role->flags;
-    op->amount = role->kind == TN_KIND_SUSPEND ? role->resume : 1;
+    op->amount = 1;
     for (uint32_t i = 0; i < arguments; i++) {
         op->operands[i].mode = role->modes.items[TN_MIN(i, role->modes.count - 1)];
         if (role->accesses.count)

@@ -106,7 +106,7 @@ static bool disturbs(const tn_op *op, const tn_value *buffer, bool reads_too) {
 // Whether anything after `from`, and before `end`, may write the other buffer, or read it.
 static bool is_disturbed(merger *m, const candidate *c, const tn_op *from, const tn_op *end,
                          bool reads_too) {
-    for (const tn_op *outer = from->next; outer != end; outer = outer->next)
+    for (const tn_op *outer = from->next; outer && outer != end; outer = outer->next)
         for (const tn_op *op = outer; op; op = tn_walk_within(op, outer))
             if (m->budget-- <= 0 || disturbs(op, c->other, reads_too))
                 return true;
@@ -118,6 +118,7 @@ static bool can_merge(merger *m, const candidate *c) {
     if (may_overlap(c->other, c->allocation->results) ||
         (maker && maker->block == c->allocation->block && maker->order > c->allocation->order))
         return false;
+    assert(c->last); // The copy is a use.
     for (const tn_op *outer = c->allocation; outer != c->last->next; outer = outer->next)
         for (const tn_op *op = outer; op; op = tn_walk_within(op, outer))
             if (m->budget-- <= 0 || m->is_spoken_for[op->id])

@@ -20,9 +20,10 @@ typedef struct sweep {
     tn_arena *arena;
     bool in_kernels; // Only storage in kernels goes, and only if it is merely viewed and freed.
     tn_storage storage;
-    tn_ops ops;          // An operation's `index` is its place here.
-    uint8_t *fates;      // By operation.
-    const tn_op **cause; // By operation: the use that makes it needed.
+    tn_ops ops; // In the order of the text.
+    tn_op **by_id;
+    uint8_t *fates;      // By `id`.
+    const tn_op **cause; // By `id`: the use that makes it needed.
     bool *is_object;     // By class: it has an allocation that is counted.
     bool *is_read;       // By class.
     tn_graph tied;       // From each class to the operations that are needed if it is.
@@ -60,9 +61,9 @@ static bool can_drop(sweep *s, const tn_use *use) {
 // ---- What is needed
 
 static tn_status need(sweep *s, tn_op *op, const tn_op *cause) {
-    if (op && s->fates[op->index] == UNNEEDED) {
-        s->fates[op->index] = NEEDED;
-        s->cause[op->index] = cause;
+    if (op && s->fates[op->id] == UNNEEDED) {
+        s->fates[op->id] = NEEDED;
+        s->cause[op->id] = cause;
         TN_PUSH(s->arena, s->work, op);
     }
     return TN_OK;
@@ -74,7 +75,7 @@ static tn_status need_value(sweep *s, const tn_value *value, const tn_op *cause)
          class = tn_storage_content(&s->storage, class)) {
         s->is_read[class] = true;
         TN_ROW (index, s->tied, class)
-            TN_TRY(need(s, s->ops.items[*index], cause));
+            TN_TRY(need(s, s->by_id[*index], cause));
     }
     return TN_OK;
 }
@@ -90,9 +91,9 @@ static tn_status spread_need(sweep *s) {
                         op));
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
             bool passes_blame =
-                (tn_use_is_view(use) || use->access >= TN_ACCESS_WRITE) && s->cause[op->index];
+                (tn_use_is_view(use) || tn_access_changes(use->access)) && s->cause[op->id];
             if (use->mode != TN_MODE_DEBUG && !tested_allocation(s, op) && !can_drop(s, use))
-                TN_TRY(need_value(s, use->value, passes_blame ? s->cause[op->index] : op));
+                TN_TRY(need_value(s, use->value, passes_blame ? s->cause[op->id] : op));
         }
     }
     return TN_OK;
@@ -149,7 +150,7 @@ static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
     bool is_needed = !may_go(s, op) && !tn_op_is_debug(op);
     for (uint32_t i = 0; i < op->operand_count; i++) {
         const tn_use *use = &op->operands[i];
-        if (use->access < TN_ACCESS_NAME && !tn_op_is_count(op))
+        if (!tn_access_serves_storage(use->access) && !tn_op_is_count(op))
             continue;
         targets++;
         if (is_null(s, use->value))
@@ -157,12 +158,12 @@ static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
         uint32_t class = class_of(s, use->value);
         // Releasing any other value may run a finalizer, even if it holds no object.
         is_needed |= tn_op_is_count(op) && !s->is_object[class];
-        TN_PUSH(s->arena, *ties, (tn_arc){class, op->index});
+        TN_PUSH(s->arena, *ties, (tn_arc){class, op->id});
         if (use->access == TN_ACCESS_DEEP)
-            TN_PUSH(s->arena, *ties, (tn_arc){tn_storage_content(&s->storage, class), op->index});
+            TN_PUSH(s->arena, *ties, (tn_arc){tn_storage_content(&s->storage, class), op->id});
     }
     if (tn_op_allocates(op))
-        TN_PUSH(s->arena, *ties, (tn_arc){class_of(s, op->results), op->index});
+        TN_PUSH(s->arena, *ties, (tn_arc){class_of(s, op->results), op->id});
     is_needed |= targets && ties->count == before;
     for (uint32_t i = before; i < ties->count; i++)
         is_needed |= s->storage.classes.items[ties->items[i].from].is_foreign;
@@ -172,12 +173,14 @@ static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
 static tn_status find_needed(sweep *s) {
     tn_arcs ties = {0};
     TN_TRY(tn_storage_find(s->pass->function, s->arena, &s->storage));
+    uint32_t count = s->pass->function->op_count;
+    TN_NEW(s->arena, s->by_id, count);
     for (tn_op *op = s->pass->function->root; (op = tn_walk_next(op));) {
-        op->index = s->ops.count;
+        s->by_id[op->id] = op;
         TN_PUSH(s->arena, s->ops, op);
     }
-    TN_NEW(s->arena, s->fates, s->ops.count);
-    TN_NEW(s->arena, s->cause, s->ops.count);
+    TN_NEW(s->arena, s->fates, count);
+    TN_NEW(s->arena, s->cause, count);
     TN_NEW(s->arena, s->is_read, s->storage.classes.count);
     TN_NEW(s->arena, s->is_object, s->storage.classes.count);
     TN_EACH (op, s->ops)
@@ -189,7 +192,7 @@ static tn_status find_needed(sweep *s) {
         for (const tn_use *use = (*op)->operands; use < (*op)->operands + (*op)->operand_count;
              use++)
             if (can_drop(s, use) && tn_value_op(use->value))
-                TN_PUSH(s->arena, ties, (tn_arc){class_of(s, use->value), use->value->op->index});
+                TN_PUSH(s->arena, ties, (tn_arc){class_of(s, use->value), use->value->op->id});
     }
     TN_TRY(tn_graph_build(s->arena, s->storage.classes.count, &ties, &s->tied));
     return spread_need(s);
@@ -198,8 +201,8 @@ static tn_status find_needed(sweep *s) {
 // ---- What goes
 
 static tn_status condemn(sweep *s, tn_op *op) {
-    if (op && s->fates[op->index] == UNNEEDED && !tn_op_is_debug(op)) {
-        s->fates[op->index] = ERASED;
+    if (op && s->fates[op->id] == UNNEEDED && !tn_op_is_debug(op)) {
+        s->fates[op->id] = ERASED;
         TN_PUSH(s->arena, s->work, op);
     }
     return TN_OK;
@@ -237,7 +240,7 @@ static tn_status let_go(sweep *s, tn_value *value) {
     tn_value *constant;
     for (tn_use **link = &value->uses, *use; (use = *link);) {
         tn_op *user = use->owner;
-        if (s->fates[user->index] == ERASED) {
+        if (s->fates[user->id] == ERASED) {
             link = &use->next;
         } else if (use->access == TN_ACCESS_PRIVATE || use->mode == TN_MODE_DEBUG) {
             if (tn_use_private_copy(use))
@@ -253,9 +256,9 @@ static tn_status let_go(sweep *s, tn_value *value) {
 }
 
 static tn_status report(sweep *s, const tn_op *allocation) {
-    const tn_op *cause = s->cause[allocation->index];
+    const tn_op *cause = s->cause[allocation->id];
     const char *at = tn_op_position(allocation);
-    if (s->fates[allocation->index] == UNNEEDED) {
+    if (s->fates[allocation->id] == UNNEEDED) {
         s->pass->counters[TN_ALLOCATIONS_ERASED]++;
         return tn_pass_remark(s->pass, TN_REMARK_PASSED, at, NULL,
                               "allocation erased: nothing reads it");
@@ -263,9 +266,9 @@ static tn_status report(sweep *s, const tn_op *allocation) {
     if (s->in_kernels && !is_in_kernel(allocation))
         return TN_OK;
     for (const tn_use *use = allocation->results->uses; use && !cause; use = use->next)
-        cause = s->fates[use->owner->index] == NEEDED ? use->owner : NULL;
+        cause = s->fates[use->owner->id] == NEEDED ? use->owner : NULL;
     return tn_pass_remark(s->pass, TN_REMARK_MISSED, at, cause ? tn_op_position(cause) : NULL,
-                          s->cause[allocation->index]
+                          s->cause[allocation->id]
                               ? "allocation kept: it is used"
                               : "allocation kept: it is mixed with other storage");
 }
@@ -273,7 +276,7 @@ static tn_status report(sweep *s, const tn_op *allocation) {
 static tn_status run(tn_pass *pass, bool in_kernels) {
     sweep s = {.pass = pass, .arena = &pass->scratch, .in_kernels = in_kernels};
     if (!(pass->function->op_flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) ||
-        pass->function->is_unoptimised)
+        pass->function->traits.is_unoptimised)
         return TN_OK;
     TN_TRY(find_needed(&s));
     TN_EACH (op, s.ops)
@@ -286,7 +289,7 @@ static tn_status run(tn_pass *pass, bool in_kernels) {
     // Users come after what they use, but for phis.
     for (uint32_t index = s.ops.count; index-- > 0;) {
         tn_op *op = s.ops.items[index];
-        if (s.fates[index] != ERASED)
+        if (s.fates[op->id] != ERASED)
             continue;
         for (uint32_t i = 0; i < op->result_count; i++)
             TN_TRY(let_go(&s, &op->results[i]));

@@ -13,7 +13,7 @@
 #include "pass/pass.h"
 #include "support/partition.h"
 
-enum { VISITS_PER_SLOT = 64 };
+enum { VISITS_PER_POSITION = 64 };
 
 typedef struct finder {
     tn_pass *pass;
@@ -22,7 +22,7 @@ typedef struct finder {
     uint32_t *seen; // By node: the walk that was here last.
     uint32_t walk;
     int64_t *spare;        // By node: the references that the scope has taken when it gets there.
-    bool *is_taken;        // By slot: another scope erases it.
+    bool *is_taken;        // By position: another scope erases it.
     uint32_t *alias_class; // By value: the same for all that are made of each other.
     bool *is_stored;       // By alias class: the function may put a member in memory.
     int64_t budget;
@@ -190,8 +190,8 @@ static tn_status find_alias_classes(finder *f) {
     TN_EACH (edge, flow->edges)
         for (uint32_t i = 0; i < edge->transfer_count; i++)
             relate(flow, &classes, edge->transfers[i].from, edge->transfers[i].to);
-    for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
-        const tn_op *op = flow->ops[slot];
+    for (uint32_t position = 0; position < flow->position_count; position++) {
+        const tn_op *op = flow->ops[position];
         for (uint32_t i = 0; op && i < op->operand_count; i++) {
             const tn_use *use = &op->operands[i];
             bool is_offset =
@@ -236,10 +236,10 @@ static int64_t gain_of(const finder *f, const scope *s, const tn_op *op) {
     return gain;
 }
 
-// Follows a node from `slot`. Returns whether the scope goes on after it.
-static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t slot, int64_t *spare) {
-    for (; slot < f->flow.nodes.items[node].end; slot++) {
-        const tn_op *op = f->flow.ops[slot];
+// Follows a node from `position`. Returns whether the scope goes on after it.
+static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t position, int64_t *spare) {
+    for (; position < f->flow.nodes.items[node].end; position++) {
+        const tn_op *op = f->flow.ops[position];
         unsigned effects = tn_op_is_count(op) ? 0 : tn_op_effects(op);
         if (op == s->release)
             return false;
@@ -324,12 +324,12 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
         return TN_OK;
     TN_TRY(tn_identity_find(&f.flow, &f.identity));
     TN_NEW(&pass->scratch, f.seen, f.flow.nodes.count);
-    TN_NEW(&pass->scratch, f.is_taken, f.flow.slot_count);
+    TN_NEW(&pass->scratch, f.is_taken, f.flow.position_count);
     TN_NEW(&pass->scratch, f.spare, f.flow.nodes.count);
     TN_TRY(find_alias_classes(&f));
-    f.budget = (int64_t)VISITS_PER_SLOT * f.flow.slot_count;
-    for (uint32_t slot = 0; slot < f.flow.slot_count; slot++) {
-        scope s = {.promise = f.flow.ops[slot]};
+    f.budget = (int64_t)VISITS_PER_POSITION * f.flow.position_count;
+    for (uint32_t position = 0; position < f.flow.position_count; position++) {
+        scope s = {.promise = f.flow.ops[position]};
         if (!s.promise || s.promise->kind != TN_KIND_PROMISE)
             continue;
         if (find_retain(&f, &s) && find_halves(&f, &s))

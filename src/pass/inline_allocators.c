@@ -18,7 +18,7 @@ static tn_status summarise(tn_pass *pass) {
     tn_function *function = pass->function;
     tn_escape escape;
     tn_escape_summary *summary;
-    if (!(function->op_flags & TN_OP_SIZED || function->callers_topics & TN_TOPIC_BLOCKS) ||
+    if (!(function->op_flags & TN_OP_SIZED || function->calls.callers_topics & TN_TOPIC_BLOCKS) ||
         tn_find_call_back(function))
         return TN_OK;
     TN_TRY(tn_escape_find(function, &pass->scratch, &escape));
@@ -38,7 +38,7 @@ tn_status tn_run_inline_allocators(tn_pass *pass) {
     for (tn_op *op = function->root; (op = tn_walk_next(op));)
         if (tn_op_escape_summary(op) && tn_op_escape_summary(op)->returns_new)
             TN_PUSH(&pass->scratch, calls, op);
-    if (!calls.count || function->may_be_nested || function->is_unoptimised)
+    if (!calls.count || function->calls.may_be_nested || function->traits.is_unoptimised)
         return TN_OK;
     TN_TRY(tn_flow_build(function, function->root->regions, &pass->scratch, &flow));
     if (flow.doubt)

@@ -22,7 +22,7 @@ typedef enum tn_counter {
     TN_COUNTERS,
 } tn_counter;
 
-enum { TN_MOST_STEPS = 24 }; // Reading, writing, and each of the passes.
+enum { TN_MAX_STEPS = 24 }; // Reading, writing, and each of the passes.
 
 // A remark or a finding before its places are looked up.
 typedef struct tn_note {
@@ -56,7 +56,7 @@ typedef struct tn_pass {
     tn_notes notes, findings;
     tn_frame_notes frame_notes;
     uint64_t counters[TN_COUNTERS];
-    uint64_t times[TN_MOST_STEPS];
+    uint64_t times[TN_MAX_STEPS];
     bool has_violation;
     uint32_t next_name; // For `rename`, which runs on one thread.
 } tn_pass;
@@ -92,7 +92,7 @@ typedef struct tn_results {
     TN_VEC(tn_remark) remarks;
     TN_VEC(tn_frame_row) rows;
     TN_VEC(tn_finding) findings;
-    uint64_t times[TN_MOST_STEPS];
+    uint64_t times[TN_MAX_STEPS];
     TN_VEC(tn_arena *) arenas; // To free with the module.
 } tn_results;
 

@@ -8,17 +8,16 @@
 #include <time.h>
 
 enum { READING, WRITING, FIRST_PASS };
-enum { MOST_PASSES = 64, MOST_JOBS = 256, BYTES_PER_JOB = 1 << 16, ALWAYS_READ = 1 << 20 };
+enum { MAX_PASSES = 64, MAX_JOBS = 256, BYTES_PER_JOB = 1 << 16, ALWAYS_READ = 1 << 20 };
 
 typedef struct pass_entry {
-    tn_description description;
     tn_status (*run)(tn_pass *pass);
-    unsigned topics; // It has nothing to do in a function without these,
-    // unless this is set and it is called from one that has them. It then runs on callees first.
-    bool follows_calls;
-    tn_evidence evidence;
     // Gives functions that call each other the summaries with which to start. Optional.
     tn_status (*summarise_cycle)(tn_pass *pass, const tn_functions *group);
+    tn_description description;
+    unsigned topics; // It has nothing to do in a function without these.
+    tn_evidence evidence;
+    bool follows_calls; // It also runs on all that such a function calls, and on those first.
     bool runs_in_doubt; // It does not rely on what the operations mean.
     bool is_serial;     // Functions share its state.
 } pass_entry;
@@ -43,69 +42,75 @@ static tn_status summarise_optimistically(tn_pass *pass, const tn_functions *gro
 static const char default_passes[] =
     "guaranteed,cleanup,refcount,dead-alloc,copies,temporaries,reuse,frame";
 static const pass_entry passes[] = {
-    {{"guaranteed", "erase scopes in which an object is promised to live, and their counts"},
-     tn_run_guaranteed,
-     TN_TOPIC_COUNTS,
+    {.description = {"guaranteed",
+                     "erase scopes in which an object is promised to live, and their counts"},
+     .run = tn_run_guaranteed,
+     .topics = TN_TOPIC_COUNTS,
      .evidence = TN_ERASES_SCOPES,
      .summarise_cycle = summarise_cycle},
-    {{"cleanup", "release what a function still holds when it fails, where it would leak"},
-     tn_run_cleanup,
-     TN_TOPIC_COUNTS,
+    {.description = {"cleanup",
+                     "release what a function still holds when it fails, where it would leak"},
+     .run = tn_run_cleanup,
+     .topics = TN_TOPIC_COUNTS,
      .evidence = TN_ADDS_CLEANUP,
      .summarise_cycle = summarise_cycle},
-    {{"refcount", "cancel, move and merge retains and releases"},
-     tn_run_refcount,
-     TN_TOPIC_COUNTS,
+    {.description = {"refcount", "cancel, move and merge retains and releases"},
+     .run = tn_run_refcount,
+     .topics = TN_TOPIC_COUNTS,
      .evidence = TN_EDITS_COUNTS,
      .summarise_cycle = summarise_optimistically},
-    {{"split", "split a count that only some paths need, between two runs of `refcount`"},
-     tn_run_split,
-     TN_TOPIC_COUNTS,
+    {.description = {"split",
+                     "split a count that only some paths need, between two runs of `refcount`"},
+     .run = tn_run_split,
+     .topics = TN_TOPIC_COUNTS,
      .evidence = TN_SPLITS_COUNTS,
      .summarise_cycle = summarise_cycle},
-    {{"dead-alloc", "erase storage that nothing reads, and what served only it"},
-     tn_run_dead_alloc,
-     TN_TOPIC_STORAGE,
+    {.description = {"dead-alloc", "erase storage that nothing reads, and what served only it"},
+     .run = tn_run_dead_alloc,
+     .topics = TN_TOPIC_STORAGE,
      .evidence = TN_ERASES_STORAGE},
-    {{"kernel-alloc", "erase storage in device kernels that is only viewed and freed"},
-     tn_run_kernel_alloc,
-     TN_TOPIC_STORAGE,
+    {.description = {"kernel-alloc",
+                     "erase storage in device kernels that is only viewed and freed"},
+     .run = tn_run_kernel_alloc,
+     .topics = TN_TOPIC_STORAGE,
      .evidence = TN_ERASES_STORAGE},
-    {{"copies", "use one buffer where a whole copy makes two the same"},
-     tn_run_copies,
-     TN_TOPIC_STORAGE,
+    {.description = {"copies", "use one buffer where a whole copy makes two the same"},
+     .run = tn_run_copies,
+     .topics = TN_TOPIC_STORAGE,
      .evidence = TN_MERGES_BUFFERS},
-    {{"temporaries", "put allocations that do not escape on the stack"},
-     tn_run_temporaries,
-     TN_TOPIC_BLOCKS,
+    {.description = {"temporaries", "put allocations that do not escape on the stack"},
+     .run = tn_run_temporaries,
+     .topics = TN_TOPIC_BLOCKS,
      .follows_calls = true,
      .evidence = TN_MOVES_TO_STACK},
-    {{"reuse", "in loops, keep a released block for the next allocation of its size"},
-     tn_run_reuse,
-     TN_TOPIC_BLOCKS,
+    {.description = {"reuse",
+                     "in loops, keep a released block for the next allocation of its size"},
+     .run = tn_run_reuse,
+     .topics = TN_TOPIC_BLOCKS,
      .evidence = TN_REUSES_BLOCKS},
-    {{"inline-allocators", "have calls that return new objects inlined, for `temporaries`"},
-     tn_run_inline_allocators,
-     TN_TOPIC_BLOCKS | TN_TOPIC_ANYTHING,
+    {.description = {"inline-allocators",
+                     "have calls that return new objects inlined, for `temporaries`"},
+     .run = tn_run_inline_allocators,
+     .topics = TN_TOPIC_BLOCKS | TN_TOPIC_ANYTHING,
      .follows_calls = true},
-    {{"remat", "recompute values after a suspend where that saves bytes"},
-     tn_run_remat,
-     TN_TOPIC_FRAMES,
+    {.description = {"remat", "recompute values after a suspend where that saves bytes"},
+     .run = tn_run_remat,
+     .topics = TN_TOPIC_FRAMES,
      .evidence = TN_SHRINKS_FRAME},
-    {{"frame", "remat, keep stack slots off coroutine frames, and share the rest"},
-     tn_run_frame,
-     TN_TOPIC_FRAMES,
+    {.description = {"frame", "remat, keep stack slots off coroutine frames, and share the rest"},
+     .run = tn_run_frame,
+     .topics = TN_TOPIC_FRAMES,
      .evidence = TN_SHRINKS_FRAME},
-    {{"frame-view", "record what is in each frame, for `tenure frames`"},
-     tn_run_frame_view,
-     TN_TOPIC_FRAMES},
-    {{"verify", "read and check everything, and change nothing"},
-     tn_run_verify,
-     TN_TOPIC_ANYTHING,
+    {.description = {"frame-view", "record what is in each frame, for `tenure frames`"},
+     .run = tn_run_frame_view,
+     .topics = TN_TOPIC_FRAMES},
+    {.description = {"verify", "read and check everything, and change nothing"},
+     .run = tn_run_verify,
+     .topics = TN_TOPIC_ANYTHING,
      .runs_in_doubt = true},
-    {{"rename", "give every value a name of its own, %tnN"},
-     tn_run_rename,
-     TN_TOPIC_ANYTHING,
+    {.description = {"rename", "give every value a name of its own, %tnN"},
+     .run = tn_run_rename,
+     .topics = TN_TOPIC_ANYTHING,
      .runs_in_doubt = true,
      .is_serial = true},
 };
@@ -115,7 +120,7 @@ typedef struct pipeline {
     const tn_options *options;
     const tn_validator *validator;
     uint64_t runs; // Of a pass on a group of functions, while they are counted.
-    const pass_entry *chosen[MOST_PASSES];
+    const pass_entry *chosen[MAX_PASSES];
     size_t chosen_count;
     unsigned topics;    // A function without any of these is not read,
     bool needs_callees; // unless it is called and this is set: summaries are then in use.
@@ -139,7 +144,7 @@ const tn_description *tn_pass_description(size_t index) {
 }
 
 const char *tn_step_name(size_t index) {
-    _Static_assert(FIRST_PASS + TN_COUNT(passes) <= TN_MOST_STEPS, "each pass is timed");
+    _Static_assert(FIRST_PASS + TN_COUNT(passes) <= TN_MAX_STEPS, "each pass is timed");
     if (index < FIRST_PASS)
         return index == READING ? "reading bodies" : "spelling edits";
     return index - FIRST_PASS < TN_COUNT(passes) ? passes[index - FIRST_PASS].description.name
@@ -156,8 +161,8 @@ static tn_status choose_passes(pipeline *p, const char *list) {
         if (entry == passes + TN_COUNT(passes))
             return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "there is no pass '%.*s'",
                            TN_SHOW(name));
-        if (p->chosen_count == MOST_PASSES)
-            return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "more than %d passes", MOST_PASSES);
+        if (p->chosen_count == MAX_PASSES)
+            return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "more than %d passes", MAX_PASSES);
         p->chosen[p->chosen_count++] = entry;
         p->topics |= entry->topics;
         p->followed |= entry->follows_calls ? entry->topics & ~TN_TOPIC_ANYTHING : 0;
@@ -270,7 +275,7 @@ static tn_status undo_group(worker *w, const tn_functions *group, const tn_pass 
     memcpy(w->pass.counters, earlier->counters, sizeof earlier->counters);
     w->pass.notes.count = earlier->notes.count;
     TN_EACH (member, *group) {
-        (*member)->changed = (*member)->renamed = false;
+        (*member)->changed = (*member)->spelling.renamed = false;
         (*member)->state = TN_BODY_UNREAD;
     }
     TN_TRY(read_group(w, group));
@@ -320,15 +325,15 @@ static tn_status run_component(void *own, uint32_t component) {
         TN_ROW (callee, p->calls, *member) {
             const tn_escape_summary *escapes = p->followed ? bodies[*callee]->escapes : NULL;
             is_recursive |= *callee == *member;
-            bodies[*member]->calls_slots |= escapes && escapes->stack_bytes;
+            bodies[*member]->calls.calls_slots |= escapes && escapes->stack_bytes;
         }
     }
     assert(group.count > 0);
     bool is_needed = (p->needs_callees && p->is_called[group.items[0]->index]) ||
-                     group.items[0]->callers_topics & p->followed;
+                     group.items[0]->calls.callers_topics & p->followed;
     TN_EACH (member, group)
-        is_needed = is_needed || (*member)->calls_slots || (*member)->state != TN_BODY_UNREAD ||
-                    tn_mentions(*member, p->topics);
+        is_needed = is_needed || (*member)->calls.calls_slots ||
+                    (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
     return is_needed ? run_group(w, &group, is_recursive) : TN_OK;
 }
 
@@ -336,7 +341,7 @@ static tn_status run_component(void *own, uint32_t component) {
 
 static tn_status run_workers(pipeline *p, tn_arena *arena) {
     tn_module *module = p->module;
-    size_t jobs = TN_MIN(p->options->jobs, TN_MIN(module->text.size / BYTES_PER_JOB, MOST_JOBS));
+    size_t jobs = TN_MIN(p->options->jobs, TN_MIN(module->text.size / BYTES_PER_JOB, MAX_JOBS));
     jobs = p->is_serial || p->options->bisects || p->options->prints || jobs == 0 ? 1 : jobs;
     worker *workers;
     tn_pass **states;
@@ -377,14 +382,15 @@ static void tell_callees(const pipeline *p) {
     for (uint32_t component = schedule->components.count; component-- > 0;) {
         TN_ROW (member, schedule->components, component) {
             tn_function *caller = bodies[*member];
-            unsigned topics = caller->callers_topics | caller->topics;
+            unsigned topics = caller->calls.callers_topics | caller->calls.topics;
             if (tn_row_size(&p->calls, *member) && tn_mentions(caller, p->followed))
                 topics |= p->followed;
             TN_ROW (callee, p->calls, *member)
-                caller->may_be_nested |= schedule->component_of[*callee] == component;
+                caller->calls.may_be_nested |= schedule->component_of[*callee] == component;
             TN_ROW (callee, p->calls, *member) {
-                bodies[*callee]->callers_topics |= topics;
-                bodies[*callee]->may_be_nested |= caller->may_be_nested || topics & TN_TOPIC_FRAMES;
+                bodies[*callee]->calls.callers_topics |= topics;
+                bodies[*callee]->calls.may_be_nested |=
+                    caller->calls.may_be_nested || topics & TN_TOPIC_FRAMES;
             }
         }
     }

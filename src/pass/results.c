@@ -126,7 +126,7 @@ tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t c
     for (size_t i = 0; i < count; i++) {
         for (int counter = 0; counter < TN_COUNTERS; counter++)
             module->results->counters[counter] += passes[i]->counters[counter];
-        for (int step = 0; step < TN_MOST_STEPS; step++)
+        for (int step = 0; step < TN_MAX_STEPS; step++)
             module->results->times[step] += passes[i]->times[step];
         TN_EACH (note, passes[i]->findings)
             TN_PUSH(scratch, findings, *note);

@@ -77,7 +77,7 @@ static bool may_allocate_or_leave(const tn_op *op) {
     if (tn_op_is_count(op) || (!op->effects && !(op->result_count && op->results->owned)))
         return false;
     return op->kind != TN_KIND_PLAIN || op->effects != TN_EFFECT_USE || !op->operand_count ||
-           op->operands->access <= TN_ACCESS_TOUCH;
+           !tn_access_is_exact(op->operands->access);
 }
 
 // Finds the operations that a block which `release` has kept can get to first.
@@ -196,7 +196,7 @@ static tn_status rewrite(reuser *r) {
     TN_TRY(tn_build_slot(tn_before(first), word, &r->spare));
     TN_TRY(tn_build_slot(tn_before(first), word, &r->spare_size));
     TN_TRY(clear_spare(r, tn_before(first)));
-    for (uint32_t position = r->flow.slot_count; position-- > 0;) {
+    for (uint32_t position = r->flow.position_count; position-- > 0;) {
         tn_op *op = r->flow.ops[position];
         if (!r->is_stop[position])
             continue;
@@ -213,8 +213,8 @@ tn_status tn_run_reuse(tn_pass *pass) {
     tn_function *function = pass->function;
     reuser r = {pass, &pass->scratch};
     if (!(function->op_flags & TN_OP_SIZED) || !(function->kinds & 1U << TN_KIND_RELEASE) ||
-        function->kinds & 1U << TN_KIND_SUSPEND || function->is_unoptimised || function->rigid ||
-        function->keeps_heap)
+        function->kinds & 1U << TN_KIND_SUSPEND || function->traits.is_unoptimised ||
+        function->rigid || function->traits.keeps_heap)
         return TN_OK;
     TN_TRY(tn_flow_build(function, function->root->regions, r.arena, &r.flow));
     if (r.flow.doubt)
@@ -225,9 +225,9 @@ tn_status tn_run_reuse(tn_pass *pass) {
     if (!r.model)
         return TN_OK;
     TN_TRY(tn_escape_find(function, r.arena, &r.escape));
-    TN_NEW(r.arena, r.is_stop, r.flow.slot_count);
+    TN_NEW(r.arena, r.is_stop, r.flow.position_count);
     for (uint32_t position = 0, tried = 0;
-         r.escape.objects.count && position < r.flow.slot_count && tried < MAX_RELEASES;
+         r.escape.objects.count && position < r.flow.position_count && tried < MAX_RELEASES;
          position++) {
         if (!r.flow.ops[position] || !may_keep(&r, r.flow.ops[position]))
             continue;

@@ -2,10 +2,10 @@
 #include "harness.h"
 #include "support/graph.h"
 
-enum { MOST_NODES = 14, RUNS = 2000 };
+enum { MAX_NODES = 14, RUNS = 2000 };
 
 static tn_status make_graph(tn_arena *arena, uint64_t *seed, tn_graph *out) {
-    uint32_t count = 1 + roll(seed, MOST_NODES);
+    uint32_t count = 1 + roll(seed, MAX_NODES);
     tn_arcs arcs = {0};
     for (uint32_t left = roll(seed, 3 * (size_t)count); left > 0; left--) {
         uint32_t from = roll(seed, count);
@@ -47,7 +47,7 @@ TEST(components_reach_each_other_and_only_earlier_ones) {
     tn_arena arena = {0};
     for (uint64_t run = 0, seed = 2; run < RUNS; run++) {
         tn_graph graph = {0}, members;
-        uint32_t component[MOST_NODES] = {0};
+        uint32_t component[MAX_NODES] = {0};
         OK(make_graph(&arena, &seed, &graph));
         OK(tn_graph_components(&arena, &graph, &members));
         assert_int_equal(members.first[members.count], graph.count);

@@ -144,14 +144,14 @@ TEST(splitting_a_block_tells_the_phis) {
 
 // ---- Against plain arrays, under random edits
 
-enum { VALUES = 4, OPS = 6, MOST_OPERANDS = 24 };
+enum { VALUES = 4, OPS = 6, MAX_OPERANDS = 24 };
 
 typedef struct place {
     size_t op, operand;
 } place;
 
 typedef struct naive_list {
-    place uses[OPS * MOST_OPERANDS];
+    place uses[OPS * MAX_OPERANDS];
     size_t count;
 } naive_list;
 
@@ -167,7 +167,7 @@ static void naive_set(naive_list *lists, place at, size_t value) {
 }
 
 static void shuffle(naive_list *list, tn_value *value, uint64_t *seed) {
-    size_t order[OPS * MOST_OPERANDS] = {0};
+    size_t order[OPS * MAX_OPERANDS] = {0};
     naive_list old = *list;
     for (size_t i = 0; i < list->count; i++) {
         size_t other = roll(seed, i + 1);
@@ -187,7 +187,7 @@ static void edit(const sample *s, naive_list *lists, uint64_t *seed) {
     size_t count = tn_op_operand_count(op);
     uint32_t action = roll(seed, 5);
     at.operand = action == 0 || count == 0 ? count : roll(seed, count);
-    if (at.operand == count && count < MOST_OPERANDS) {
+    if (at.operand == count && count < MAX_OPERANDS) {
         OK(tn_op_append_operand(op, parameter(s, value), tn_op_text(op).size, count ? ", " : " "));
         naive_set(lists, at, value);
     } else if (action == 1) {

@@ -78,7 +78,7 @@ static tn_status rename_outsiders(aligner *a) {
             const tn_value *value = entry->value;
             const tn_value *const *object = &function->objects[version][value->id];
             bool is_constant = value->kind == TN_VALUE_CONSTANT;
-            if (!is_constant && (entry->slot || !*object))
+            if (!is_constant && (entry->position || !*object))
                 continue;
             void **first;
             TN_TRY(is_constant
@@ -103,8 +103,8 @@ static void publish_objects(const aligner *a) {
         TN_EACH (entry, a->flows[version]->values) {
             const tn_value *value = entry->value;
             uint32_t object = object_of(a, version, value->index);
-            bool is_ours = entry->slot || (value->kind == TN_VALUE_ARGUMENT &&
-                                           value->block == a->flows[version]->region->first);
+            bool is_ours = entry->position || (value->kind == TN_VALUE_ARGUMENT &&
+                                               value->block == a->flows[version]->region->first);
             if (!is_ours || object == TN_NONE)
                 continue;
             const tn_value *first = a->flows[0]->values.items[object].value;

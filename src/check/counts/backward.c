@@ -148,7 +148,7 @@ static tn_status update_node(tn_proof *p, uint32_t node, bool settles, bool *cha
     bool has_successor_state = settles || tn_row_size(&p->pair->links_from, node) == 0;
     TN_ROW (l, p->pair->links_from, node) {
         tn_link *link = &p->pair->links.items[*l];
-        if (p->future[link->to] && !link->first->is_aside && p->budget > 0)
+        if (p->future[link->to] && !link->first->is_off_resume && p->budget > 0)
             TN_TRY(undo_link(p, link));
         has_successor_state |= link->later && !tn_link_starts_failure(p, link);
     }
@@ -183,12 +183,12 @@ static tn_status find_distances(const tn_proof *p, uint32_t **out) {
     tn_indices work = {0};
     TN_NEW_NONE(p->arena, *out, flow->nodes.count);
     for (uint32_t node = 0; node < flow->nodes.count; node++)
-        if (tn_row_size(&flow->out, node) == 0 || flow->nodes.items[node].is_aside)
+        if (tn_row_size(&flow->out, node) == 0 || flow->nodes.items[node].is_off_resume)
             TN_PUSH(p->arena, work, ((*out)[node] = 0, node));
     for (uint32_t i = 0; i < work.count; i++) {
         TN_ROW (e, flow->in, work.items[i]) {
             const tn_edge *edge = &flow->edges.items[*e];
-            if ((*out)[edge->from] == TN_NONE && !edge->is_aside &&
+            if ((*out)[edge->from] == TN_NONE && !edge->is_off_resume &&
                 !(p->outcomes[edge->to] & ~p->outcomes[edge->from] & TN_ALWAYS_FAILS)) {
                 (*out)[edge->from] = (*out)[edge->to] + 1;
                 TN_PUSH(p->arena, work, edge->from);
@@ -208,14 +208,14 @@ tn_status tn_find_futures(tn_proof *p) {
     TN_EACH (link, p->pair->links)
         link->later = NULL;
     for (uint32_t node = 0; node < flow->nodes.count; node++)
-        p->future[node] = flow->nodes.items[node].is_aside ? &nothing : NULL;
+        p->future[node] = flow->nodes.items[node].is_off_resume ? &nothing : NULL;
     int sweeps = 0;
     for (int settles = 0; settles < 2; settles++) {
         for (bool changed = true; changed && p->budget > 0;
              p->budget = ++sweeps < MAX_SWEEPS ? p->budget : 0) {
             changed = false;
             for (uint32_t node = flow->nodes.count; node-- > 0 && p->budget > 0;)
-                if (!flow->nodes.items[node].is_aside)
+                if (!flow->nodes.items[node].is_off_resume)
                     TN_TRY(update_node(p, node, settles, &changed));
         }
     }

@@ -73,7 +73,7 @@ static tn_status check_executed(tn_pair *pair) {
                 const tn_link *link = &pair->links.items[*l];
                 const tn_op *there = here;
                 int64_t more = at_end + added_on(pair, link->range, &there);
-                if (more <= most[link->to] || link->first->is_aside)
+                if (more <= most[link->to] || link->first->is_off_resume)
                     continue;
                 most[link->to] = more;
                 added[link->to] = there;
@@ -91,19 +91,19 @@ static tn_status check_executed(tn_pair *pair) {
 static const tn_op *find_forbidden(const tn_pair *pair) {
     const tn_op *found = NULL;
     TN_EACH (link, pair->links)
-        if (link->first->is_aside || pair->flow.nodes.items[link->from].is_aside)
+        if (link->first->is_off_resume || pair->flow.nodes.items[link->from].is_off_resume)
             for (uint32_t i = link->range.first; i < link->range.end; i++)
                 found = pair->aligned.items[i].before ? pair->aligned.items[i].before
                                                       : pair->aligned.items[i].after;
     for (uint32_t node = 0; node < pair->flow.nodes.count; node++) {
-        bool is_aside = pair->flow.nodes.items[node].is_aside, is_saved = false;
+        bool is_off_resume = pair->flow.nodes.items[node].is_off_resume, is_saved = false;
         for (uint32_t i = pair->ranges[node].first; i < pair->ranges[node].end; i++) {
             const tn_aligned_op *aligned = &pair->aligned.items[i];
             is_saved |= aligned->before && aligned->before->kind == TN_KIND_SAVE;
             is_saved &= !aligned->before || aligned->before->kind != TN_KIND_SUSPEND;
             if (tn_is_count(aligned) &&
-                (is_aside ? tn_check_delta(aligned->before) != tn_check_delta(aligned->after)
-                          : is_saved && !aligned->before))
+                (is_off_resume ? tn_check_delta(aligned->before) != tn_check_delta(aligned->after)
+                               : is_saved && !aligned->before))
                 found = aligned->before ? aligned->before : aligned->after;
         }
     }
@@ -120,8 +120,8 @@ static tn_status prove(tn_pair *pair) {
         tn_arena_mark mark = tn_arena_save(pair->arena);
         tn_proof p = {pair, checker, pair->arena, &pair->flow, *runtime};
         p.budget = FREE_STEPS + (int64_t)STEPS_PER_OP * pair->aligned.count +
-                   (int64_t)STEPS_PER_POSITION * pair->flow.slot_count;
-        p.room = FREE_ENTRIES + (int64_t)ENTRIES_PER_POSITION * pair->flow.slot_count;
+                   (int64_t)STEPS_PER_POSITION * pair->flow.position_count;
+        p.room = FREE_ENTRIES + (int64_t)ENTRIES_PER_POSITION * pair->flow.position_count;
         TN_TRY(tn_check_find_outcomes(checker, p.flow, p.counting->failures_leak, &p.outcomes));
         TN_TRY(find_counted(&p));
         TN_TRY(tn_find_stored(&p));

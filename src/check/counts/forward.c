@@ -67,7 +67,7 @@ static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int de
 static bool are_owners_alive(walker *w, uint32_t object, uint32_t derived, int depth) {
     const tn_flow *flow = w->p->flow;
     const tn_flow_value *born = &flow->values.items[object];
-    const tn_op *maker = flow->ops[born->slot];
+    const tn_op *maker = flow->ops[born->position];
     if (is_held(w, object))
         return true;
     if (maker && maker->flags & TN_OP_PART)
@@ -75,7 +75,7 @@ static bool are_owners_alive(walker *w, uint32_t object, uint32_t derived, int d
                                depth);
     if (born->phi == TN_NONE)
         return false;
-    TN_ROW (e, flow->in, flow->node_at[born->slot]) {
+    TN_ROW (e, flow->in, flow->node_at[born->position]) {
         uint32_t input = flow->edges.items[*e].transfers[born->phi].from;
         if (input == TN_NONE || !is_source_alive(w, w->p->pair->objects[input], derived, depth))
             return false;
@@ -90,7 +90,7 @@ static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int de
     if (depth > MAX_SOURCES || w->p->budget-- <= 0)
         return false;
     bool is_current =
-        flow->values.items[source].slot < flow->values.items[derived].slot &&
+        flow->values.items[source].position < flow->values.items[derived].position &&
         tn_dominates(&flow->dominators, tn_flow_home(flow, source), tn_flow_home(flow, derived));
     if (is_current && references_left(w, source) >= 1)
         return true;
@@ -314,7 +314,7 @@ static tn_status touch(walker *w, const tn_aligned_op *aligned, uint32_t object,
     if (how == TN_CAPTURES && tn_hides_captured(w->p, aligned))
         entry.acquired = entry.certain = 0;
     add_unstored(&entry, -(w->p->memory[object] && how == TN_CAPTURES &&
-                           aligned->before->kind <= TN_KIND_PLAIN));
+                           tn_kind_is_generic(aligned->before->kind)));
     return tn_state_set(w->p, &w->now, entry);
 }
 
@@ -329,7 +329,7 @@ static tn_status define(walker *w, const tn_value *value, int32_t owned, const t
     // What a coroutine uses after it has suspended is, from the start, no longer its own.
     for (const tn_use *use = value->uses; use && flow->suspends; use = use->next)
         if (tn_flow_has(flow, use->owner) &&
-            flow->nodes.items[flow->node_at[use->owner->index]].is_aside)
+            flow->nodes.items[flow->node_at[use->owner->index]].is_off_resume)
             owned = use->mode == TN_MODE_CONSUME ? TN_MAX(owned - 1, 0) : 0;
     owned = value->flags & TN_VALUE_PINNED ? 0 : owned;
     return tn_state_set(w->p, &w->now,
@@ -377,7 +377,7 @@ static tn_status step_over_op(walker *w, const tn_aligned_op *aligned) {
         forget_escaped(w);
     TN_EACH (entry, w->now)
         if (tn_hides_all(w->p, aligned) &&
-            w->p->flow->values.items[entry->object].slot != op->index)
+            w->p->flow->values.items[entry->object].position != op->index)
             entry->acquired = entry->certain = 0;
     TN_TRY(check_changed_counts(w, after, effects, TN_NONE));
     if (!(effects & TN_EFFECT_RELEASE) &&
@@ -518,7 +518,7 @@ static tn_status visit(walker *w, uint32_t node, bool *changed) {
     const tn_state *later = w->later;
     TN_ROW (l, p->pair->links_from, node) {
         const tn_link *link = &p->pair->links.items[*l];
-        if (link->first->is_aside || p->budget <= 0)
+        if (link->first->is_off_resume || p->budget <= 0)
             continue;
         w->later = later;
         TN_TRY(tn_state_copy(p, &w->at_end, &w->now));
@@ -539,11 +539,11 @@ static void find_held(walker *w) {
     tn_proof *p = w->p;
     const tn_flow *flow = p->flow;
     for (uint32_t v = 0; v < flow->values.count; v++) {
-        const tn_op *maker = flow->ops[flow->values.items[v].slot];
+        const tn_op *maker = flow->ops[flow->values.items[v].position];
         p->is_held[v] = is_held(w, v) || flow->values.items[v].phi != TN_NONE ||
                         (maker && maker->flags & TN_OP_PART);
     }
-    for (bool changed = true; changed && (p->budget -= flow->slot_count) > 0;) {
+    for (bool changed = true; changed && (p->budget -= flow->position_count) > 0;) {
         changed = false;
         for (uint32_t v = 0; v < flow->values.count; v++) {
             if (p->is_held[v] && !are_owners_alive(w, v, v, MAX_SOURCES + 1)) {
@@ -589,7 +589,7 @@ tn_status tn_follow_paths(tn_proof *p) {
              p->budget = ++sweeps < MAX_SWEEPS ? p->budget : 0) {
             changed = false;
             for (uint32_t node = 0; node < nodes && !p->has_fault && p->budget > 0; node++)
-                if (w.is_reached[node] && !p->flow->nodes.items[node].is_aside)
+                if (w.is_reached[node] && !p->flow->nodes.items[node].is_off_resume)
                     TN_TRY(visit(&w, node, &changed));
         }
     }

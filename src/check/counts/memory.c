@@ -21,7 +21,7 @@ static bool visit(tn_proof *p, const tn_op *op) {
     bool changed = false, takes_apart = op->flags & TN_OP_PART || op->kind == TN_KIND_EXTRACT;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         uint8_t *state = &p->memory[p->pair->objects[use->value->index]];
-        if (op->effects && op->kind <= TN_KIND_PLAIN && use->mode == TN_MODE_CAPTURE) {
+        if (op->effects && tn_kind_is_generic(op->kind) && use->mode == TN_MODE_CAPTURE) {
             changed |= !(*state & TN_IS_STORED);
             *state |= TN_IS_STORED;
         } else if (!op->effects && op->result_count &&
@@ -37,10 +37,10 @@ tn_status tn_find_stored(tn_proof *p) {
     const tn_flow *flow = p->flow;
     TN_NEW(p->arena, p->memory, flow->values.count);
     for (bool changed = !p->counting->finalizers_hidden, backwards = true;
-         changed && (p->budget -= flow->slot_count) > 0; backwards = !backwards) {
+         changed && (p->budget -= flow->position_count) > 0; backwards = !backwards) {
         changed = false;
-        for (uint32_t i = 0; i < flow->slot_count; i++) {
-            uint32_t position = backwards ? flow->slot_count - 1 - i : i;
+        for (uint32_t i = 0; i < flow->position_count; i++) {
+            uint32_t position = backwards ? flow->position_count - 1 - i : i;
             if (flow->ops[position]) {
                 changed |= visit(p, flow->ops[position]);
                 continue;

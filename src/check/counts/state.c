@@ -91,7 +91,7 @@ tn_touch tn_touch_of(const tn_proof *proof, const tn_aligned_op *aligned, uint32
 bool tn_hides_captured(const tn_proof *proof, const tn_aligned_op *aligned) {
     const tn_op *op = aligned->before;
     return proof->counting->transfers_known || !proof->counting->stays_with_names ||
-           (op->kind == TN_KIND_CALL && op->callee && op->callee->trusted);
+           (op->kind == TN_KIND_CALL && op->callee && op->callee->traits.trusted);
 }
 
 bool tn_hides_all(const tn_proof *proof, const tn_aligned_op *aligned) {

@@ -63,7 +63,7 @@ tn_status tn_find_frame_paths(tn_frame_proof *p) {
     TN_NEW(flow->arena, p->is_window, flow->nodes.count);
     TN_NEW_NONE(flow->arena, p->gone_from, flow->nodes.count);
     TN_PUSH(flow->arena, p->events, (tn_byte_event){0, TN_NONE, TN_EVENT_ENTERS});
-    for (uint32_t position = 0; position < flow->slot_count; position++) {
+    for (uint32_t position = 0; position < flow->position_count; position++) {
         const tn_op *op = flow->ops[position];
         uint32_t node = flow->node_at[position];
         if (op && op->kind == TN_KIND_SUSPEND)

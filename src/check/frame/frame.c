@@ -202,7 +202,7 @@ static tn_status check_erased(const prover *p, const tn_op *op) {
 
 static tn_coroutine describe(const tn_flow *flow) {
     const tn_coroutine_rules *rules = flow->function->module->format->coroutines;
-    for (uint32_t position = 0; rules && position < flow->slot_count; position++)
+    for (uint32_t position = 0; rules && position < flow->position_count; position++)
         if (flow->ops[position] && flow->ops[position]->kind == TN_KIND_FRAME_BEGIN)
             return rules->describe(flow->ops[position], 1);
     return (tn_coroutine){0};
@@ -215,7 +215,7 @@ tn_status tn_check_frame(const tn_rewrite *r) {
     if (!tn_is_undisputed(r))
         return TN_OK;
     tn_coroutine coroutine = describe(&p.proof.flow);
-    p.proof.budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * p.proof.flow.slot_count;
+    p.proof.budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * p.proof.flow.position_count;
     TN_TRY(tn_flow_dominators(&p.proof.flow));
     TN_TRY(tn_find_frame_paths(&p.proof));
     TN_NEW(r->arena, p.meanings, r->function->value_count);

@@ -31,7 +31,7 @@ bool tn_is_latest_result(const tn_value *value, const tn_op *allocation) {
 static bool ends_search(const search *s, uint32_t position) {
     const tn_op *op = s->flow->ops[position];
     if (s->pointer)
-        return position == s->flow->values.items[s->pointer->index].slot;
+        return position == s->flow->values.items[s->pointer->index].position;
     const tn_use *freed = op ? tn_managed_operand(op) : NULL;
     return freed && freed->access == TN_ACCESS_FREE &&
            tn_is_latest_result(freed->value, s->allocation);
@@ -91,7 +91,8 @@ tn_status tn_may_overlap(const tn_escape_proof *proof, const tn_flow *flow, cons
     *out = false;
     TN_EACH (entry, flow->values) {
         s.pointer = entry->value;
-        if (*out || entry->slot >= allocation->index || !tn_may_reach(proof, s.pointer->id, object))
+        if (*out || entry->position >= allocation->index ||
+            !tn_may_reach(proof, s.pointer->id, object))
             continue;
         TN_TRY(add_uses(&s));
         TN_TRY(go_back(&s, out));

@@ -170,8 +170,8 @@ static tn_status follow_spares(const reuse *p) {
     const tn_flow *flow = &p->flow;
     tn_indices work = {0};
     bool *is_reached; // By position.
-    TN_NEW(flow->arena, is_reached, flow->slot_count);
-    for (uint32_t position = 0; position < flow->slot_count; position++)
+    TN_NEW(flow->arena, is_reached, flow->position_count);
+    for (uint32_t position = 0; position < flow->position_count; position++)
         if (p->keeps[position])
             TN_PUSH(flow->arena, work, position);
     while (work.count) {
@@ -197,8 +197,8 @@ tn_status tn_check_reuse(const tn_rewrite *r) {
     TN_TRY(tn_machine_init(r, &p->machine));
     if (!tn_is_undisputed(r))
         return TN_OK;
-    TN_NEW(r->arena, p->keeps, p->flow.slot_count);
-    TN_NEW(r->arena, p->is_cleared, p->flow.slot_count);
+    TN_NEW(r->arena, p->keeps, p->flow.position_count);
+    TN_NEW(r->arena, p->is_cleared, p->flow.position_count);
     for (const tn_edit *edit = r->edits; edit < r->edits + r->edit_count; edit++) {
         if (edit->kind != TN_EDIT_SLOT)
             continue;

@@ -11,7 +11,7 @@ typedef struct reader {
 } reader;
 
 const tn_pointer_rules *tn_rules_of(const tn_checker *checker, const tn_function *function) {
-    return function && function->is_equivalent && function->state != TN_BODY_NONE
+    return function && function->traits.is_equivalent && function->state != TN_BODY_NONE
                ? checker->callees[function->index].pointers
                : NULL;
 }
@@ -213,12 +213,13 @@ static tn_status read_op(reader *r, const tn_op *op) {
 
 static bool is_defined_in(const tn_flow *flow, const tn_flow_value *entry) {
     const tn_value *value = entry->value;
-    return entry->slot || (value->kind == TN_VALUE_ARGUMENT && value->block == flow->region->first);
+    return entry->position ||
+           (value->kind == TN_VALUE_ARGUMENT && value->block == flow->region->first);
 }
 
 // An unknown operation may run its regions later, or on another thread.
 static tn_status read_region(reader *r, const tn_flow *flow) {
-    for (uint32_t position = 0; position < flow->slot_count; position++)
+    for (uint32_t position = 0; position < flow->position_count; position++)
         if (flow->ops[position])
             TN_TRY(read_op(r, flow->ops[position]));
     TN_EACH (edge, flow->edges) {

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_RUNS = 40 }; // Of the front end, for one file.
+enum { MAX_RUNS = 40 }; // Of the front end, for one file.
 
 // Lists of patterns, each ending with NULL.
 static const char *const linkages[] = {"public*", "hidden*",  "shared*",
@@ -235,7 +235,7 @@ bool lower_edited_functions(workspace *work, sil_file file, strings command,
         bool with_edits = version == 1;
         if (lower(&state, file.count, with_edits) && (ir[version] = load_file(work, output, NULL)))
             version++;
-        else if (state.runs < MOST_RUNS &&
+        else if (state.runs < MAX_RUNS &&
                  (reject_blamed(&state) || reject_first_failure(&state, with_edits)))
             version = 0;
         else

@@ -103,9 +103,9 @@ static tn_status bind(tn_llvm_parser *p, tn_use *use, const tn_llvm_operand *ope
         TN_TRY(tn_function_constant(p->function, spelling, &value));
         value->flags |= operand->is_null ? TN_VALUE_NULL : 0;
         value->flags |= operand->is_null && !tn_text_is(spelling, "null") ? TN_VALUE_UNDEFINED : 0;
-        p->function->null_is_address |= operand->is_null &&
-                                        operand->type.size > strlen("addrspace") &&
-                                        tn_text_find(operand->type, "addrspace");
+        p->function->traits.null_is_address |= operand->is_null &&
+                                               operand->type.size > strlen("addrspace") &&
+                                               tn_text_find(operand->type, "addrspace");
     } else if (p->given) {
         if (tn_text_number(name) >= p->given_count || !p->given[tn_text_number(name)])
             return TN_LLVM_FAIL(p, spelling.data, "'%.*s' is not one of the given values",

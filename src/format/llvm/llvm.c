@@ -38,10 +38,10 @@ static bool takes_blocks(const tn_region *region) { return !region->owner->funct
 // A phi has one input for each edge, so two edges to one block cannot be told apart. Each edge of a
 // switch is looked at, so a long one is not searched.
 static bool can_split(const tn_op *op, size_t successor) {
-    enum { MOST_CASES = 64 };
+    enum { MAX_CASES = 64 };
     if (op->kind != TN_KIND_BRANCH)
         return successor == 0 && tn_text_is(tn_op_name(op), "invoke");
-    if (op->label_count > MOST_CASES)
+    if (op->label_count > MAX_CASES)
         return tn_value_has_one_use(op->labels[successor].value);
     for (uint32_t i = 0; i < op->label_count; i++)
         if (i != successor && op->labels[i].value == op->labels[successor].value)

@@ -164,7 +164,7 @@ static tn_status read_function(reader *r) {
     function->symbols = &r->data->functions;
     function->role = tn_roles_find(&p->vocabulary->functions, function->name);
     function->role = is_namesake(function) ? NULL : function->role;
-    function->trusted = has_body && !*slot && !is_replaceable(p, function);
+    function->traits.trusted = has_body && !*slot && !is_replaceable(p, function);
     *slot = function;
     return has_body ? tn_outline_add(r->outline, function) : TN_OK;
 }
@@ -188,16 +188,16 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_EACH (parameter, p->operands) {
         signature->parameters[signature->count++] = parameter->promises;
         if (is_result_parameter(p, parameter->spelling))
-            function->result_parameter = signature->count;
+            function->traits.result_parameter = signature->count;
     }
     function->format_data = signature;
     r->has_coroutines |= signature->promises & TN_LLVM_COROUTINE;
-    function->is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
-    function->has_small_stack = r->data->has_small_stack;
-    function->keeps_heap = signature->promises & TN_LLVM_KEEPS_HEAP;
-    function->may_be_nested = signature->promises & TN_LLVM_COROUTINE;
-    function->null_is_address = signature->promises & TN_LLVM_NULL_IS_VALID;
-    function->is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
+    function->traits.is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
+    function->traits.has_small_stack = r->data->has_small_stack;
+    function->traits.keeps_heap = signature->promises & TN_LLVM_KEEPS_HEAP;
+    function->calls.may_be_nested = signature->promises & TN_LLVM_COROUTINE;
+    function->traits.null_is_address = signature->promises & TN_LLVM_NULL_IS_VALID;
+    function->traits.is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
     if (function->state == TN_BODY_UNREAD && function->role &&
         function->role->kind != TN_KIND_PLAIN)
         tn_function_doubt(function, function->text.data, "it implements the runtime's counting");
@@ -316,7 +316,7 @@ static void find_block_addresses(reader *r) {
         for (uint32_t i = 0; i < (function ? 1 : r->functions.count); i++) {
             tn_function *pinned = function ? function : r->functions.items[i];
             tn_function_doubt(pinned, tokens[0].start, "the address of a numbered block is taken");
-            pinned->keeps_names = true;
+            pinned->traits.keeps_names = true;
         }
         if (!function)
             return;
@@ -334,8 +334,9 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
         TN_TRY(read_entity(&r));
     TN_EACH (function, r.functions) {
         TN_TRY(read_signature(&r, *function));
-        (*function)->trusted &= !r.data->has_interposition || is_local(*function);
-        (*function)->is_equivalent = (*function)->trusted || obeys_one_definition_rule(*function);
+        (*function)->traits.trusted &= !r.data->has_interposition || is_local(*function);
+        (*function)->traits.is_equivalent =
+            (*function)->traits.trusted || obeys_one_definition_rule(*function);
     }
     find_block_addresses(&r);
     // Only the frame pass asks, and the search takes time.

@@ -74,7 +74,7 @@ static const form forms[] = {
     {"async.coro.suspend", "_", "( _ ) [ _ ] : *"},
 };
 
-enum { MOST_STEPS = 1 << 16 };
+enum { MAX_STEPS = 1 << 16 };
 
 // What a letter stands for: some words, or with none of them the number of an alternative.
 typedef struct binding {
@@ -127,7 +127,7 @@ static bool match_alternatives(matcher *m, char letter, const char *rest, const 
 // Takes the shortest run of words after which the rest matches.
 static bool match_run(matcher *m, char letter, const char *rest, const tn_text *at) {
     int depth = 0;
-    for (const tn_text *stop = at; depth >= 0 && m->steps++ < MOST_STEPS; stop++) {
+    for (const tn_text *stop = at; depth >= 0 && m->steps++ < MAX_STEPS; stop++) {
         if (depth == 0 && match_bound(m, letter, (binding){at, (uint32_t)(stop - at)}, rest, stop))
             return true;
         if (stop == m->end || (letter == '_' && !is_one_of(*stop, "% ^ , =")) ||

@@ -214,16 +214,16 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
     TN_TRY(tn_function_new(module, name, &function));
     function->text = tn_op_text(op);
     function->symbols = &(*table)->functions;
-    function->trusted = has_body && !has_linkage(tokens);
+    function->traits.trusted = has_body && !has_linkage(tokens);
     op->kind = TN_KIND_FUNCTION;
     op->callee = function;
 
     void **slot;
     TN_TRY(tn_map_slot(&(*table)->functions, &module->arena, name, &slot));
     if (*slot)
-        function->trusted = false;
-    function->is_equivalent = function->trusted;
-    function->has_small_stack = is_for_device(p, tokens);
+        function->traits.trusted = false;
+    function->traits.is_equivalent = function->traits.trusted;
+    function->traits.has_small_stack = is_for_device(p, tokens);
     *slot = function;
     return has_body ? tn_module_add_body(module, function) : TN_OK;
 }

@@ -59,7 +59,7 @@ static tn_status read_function(reader *r) {
     TN_TRY(tn_map_slot(&r->data->functions, &r->module->arena, function->name, &slot));
     function->text = tn_text_between(first->start, l->consumed);
     function->symbols = &r->data->functions;
-    function->trusted = !*slot && is_the_only_body(first[1]);
+    function->traits.trusted = !*slot && is_the_only_body(first[1]);
     *slot = function;
     if (ownership)
         tn_function_doubt(function, ownership, "it is in ownership form");

@@ -147,11 +147,11 @@ static tn_status finish(tn_function *function) {
     uint32_t next = 0;
     for (tn_block *block = function->root->regions->first; block && !function->is_outline;
          block = block->next) {
-        if (!function->has_chosen_names)
+        if (!function->spelling.has_chosen_names)
             TN_TRY(renumber(function, block->arguments, block->argument_count, &next));
         TN_TRY(respell_header(function, block));
         for (tn_op *op = block->first; op; op = op->next) {
-            if (!function->has_chosen_names)
+            if (!function->spelling.has_chosen_names)
                 TN_TRY(renumber(function, op->results, op->result_count, &next));
             next += op->result_count == 0;
             TN_TRY(respell_op(op));

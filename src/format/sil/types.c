@@ -2,7 +2,7 @@
 #include "format/sil/parser.h"
 
 // The fields that one question may look at. Past that a type is not known to be trivial.
-enum { MOST_FIELDS = 256 };
+enum { MAX_FIELDS = 256 };
 
 typedef struct question {
     const tn_sil_module *module;
@@ -79,7 +79,7 @@ static bool is_trivial(question *q, tn_text type) {
 }
 
 uint32_t tn_sil_sole_field(const tn_sil_module *module, tn_text type) {
-    question q = {module, MOST_FIELDS};
+    question q = {module, MAX_FIELDS};
     uint32_t last = TN_NONE;
     return type.size && count_counted(&q, type, &last) == 1 ? last : TN_NONE;
 }

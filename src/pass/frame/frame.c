@@ -52,7 +52,7 @@ static tn_status examine(tn_pass *pass, bool moves_bytes, tn_frame *f) {
     f->flow = &f->crossing.flow;
     f->has_buffer = moves_bytes && f->coroutine.takes_buffer;
     f->marks_slots = moves_bytes && f->coroutine.heeds_marks;
-    f->budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * f->flow->slot_count;
+    f->budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * f->flow->position_count;
     TN_TRY(tn_find_paths(f));
     TN_TRY(tn_find_values(f));
     return tn_find_slots(f);
@@ -138,7 +138,7 @@ static tn_status run(tn_pass *pass, bool moves_bytes) {
     tn_frame f;
     tn_frame_plan plan = {0};
     uint64_t before;
-    if (pass->function->is_unoptimised || pass->function->rigid)
+    if (pass->function->traits.is_unoptimised || pass->function->rigid)
         return TN_OK;
     TN_TRY(examine(pass, moves_bytes, &f));
     if (!f.flow)
@@ -204,8 +204,8 @@ tn_status tn_run_frame_view(tn_pass *pass) {
     tn_frame planned = f;
     TN_TRY(choose_plan(&planned, &plan));
     TN_TRY(drop_risky_plan(&planned, &plan));
-    bool stays = planned.budget <= 0 || pass->function->is_unoptimised || pass->function->rigid ||
-                 late_reader(&f);
+    bool stays = planned.budget <= 0 || pass->function->traits.is_unoptimised ||
+                 pass->function->rigid || late_reader(&f);
     row.shrunk_bytes = stays ? row.frame_bytes : TN_MIN(plan.bytes, row.frame_bytes);
     tn_slot promise = {.op = f.coroutine.promise};
     if (promise.op)

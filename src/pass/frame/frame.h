@@ -202,7 +202,8 @@ static inline tn_value *tn_frame_value(const tn_frame *frame, uint32_t number) {
 }
 
 static inline bool tn_is_plain_body(const tn_frame *frame, uint32_t node) {
-    return frame->crossing.zone[node] == TN_ZONE_BODY && !frame->flow->nodes.items[node].is_aside;
+    return frame->crossing.zone[node] == TN_ZONE_BODY &&
+           !frame->flow->nodes.items[node].is_off_resume;
 }
 
 static inline bool tn_is_window(const tn_frame *frame, uint32_t node) {

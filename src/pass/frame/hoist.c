@@ -61,7 +61,7 @@ static tn_site find_site(tn_frame *f, const tree *t) {
     for (uint32_t i = 0; i < t->leaf_count; i++) {
         const tn_op *op = tn_value_op(tn_frame_value(f, t->leaves[i]));
         first_home = TN_MIN(first_home, tn_flow_home(flow, t->leaves[i]));
-        last_born = TN_MAX(last_born, op ? op->index : flow->values.items[t->leaves[i]].slot);
+        last_born = TN_MAX(last_born, op ? op->index : flow->values.items[t->leaves[i]].position);
     }
     for (uint32_t node = tn_flow_home(flow, t->values[0]); node && f->budget-- > 0;
          node = flow->dominators.parent[node]) {

@@ -19,7 +19,7 @@ static tn_status find_frees(tn_frame *f) {
     const tn_flow *flow = f->flow;
     tn_indices work = {0};
     TN_NEW_NONE(f->arena, f->freed_at, flow->nodes.count);
-    for (uint32_t position = flow->slot_count; position-- > 0;) {
+    for (uint32_t position = flow->position_count; position-- > 0;) {
         if (flow->ops[position] && frees_frame(f, flow->ops[position])) {
             f->freed_at[flow->node_at[position]] = position;
             TN_PUSH(f->arena, work, flow->node_at[position]);

@@ -111,7 +111,7 @@ static void inherit(tn_frame *f, uint32_t number) {
 // A heap allocation can only be elided while the optimiser sees where a handle comes from.
 static tn_status fix_handles(tn_frame *f) {
     TN_VEC(const tn_value *) work = {0};
-    for (uint32_t position = 0; position < f->flow->slot_count; position++) {
+    for (uint32_t position = 0; position < f->flow->position_count; position++) {
         const tn_op *op = f->flow->ops[position];
         for (uint32_t i = 0; op && i < op->operand_count; i++)
             if (op->operands[i].access == TN_ACCESS_PIN)
@@ -139,7 +139,7 @@ static tn_status fix_results(tn_frame *f) {
     tn_ops work = {0};
     bool *is_seen;
     TN_NEW(f->arena, is_seen, flow->values.count);
-    for (uint32_t position = 0; position < flow->slot_count; position++)
+    for (uint32_t position = 0; position < flow->position_count; position++)
         if (flow->ops[position] && f->is_exit[flow->node_at[position]])
             TN_PUSH(f->arena, work, flow->ops[position]);
     while (work.count) {
@@ -166,15 +166,16 @@ tn_status tn_find_values(tn_frame *f) {
     f->uses = (tn_demands){0};
     for (uint32_t value = 0; value < flow->values.count; value++) {
         const tn_op *op = tn_value_op(tn_frame_value(f, value));
-        TN_PUSH(f->arena, births,
-                (tn_arc){op && tn_flow_has(flow, op) ? op->index : flow->values.items[value].slot,
-                         value});
+        TN_PUSH(
+            f->arena, births,
+            (tn_arc){op && tn_flow_has(flow, op) ? op->index : flow->values.items[value].position,
+                     value});
     }
-    TN_TRY(tn_graph_build(f->arena, flow->slot_count, &births, &born));
+    TN_TRY(tn_graph_build(f->arena, flow->position_count, &births, &born));
     f->order = (tn_indices){born.targets, births.count, births.count};
     TN_EACH (value, f->order)
         describe(f, *value);
-    for (uint32_t position = 0; position < flow->slot_count; position++)
+    for (uint32_t position = 0; position < flow->position_count; position++)
         if (flow->ops[position])
             TN_TRY(add_uses(f, flow->ops[position]));
     TN_EACH (inner, flow->inner_uses)
@@ -194,7 +195,7 @@ tn_site tn_store_site(const tn_frame *f, uint32_t value) {
     if (tn_is_hoisted(f, value))
         return f->hoisted_to[value];
     uint32_t node = tn_flow_home(flow, value),
-             position = op ? op->index : flow->values.items[value].slot;
+             position = op ? op->index : flow->values.items[value].position;
     if (f->crossing.zone[node] == TN_ZONE_BEFORE) {
         op = f->crossing.begin;
         node = flow->node_at[op->index];

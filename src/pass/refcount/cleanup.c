@@ -19,7 +19,7 @@
 // failure. The number of releases is bounded by a multiple of the function's size.
 #include "pass/refcount/plan.h"
 
-enum { MAX_WALK = 64, RELEASES_PER_SLOT = 4 };
+enum { MAX_WALK = 64, RELEASES_PER_POSITION = 4 };
 
 // References of a root, to release on an edge, or else before the return that ends a node.
 typedef struct debt {
@@ -65,8 +65,8 @@ static tn_status find_quiet_nodes(cleaner *c) {
         bool is_quiet = tn_row_size(&flow->out, index) || returns(flow, index);
         TN_ROW (e, flow->out, index)
             is_quiet &= c->is_quiet[flow->edges.items[*e].to];
-        for (uint32_t slot = node->first + 1; slot < node->end && is_quiet; slot++)
-            is_quiet = !may_use_objects(flow->ops[slot]);
+        for (uint32_t position = node->first + 1; position < node->end && is_quiet; position++)
+            is_quiet = !may_use_objects(flow->ops[position]);
         c->is_quiet[index] = is_quiet;
     }
     return TN_OK;
@@ -101,13 +101,15 @@ static tn_status place_debt(cleaner *c, debt owed, bool *is_lost) {
 
 // The call whose result `load` is. It stands before it, or ends the one block that leads there.
 static const tn_op *call_of(const tn_flow *flow, const tn_op *load) {
-    for (uint32_t node = flow->node_at[load->index], slot = load->index; slot > 0; slot--) {
-        if (flow->ops[slot] && flow->ops[slot]->kind == TN_KIND_CALL && flow->ops[slot]->effects)
-            return flow->ops[slot];
-        if (flow->ops[slot])
+    for (uint32_t node = flow->node_at[load->index], position = load->index; position > 0;
+         position--) {
+        if (flow->ops[position] && flow->ops[position]->kind == TN_KIND_CALL &&
+            flow->ops[position]->effects)
+            return flow->ops[position];
+        if (flow->ops[position])
             continue;
         node = flow->edges.items[flow->in.targets[flow->in.first[node]]].from;
-        slot = flow->nodes.items[node].end;
+        position = flow->nodes.items[node].end;
     }
     return NULL;
 }
@@ -144,7 +146,7 @@ static bool has_known_source(const tn_plan *plan, const tn_root *root) {
     }
     if (!plan->points.items[root->first_point].is_phi)
         return defined->value->owned || plan->is_held[root->value];
-    TN_ROW (e, flow->in, flow->node_at[defined->slot]) {
+    TN_ROW (e, flow->in, flow->node_at[defined->position]) {
         uint32_t input = plan->identity.root[flow->edges.items[*e].transfers[defined->phi].from];
         if (flow->values.items[input].value->flags & TN_VALUE_UNDEFINED)
             return false;
@@ -255,7 +257,7 @@ static tn_status clean_up(tn_pass *pass, const tn_counting *runtime) {
     TN_TRY(tn_flow_build(pass->function, pass->function->root->regions, plan.arena, &plan.flow));
     if (plan.flow.doubt || plan.flow.suspends || plan.flow.is_rigid)
         return TN_OK;
-    c.budget = (int64_t)RELEASES_PER_SLOT * plan.flow.slot_count;
+    c.budget = (int64_t)RELEASES_PER_POSITION * plan.flow.position_count;
     TN_TRY(tn_find_references(&plan));
     TN_TRY(find_quiet_nodes(&c));
     TN_EACH (web, plan.webs)

@@ -50,7 +50,7 @@ tn_status tn_carry_out(tn_plan *plan) {
     TN_EACH (op, plan->on_null)
         TN_TRY(erase(plan, *op, "count of null erased"));
     TN_EACH (step, plan->steps) {
-        tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->slot] : NULL;
+        tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->position] : NULL;
         if (!op)
             continue;
         if (step->delta == 0) {

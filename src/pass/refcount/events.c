@@ -5,15 +5,15 @@
 
 // ---- Marks
 
-void tn_mark(tn_plan *plan, uint32_t slot, unsigned marks) {
-    for (uint32_t at = plan->flow.slot_count + slot; at > 0; at /= 2)
+void tn_mark(tn_plan *plan, uint32_t position, unsigned marks) {
+    for (uint32_t at = plan->flow.position_count + position; at > 0; at /= 2)
         plan->marks[at] |= (uint8_t)marks;
 }
 
 unsigned tn_marks_between(const tn_plan *plan, uint32_t first, uint32_t end) {
     unsigned marks = 0;
-    first += plan->flow.slot_count;
-    end += plan->flow.slot_count;
+    first += plan->flow.position_count;
+    end += plan->flow.position_count;
     for (; first < end; first = (first + 1) / 2, end /= 2)
         marks |= plan->marks[first] | plan->marks[end - 1];
     return marks;
@@ -22,8 +22,8 @@ unsigned tn_marks_between(const tn_plan *plan, uint32_t first, uint32_t end) {
 void tn_refresh_segments(tn_plan *plan) {
     TN_EACH (step, plan->steps)
         if (step->kind == TN_STEP_SEGMENT)
-            step->marks =
-                (uint8_t)tn_marks_between(plan, step->slot, plan->points.items[step->to].slot);
+            step->marks = (uint8_t)tn_marks_between(plan, step->position,
+                                                    plan->points.items[step->to].position);
 }
 
 static bool is_ours(const tn_plan *plan, const tn_op *op) {
@@ -104,7 +104,7 @@ static tn_status add_event(finder *f, uint32_t value, tn_event event) {
     uint32_t root = plan->identity.root[value];
     if (is_null(plan, root)) {
         if (event.kind == TN_STEP_COUNT)
-            TN_PUSH(plan->arena, plan->on_null, plan->flow.ops[event.slot]);
+            TN_PUSH(plan->arena, plan->on_null, plan->flow.ops[event.position]);
         return TN_OK;
     }
     // A root with no counts still matters if it may give up another root's reference.
@@ -124,15 +124,15 @@ static bool is_reserved(const tn_plan *plan, const tn_value *value) {
 
 static tn_status add_operands(finder *f, const tn_op *op) {
     const tn_plan *plan = f->plan;
-    uint32_t slot = op->index;
+    uint32_t position = op->index;
     if (tn_kind_counts(op->kind) && is_ours(plan, op)) {
         int32_t delta = op->kind == TN_KIND_RELEASE ? -(int32_t)op->amount : (int32_t)op->amount;
         uint8_t kind = op->kind == TN_KIND_ACQUIRE ? TN_STEP_FIXED_RETAIN : TN_STEP_COUNT;
-        return add_event(f, tn_op_input(op, 0)->index, (tn_event){slot, delta, kind});
+        return add_event(f, tn_op_input(op, 0)->index, (tn_event){position, delta, kind});
     }
     bool leaves_region = op->kind == TN_KIND_YIELD && op->block->region == plan->flow.region;
     for (uint32_t i = 0; i < op->operand_count; i++) {
-        tn_event event = {slot, 0, TN_STEP_CAPTURE};
+        tn_event event = {position, 0, TN_STEP_CAPTURE};
         tn_mode mode = leaves_region ? TN_MODE_CAPTURE : tn_operand_mode(op, i);
         if (i == 0 && tn_op_stores_result(op) && plan->policy.results_are_stored)
             mode = TN_MODE_CONSUME;
@@ -140,13 +140,13 @@ static tn_status add_operands(finder *f, const tn_op *op) {
         case TN_MODE_DEBUG:
         case TN_MODE_FORWARD: continue;
         case TN_MODE_BORROW: event.kind = TN_STEP_BORROW; break;
-        case TN_MODE_CONSUME: event = (tn_event){slot, -1, TN_STEP_CONSUME}; break;
+        case TN_MODE_CONSUME: event = (tn_event){position, -1, TN_STEP_CONSUME}; break;
         case TN_MODE_REDEEM:
             if (is_reserved(plan, tn_op_input(op, i)))
                 continue;
-            event = (tn_event){slot, -1, TN_STEP_CONSUME};
+            event = (tn_event){position, -1, TN_STEP_CONSUME};
             break;
-        case TN_MODE_MAY_CONSUME: event = (tn_event){slot, -1, TN_STEP_MAY_CONSUME}; break;
+        case TN_MODE_MAY_CONSUME: event = (tn_event){position, -1, TN_STEP_MAY_CONSUME}; break;
         case TN_MODE_ARGUMENT:
             if (plan->policy.calls_borrow)
                 event.kind = TN_STEP_BORROW;
@@ -177,7 +177,7 @@ static void join_webs(finder *f) {
 static tn_status list_roots(finder *f) {
     tn_plan *plan = f->plan;
     const tn_flow *flow = &plan->flow;
-    tn_arcs by_slot = {0}, by_web = {0};
+    tn_arcs by_position = {0}, by_web = {0};
     tn_graph defined, members;
     uint32_t *web_of, webs = 0;
     TN_NEW_NONE(plan->arena, web_of, flow->values.count);
@@ -185,9 +185,9 @@ static tn_status list_roots(finder *f) {
     for (uint32_t value = 0; value < flow->values.count; value++)
         if (plan->identity.root[value] == value &&
             f->is_counted[tn_partition_find(&f->webs, value)])
-            TN_PUSH(plan->arena, by_slot, (tn_arc){flow->values.items[value].slot, value});
-    TN_TRY(tn_graph_build(plan->arena, flow->slot_count, &by_slot, &defined));
-    for (uint32_t i = 0; i < by_slot.count; i++) {
+            TN_PUSH(plan->arena, by_position, (tn_arc){flow->values.items[value].position, value});
+    TN_TRY(tn_graph_build(plan->arena, flow->position_count, &by_position, &defined));
+    for (uint32_t i = 0; i < by_position.count; i++) {
         uint32_t *web = &web_of[tn_partition_find(&f->webs, defined.targets[i])];
         *web = *web == TN_NONE ? webs++ : *web;
         TN_PUSH(plan->arena, by_web, (tn_arc){*web, defined.targets[i]});
@@ -209,21 +209,21 @@ static tn_status list_roots(finder *f) {
 tn_status tn_find_events(tn_plan *plan) {
     const tn_flow *flow = &plan->flow;
     finder f = {.plan = plan};
-    TN_NEW(plan->arena, plan->marks, 2 * (size_t)flow->slot_count);
+    TN_NEW(plan->arena, plan->marks, 2 * (size_t)flow->position_count);
     TN_TRY(tn_partition_make(plan->arena, flow->values.count, &f.webs));
     TN_NEW(plan->arena, f.is_counted, flow->values.count);
     join_webs(&f);
-    for (uint32_t slot = 0, inner = 0; slot < flow->slot_count; slot++) {
-        if (!flow->ops[slot])
+    for (uint32_t position = 0, inner = 0; position < flow->position_count; position++) {
+        if (!flow->ops[position])
             continue;
-        plan->marks[flow->slot_count + slot] = (uint8_t)marks_of(plan, flow->ops[slot]);
-        TN_TRY(add_operands(&f, flow->ops[slot]));
-        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == slot;
+        plan->marks[flow->position_count + position] = (uint8_t)marks_of(plan, flow->ops[position]);
+        TN_TRY(add_operands(&f, flow->ops[position]));
+        for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == position;
              inner++)
             TN_TRY(add_event(&f, flow->inner_uses.items[inner].to,
-                             (tn_event){slot, 0, TN_STEP_CAPTURE}));
+                             (tn_event){position, 0, TN_STEP_CAPTURE}));
     }
-    for (size_t at = flow->slot_count; at-- > 1;)
+    for (size_t at = flow->position_count; at-- > 1;)
         plan->marks[at] = plan->marks[2 * at] | plan->marks[2 * at + 1];
     TN_TRY(find_failure_paths(plan));
     TN_TRY(list_roots(&f));

@@ -7,14 +7,14 @@ enum { MAX_WALK = 256 };
 // A remark reads "retain of %x kept: MESSAGE", and goes on with "at line N" if it has a cause.
 typedef struct reason {
     const char *message; // NULL if nothing stands in the way.
-    uint32_t cause;      // A slot, or TN_NONE.
+    uint32_t cause;      // A position, or TN_NONE.
     const tn_value *phi; // If set, its name ends the message.
 } reason;
 
-// The first slot of the segment with one of the marks, or the last such slot.
+// The first position of the segment with one of the marks, or the last such position.
 static uint32_t find_marked(const tn_plan *plan, const tn_step *segment, unsigned marks,
                             bool last) {
-    uint32_t first = segment->slot, end = plan->points.items[segment->to].slot;
+    uint32_t first = segment->position, end = plan->points.items[segment->to].position;
     while (end - first > 1) {
         uint32_t middle = first + (end - first) / 2;
         bool is_in_first_half = last ? !(tn_marks_between(plan, middle, end) & marks)
@@ -33,12 +33,12 @@ static uint32_t last_borrow(const tn_plan *plan, const tn_step *segment) {
              high = plan->events_of.first[segment->root + 1];
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        if (plan->events[events[middle]].slot < plan->points.items[segment->to].slot)
+        if (plan->events[events[middle]].position < plan->points.items[segment->to].position)
             low = middle;
         else
             high = middle;
     }
-    return plan->events[events[low]].slot;
+    return plan->events[events[low]].position;
 }
 
 static reason obstacle_in_segment(const tn_plan *plan, const tn_step *segment, bool is_retain) {
@@ -86,21 +86,21 @@ static const tn_value *phi_of(const tn_plan *plan, const tn_step *step) {
 }
 
 static reason obstacle_at(const tn_plan *plan, const tn_step *step, bool is_retain) {
-    uint32_t last_slot = plan->points.items[step->from].slot - 1;
+    uint32_t last_position = plan->points.items[step->from].position - 1;
     reason found = {0};
     if (step->kind == TN_STEP_SEGMENT)
         found = obstacle_in_segment(plan, step, is_retain);
     else if (step->kind == TN_STEP_CAPTURE)
-        found = (reason){"it may be stored or consumed", step->slot};
+        found = (reason){"it may be stored or consumed", step->position};
     if (found.message || !is_retain)
         return found;
     if (step->kind == TN_STEP_CONSUME || step->kind == TN_STEP_MAY_CONSUME)
-        return (reason){"the reference is consumed", step->slot};
+        return (reason){"the reference is consumed", step->position};
     if (step->kind == TN_STEP_PHI)
         return (reason){"the reference is still needed, or not always released, once it passes to ",
-                        last_slot, phi_of(plan, step)};
+                        last_position, phi_of(plan, step)};
     if (plan->points.items[step->to].is_end)
-        return (reason){"it is not released on a path through the operation", last_slot};
+        return (reason){"it is not released on a path through the operation", last_position};
     return found;
 }
 
@@ -112,7 +112,8 @@ static reason find_reason(const tn_plan *plan, const tn_step *step, const uint32
     for (int i = 0; i < MAX_WALK; i++) {
         uint32_t next = onward[is_retain ? step->to : step->from];
         if (next == TN_NONE && !is_retain) {
-            uint32_t defined = plan->flow.values.items[plan->roots.items[step->root].value].slot;
+            uint32_t defined =
+                plan->flow.values.items[plan->roots.items[step->root].value].position;
             return (reason){"it gives up a reference that came with the value", defined};
         }
         if (next == TN_NONE)
@@ -135,9 +136,10 @@ static tn_status name_of(tn_arena *arena, const tn_value *value, tn_text *out) {
                           TN_SHOW(value->name));
 }
 
-static tn_status remark(tn_plan *plan, uint32_t slot, reason why) {
+static tn_status remark(tn_plan *plan, uint32_t position, reason why) {
     const tn_flow *flow = &plan->flow;
-    const tn_op *op = flow->ops[slot], *cause = why.cause == TN_NONE ? NULL : flow->ops[why.cause];
+    const tn_op *op = flow->ops[position],
+                *cause = why.cause == TN_NONE ? NULL : flow->ops[why.cause];
     tn_text value, phi = tn_text_of(""), message;
     TN_TRY(name_of(plan->arena, tn_op_input(op, 0), &value));
     if (why.phi)
@@ -158,8 +160,8 @@ static tn_status explain_excluded(tn_plan *plan, uint32_t root) {
     TN_ROW (e, plan->events_of, root) {
         const tn_event *event = &plan->events[*e];
         if (event->delta && (skip_reason || event->kind != TN_STEP_COUNT) &&
-            tn_op_is_count(plan->flow.ops[event->slot]))
-            TN_TRY(remark(plan, event->slot, (reason){message.data, TN_NONE}));
+            tn_op_is_count(plan->flow.ops[event->position]))
+            TN_TRY(remark(plan, event->position, (reason){message.data, TN_NONE}));
     }
     return TN_OK;
 }
@@ -174,12 +176,12 @@ tn_status tn_explain_kept(tn_plan *plan) {
             leaving[step->from] = s;
         entering[step->to] = s;
         if (step->kind == TN_STEP_COUNT && step->delta < 0)
-            tn_mark(plan, step->slot, TN_MARK_MAY_RELEASE);
+            tn_mark(plan, step->position, TN_MARK_MAY_RELEASE);
     }
     tn_refresh_segments(plan);
     TN_EACH (step, plan->steps)
         if (step->kind == TN_STEP_COUNT && step->delta)
-            TN_TRY(remark(plan, step->slot,
+            TN_TRY(remark(plan, step->position,
                           find_reason(plan, step, step->delta > 0 ? leaving : entering)));
     for (uint32_t root = 0; root < plan->roots.count; root++)
         TN_TRY(explain_excluded(plan, root));

@@ -9,7 +9,7 @@
 // Whether the operation of `step` has an amount, which can be set to this one.
 static bool can_count(const tn_plan *plan, const tn_step *step, int32_t amount) {
     const tn_root *root = &plan->roots.items[step->root];
-    const tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->slot]
+    const tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->position]
                       : step->delta > 0           ? root->retain
                                                   : root->release;
     return op->flags & TN_OP_HAS_AMOUNT && abs(amount) <= TN_MAX_AMOUNT;
@@ -44,7 +44,7 @@ static void cancel_around_consume(const tn_plan *plan, const tn_root *root, tn_s
     if (segment->kind != TN_STEP_SEGMENT || segment->from != consume->to || segment->is_borrowed ||
         segment->marks & (TN_MARK_USE | TN_MARK_OBSERVE | TN_MARK_UNWIND))
         return;
-    if (tn_marks_between(plan, consume->slot + 1, plan->points.items[segment->to].slot) &
+    if (tn_marks_between(plan, consume->position + 1, plan->points.items[segment->to].position) &
         TN_MARK_SIDE_EFFECT)
         return;
     if (release->kind != TN_STEP_COUNT || release->delta >= 0 || release->from != segment->to)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 // The budget, in nodes of the flow graph. All live ranges together may span FREE_NODES, and more
-// for each slot and each event.
-enum { NODES_PER_SLOT = 8, NODES_PER_EVENT = 8, FREE_NODES = 1 << 19 };
+// for each position and each event.
+enum { NODES_PER_POSITION = 8, NODES_PER_EVENT = 8, FREE_NODES = 1 << 19 };
 
 // On this edge, a root is the input of the root `phi`.
 typedef struct phi_input {
@@ -33,7 +33,7 @@ typedef struct builder {
 
     const uint32_t *event, *end_event, *phi_input, *end_phi_input; // Those still to come.
     uint32_t point;                     // Where the live range has got to.
-    uint32_t first_borrow, last_borrow; // Slots that no segment has covered yet.
+    uint32_t first_borrow, last_borrow; // Positions that no segment has covered yet.
 } builder;
 
 static const tn_flow_value *value_of(const tn_plan *plan, const tn_root *root) {
@@ -54,7 +54,7 @@ static tn_status find_phi_inputs(builder *b) {
             tn_web *web = &plan->webs.items[plan->roots.items[phi].web];
             uint32_t source = plan->root_of[plan->identity.root[from]];
             web->has_null |= source == TN_NONE;
-            if (flow->nodes.items[edge->to].is_aside)
+            if (flow->nodes.items[edge->to].is_off_resume)
                 web->skip_reason = "is used after the coroutine has suspended";
             if (source == TN_NONE)
                 continue;
@@ -99,15 +99,15 @@ static void sort_nodes(builder *b, uint32_t home) {
 static tn_status find_live_nodes(builder *b) {
     const tn_plan *plan = b->plan;
     const tn_flow *flow = &plan->flow;
-    uint32_t defined = value_of(plan, b->root)->slot, home = flow->node_at[defined];
+    uint32_t defined = value_of(plan, b->root)->position, home = flow->node_at[defined];
     b->nodes.count = 0;
     TN_ROW (e, plan->events_of, b->index) {
         const tn_event *event = &plan->events[*e];
-        uint32_t node = flow->node_at[event->slot];
+        uint32_t node = flow->node_at[event->position];
         b->budget += NODES_PER_EVENT;
-        if (event->slot <= defined)
+        if (event->position <= defined)
             b->web->skip_reason = "is used before its definition";
-        else if (!flow->nodes.items[node].is_aside)
+        else if (!flow->nodes.items[node].is_off_resume)
             TN_TRY(mark_live(b, node, home));
         else if (event->kind != TN_STEP_CONSUME)
             b->web->skip_reason = "is used after the coroutine has suspended";
@@ -134,52 +134,53 @@ static tn_status find_live_nodes(builder *b) {
 
 // ---- Steps
 
-static tn_status add_point(builder *b, uint32_t slot) {
+static tn_status add_point(builder *b, uint32_t position) {
     b->point = b->plan->points.count;
-    TN_PUSH(b->plan->arena, b->plan->points, (tn_point){.slot = slot});
+    TN_PUSH(b->plan->arena, b->plan->points, (tn_point){.position = position});
     return TN_OK;
 }
 
-// Adds a step from the current point to a new one before `slot`.
-static TN_INLINE tn_status add_step(builder *b, tn_step step, uint32_t slot) {
+// Adds a step from the current point to a new one before `position`.
+static TN_INLINE tn_status add_step(builder *b, tn_step step, uint32_t position) {
     TN_PUSH(b->plan->arena, b->plan->steps, step);
     tn_step *added = &TN_LAST(b->plan->steps);
     added->from = b->point;
     added->to = b->plan->points.count;
     added->root = b->index;
-    return add_point(b, slot);
+    return add_point(b, position);
 }
 
-// Extends the live range up to `slot`.
-static TN_INLINE tn_status add_segment(builder *b, uint32_t slot) {
+// Extends the live range up to `position`.
+static TN_INLINE tn_status add_segment(builder *b, uint32_t position) {
     tn_point *point = &b->plan->points.items[b->point];
-    if (point->slot >= slot)
+    if (point->position >= position)
         return TN_OK;
     tn_step segment = {.kind = TN_STEP_SEGMENT,
-                       .slot = point->slot,
-                       .marks = (uint8_t)tn_marks_between(b->plan, point->slot, slot),
-                       .is_borrowed = b->first_borrow < slot};
+                       .position = point->position,
+                       .marks = (uint8_t)tn_marks_between(b->plan, point->position, position),
+                       .is_borrowed = b->first_borrow < position};
     if (segment.is_borrowed)
-        b->first_borrow = b->last_borrow >= slot ? b->last_borrow : TN_NONE;
-    return add_step(b, segment, slot);
+        b->first_borrow = b->last_borrow >= position ? b->last_borrow : TN_NONE;
+    return add_step(b, segment, position);
 }
 
 static tn_status add_events(builder *b, const tn_node *node) {
     const tn_plan *plan = b->plan;
     b->first_borrow = TN_NONE;
-    for (; b->event < b->end_event && plan->events[*b->event].slot < node->end; b->event++) {
+    for (; b->event < b->end_event && plan->events[*b->event].position < node->end; b->event++) {
         const tn_event *event = &plan->events[*b->event];
-        if (event->slot < node->first)
+        if (event->position < node->first)
             continue; // It runs after a suspend, and `initial_references` accounts for it.
         if (event->kind == TN_STEP_BORROW) {
-            b->first_borrow = TN_MIN(b->first_borrow, event->slot);
-            b->last_borrow = event->slot;
+            b->first_borrow = TN_MIN(b->first_borrow, event->position);
+            b->last_borrow = event->position;
             continue;
         }
         // Unless it is a count, it also starts the next segment, where its marks take effect.
-        TN_TRY(add_segment(b, event->slot));
-        tn_step step = {.kind = event->kind, .delta = event->delta, .slot = event->slot};
-        TN_TRY(add_step(b, step, event->kind == TN_STEP_COUNT ? event->slot + 1 : event->slot));
+        TN_TRY(add_segment(b, event->position));
+        tn_step step = {.kind = event->kind, .delta = event->delta, .position = event->position};
+        TN_TRY(add_step(b, step,
+                        event->kind == TN_STEP_COUNT ? event->position + 1 : event->position));
     }
     return TN_OK;
 }
@@ -192,7 +193,7 @@ static bool feeds_phi(const builder *b, uint32_t edge) {
 static tn_status add_edge(builder *b, uint32_t index, uint32_t exit) {
     tn_plan *plan = b->plan;
     const tn_edge *edge = &plan->flow.edges.items[index];
-    uint32_t slot = plan->points.items[exit].slot;
+    uint32_t position = plan->points.items[exit].position;
     tn_step step = {.kind = TN_STEP_EDGE, .edge = index};
     step.is_null = edge->empty != TN_NONE && plan->identity.root[edge->empty] == b->root->value;
     step.enters_failure =
@@ -200,7 +201,7 @@ static tn_status add_edge(builder *b, uint32_t index, uint32_t exit) {
     step.is_placeable = tn_flow_can_place(&plan->flow, edge, value_of(plan, b->root)->value);
     b->point = exit;
     for (; feeds_phi(b, index); b->phi_input++) {
-        TN_TRY(add_step(b, step, slot));
+        TN_TRY(add_step(b, step, position));
         step = (tn_step){.kind = TN_STEP_PHI};
         TN_PUSH(plan->arena, b->to_phis,
                 (fixup){plan->steps.count, b->phi_inputs.items[*b->phi_input].phi});
@@ -213,10 +214,10 @@ static tn_status add_edge(builder *b, uint32_t index, uint32_t exit) {
     return TN_OK;
 }
 
-static tn_status add_node(builder *b, uint32_t index, uint32_t slot) {
+static tn_status add_node(builder *b, uint32_t index, uint32_t position) {
     const tn_flow *flow = &b->plan->flow;
     const tn_node *node = &flow->nodes.items[index];
-    TN_TRY(add_point(b, slot + 1));
+    TN_TRY(add_point(b, position + 1));
     b->entry[index] = b->point;
     TN_TRY(add_events(b, node));
     bool goes_on = b->phi_input < b->end_phi_input &&
@@ -232,7 +233,7 @@ static tn_status add_node(builder *b, uint32_t index, uint32_t slot) {
     TN_TRY(add_segment(b, node->end));
     uint32_t exit = b->point;
     TN_ROW (e, flow->out, index)
-        if (!flow->edges.items[*e].is_aside)
+        if (!flow->edges.items[*e].is_off_resume)
             TN_TRY(add_edge(b, *e, exit));
     return TN_OK;
 }
@@ -254,7 +255,7 @@ static tn_status add_live_range(builder *b) {
     b->to_nodes.count = 0;
     root->first_point = plan->points.count;
     root->first_step = plan->steps.count;
-    TN_TRY(add_node(b, plan->flow.node_at[value->slot], value->slot));
+    TN_TRY(add_node(b, plan->flow.node_at[value->position], value->position));
     TN_EACH (node, b->nodes)
         TN_TRY(add_node(b, *node, plan->flow.nodes.items[*node].first));
     root->end_point = plan->points.count;
@@ -275,7 +276,7 @@ static tn_status add_live_range(builder *b) {
 static bool has_all_inputs(const tn_flow *flow, const tn_flow_value *value) {
     if (value->phi == TN_NONE)
         return false;
-    TN_ROW (e, flow->in, flow->node_at[value->slot])
+    TN_ROW (e, flow->in, flow->node_at[value->position])
         if (flow->edges.items[*e].transfers[value->phi].from == TN_NONE)
             return false;
     return true;
@@ -290,7 +291,7 @@ static void find_patterns(tn_plan *plan, tn_web *web) {
         const tn_flow_value *value = value_of(plan, root);
         TN_ROW (e, plan->events_of, r) {
             const tn_event *event = &plan->events[*e];
-            tn_op *op = plan->flow.ops[event->slot];
+            tn_op *op = plan->flow.ops[event->position];
             if (event->kind != TN_STEP_COUNT || op->amount != 1 || op->label_count ||
                 plan->identity.is_cast[tn_op_input(op, 0)->index])
                 continue;
@@ -300,7 +301,7 @@ static void find_patterns(tn_plan *plan, tn_web *web) {
         }
         if (value->phi == TN_NONE)
             continue;
-        TN_ROW (e, plan->flow.in, plan->flow.node_at[value->slot]) {
+        TN_ROW (e, plan->flow.in, plan->flow.node_at[value->position]) {
             const tn_edge *edge = &plan->flow.edges.items[*e];
             uint32_t from = edge->transfers[value->phi].from;
             has_casts |= from != TN_NONE && plan->identity.is_cast[from];
@@ -328,7 +329,7 @@ static void examine_events(tn_plan *plan, tn_web *web) {
         web->has_amounts |= abs(event->delta) > 1;
         if (event->kind != TN_STEP_COUNT)
             continue;
-        const tn_op *op = plan->flow.ops[event->slot];
+        const tn_op *op = plan->flow.ops[event->position];
         const tn_role **role = &roles[event->delta < 0];
         web->has_mixed_counts |= *role && *role != op->role && !(op->flags & TN_OP_ANY_TYPE);
         *role = op->role;
@@ -341,9 +342,10 @@ static void examine_events(tn_plan *plan, tn_web *web) {
     }
     for (const uint32_t *e = first; e < end && has_precise && has_imprecise; e++) {
         tn_event *event = &plan->events[*e];
-        if (event->kind == TN_STEP_COUNT && plan->flow.ops[event->slot]->flags & TN_OP_PRECISE) {
+        if (event->kind == TN_STEP_COUNT &&
+            plan->flow.ops[event->position]->flags & TN_OP_PRECISE) {
             event->kind = TN_STEP_CONSUME;
-            tn_mark(plan, event->slot, TN_MARK_MAY_RELEASE | TN_MARK_USE | TN_MARK_SIDE_EFFECT);
+            tn_mark(plan, event->position, TN_MARK_MAY_RELEASE | TN_MARK_USE | TN_MARK_SIDE_EFFECT);
         }
     }
     web->is_precise = (has_precise && !has_imprecise) || plan->policy.deaths_are_visible;
@@ -359,7 +361,7 @@ static void skip_web(tn_plan *plan, tn_web *web) {
         TN_ROW (e, plan->events_of, r) {
             unsigned gives_up =
                 plan->policy.tracks_aliases ? TN_MARK_ALIAS_RELEASE : TN_MARK_MAY_RELEASE;
-            tn_mark(plan, plan->events[*e].slot,
+            tn_mark(plan, plan->events[*e].position,
                     TN_MARK_USE | (plan->events[*e].delta < 0 ? gives_up : 0));
         }
     }
@@ -394,11 +396,12 @@ static tn_status add_web(builder *b) {
 
 tn_status tn_build_live_ranges(tn_plan *plan) {
     const tn_flow *flow = &plan->flow;
-    builder b = {.plan = plan, .budget = FREE_NODES + (int64_t)NODES_PER_SLOT * flow->slot_count};
+    builder b = {.plan = plan,
+                 .budget = FREE_NODES + (int64_t)NODES_PER_POSITION * flow->position_count};
     TN_NEW_NONE(plan->arena, b.live_in, flow->nodes.count);
     TN_NEW(plan->arena, b.entry, flow->nodes.count);
-    TN_RESERVE(plan->arena, plan->points, 4 * flow->slot_count);
-    TN_RESERVE(plan->arena, plan->steps, 4 * flow->slot_count);
+    TN_RESERVE(plan->arena, plan->points, 4 * flow->position_count);
+    TN_RESERVE(plan->arena, plan->steps, 4 * flow->position_count);
     TN_TRY(find_phi_inputs(&b));
     TN_EACH (web, plan->webs)
         examine_events(plan, web);

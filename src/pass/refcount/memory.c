@@ -48,7 +48,7 @@ static unsigned relax_unstored(tn_plan *plan, const tn_step *step) {
     enum { MAX_UNPAID = 4 };
     const tn_point *from = &plan->points.items[step->from];
     tn_point *to = &plan->points.items[step->to];
-    const tn_op *op = step->kind == TN_STEP_CAPTURE ? plan->flow.ops[step->slot] : NULL;
+    const tn_op *op = step->kind == TN_STEP_CAPTURE ? plan->flow.ops[step->position] : NULL;
     bool may_store = op && (op->kind == TN_KIND_UNKNOWN || op->kind == TN_KIND_PLAIN);
     int32_t left = from->unstored + step->delta - (may_store ? 1 : 0);
     if (from->unstored >= TN_MANY)
@@ -88,8 +88,8 @@ tn_status tn_find_memory(tn_plan *plan) {
     if (!plan->policy.opaque_ops_read_counts)
         return TN_OK;
     TN_NEW(plan->arena, is_stored, flow->values.count);
-    for (uint32_t slot = 0; slot < flow->slot_count; slot++) {
-        const tn_op *op = flow->ops[slot];
+    for (uint32_t position = 0; position < flow->position_count; position++) {
+        const tn_op *op = flow->ops[position];
         for (uint32_t i = 0; op && i < op->operand_count; i++) {
             const tn_use *use = &op->operands[i];
             is_stored[plan->identity.root[use->value->index]] |= tn_use_stores(use);

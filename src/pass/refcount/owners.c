@@ -33,7 +33,7 @@ static tn_status find_sources(finder *f) {
     tn_arcs arcs = {0};
     for (uint32_t v = 0; v < flow->values.count; v++) {
         const tn_flow_value *value = &flow->values.items[v];
-        const tn_op *op = flow->ops[value->slot];
+        const tn_op *op = flow->ops[value->position];
         uint32_t before = arcs.count;
         if (plan->identity.root[v] != v)
             continue;
@@ -41,7 +41,7 @@ static tn_status find_sources(finder *f) {
             TN_PUSH(plan->arena, arcs, (tn_arc){v, plan->identity.root[tn_op_input(op, 0)->index]});
         if (value->phi == TN_NONE)
             continue;
-        TN_ROW (e, flow->in, flow->node_at[value->slot]) {
+        TN_ROW (e, flow->in, flow->node_at[value->position]) {
             uint32_t from = flow->edges.items[*e].transfers[value->phi].from;
             if (from == TN_NONE) {
                 arcs.count = before;
@@ -81,7 +81,7 @@ static tn_status spread_held(finder *f) {
 }
 
 static bool is_defined_before(const tn_flow *flow, uint32_t a, uint32_t b) {
-    return flow->values.items[a].slot < flow->values.items[b].slot &&
+    return flow->values.items[a].position < flow->values.items[b].position &&
            tn_dominates(&flow->dominators, tn_flow_home(flow, a), tn_flow_home(flow, b));
 }
 
@@ -120,7 +120,7 @@ static const owners *owners_of(finder *f, uint32_t value) {
     return found;
 }
 
-// Whether `value` has a reference of its own while the slots from `first` up to `end` run.
+// Whether `value` has a reference of its own while the positions from `first` up to `end` run.
 static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, uint32_t end) {
     enum { MAX_POINTS = 64 };
     if (plan->root_of[value] == TN_NONE)
@@ -128,28 +128,29 @@ static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, u
     const tn_root *root = &plan->roots.items[plan->root_of[value]];
     const tn_point *points = plan->points.items;
     uint32_t low = root->first_point, high = root->end_point;
-    if (low == high || points[high - 1].slot < end)
+    if (low == high || points[high - 1].position < end)
         return false;
     while (high - low > 1) {
         uint32_t middle = low + (high - low) / 2;
-        if (points[middle].slot <= first)
+        if (points[middle].position <= first)
             low = middle;
         else
             high = middle;
     }
     const tn_node *node = &plan->flow.nodes.items[plan->flow.node_at[first - 1]];
-    if (points[low].slot > first || points[low].slot <= node->first)
+    if (points[low].position > first || points[low].position <= node->first)
         return false;
     for (uint32_t p = low; p < low + MAX_POINTS; p++) {
-        if (tn_certain_references(plan, &points[p]) == 0 || points[p].slot > node->end)
+        if (tn_certain_references(plan, &points[p]) == 0 || points[p].position > node->end)
             return false;
-        if (points[p].slot >= end)
+        if (points[p].position >= end)
             return true;
     }
     return false;
 }
 
-// Whether all owners of `value` are alive in those slots, by a reference or by owners of their own.
+// Whether all owners of `value` are alive in those positions, by a reference or by owners of their
+// own.
 static bool has_owner(finder *f, uint32_t value, uint32_t first, uint32_t end, int *queries_left) {
     const owners *found = owners_of(f, value);
     if (!found->exist)
@@ -183,10 +184,11 @@ tn_status tn_find_owners(tn_plan *plan) {
         for (uint32_t s = root->first_step; s < root->end_step; s++) {
             const tn_step *step = &plan->steps.items[s];
             tn_point *from = &points[step->from];
-            uint32_t end = step->kind == TN_STEP_SEGMENT ? points[step->to].slot : from->slot;
+            uint32_t end =
+                step->kind == TN_STEP_SEGMENT ? points[step->to].position : from->position;
             int queries_left = MAX_QUERIES;
             from->has_owner = tn_certain_references(plan, from) > 0 &&
-                              has_owner(&f, root->value, from->slot, end, &queries_left);
+                              has_owner(&f, root->value, from->position, end, &queries_left);
         }
     }
     return TN_OK;

@@ -1,5 +1,5 @@
 // The state of the refcount pass on one region, for one runtime. refcount.c defines the terms.
-// A slot is the position of an operation in the flow graph: see analysis/flow.h.
+// A position is an operation's number in the flow graph: see analysis/flow.h.
 #ifndef TN_PASS_REFCOUNT_PLAN_H
 #define TN_PASS_REFCOUNT_PLAN_H
 
@@ -35,7 +35,7 @@ typedef enum tn_step_kind {
 
 // An operation that has a root as an operand.
 typedef struct tn_event {
-    uint32_t slot;
+    uint32_t position;
     int32_t delta; // The references that it adds.
     uint8_t kind;  // A tn_step_kind.
 } tn_event;
@@ -47,7 +47,7 @@ enum {
 
 // A place between two steps of a live range.
 typedef struct tn_point {
-    uint32_t slot;       // It lies before this slot.
+    uint32_t position;   // It lies before this position.
     int32_t acquired;    // References that the root has got and not given up, on every path here.
     int32_t to_release;  // References that it gives up on every path from here.
     int32_t unstored;    // Those acquired, less one for each store. See memory.c.
@@ -63,9 +63,9 @@ typedef struct tn_step {
     uint32_t from, to; // Points.
     int32_t delta;     // References added, as the plan stands.
     union {
-        uint32_t slot; // Of an operation, or the first of a segment.
-        uint32_t edge; // Of a TN_STEP_EDGE.
-        uint32_t phi;  // Of a TN_STEP_PHI: the point at which the phi is defined.
+        uint32_t position; // Of an operation, or the first of a segment.
+        uint32_t edge;     // Of a TN_STEP_EDGE.
+        uint32_t phi;      // Of a TN_STEP_PHI: the point at which the phi is defined.
     };
     uint32_t root;
     int32_t min_growth, max_growth; // While solving: how the deficit may change across it,
@@ -78,7 +78,7 @@ typedef struct tn_step {
     bool is_placeable;   // An operation on the root can be inserted on this edge.
 } tn_step;
 
-// A root that is counted. Its points, and its steps, are in the order of their slots.
+// A root that is counted. Its points, and its steps, are in the order of their positions.
 typedef struct tn_root {
     uint32_t value, web;
     uint32_t first_point, end_point, first_step, end_step;
@@ -120,7 +120,7 @@ typedef struct tn_plan {
     const tn_counting *runtime; // Only tells its operations from those of other runtimes.
     tn_policy policy;
 
-    uint8_t *marks;           // A segment tree of bitwise ors; slot s is at slot_count + s.
+    uint8_t *marks;           // A segment tree of bitwise ors; position s is at position_count + s.
     tn_paths *paths_from;     // By node.
     uint32_t *root_of;        // By value: its place in `roots`, if it is a root that is counted.
     bool *is_held;            // By value, if it is a root: it outlives the call.
@@ -152,7 +152,7 @@ tn_status tn_find_references(tn_plan *plan);
 
 // Marks the operations, and finds the webs, their roots and their events.
 tn_status tn_find_events(tn_plan *plan);
-void tn_mark(tn_plan *plan, uint32_t slot, unsigned marks);
+void tn_mark(tn_plan *plan, uint32_t position, unsigned marks);
 unsigned tn_marks_between(const tn_plan *plan, uint32_t first, uint32_t end);
 // Brings the segments' marks up to date after calls of tn_mark.
 void tn_refresh_segments(tn_plan *plan);

@@ -150,7 +150,7 @@ tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out) {
     TN_EACH (op, plan.on_null)
         left -= (*op)->kind == TN_KIND_RELEASE;
     TN_EACH (step, plan.steps) {
-        if (step->kind == TN_STEP_COUNT && plan.flow.ops[step->slot]->kind == TN_KIND_RELEASE)
+        if (step->kind == TN_STEP_COUNT && plan.flow.ops[step->position]->kind == TN_KIND_RELEASE)
             left -= step->delta == 0;
         else if (step->kind == TN_STEP_EDGE)
             left += step->delta < 0;

@@ -19,7 +19,7 @@ static bool loses_track(const tn_plan *plan, const tn_step *step) {
     const tn_policy *policy = &plan->policy;
     // A callee that is seen to do more than borrow is not taken on the model's word.
     if (step->kind == TN_STEP_CAPTURE)
-        return policy->captures_lose_track || tn_op_summary(plan->flow.ops[step->slot]);
+        return policy->captures_lose_track || tn_op_summary(plan->flow.ops[step->position]);
     if (!policy->tracks_aliases)
         return policy->opaque_ops_lose_track && step->marks & TN_MARK_OPAQUE;
     // Once others know of the object, any retain may pay for a reference that they give up.
@@ -65,7 +65,8 @@ static inline unsigned relax_acquired(tn_plan *plan, const tn_step *step) {
         changed = tn_lower(&points[step->phi].acquired, acquired, TN_CHANGED_PHI) |
                   add_escape(&points[step->phi], escape, TN_CHANGED_PHI);
     } else if (step->kind == TN_STEP_CAPTURE) {
-        escape |= TN_ESCAPED | (plan->flow.ops[step->slot]->kind == TN_KIND_CALL ? 0 : TN_STORED);
+        escape |=
+            TN_ESCAPED | (plan->flow.ops[step->position]->kind == TN_KIND_CALL ? 0 : TN_STORED);
     }
     acquired = loses_track(plan, step) ? 0 : plus(acquired, delta);
     // Where there is no object, it has as many references as are wanted of it.
@@ -118,12 +119,12 @@ static int32_t initial_references(const tn_plan *plan, uint32_t index) {
         // What was only lent is safe for as long as the caller waits.
         owned = !(defined->value->flags & TN_VALUE_LENT && plan->flow.suspends &&
                   point->to_release == 0);
-    else if (defined->slot == 0 && !is_parameter(plan, defined->value))
+    else if (defined->position == 0 && !is_parameter(plan, defined->value))
         owned = 0;
     // What a coroutine returns, its caller may give up from the first suspend on.
     TN_ROW (e, plan->events_of, index)
         if (plan->flow.suspends &&
-            plan->flow.nodes.items[plan->flow.node_at[plan->events[*e].slot]].is_aside)
+            plan->flow.nodes.items[plan->flow.node_at[plan->events[*e].position]].is_off_resume)
             owned = plus(owned, plan->events[*e].delta);
     return owned;
 }
@@ -172,7 +173,7 @@ static bool mark_alias_releases(tn_plan *plan) {
     bool any = false;
     TN_EACH (step, plan->steps) {
         if (changes_count(step) && tn_gives_up_unacquired(plan, step)) {
-            tn_mark(plan, step->slot, TN_MARK_ALIAS_RELEASE);
+            tn_mark(plan, step->position, TN_MARK_ALIAS_RELEASE);
             any = true;
         }
     }
@@ -237,11 +238,11 @@ tn_status tn_count_references(tn_plan *plan) {
 
 static void mark_borrows(tn_plan *plan, const tn_step *segment, const uint32_t **next_event) {
     const uint32_t *end = plan->events_of.targets + plan->events_of.first[segment->root + 1];
-    uint32_t end_slot = plan->points.items[segment->to].slot;
-    for (; *next_event < end && plan->events[**next_event].slot < end_slot; ++*next_event) {
+    uint32_t end_position = plan->points.items[segment->to].position;
+    for (; *next_event < end && plan->events[**next_event].position < end_position; ++*next_event) {
         const tn_event *event = &plan->events[**next_event];
-        if (event->slot >= segment->slot && event->kind == TN_STEP_BORROW)
-            tn_mark(plan, event->slot, TN_MARK_USE);
+        if (event->position >= segment->position && event->kind == TN_STEP_BORROW)
+            tn_mark(plan, event->position, TN_MARK_USE);
     }
 }
 
@@ -261,7 +262,7 @@ void tn_mark_unowned_uses(tn_plan *plan) {
             else if (retains && step->kind == TN_STEP_EDGE)
                 plan->has_unowned_retain[step->edge] = true;
             else if (retains)
-                tn_mark(plan, step->slot, TN_MARK_USE);
+                tn_mark(plan, step->position, TN_MARK_USE);
             any |= borrows || retains;
         }
     }

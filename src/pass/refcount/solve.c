@@ -304,10 +304,10 @@ static bool mark_kept_releases(tn_plan *plan, bool all) {
     bool any = false;
     TN_EACH (step, plan->steps) {
         if (step->kind != TN_STEP_COUNT || step->delta >= 0 ||
-            plan->marks[plan->flow.slot_count + step->slot] & TN_MARK_MAY_RELEASE)
+            plan->marks[plan->flow.position_count + step->position] & TN_MARK_MAY_RELEASE)
             continue;
         if (all || !web_of(plan, step)->is_active || planned_delta(plan, step) < 0) {
-            tn_mark(plan, step->slot, TN_MARK_MAY_RELEASE);
+            tn_mark(plan, step->position, TN_MARK_MAY_RELEASE);
             any = true;
         }
     }

@@ -50,8 +50,8 @@ static bool can_take_phis(const tn_flow *flow, uint32_t node) {
     return flow->nodes.items[node].opens_block && tn_row_size(&flow->in, node) <= MAX_INPUTS;
 }
 
-static bool is_in_loop(const tn_flow *flow, uint32_t slot) {
-    return flow->cycle[flow->node_at[slot]] != TN_NONE;
+static bool is_in_loop(const tn_flow *flow, uint32_t position) {
+    return flow->cycle[flow->node_at[position]] != TN_NONE;
 }
 
 // Whether the root's references only ever change at counts that can be split.
@@ -59,7 +59,7 @@ static bool is_only_counted(const tn_plan *plan, const tn_root *root) {
     for (uint32_t s = root->first_step; s < root->end_step; s++) {
         const tn_step *step = &plan->steps.items[s];
         if (step->kind == TN_STEP_COUNT
-                ? !can_split_count(plan->flow.ops[step->slot])
+                ? !can_split_count(plan->flow.ops[step->position])
                 : step->kind != TN_STEP_SEGMENT && step->kind != TN_STEP_EDGE &&
                       step->kind != TN_STEP_PHI)
             return false;
@@ -85,7 +85,7 @@ static bool is_worth_halving(const tn_plan *plan, const tn_web *web) {
         has_other |= !is_held && !is_phi(plan, root);
         for (uint32_t s = root->first_step; s < root->end_step; s++) {
             const tn_step *step = &plan->steps.items[s];
-            if (step->kind != TN_STEP_COUNT || !is_in_loop(flow, step->slot))
+            if (step->kind != TN_STEP_COUNT || !is_in_loop(flow, step->position))
                 continue;
             retains_held |= is_held && step->delta > 0;
             counts_phi |= is_phi(plan, root);
@@ -106,9 +106,9 @@ static tn_status halve_phis(splitter *s, const tn_web *web) {
         s->halving_of[root->value] = s->halvings.count;
         for (uint32_t i = root->first_step; i < root->end_step; i++)
             if (plan->steps.items[i].kind == TN_STEP_COUNT)
-                TN_PUSH(
-                    plan->arena, s->counts,
-                    (split_count){plan->flow.ops[plan->steps.items[i].slot], s->halvings.count});
+                TN_PUSH(plan->arena, s->counts,
+                        (split_count){plan->flow.ops[plan->steps.items[i].position],
+                                      s->halvings.count});
         TN_PUSH(plan->arena, s->halvings,
                 (halving){root->value, tn_flow_home(&plan->flow, root->value)});
     }
@@ -154,7 +154,7 @@ static bool ends_safely(const tn_plan *plan, const tn_root *root, const uint8_t 
     const tn_flow *flow = &plan->flow;
     for (uint32_t s = root->first_step; s < root->end_step; s++) {
         const tn_step *step = &plan->steps.items[s];
-        uint32_t here = flow->node_at[plan->points.items[step->from].slot - 1];
+        uint32_t here = flow->node_at[plan->points.items[step->from].position - 1];
         if (!tn_dominates(&flow->dominators, node, here))
             continue;
         if (step->delta > 0 || (states[step->from - root->first_point] & SAFE &&
@@ -187,9 +187,9 @@ static tn_status halve_at(splitter *s, const tn_root *root, const uint8_t *state
     for (uint32_t i = root->first_step; i < root->end_step; i++) {
         const tn_step *step = &plan->steps.items[i];
         if (step->kind == TN_STEP_COUNT &&
-            tn_dominates(&flow->dominators, node, flow->node_at[step->slot]))
+            tn_dominates(&flow->dominators, node, flow->node_at[step->position]))
             TN_PUSH(plan->arena, s->counts,
-                    (split_count){flow->ops[step->slot], s->halvings.count});
+                    (split_count){flow->ops[step->position], s->halvings.count});
     }
     TN_PUSH(plan->arena, s->halvings, (halving){root->value, node, is_cheap});
     return TN_OK;
@@ -209,10 +209,10 @@ static tn_status halve_pair(splitter *s, const tn_root *root) {
     for (uint32_t p = root->first_point, tried = 0; p < root->end_point && tried < MAX_CANDIDATES;
          p++) {
         const tn_point *point = &plan->points.items[p];
-        uint32_t node = flow->node_at[point->slot - 1];
+        uint32_t node = flow->node_at[point->position - 1];
         if (states[p - root->first_point] != (SAFE | AT_RISK) || point->to_release != 1 ||
-            point->slot != flow->nodes.items[node].first + 1 ||
-            !is_in_loop(flow, point->slot - 1) || !can_take_phis(flow, node))
+            point->position != flow->nodes.items[node].first + 1 ||
+            !is_in_loop(flow, point->position - 1) || !can_take_phis(flow, node))
             continue;
         if (ends_safely(plan, root, states, node))
             return halve_at(s, root, states, node);
@@ -280,7 +280,7 @@ tn_status tn_run_split(tn_pass *pass) {
     const tn_op *retain = function->kinds & 1U << TN_KIND_RETAIN ? function->root : NULL;
     while (retain && retain->kind != TN_KIND_RETAIN)
         retain = tn_walk_next(retain);
-    if (!retain || !function->module->format->has_phis || function->is_unoptimised)
+    if (!retain || !function->module->format->has_phis || function->traits.is_unoptimised)
         return TN_OK;
     const tn_counting *runtime = retain->role->counting;
     tn_plan plan = {.pass = pass,

@@ -53,7 +53,7 @@ static bool scan_node(search *s, uint32_t position, uint32_t end) {
         const tn_use *freed = op ? tn_freed_or_counted(op) : NULL;
         s->all->budget -= op ? 1 + op->operand_count : 1;
         s->is_found = op && (s->wanted ? uses(op, s->wanted->value) : op == allocation);
-        if (s->wanted ? position == s->wanted->slot
+        if (s->wanted ? position == s->wanted->position
                       : freed && !tn_op_is_count(op) && tn_is_latest(freed->value, allocation))
             return false;
     }
@@ -112,7 +112,7 @@ static tn_status is_carried(tn_temporaries *all, const tn_flow *flow, const tn_t
     *out = all->budget <= 0;
     for (uint32_t i = 0; i < flow->values.count && !*out; i++) {
         search s = {all, flow, t, &flow->values.items[i]};
-        if (s.wanted->slot < t->op->index &&
+        if (s.wanted->position < t->op->index &&
             points_to(all, tn_targets(&all->escape, s.wanted->value), t) &&
             tn_dominates(&flow->dominators, tn_flow_home(flow, i), node))
             TN_TRY(run_search(&s));

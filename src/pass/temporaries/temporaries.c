@@ -321,13 +321,13 @@ static tn_status refuse_all(tn_pass *pass, const tn_op *cause, const char *probl
 
 // Why the function as a whole gets no slots, or NULL.
 static const char *find_objection(const tn_function *function) {
-    if (function->may_be_nested)
+    if (function->calls.may_be_nested)
         return "its function is, or is called from, a recursive function or a coroutine";
-    if (function->has_small_stack)
+    if (function->traits.has_small_stack)
         return "its function may run on a small stack";
-    if (function->keeps_heap)
+    if (function->traits.keeps_heap)
         return "its function is optimised for size, or built with a sanitizer";
-    if (function->is_unoptimised || function->rigid)
+    if (function->traits.is_unoptimised || function->rigid)
         return "nothing may be added to its function";
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
         if (op->flags & TN_OP_MUST_TAIL)
@@ -339,7 +339,7 @@ static const char *find_objection(const tn_function *function) {
 // anew in each round.
 static tn_status keep_calls(const tn_function *function, bool may_recurse) {
     const tn_roles *in_place = &tn_stack_facts_of(function)->inlined_in_place;
-    for (tn_op *op = function->root; function->calls_slots && (op = tn_walk_next(op));) {
+    for (tn_op *op = function->root; function->calls.calls_slots && (op = tn_walk_next(op));) {
         const tn_escape_summary *callee = tn_op_escape_summary(op);
         bool may_repeat = op->block != function->root->regions->first;
         if (callee && callee->stack_bytes &&
@@ -354,8 +354,8 @@ tn_status tn_run_temporaries(tn_pass *pass) {
     tn_temporaries all = {pass, &pass->scratch};
     tn_escape_summary *summary;
     bool allocates = function->op_flags & TN_OP_SIZED;
-    if (function->is_outline ||
-        !(allocates || function->calls_slots || function->callers_topics & TN_TOPIC_BLOCKS))
+    if (function->is_outline || !(allocates || function->calls.calls_slots ||
+                                  function->calls.callers_topics & TN_TOPIC_BLOCKS))
         return TN_OK;
     const tn_op *call_back = tn_find_call_back(function);
     TN_TRY(keep_calls(function, call_back));
