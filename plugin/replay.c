@@ -280,6 +280,7 @@ static tn_status count(replay *r, const tn_edit *edit, LLVMValueRef like) {
 }
 
 static tn_status phi_of_nulls(replay *r, const tn_edit *edit) {
+    REQUIRE(edit->place.block);
     LLVMBasicBlockRef block = native_block(r, edit->place.block);
     LLVMValueRef null = LLVMConstNull(LLVMPointerTypeInContext(r->context, 0));
     LLVMValueRef phi = LLVMBuildPhi(r->builder, LLVMTypeOf(null), "");

@@ -59,7 +59,7 @@ void tn_mlir_read_copy(tn_op *op, tn_mlir_tokens tokens) {
         return;
     const tn_mlir_token *at = tokens.first + 1;
     tn_text from = next_buffer_type(&at, tokens.end), to = next_buffer_type(&at, tokens.end);
-    if (from.size && tn_text_equal(from, to) && !next_buffer_type(&at, tokens.end).size)
+    if (from.data && to.data && tn_text_equal(from, to) && !next_buffer_type(&at, tokens.end).size)
         op->flags |= TN_OP_COPIES_ALIKE;
     op->function->op_flags |= op->flags & TN_OP_COPIES_ALIKE;
 }

@@ -12,6 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+// These are external, so that each stays a function of its own.
+long constant(long rounds), any_size(long count), carried(long count);
+void chain(long count);
+
 static void fill(long *cells, long count, long seed) {
     for (long i = 0; i < count; i++)
         cells[i] = seed + i;
@@ -47,6 +51,7 @@ long constant(long rounds) {
 // CHECK: icmp eq ptr %{{.*}}, [[SLOT]]
 // CHECK: @free
 long any_size(long count) {
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): zero is among the sizes tested.
     long *cells = malloc(count * sizeof *cells);
     fill(cells, count, 7);
     long total = sum(cells, count);

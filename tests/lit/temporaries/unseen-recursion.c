@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 long elsewhere(long depth);
+long scratch(long count, long index), between(long count), descend(long depth);
 
 // CHECK-LABEL: @scratch(
 // CHECK: alloca [1024 x i8]
