@@ -168,7 +168,10 @@ def test_numba_prunes_and_caches_again_after_disable():
 
 
 def test_the_cache_follows_the_library_the_python_code_and_the_passes():
-    shutil.copytree(Path(tenure.__file__).parent, "tenure")
+    package = Path(tenure.__file__).parent
+    # A wheel keeps its libyaml beside the package.
+    for folder in [package, *package.parent.glob("tenure.libs")]:
+        shutil.copytree(folder, folder.name)
     program = """
         from numba.core.runtime import _nrt_python
         tenure.numba.enable()
