@@ -1,4 +1,5 @@
 #include "analysis/summary.h"
+#include "analysis/escape/routes.h"
 
 // ---- Effects
 
@@ -37,33 +38,34 @@ static tn_status runs_once(tn_flow *flow, const tn_op *op, bool *out) {
     return TN_OK;
 }
 
-// Finds whether anything but the one operation at `*taker` does more than borrow the parameter, or
-// pass it on to a function of which only the convention is known.
-static tn_status examine(const tn_value *parameter, tn_arena *scratch, const tn_op **taker,
-                         bool *captured, bool *passed) {
-    TN_VEC(const tn_value *) work = {0};
-    TN_PUSH(scratch, work, parameter);
-    while (work.count && !*captured) {
-        const tn_value *value = TN_POP(work);
-        *captured = value->flags & TN_VALUE_PINNED;
-        for (const tn_use *use = value->uses; use && !*captured; use = use->next) {
-            const tn_op *op = use->owner;
-            tn_mode mode = tn_operand_mode(op, (uint32_t)tn_use_index(use));
-            if (op->flags & TN_OP_FORWARDS && use == op->operands)
-                TN_PUSH(scratch, work, op->results);
-            if (mode == TN_MODE_FORWARD)
-                *captured = op->kind != TN_KIND_PLAIN && op->kind != TN_KIND_CALL &&
-                            op->kind != TN_KIND_EQUAL && op->kind != TN_KIND_UNEQUAL;
-            else if (!*taker && ((mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN) ||
-                                 (op->kind == TN_KIND_RELEASE && op->amount == 1)))
-                *taker = op;
-            else if (mode == TN_MODE_ARGUMENT)
-                *passed = true;
-            else
-                *captured = mode > TN_MODE_BORROW;
-        }
+// What is done with a parameter beyond borrowing it.
+typedef struct handling {
+    const tn_op *taker; // The first operation that takes one reference.
+    bool is_passed;     // It goes to a function of which only the convention is known.
+    bool is_captured;   // Anything else.
+} handling;
+
+static handling handling_of(const tn_trail *trail) {
+    handling found = {0};
+    TN_EACH (value, trail->values)
+        found.is_captured |= ((*value)->flags & TN_VALUE_PINNED) != 0;
+    for (uint32_t i = 0; i < trail->uses.count && !found.is_captured; i++) {
+        const tn_use *use = trail->uses.items[i];
+        const tn_op *op = use->owner;
+        tn_mode mode = tn_operand_mode(op, (uint32_t)tn_use_index(use));
+        bool takes_one = (mode == TN_MODE_CONSUME && op->kind != TN_KIND_RETURN) ||
+                         (op->kind == TN_KIND_RELEASE && op->amount == 1);
+        if (mode == TN_MODE_FORWARD)
+            found.is_captured = op->kind != TN_KIND_PLAIN && op->kind != TN_KIND_CALL &&
+                                tn_routes_of(use) & ~TN_TO_DEPENDENT;
+        else if (takes_one && !found.taker)
+            found.taker = op;
+        else if (mode == TN_MODE_ARGUMENT)
+            found.is_passed = true;
+        else
+            found.is_captured = mode > TN_MODE_BORROW;
     }
-    return TN_OK;
+    return found;
 }
 
 static bool is_only_counted_and_lent(const tn_value *parameter) {
@@ -106,19 +108,24 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
     enum { MAX_LENT = 32 }; // Each takes a walk through the function.
     const tn_block *entry = function->root->regions->first;
     tn_flow flow = {.function = function, .arena = scratch};
+    tn_trail trail;
+    TN_TRY(tn_trail_make(function, scratch, &trail));
     for (uint32_t i = 0; i < function->summary.parameter_count; i++) {
-        const tn_op *taker = NULL;
-        bool captured = function->doubt != NULL, consumed = false, passed = false;
-        TN_TRY(examine(&entry->arguments[i], scratch, &taker, &captured, &passed));
-        if (taker && !captured && !passed && !is_recursive)
-            TN_TRY(runs_once(&flow, taker, &consumed));
+        handling found = {.is_captured = true};
+        bool consumed = false;
+        if (!function->doubt) {
+            TN_TRY(tn_follow(&trail, &entry->arguments[i], TN_TO_CAST));
+            found = handling_of(&trail);
+        }
+        if (found.taker && !found.is_captured && !found.is_passed && !is_recursive)
+            TN_TRY(runs_once(&flow, found.taker, &consumed));
         if (!consumed && !function->doubt && i < MAX_LENT &&
             entry->arguments[i].flags & TN_VALUE_LENT)
             TN_TRY(is_given(&flow, &entry->arguments[i], &consumed));
-        uint8_t mode = consumed            ? TN_MODE_CONSUME
-                       : captured || taker ? TN_MODE_CAPTURE
-                       : passed            ? TN_MODE_ARGUMENT
-                                           : TN_MODE_BORROW;
+        uint8_t mode = consumed                           ? TN_MODE_CONSUME
+                       : found.is_captured || found.taker ? TN_MODE_CAPTURE
+                       : found.is_passed                  ? TN_MODE_ARGUMENT
+                                                          : TN_MODE_BORROW;
         *changed |= mode != function->summary.modes[i];
         function->summary.modes[i] = mode;
     }

@@ -30,12 +30,6 @@ static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {
                : summary->modes[index];
 }
 
-// Whether the operation itself, and not a callee, may put the operand in memory.
-static inline bool tn_use_stores(const tn_use *use) {
-    return tn_kind_is_generic(use->owner->kind) && use->owner->effects &&
-           use->mode == TN_MODE_CAPTURE;
-}
-
 // Summarises functions whose callees are either among them or summarised. Effects are shared by
 // all of them. `ignores_releases` takes their own releases to be gone. `keep` holds the result.
 tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases,

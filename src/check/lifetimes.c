@@ -24,6 +24,7 @@ typedef struct tracker {
     tn_flow flow;
     uint32_t *objects;
     uint8_t *outcomes, *crash; // By node: with and without the failures that a model knows of.
+    bool *gives_result;        // By node: some path through it stores the result. May be NULL.
     tn_graph users;            // From each object to the positions that name it, in order.
     tn_graph phis;             // From each object to the edges on which it becomes another.
     bounds *entering;          // By node.
@@ -104,7 +105,8 @@ static tn_status pass_op(tracker *t, const tn_op *op, bounds *now, uint32_t node
 
 static tn_status check_leak(tracker *t, const bounds *now, uint32_t node) {
     const tn_node *n = &t->flow.nodes.items[node];
-    bool fails = t->outcomes[node] & TN_ALWAYS_FAILS, crashes = t->crash[node] & TN_ALWAYS_FAILS;
+    bool fails = t->outcomes[node] & TN_ALWAYS_FAILS || (t->gives_result && !t->gives_result[node]);
+    bool crashes = t->crash[node] & TN_ALWAYS_FAILS;
     const tn_op *at = n->start ? n->start : t->flow.region->owner;
     if (now->is_lost || now->least <= t->may_be_lent || crashes || (t->is_held && !fails) ||
         t->flow.post_dominators.size[node] == 0)
@@ -284,6 +286,31 @@ static tn_status check_with(tracker *t, const tn_counting *counting) {
     return TN_OK;
 }
 
+// A path that stores no result has failed, even if no store is seen to report that.
+static tn_status find_results(tracker *t) {
+    const tn_flow *flow = &t->flow;
+    for (int backwards = 0; backwards < 2; backwards++) {
+        tn_indices work = {0};
+        bool *is_reached;
+        TN_NEW(flow->arena, is_reached, flow->nodes.count);
+        for (uint32_t position = 0; position < flow->position_count; position++)
+            if (flow->ops[position] && tn_op_stores_result(flow->ops[position]))
+                TN_PUSH(flow->arena, work, flow->node_at[position]);
+        if (work.count && !t->gives_result)
+            TN_NEW(flow->arena, t->gives_result, flow->nodes.count);
+        while (work.count) {
+            uint32_t node = TN_POP(work);
+            if (is_reached[node])
+                continue;
+            is_reached[node] = t->gives_result[node] = true;
+            TN_ROW (e, *(backwards ? &flow->in : &flow->out), node)
+                TN_PUSH(flow->arena, work,
+                        backwards ? flow->edges.items[*e].from : flow->edges.items[*e].to);
+        }
+    }
+    return TN_OK;
+}
+
 tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function) {
     tracker t = {checker};
     TN_VEC(const tn_counting *) runtimes = {0};
@@ -295,6 +322,7 @@ tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function) {
     TN_TRY(tn_flow_post_dominators(&t.flow));
     TN_TRY(tn_check_find_outcomes(checker, &t.flow, false, &t.crash));
     TN_TRY(tn_check_find_outcomes(checker, &t.flow, true, &t.outcomes));
+    TN_TRY(find_results(&t));
     TN_NEW(checker->scratch, t.entering, t.flow.nodes.count);
     TN_NEW(checker->scratch, t.leads_on, t.flow.nodes.count);
     t.budget = FREE_STEPS + (int64_t)STEPS_PER_POSITION * t.flow.position_count;

@@ -8,7 +8,7 @@
 // other dead storage is found in the same run.
 //
 // What it costs. Near-linear in the function's operands; nothing if it allocates nothing.
-#include "analysis/storage.h"
+#include "analysis/escape/storage.h"
 #include "ir/edit.h"
 #include "ir/format.h"
 #include "pass/pass.h"

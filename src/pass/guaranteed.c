@@ -8,10 +8,9 @@
 //
 // What it costs. One flow graph for a function that has a promise, and for each promise a walk over
 // its scope. The walks share a budget that is linear in the function's size.
-#include "analysis/identity.h"
+#include "analysis/escape/aliases.h"
 #include "analysis/summary.h"
 #include "pass/pass.h"
-#include "support/partition.h"
 
 enum { VISITS_PER_POSITION = 64 };
 
@@ -23,7 +22,7 @@ typedef struct finder {
     uint32_t walk;
     int64_t *spare;        // By node: the references that the scope has taken when it gets there.
     bool *is_taken;        // By position: another scope erases it.
-    uint32_t *alias_class; // By value: the same for all that are made of each other.
+    uint32_t *alias_class; // By root: the same for all that are made of each other.
     bool *is_stored;       // By alias class: the function may put a member in memory.
     int64_t budget;
 } finder;
@@ -163,56 +162,27 @@ static bool find_release(finder *f, scope *s) {
 
 // ---- What happens between the retain and the release
 
-static bool only_renames(const tn_use *use) {
-    const tn_op *op = use->owner;
-    return op->kind == TN_KIND_PROMISE ||
-           (!op->effects && op->result_count && op->kind != TN_KIND_EQUAL &&
-            op->kind != TN_KIND_UNEQUAL &&
-            (use->mode == TN_MODE_FORWARD || use->mode == TN_MODE_BORROW ||
-             use->mode == TN_MODE_CAPTURE));
-}
-
-static void relate(const tn_flow *flow, tn_partition *classes, uint32_t from, uint32_t to) {
-    if (from != TN_NONE && !(flow->values.items[from].value->flags & TN_VALUE_NULL))
-        tn_partition_join(classes, tn_partition_find(classes, from),
-                          tn_partition_find(classes, to));
-}
-
-// A promised object may come from anywhere, and the escape analysis does not tell such objects
-// apart.
 static tn_status find_alias_classes(finder *f) {
-    const tn_flow *flow = &f->flow;
-    tn_indices stored = {0};
-    tn_partition classes;
-    TN_TRY(tn_partition_make(flow->arena, flow->values.count, &classes));
-    for (uint32_t value = 0; value < flow->values.count; value++)
-        relate(flow, &classes, f->identity.root[value], value);
-    TN_EACH (edge, flow->edges)
-        for (uint32_t i = 0; i < edge->transfer_count; i++)
-            relate(flow, &classes, edge->transfers[i].from, edge->transfers[i].to);
-    for (uint32_t position = 0; position < flow->position_count; position++) {
-        const tn_op *op = flow->ops[position];
-        for (uint32_t i = 0; op && i < op->operand_count; i++) {
-            const tn_use *use = &op->operands[i];
-            bool is_offset =
-                i > 0 && op->kind == TN_KIND_PLAIN && use->value->kind == TN_VALUE_CONSTANT;
-            for (uint32_t r = 0; r < op->result_count && only_renames(use) && !is_offset; r++)
-                relate(flow, &classes, use->value->index, op->results[r].index);
-            if (tn_use_stores(use))
-                TN_PUSH(flow->arena, stored, use->value->index);
-        }
-    }
-    TN_NEW(flow->arena, f->alias_class, flow->values.count);
-    TN_NEW(flow->arena, f->is_stored, flow->values.count);
-    for (uint32_t value = 0; value < flow->values.count; value++)
-        f->alias_class[value] = tn_partition_find(&classes, value);
-    TN_EACH (value, stored)
-        f->is_stored[f->alias_class[*value]] = true;
+    tn_aliases aliases;
+    TN_TRY(tn_aliases_find(&f->flow, &f->identity, TN_TO_VALUES, &aliases));
+    TN_TRY(tn_alias_classes(&aliases, &f->alias_class));
+    TN_NEW(f->flow.arena, f->is_stored, f->flow.values.count);
+    TN_EACH (root, aliases.stored)
+        f->is_stored[f->alias_class[*root]] = true;
     return TN_OK;
 }
 
+static uint32_t class_of(const finder *f, const tn_value *value) {
+    return f->alias_class[root_of(f, value)];
+}
+
 static bool may_be_object(const finder *f, const scope *s, const tn_value *value) {
-    return f->alias_class[value->index] == f->alias_class[s->promise->results->index];
+    return class_of(f, value) == class_of(f, s->promise->results);
+}
+
+static bool only_renames(const tn_use *use) {
+    bool may_take = use->mode > TN_MODE_BORROW && use->mode != TN_MODE_CAPTURE;
+    return use->owner->kind == TN_KIND_PROMISE || (tn_routes_to_results(use) && !may_take);
 }
 
 // The references to the object that `op` certainly takes, less those that it may give up.
@@ -252,8 +222,7 @@ static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t position, 
         // The promise rules out that a callee depends on the count, unless it is given the means.
         if (effects & TN_EFFECT_OBSERVE ||
             (effects & TN_EFFECT_OPAQUE &&
-             (op->kind != TN_KIND_CALL ||
-              f->is_stored[f->alias_class[s->promise->results->index]])))
+             (op->kind != TN_KIND_CALL || f->is_stored[class_of(f, s->promise->results)])))
             return refuse(s, op, "scope kept: this may read the object's count");
         if ((*spare += gain_of(f, s, op)) < 0)
             return refuse(s, op, "scope kept: this may give up the reference that the retain took");

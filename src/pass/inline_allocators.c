@@ -6,7 +6,7 @@
 //
 // What it costs. The escape analysis of the functions that allocate, and of their callees. Each
 // function grows by a bounded amount.
-#include "analysis/escape.h"
+#include "analysis/escape/points_to.h"
 #include "analysis/loops.h"
 #include "ir/format.h"
 #include "pass/pass.h"

@@ -1,5 +1,5 @@
 // Runs the chosen passes on each group of functions that call each other, callees first.
-#include "analysis/escape.h"
+#include "analysis/escape/points_to.h"
 #include "format/skim.h"
 #include "format/writer.h"
 #include "pass/pass.h"

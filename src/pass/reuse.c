@@ -13,7 +13,7 @@
 //
 // What it costs. The escape analysis of a function that allocates in a loop, and one search from
 // each of a bounded number of releases.
-#include "analysis/escape.h"
+#include "analysis/escape/points_to.h"
 #include "analysis/loops.h"
 #include "pass/pass.h"
 
@@ -216,11 +216,16 @@ tn_status tn_run_reuse(tn_pass *pass) {
         function->kinds & 1U << TN_KIND_SUSPEND || function->traits.is_unoptimised ||
         function->rigid || function->traits.keeps_heap)
         return TN_OK;
+    const tn_op *first = function->root;
+    while ((first = tn_walk_next(first)) && !is_reusable(first, &r.align)) {
+    }
+    if (!first)
+        return TN_OK;
     TN_TRY(tn_flow_build(function, function->root->regions, r.arena, &r.flow));
     if (r.flow.doubt)
         return TN_OK;
     TN_TRY(tn_loops_find(&r.flow, &r.loops));
-    for (const tn_op *op = function->root; !r.model && (op = tn_walk_next(op));)
+    for (const tn_op *op = first; op && !r.model; op = tn_walk_next(op))
         r.model = depth_of(&r, op) && is_reusable(op, &r.align) ? op : NULL;
     if (!r.model)
         return TN_OK;

@@ -12,6 +12,22 @@ static inline __m128i tn_bytes_between(__m128i bytes, char first, char last) {
     return _mm_cmplt_epi8(_mm_sub_epi8(bytes, _mm_set1_epi8((char)(first + 128))),
                           _mm_set1_epi8((char)(last - first - 127)));
 }
+
+// All ones in each of the 16 places from `at` on where `part` may start, by its two ends.
+static inline __m128i tn_bytes_starting(const char *at, tn_text part) {
+    __m128i firsts = _mm_loadu_si128((const __m128i *)at);
+    __m128i lasts = _mm_loadu_si128((const __m128i *)(at + part.size - 1));
+    return _mm_and_si128(_mm_cmpeq_epi8(firsts, _mm_set1_epi8(*part.data)),
+                         _mm_cmpeq_epi8(lasts, _mm_set1_epi8(part.data[part.size - 1])));
+}
+
+// Whether it may start in none of 64 places.
+static inline bool tn_cannot_start(const char *at, tn_text part) {
+    __m128i hits = _mm_setzero_si128();
+    for (int offset = 0; offset < 64; offset += 16)
+        hits = _mm_or_si128(hits, tn_bytes_starting(at + offset, part));
+    return !_mm_movemask_epi8(hits);
+}
 #endif
 
 // A bit for each of the 16 bytes at `at` that is in the literal `set`, but for those from `end` on.
@@ -48,11 +64,9 @@ static inline const char *tn_scan_text(tn_text text, tn_text part) {
     const char *at = text.data, *end = tn_text_end(text);
 #ifdef __SSE2__
     for (; part.size && (size_t)(end - at) >= part.size + 15; at += 16) {
-        __m128i firsts =
-            _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at), _mm_set1_epi8(*part.data));
-        __m128i lasts = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(at + part.size - 1)),
-                                       _mm_set1_epi8(part.data[part.size - 1]));
-        for (unsigned mask = (unsigned)_mm_movemask_epi8(_mm_and_si128(firsts, lasts)); mask;
+        while ((size_t)(end - at) >= part.size + 64 + 15 && tn_cannot_start(at, part))
+            at += 64;
+        for (unsigned mask = (unsigned)_mm_movemask_epi8(tn_bytes_starting(at, part)); mask;
              mask &= mask - 1)
             if (memcmp(at + __builtin_ctz(mask), part.data, part.size) == 0)
                 return at + __builtin_ctz(mask);

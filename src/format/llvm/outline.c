@@ -262,7 +262,7 @@ static tn_status skip_metadata(reader *r) {
     tn_llvm_seek(p, line);
     r->data->has_interposition |=
         tn_scan_text(tn_text_between(p->placed, tn_scan_line(line, p->end)),
-                     tn_text_of("\"SemanticInterposition\"")) != NULL;
+                     tn_text_of("SemanticInterposition\"")) != NULL;
     tn_llvm_advance(p);
     return skip_rest(p);
 }
@@ -340,6 +340,9 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
     }
     find_block_addresses(&r);
     // Only the frame pass asks, and the search takes time.
-    r.data->relies_on_identity = !r.has_coroutines || tn_llvm_relies_on_identity(module->text);
+    r.data->relies_on_identity = !r.has_coroutines;
+    TN_EACH (function, r.functions)
+        r.data->relies_on_identity =
+            r.data->relies_on_identity || tn_llvm_relies_on_identity((*function)->text);
     return TN_OK;
 }

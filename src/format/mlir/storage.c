@@ -7,6 +7,7 @@
 
 // Aliases can make a short text stand for a huge one. Past these limits the storage stays.
 enum { MAX_DEPTH = 64, MAX_ALIAS_NESTING = 16, MAX_ALIAS_BYTES = 1 << 14 };
+enum { FIRST_PIECES = 40 };
 
 typedef struct tn_mlir_piece {
     tn_text text;
@@ -20,6 +21,7 @@ typedef struct cutter {
     char open[MAX_DEPTH];      // The brackets that are open.
     uint32_t depth, enclosing; // How many there are, and how many of them are `<` or `{`.
     size_t alias_bytes;
+    uint32_t max_pieces;
     bool is_unclear;
 } cutter;
 
@@ -67,7 +69,7 @@ static tn_status add_piece(cutter *c, tn_mlir_token token) {
 static tn_status cut(cutter *c, tn_text text, int nesting) {
     const char *end = tn_text_end(text);
     for (tn_mlir_token token = tn_mlir_lex_piece(text.data, end, 0);
-         token.kind != TN_MLIR_END && !c->is_unclear;
+         token.kind != TN_MLIR_END && !c->is_unclear && c->p->pieces.count < c->max_pieces;
          token = tn_mlir_lex_piece(tn_mlir_end(token), end, token.kind)) {
         bool may_be_alias = token.kind == TN_MLIR_TYPE || token.kind == TN_MLIR_ATTRIBUTE;
         const tn_text *meaning =
@@ -118,6 +120,11 @@ static bool test_pieces(const void *subject, const tn_test *test, bool is_requir
     return false;
 }
 
+// For the start of an operation. What is required may yet follow.
+static bool test_first_pieces(const void *subject, const tn_test *test, bool is_required) {
+    return is_required || test_pieces(subject, test, false);
+}
+
 // Most operations lack even the words of the forbidden patterns, and so need not be cut up.
 static bool test_words(const void *subject, const tn_test *test, bool is_required) {
     tn_text text = *(const tn_text *)subject;
@@ -155,9 +162,16 @@ tn_status tn_mlir_allows_storage(tn_mlir_parser *p, const tn_role *role, tn_text
     if (!*out || !has_tests ||
         (tn_role_allows_storage(role, test_words, &text) && !has_alias(p, text, false)))
         return TN_OK;
-    cutter c = {.p = p};
-    p->pieces.count = 0;
-    TN_TRY(cut(&c, text, 0));
-    *out = !c.is_unclear && p->pieces.count && tn_role_allows_storage(role, test_pieces, p);
+    // A forbidden type may have thousands of pieces, and its first gives it away.
+    for (uint32_t limit = FIRST_PIECES; *out; limit = UINT32_MAX) {
+        cutter c = {.p = p, .max_pieces = limit};
+        p->pieces.count = 0;
+        TN_TRY(cut(&c, text, 0));
+        bool is_whole = p->pieces.count < limit;
+        *out = !c.is_unclear && p->pieces.count &&
+               tn_role_allows_storage(role, is_whole ? test_pieces : test_first_pieces, p);
+        if (is_whole)
+            break;
+    }
     return TN_OK;
 }

@@ -21,23 +21,14 @@ static bool is_used_across(const tn_frame *f, const tn_value *value, const tn_op
 //     call @use(%length)
 static tn_status find_crossing_number(const tn_examiner *x, bool *found) {
     tn_frame *f = x->frame;
-    uint32_t slot = x->slot->op->index;
-    TN_VEC(const tn_value *) work = {0};
-    TN_PUSH(f->arena, work, x->slot->op->results);
+    TN_TRY(tn_follow(x->derived, x->slot->op->results, TN_TO_DEPENDENT));
+    f->budget -= x->derived->uses.count;
     *found = false;
-    while (work.count && !*found) {
-        const tn_value *value = TN_POP(work);
-        bool is_pointer = value == x->slot->op->results || x->points_into[value->index] == slot;
-        for (const tn_use *use = value->uses; use; use = use->next, f->budget--) {
-            const tn_op *user = use->owner;
-            if (use->mode == TN_MODE_DEBUG || !tn_flow_has(f->flow, user))
-                continue;
-            *found |= !is_pointer && is_used_across(f, value, user);
-            if (user->effects || !user->result_count || x->made_from[user->results->index] == slot)
-                continue;
-            x->made_from[user->results->index] = slot;
-            TN_PUSH(f->arena, work, user->results);
-        }
+    TN_EACH (each, x->derived->uses) {
+        const tn_use *use = *each;
+        *found |= use->mode != TN_MODE_DEBUG && !tn_trail_has(x->pointers, use->value) &&
+                  tn_flow_has(f->flow, use->owner) && tn_flow_has(f->flow, use->value->op) &&
+                  is_used_across(f, use->value, use->owner);
     }
     return TN_OK;
 }

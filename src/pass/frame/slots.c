@@ -11,7 +11,6 @@
 // The last three are for the optimiser's sake: to it the address is the same in each lifetime, so
 // it may have hoisted a capture, or dropped one that it had seen before.
 #include "pass/frame/slots.h"
-#include "analysis/storage.h"
 
 // ---- Uses
 
@@ -25,11 +24,11 @@ static const tn_value *base_of(const tn_value *pointer) {
     return pointer;
 }
 
+enum { ADDRESS_ROUTES = TN_TO_VIEW | TN_TO_CHOICE };
+
+// What the optimiser has learnt of an address may matter to it later.
 static bool captures(const tn_use *use) {
-    if (use->owner->kind == TN_KIND_EQUAL || use->owner->kind == TN_KIND_UNEQUAL)
-        return false;
-    return use->access == TN_ACCESS_ANY || use->access == TN_ACCESS_PIN ||
-           use->access == TN_ACCESS_STORED;
+    return tn_routes_of(use) & (TN_TO_MEMORY | TN_TO_UNKNOWN | TN_TO_FACT);
 }
 
 // Two equal operations without effects may be merged, and a store of what is already there dropped.
@@ -86,30 +85,25 @@ static tn_status add_marker(tn_examiner *x, const tn_use *use) {
 
 static tn_status find_uses(tn_examiner *x) {
     tn_frame *f = x->frame;
-    TN_VEC(const tn_value *) work = {0};
-    TN_PUSH(f->arena, work, x->slot->op->results);
-    while (work.count) {
-        const tn_value *pointer = TN_POP(work);
-        const tn_facts *facts = &f->facts[pointer->index];
-        x->address_crosses |= facts->crossing != NULL;
-        x->is_pinned |= facts->is_pinned;
-        x->is_fixed |= (pointer->flags & (TN_VALUE_PINNED | TN_VALUE_SPECIAL)) != 0;
-        for (const tn_use *use = pointer->uses; use; use = use->next, f->budget--) {
-            const tn_op *op = use->owner;
-            if (use->access == TN_ACCESS_BEGIN || use->access == TN_ACCESS_END) {
-                TN_TRY(add_marker(x, use));
-            } else if (use->mode == TN_MODE_DEBUG || !tn_flow_has(f->flow, op)) {
-                continue;
-            } else if (tn_use_is_view(use) || op->kind == TN_KIND_PHI ||
-                       op->kind == TN_KIND_SELECT) {
-                x->is_fixed |= may_lack_frame(f, op);
-                if (x->points_into[op->results->index] != x->slot->op->index)
-                    TN_PUSH(f->arena, work, op->results);
-                x->points_into[op->results->index] = x->slot->op->index;
-            } else {
-                TN_TRY(add_use(x, use));
-            }
-        }
+    TN_TRY(tn_follow(x->pointers, x->slot->op->results, ADDRESS_ROUTES));
+    f->budget -= x->pointers->uses.count;
+    TN_EACH (pointer, x->pointers->values) {
+        x->is_fixed |= ((*pointer)->flags & (TN_VALUE_PINNED | TN_VALUE_SPECIAL)) != 0;
+        if (!tn_flow_has(f->flow, (*pointer)->op))
+            continue;
+        x->address_crosses |= f->facts[(*pointer)->index].crossing != NULL;
+        x->is_pinned |= f->facts[(*pointer)->index].is_pinned;
+    }
+    TN_EACH (each, x->pointers->uses) {
+        const tn_use *use = *each;
+        if (tn_access_is_marker(use->access))
+            TN_TRY(add_marker(x, use));
+        else if (use->mode == TN_MODE_DEBUG || !tn_flow_has(f->flow, use->owner))
+            continue;
+        else if (tn_routes_of(use) & ADDRESS_ROUTES)
+            x->is_fixed |= may_lack_frame(f, use->owner);
+        else
+            TN_TRY(add_use(x, use));
     }
     return TN_OK;
 }
@@ -354,11 +348,11 @@ static tn_status examine(tn_examiner *x) {
 
 tn_status tn_find_slots(tn_frame *f) {
     const tn_flow *flow = f->flow;
-    uint32_t *points_into, *made_from;
+    tn_trail pointers, derived;
     if (!f->rules->keeps_in_frame)
         return TN_OK;
-    TN_NEW_NONE(f->arena, points_into, flow->values.count);
-    TN_NEW_NONE(f->arena, made_from, flow->values.count);
+    TN_TRY(tn_trail_make(flow->function, f->arena, &pointers));
+    TN_TRY(tn_trail_make(flow->function, f->arena, &derived));
     for (tn_op *op = flow->region->first->first; op && f->budget > 0; op = op->next) {
         if (!(op->flags & TN_OP_ON_STACK) || op->flags & TN_OP_OFF_FRAME ||
             op == f->coroutine.promise)
@@ -366,7 +360,7 @@ tn_status tn_find_slots(tn_frame *f) {
         tn_slot slot = {.op = op, .layout = tn_slot_layout(op)};
         if (!tn_layout_is_known(slot.layout))
             continue;
-        TN_TRY(examine(&(tn_examiner){f, &slot, points_into, made_from}));
+        TN_TRY(examine(&(tn_examiner){f, &slot, &pointers, &derived}));
         TN_PUSH(f->arena, f->slots, slot);
     }
     return TN_OK;

@@ -2,13 +2,13 @@
 #ifndef TN_PASS_FRAME_SLOTS_H
 #define TN_PASS_FRAME_SLOTS_H
 
+#include "analysis/escape/routes.h"
 #include "pass/frame/frame.h"
 
 typedef struct tn_examiner {
     tn_frame *frame;
     tn_slot *slot;
-    // By value: the last slot that it was found to point into, and to be computed from.
-    uint32_t *points_into, *made_from;
+    tn_trail *pointers, *derived;  // The values that point into it, and all that are made of those.
     tn_indices uses, starts, ends; // Positions.
     tn_ops calls;                  // Those that are given its address.
     bool is_captured;

@@ -1,5 +1,5 @@
 // The values that cross a suspend: what is known of each, which to recompute, and where.
-#include "analysis/storage.h"
+#include "analysis/escape/storage.h"
 #include "pass/frame/frame.h"
 #include "support/cut.h"
 

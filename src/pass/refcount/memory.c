@@ -12,37 +12,8 @@
 //
 // Then two must remain, unless each store has been paid for by a further retain. That can only be
 // told of a root that cannot also reach memory as a part, within a whole or through a phi.
+#include "analysis/escape/aliases.h"
 #include "pass/refcount/plan.h"
-
-// Whether the result of `op` contains the operand, or is a part of it.
-static bool carries(const tn_op *op, const tn_use *use) {
-    bool is_projection = op->kind == TN_KIND_EXTRACT || op->flags & TN_OP_PART;
-    return op->kind == TN_KIND_INSERT ||
-           (!op->effects && use->mode == (is_projection ? TN_MODE_FORWARD : TN_MODE_CAPTURE));
-}
-
-// Appends to `found` all that can be reached from it.
-static tn_status spread(tn_arena *arena, const tn_graph *graph, tn_indices *found) {
-    bool *is_found;
-    TN_NEW(arena, is_found, graph->count);
-    TN_EACH (value, *found)
-        is_found[*value] = true;
-    for (uint32_t i = 0; i < found->count; i++) {
-        TN_ROW (next, *graph, found->items[i]) {
-            if (!is_found[*next])
-                TN_PUSH(arena, *found, *next);
-            is_found[*next] = true;
-        }
-    }
-    return TN_OK;
-}
-
-static tn_status add_flow(const tn_plan *plan, tn_arcs *arcs, uint32_t from, uint32_t to) {
-    const tn_value *source = plan->flow.values.items[plan->identity.root[from]].value;
-    if (!(source->flags & TN_VALUE_NULL) && plan->identity.root[from] != plan->identity.root[to])
-        TN_PUSH(plan->arena, *arcs, (tn_arc){plan->identity.root[from], plan->identity.root[to]});
-    return TN_OK;
-}
 
 static unsigned relax_unstored(tn_plan *plan, const tn_step *step) {
     enum { MAX_UNPAID = 4 };
@@ -80,43 +51,18 @@ bool tn_may_be_tested(const tn_plan *plan, const tn_step *segment) {
 }
 
 tn_status tn_find_memory(tn_plan *plan) {
-    const tn_flow *flow = &plan->flow;
-    tn_arcs arcs = {0};
-    tn_indices found = {0};
-    tn_graph forwards, backwards;
-    bool *is_stored;
+    tn_aliases aliases;
+    tn_indices found;
     if (!plan->policy.opaque_ops_read_counts)
         return TN_OK;
-    TN_NEW(plan->arena, is_stored, flow->values.count);
-    for (uint32_t position = 0; position < flow->position_count; position++) {
-        const tn_op *op = flow->ops[position];
-        for (uint32_t i = 0; op && i < op->operand_count; i++) {
-            const tn_use *use = &op->operands[i];
-            is_stored[plan->identity.root[use->value->index]] |= tn_use_stores(use);
-            if (op->result_count && carries(op, use))
-                TN_TRY(add_flow(plan, &arcs, use->value->index, op->results->index));
-        }
-    }
-    TN_EACH (use, flow->inner_uses)
-        is_stored[plan->identity.root[use->to]] = true;
-    TN_EACH (edge, flow->edges)
-        for (uint32_t i = 0; i < edge->transfer_count; i++)
-            if (edge->transfers[i].from != TN_NONE)
-                TN_TRY(add_flow(plan, &arcs, edge->transfers[i].from, edge->transfers[i].to));
-    for (uint32_t value = 0; value < flow->values.count; value++)
-        if (is_stored[value])
-            TN_PUSH(plan->arena, found, value);
-    TN_TRY(tn_graph_build(plan->arena, flow->values.count, &arcs, &forwards));
-    TN_TRY(tn_graph_reverse(plan->arena, &forwards, &backwards));
-    TN_TRY(spread(plan->arena, &backwards, &found));
-    TN_TRY(spread(plan->arena, &forwards, &found));
+    TN_TRY(tn_aliases_find(&plan->flow, &plan->identity, TN_TO_PART | TN_TO_WHOLE, &aliases));
+    TN_TRY(tn_aliases_in_memory(&aliases, &found));
     TN_EACH (value, found) {
         if (plan->root_of[*value] == TN_NONE)
             continue;
         tn_web *web = &plan->webs.items[plan->roots.items[plan->root_of[*value]].web];
         if (!web->is_in_memory && !web->skip_reason)
-            TN_TRY(fill_unstored(
-                plan, web, !tn_row_size(&forwards, *value) && !tn_row_size(&backwards, *value)));
+            TN_TRY(fill_unstored(plan, web, !tn_has_alias(&aliases, *value)));
         web->is_in_memory = true;
     }
     return TN_OK;

@@ -37,7 +37,7 @@ static int32_t droppable(const tn_plan *plan, const tn_step *step) {
     return TN_MAX(tn_certain_references(plan, from) - (stays_alive ? 0 : 1), 0);
 }
 
-static void set_range(const tn_plan *plan, tn_step *step) {
+static void set_range(const tn_plan *plan, const tn_web *web, tn_step *step) {
     const tn_root *root = &plan->roots.items[step->root];
     bool hoists = plan->round == TN_ROUND_HOIST;
     int32_t delta = step->kind == TN_STEP_COUNT || step->kind == TN_STEP_EDGE ? step->delta : 0;
@@ -47,15 +47,14 @@ static void set_range(const tn_plan *plan, tn_step *step) {
     if (step->kind != TN_STEP_EDGE)
         return;
     // A null input gives a phi a deficit for which no retain was erased.
-    bool may_lack_retain =
-        !hoists && web_of(plan, step)->has_null && plan->points.items[root->first_point].is_phi;
+    bool may_lack_retain = !hoists && web->has_null && plan->points.items[root->first_point].is_phi;
     bool may_insert = step->is_placeable && plan->may_insert && !may_lack_retain;
     if (hoists) {
         step->min_growth = 0;
         step->max_growth = may_insert && root->release ? TN_MANY : delta;
     } else {
         step->min_growth = may_insert && root->retain ? -TN_MANY : -droppable(plan, step);
-        step->max_growth = step->is_null && web_of(plan, step)->grows_on_null ? TN_MANY : delta;
+        step->max_growth = step->is_null && web->grows_on_null ? TN_MANY : delta;
     }
 }
 
@@ -138,7 +137,7 @@ static void set_limits(tn_plan *plan, const tn_web *web) {
         tn_step *step = &plan->steps.items[s];
         tn_point *from = &points[step->from];
         unsigned blockers;
-        set_range(plan, step);
+        set_range(plan, web, step);
         if (step->kind == TN_STEP_SEGMENT)
             limit_deficit(from, tn_segment_limit(plan, step, round, &blockers));
         else if (round == TN_ROUND_HOIST && needs_object(plan, step))
@@ -266,16 +265,23 @@ static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
     return solve(plan, web);
 }
 
-// So can an edge on which the root is null. A web with one is solved both ways, for the better.
-static tn_status solve_web(tn_plan *plan, tn_web *web) {
-    TN_TRY(solve_with_moves(plan, web));
-    if (!web->passes_null_test || plan->round == TN_ROUND_HOIST)
-        return TN_OK;
-    tally with_moves = count_edits(plan, web);
+static tn_status solve_on_null(tn_plan *plan, tn_web *web) {
     web->grows_on_null = true;
     plan->may_insert = false;
-    TN_TRY(solve(plan, web));
-    return count_edits(plan, web).erased >= with_moves.erased ? TN_OK : solve_with_moves(plan, web);
+    return solve(plan, web);
+}
+
+// So can an edge on which the root is null. A web with one is solved both ways, for the better.
+static tn_status solve_web(tn_plan *plan, tn_web *web) {
+    if (!web->passes_null_test || plan->round == TN_ROUND_HOIST)
+        return solve_with_moves(plan, web);
+    TN_TRY(solve_on_null(plan, web));
+    int64_t erased_on_null = count_edits(plan, web).erased;
+    TN_TRY(solve_with_moves(plan, web));
+    tally with_moves = count_edits(plan, web);
+    bool is_as_good = with_moves.erased > erased_on_null ||
+                      (with_moves.erased == erased_on_null && !with_moves.inserted);
+    return is_as_good ? TN_OK : solve_on_null(plan, web);
 }
 
 static void apply(tn_plan *plan, const tn_web *web) {

@@ -2,7 +2,7 @@
 #ifndef TN_PASS_TEMPORARIES_TEMPORARIES_H
 #define TN_PASS_TEMPORARIES_TEMPORARIES_H
 
-#include "analysis/escape.h"
+#include "analysis/escape/points_to.h"
 #include "analysis/loops.h"
 #include "pass/pass.h"
 

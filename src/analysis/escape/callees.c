@@ -1,6 +1,6 @@
 // What a function does with the pointers that it is given, for its callers' escape analysis. Like
 // Go's escape tags, it says for each parameter where that may flow.
-#include "analysis/escape.h"
+#include "analysis/escape/points_to.h"
 #include "analysis/summary.h"
 #include "ir/format.h"
 

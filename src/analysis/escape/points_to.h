@@ -18,9 +18,10 @@
 //
 // What it costs. A few rounds over the operands, with sets of at most TN_MAX_OBJECTS bits.
 // Allocations beyond those count as outside.
-#ifndef TN_ANALYSIS_ESCAPE_H
-#define TN_ANALYSIS_ESCAPE_H
+#ifndef TN_ANALYSIS_ESCAPE_POINTS_TO_H
+#define TN_ANALYSIS_ESCAPE_POINTS_TO_H
 
+#include "analysis/escape/routes.h"
 #include "model/model.h"
 
 enum { TN_OBJECT_OUTSIDE, TN_OBJECT_NULL, TN_FIRST_OBJECT, TN_MAX_OBJECTS = 512 };
@@ -95,7 +96,7 @@ const tn_stack_facts *tn_stack_facts_of(const tn_function *function);
 // The innermost region around `block` that is not part of a structured branch or loop.
 tn_region *tn_flow_region(const tn_block *block);
 
-// ---- escape_summary.c
+// ---- callees.c
 
 // What a function does with one object of one of its parameters.
 typedef enum tn_pointer_fact_kind {

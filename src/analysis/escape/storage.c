@@ -1,4 +1,4 @@
-#include "analysis/storage.h"
+#include "analysis/escape/storage.h"
 
 uint32_t tn_storage_class(tn_storage *storage, uint32_t member) {
     return tn_partition_find(&storage->members, member);
@@ -48,12 +48,6 @@ static void add_to(tn_storage *s, const tn_value *value, uint32_t class) {
         unify(s, value->id, class);
 }
 
-static bool passes_on(const tn_op *op, uint32_t operand) {
-    return tn_use_is_view(&op->operands[operand]) || op->kind == TN_KIND_PHI ||
-           (op->kind == TN_KIND_SELECT && operand > 0) ||
-           (op->flags & TN_OP_FORWARDS && operand == 0);
-}
-
 static tn_status visit_results(tn_storage *s, const tn_op *op) {
     bool is_explained = tn_op_allocates(op);
     for (uint32_t i = 0; i < op->operand_count; i++) {
@@ -63,7 +57,7 @@ static tn_status visit_results(tn_storage *s, const tn_op *op) {
         uint32_t content = TN_NONE;
         if (reads)
             TN_TRY(need_content(s, input->id, &content));
-        else if (!passes_on(op, i))
+        else if (!(tn_routes_of(&op->operands[i]) & (TN_TO_CAST | TN_TO_VIEW | TN_TO_CHOICE)))
             continue;
         // Arithmetic can make any address from null.
         if (is_null && op->kind == TN_KIND_PLAIN && (reads || op->flags & TN_OP_CHEAP))

@@ -2,10 +2,10 @@
 //
 // Values fall into classes by unification, after Steensgaard (1996). What the storage of a class
 // holds is a class again. All regions of the function count, unknown ones too.
-#ifndef TN_ANALYSIS_STORAGE_H
-#define TN_ANALYSIS_STORAGE_H
+#ifndef TN_ANALYSIS_ESCAPE_STORAGE_H
+#define TN_ANALYSIS_ESCAPE_STORAGE_H
 
-#include "ir/ir.h"
+#include "analysis/escape/routes.h"
 #include "support/partition.h"
 
 typedef struct tn_class {

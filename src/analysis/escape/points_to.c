@@ -1,4 +1,4 @@
-#include "analysis/escape.h"
+#include "analysis/escape/points_to.h"
 #include "analysis/summary.h"
 
 enum { MAX_ROUNDS = 32, MAX_POINTER_PARAMETERS = 80, MAX_WORDS = TN_MAX_OBJECTS / 64 };
@@ -324,7 +324,7 @@ static void visit_pure(solver *s) {
     for (const tn_use *use = first; use < first + op->operand_count; use++) {
         if (use->access == TN_ACCESS_TOUCH)
             make_unknown(s, op->results, op->result_count);
-        else if ((!is_offset || tn_use_is_view(use)) && (op->kind != TN_KIND_SELECT || use > first))
+        else if (tn_routes_of(use) & (is_offset ? TN_TO_VIEW : TN_TO_VALUES))
             flow_to_results(s, targets(s, use->value));
     }
 }
@@ -417,8 +417,7 @@ static void visit_use(solver *s, const tn_use *use) {
     case TN_ACCESS_ANY:
     case TN_ACCESS_PIN:
     case TN_ACCESS_PRIVATE:
-        // Such as an assumption or a debug record.
-        if (use->mode > TN_MODE_FORWARD || s->op->effects || s->op->result_count)
+        if (tn_routes_of(use) & TN_TO_UNKNOWN)
             let_escape(s, set);
         break;
     }
