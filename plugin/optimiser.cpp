@@ -56,6 +56,10 @@ bool has_private_slot(const Function &function) {
     });
 }
 
+bool has_block_addresses(const Function &function) {
+    return any_of(function, std::mem_fn(&BasicBlock::hasAddressTaken));
+}
+
 // Adds the bodies that the functions call, directly or not, for as long as they are `wanted`.
 void add_callees(SmallPtrSetImpl<Function *> &functions, function_ref<bool(Function &)> wanted) {
     SmallVector<Function *> work(functions.begin(), functions.end());
@@ -147,15 +151,45 @@ void put_remarks(tn_run *run, ArrayRef<Function *> functions) {
 
 // ---- Replaying
 
-// Gives why the edits cannot be made to `copy`, or nothing.
-std::string rehearse(tn_run *run, size_t index, Function &copy) {
-    if (const char *failure = tn_run_replay(run, index, wrap(&copy)))
-        return failure;
+// Where and why a replay has stopped. It has not, if `reason` is empty.
+struct Failure {
+    size_t function = 0;
+    std::string reason;
+};
+
+std::string complaint_about(const Function &function) {
     std::string complaints;
     raw_string_ostream stream(complaints);
-    if (!verifyFunction(copy, &stream))
+    if (!verifyFunction(function, &stream))
         return "";
     return "LLVM's verifier says: " + StringRef(complaints).split('\n').first.str();
+}
+
+// Makes the edits to the `changed` ones of `targets`, which are the functions or their copies.
+Failure replay(tn_run *run, ArrayRef<size_t> changed, ArrayRef<Function *> targets, bool verifies) {
+    std::vector<Function *> thunks;
+    for (size_t i : changed) {
+        LLVMValueRef thunk;
+        if (const char *reason = tn_run_add_thunk(run, i, wrap(targets[i]), &thunk))
+            return {i, reason};
+        if (!thunk)
+            continue;
+        thunks.push_back(unwrap<Function>(thunk));
+        if (std::string complaint = verifies ? complaint_about(*thunks.back()) : "";
+            !complaint.empty())
+            return {i, complaint};
+    }
+    for (size_t i : changed) {
+        if (const char *reason = tn_run_replay(run, i, wrap(targets[i])))
+            return {i, reason};
+        if (std::string complaint = verifies ? complaint_about(*targets[i]) : "";
+            !complaint.empty())
+            return {i, complaint};
+    }
+    for (Function *thunk : thunks)
+        if (thunk->hasLocalLinkage() && thunk->use_empty())
+            thunk->eraseFromParent();
+    return {};
 }
 
 std::string failure_of(const tn_context *context, const tn_run *run) {
@@ -219,7 +253,8 @@ Optimiser::Choice Optimiser::choose_functions(Module &module) {
         bool may_edit = !function.hasOptNone() && passes_bisection(function);
         if (may_edit || counting.contains(&function)) {
             chosen.functions.push_back(&function);
-            chosen.standings.push_back({may_edit, nested.lookup(&function) > 0});
+            chosen.standings.push_back(
+                {may_edit, nested.lookup(&function) > 0, has_block_addresses(function)});
         }
     }
     return chosen;
@@ -266,22 +301,20 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
 
     // One function's edits may rely on another's, so it is all of them or none.
     std::vector<size_t> changed;
+    std::vector<Function *> edited;
     for (size_t i = 0; i < functions.size(); i++) {
-        if (!tn_run_changed(run, i))
-            continue;
-        changed.push_back(i);
-        if (std::string failure = rehearse(run, i, *excerpt.copies[i]); !failure.empty()) {
-            give_up(*functions[i], failure);
-            return {};
+        if (tn_run_changed(run, i)) {
+            changed.push_back(i);
+            edited.push_back(functions[i]);
         }
     }
-    put_remarks(run, functions);
-    std::vector<Function *> edited;
-    for (size_t i : changed) {
-        if (const char *failure = tn_run_replay(run, i, wrap(functions[i])))
-            report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure);
-        edited.push_back(functions[i]);
+    if (Failure failure = replay(run, changed, excerpt.copies, true); !failure.reason.empty()) {
+        give_up(*functions[failure.function], failure.reason);
+        return {};
     }
+    put_remarks(run, functions);
+    if (Failure failure = replay(run, changed, functions, false); !failure.reason.empty())
+        report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure.reason);
     return edited;
 }
 
@@ -305,7 +338,7 @@ std::vector<Function *> Optimiser::run(Function &function, const std::string &pa
     if (function.hasOptNone() || is_for_a_device(*function.getParent()) ||
         !load_models(function.getContext()))
         return {};
-    return rewrite({{&function}, {{true, true}}}, passes);
+    return rewrite({{&function}, {{true, true, has_block_addresses(function)}}}, passes);
 }
 
 } // namespace tenure

@@ -170,13 +170,14 @@ void add_lifetime_pass(PassBuilder &builder, const std::shared_ptr<Shared> &shar
     FunctionPassManager cleanup;
     cantFail(builder.parsePassPipeline(
         cleanup, "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce"));
-    manager.addPass(LateLifetimePass{{},
-                                     shared,
-                                     chosen_passes(),
-                                     chosen_among({"guaranteed", "refcount", "dead-alloc"}),
-                                     phase,
-                                     level,
-                                     std::move(cleanup)});
+    manager.addPass(
+        LateLifetimePass{{},
+                         shared,
+                         chosen_passes(),
+                         chosen_among({"guaranteed", "borrow", "refcount", "dead-alloc"}),
+                         phase,
+                         level,
+                         std::move(cleanup)});
 }
 
 void register_for_frames(PassBuilder &builder, const std::shared_ptr<Shared> &shared) {

@@ -24,7 +24,6 @@ static const tn_value *inserted_field(const tn_op *extract) {
 typedef struct finder {
     const tn_flow *flow;
     uint32_t *earlier;
-    bool *is_cast;
     int64_t budget;
 } finder;
 
@@ -76,9 +75,6 @@ static void visit_op(finder *f, const tn_op *op) {
         return;
     bool is_phi = flow->values.items[source->index].phi != TN_NONE;
     f->earlier[result] = is_phi ? source->index : f->earlier[source->index];
-    f->is_cast[result] =
-        (!is_phi && f->is_cast[source->index]) ||
-        (op->flags & TN_OP_FORWARDS && op->kind != TN_KIND_RETAIN && op->kind != TN_KIND_ACQUIRE);
 }
 
 static const tn_edge *first_way_in(const tn_flow *flow, uint32_t node) {
@@ -105,7 +101,6 @@ static bool visit_all(finder *f, bool with_operations) {
     return changed;
 }
 
-// A phi has the type of its inputs, unless the branch unwraps them.
 static void finish_node(finder *f, uint32_t index) {
     const tn_flow *flow = f->flow;
     const tn_node *node = &flow->nodes.items[index];
@@ -113,27 +108,19 @@ static void finish_node(finder *f, uint32_t index) {
     for (uint32_t i = 0; edge && i < edge->transfer_count; i++) {
         uint32_t phi = edge->transfers[i].to;
         f->earlier[phi] = f->budget > 0 ? f->earlier[f->earlier[phi]] : phi;
-        f->is_cast[phi] =
-            f->earlier[phi] != phi &&
-            (f->is_cast[edge->transfers[i].from] ||
-             (edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS));
     }
     for (uint32_t position = node->first + 1; position < node->end; position++) {
         uint32_t result =
             flow->ops[position]->result_count == 1 ? flow->ops[position]->results->index : TN_NONE;
-        if (result != TN_NONE && flow->values.items[result].phi == TN_NONE) {
-            f->is_cast[result] |= f->is_cast[f->earlier[result]];
+        if (result != TN_NONE && flow->values.items[result].phi == TN_NONE)
             f->earlier[result] = f->earlier[f->earlier[result]];
-        }
     }
 }
 
 tn_status tn_identity_find(const tn_flow *flow, tn_identity *out) {
     uint32_t count = flow->values.count;
     TN_NEW(flow->arena, out->root, count);
-    TN_NEW(flow->arena, out->is_cast, count);
-    finder f = {flow, out->root, out->is_cast,
-                STEPS_PER_VALUE * ((int64_t)count + flow->edges.count + 1)};
+    finder f = {flow, out->root, STEPS_PER_VALUE * ((int64_t)count + flow->edges.count + 1)};
     for (uint32_t value = 0; value < count; value++) {
         const tn_flow_value *born = &flow->values.items[value];
         const tn_op *op = flow->ops[born->position];

@@ -8,7 +8,6 @@
 // stand in an inner region, where it cannot be named from outside.
 typedef struct tn_identity {
     uint32_t *root;
-    bool *is_cast; // Its type may differ from its root's.
 } tn_identity;
 
 // Looks through operations that forward an operand, through an aggregate from a field's insertion

@@ -8,19 +8,15 @@
 
 // What a function was like before a pass.
 typedef struct snapshot {
-    tn_text text;
+    tn_function function; // With the text that it had.
     tn_listing listing;
     uint32_t logged; // The edits of earlier passes, where the caller keeps a log of its own.
     bool is_own_log;
 } snapshot;
 
 static tn_status take_snapshot(tn_pass *pass, tn_function *function, snapshot *out) {
-    tn_texts pieces = {0};
-    out->text = function->text;
-    if (function->changed) {
-        TN_TRY(tn_render(function, &pass->scratch, &pieces, &pass->error));
-        TN_TRY(tn_join(&pass->scratch, &pieces, &out->text));
-    }
+    out->function = *function;
+    TN_TRY(tn_render_joined(function, &pass->scratch, &pass->error, &out->function.text));
     out->is_own_log = !function->log;
     if (out->is_own_log) {
         // The scratch arena would not outlive the pass.
@@ -56,17 +52,11 @@ static bool is_as_listed(const tn_function *function, const tn_listing *listing)
 // Reads the old text anew, so that the checker has the function as it was.
 static tn_status check_pass(tn_checker *checker, tn_pass *pass, const snapshot *before,
                             const tn_edit_log *log, tn_argument argument) {
-    tn_function copy = *before->listing.function;
-    tn_arena scratch = {0};
+    tn_function *copy;
     tn_replay replay;
-    copy.text = before->text;
-    copy.state = TN_BODY_UNREAD;
-    copy.changed = copy.spelling.renamed = false;
-    copy.log = NULL;
-    tn_status status = tn_function_read(&copy, &pass->scratch, &scratch, &pass->error);
-    tn_arena_free(&scratch);
-    TN_TRY(status);
-    TN_TRY(tn_replay_begin(&before->listing, &copy, &pass->scratch, &replay));
+    TN_TRY(tn_function_reread(&before->function, before->function.text, &pass->scratch,
+                              &pass->error, &copy));
+    TN_TRY(tn_replay_begin(&before->listing, copy, &pass->scratch, &replay));
     if (!replay.ops)
         return TN_FAIL(&pass->error, TN_ERROR_INVALID, before->listing.function->text.data,
                        "this function does not read back as it was written");
@@ -82,7 +72,7 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         [TN_SPLITS_COUNTS] = TN_ARGUE_HALVES,   [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,
         [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE, [TN_MERGES_BUFFERS] = TN_ARGUE_MERGES,
         [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,    [TN_MOVES_TO_STACK] = TN_ARGUE_TEMPORARIES,
-        [TN_REUSES_BLOCKS] = TN_ARGUE_REUSE,
+        [TN_REUSES_BLOCKS] = TN_ARGUE_REUSE,    [TN_BORROWS_PARAMETERS] = TN_ARGUE_BORROWS,
     };
     tn_checker checker = {&pass->scratch, pass->keep, callees};
     TN_EACH (function, *group)

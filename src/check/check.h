@@ -18,8 +18,10 @@ typedef struct tn_pointer_rules tn_pointer_rules;
 typedef struct tn_callee {
     bool is_known;
     uint8_t effects;
+    bool manages_heap;
     uint32_t parameter_count;
     uint8_t *modes;
+    const uint32_t *result_owners;    // For owners.c. May be NULL.
     const tn_pointer_rules *pointers; // NULL unless the escape analysis has them.
 } tn_callee;
 
@@ -51,6 +53,8 @@ tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out)
 // Fills in the callees for functions that may call each other, and otherwise only known ones.
 tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group);
 unsigned tn_check_effects(const tn_checker *checker, const tn_op *op);
+// Whether it is known to allocate, or to free other than by a release.
+bool tn_check_manages_heap(const tn_checker *checker, const tn_op *op);
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand);
 
 // What the runtime says of a parameter, unless the parameter speaks for itself.
@@ -79,6 +83,15 @@ enum {
 tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
                                  bool failures_count, uint8_t **out);
 
+// ---- owners.c
+
+enum { TN_CHECKED_WORDS = 32 }; // Of a result that is stored through a parameter.
+
+// Notes which results of a function that is not recursive are its arguments, or parts of them.
+tn_status tn_check_find_owners(tn_checker *checker, tn_function *function);
+// What the result of `op` lives as long as, or NULL. `op` may be NULL.
+const tn_value *tn_check_owner(const tn_checker *checker, const tn_flow *flow, const tn_op *op);
+
 // ---- The checks
 
 // Two versions of a function. One of the last two members is set.
@@ -86,6 +99,8 @@ typedef struct tn_count_rewrite {
     tn_function *before, *after;
     tn_comparison *comparison;   // Of their modules, if they are of two.
     const tn_op *const *origins; // By `id` of an operation of `after`: what it was, unless new.
+    uint32_t
+        spare; // A bit for each parameter that is held, and comes with a reference only before.
 } tn_count_rewrite;
 
 // Proves that the versions differ only in counts, and that the second adds no fault.

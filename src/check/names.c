@@ -1,5 +1,6 @@
 // The checker's own view of identity, of callees, and of paths that fail.
 #include "check/check.h"
+#include "ir/borrowing.h"
 
 // ---- Objects
 
@@ -69,8 +70,22 @@ unsigned tn_check_effects(const tn_checker *checker, const tn_op *op) {
     const tn_callee *callee = callee_of(checker, op);
     if (!callee)
         return op->effects;
-    return (op->callee->traits.trusted ? op->effects & callee->effects : op->effects) |
+    // What is noted is of the body, which a thunk may stand before.
+    unsigned effects =
+        callee->effects | (op->callee->borrowing ? TN_EFFECT_RELEASE | TN_EFFECT_USE : 0);
+    return (op->callee->traits.trusted ? op->effects & effects : op->effects) |
            (callee->effects & TN_EFFECT_OBSERVE);
+}
+
+bool tn_check_manages_heap(const tn_checker *checker, const tn_op *op) {
+    const tn_callee *callee = callee_of(checker, op);
+    if (callee && op->callee->traits.trusted)
+        return callee->manages_heap;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (op->operands[i].access == TN_ACCESS_FREE)
+            return true;
+    return op->flags & (TN_OP_ON_HEAP | TN_OP_SIZED | TN_OP_CREATES) ||
+           (op->role && op->role->owned);
 }
 
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand) {
@@ -78,8 +93,11 @@ tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t opera
     tn_mode mode = op->operands[operand].mode;
     if (!callee || !op->callee->traits.trusted || operand >= callee->parameter_count)
         return mode;
-    bool is_settled = mode == TN_MODE_MAY_CONSUME && callee->modes[operand] < TN_MODE_ARGUMENT;
-    return mode == TN_MODE_ARGUMENT || is_settled ? callee->modes[operand] : mode;
+    tn_mode found = callee->modes[operand];
+    if (tn_is_borrowed(op->callee, operand))
+        found = op->callee->borrowing ? TN_MODE_CONSUME : TN_MODE_BORROW;
+    bool is_settled = mode == TN_MODE_MAY_CONSUME && found < TN_MODE_ARGUMENT;
+    return mode == TN_MODE_ARGUMENT || is_settled ? found : mode;
 }
 
 // What a path has done with the references to a parameter.
@@ -166,6 +184,8 @@ static tn_status update_callee(tn_checker *checker, tn_function *function, bool 
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
         effects |=
             tn_check_effects(checker, op) | (op->kind == TN_KIND_RELEASE ? TN_EFFECT_USE : 0);
+        *changed |= !callee->manages_heap && tn_check_manages_heap(checker, op);
+        callee->manages_heap |= tn_check_manages_heap(checker, op);
         for (uint32_t i = 0; i < op->operand_count; i++)
             effects |= op->operands[i].mode == TN_MODE_BORROW ? TN_EFFECT_USE : 0;
     }
@@ -188,8 +208,9 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
     enum { MAX_ROUNDS = 32 };
     TN_EACH (member, *group) {
         tn_callee *callee = &checker->callees[(*member)->index];
-        *callee = (tn_callee){true, 0, (*member)->root->regions->first->argument_count, NULL,
-                              callee->pointers};
+        *callee = (tn_callee){.is_known = true,
+                              .parameter_count = (*member)->root->regions->first->argument_count,
+                              .pointers = callee->pointers};
         TN_NEW(checker->keep, callee->modes, callee->parameter_count);
         memset(callee->modes, TN_MODE_BORROW, callee->parameter_count);
     }
@@ -204,6 +225,11 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
     }
     TN_EACH (member, *group)
         checker->callees[(*member)->index].is_known = !changed;
+    if (group->count > 1)
+        return TN_OK;
+    tn_arena_mark mark = tn_arena_save(checker->scratch);
+    TN_TRY(tn_check_find_owners(checker, group->items[0]));
+    tn_arena_rewind(checker->scratch, mark);
     return TN_OK;
 }
 

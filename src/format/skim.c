@@ -12,11 +12,15 @@ static tn_status add_callees(tn_function *function, tn_arena *arena, uint32_t *n
     const char *at = function->text.data, *end = tn_text_end(function->text);
     while ((at = memchr(at, '@', (size_t)(end - at)))) {
         tn_text name = function->module->format->read_symbol(at++, end);
-        const tn_function *callee = tn_map_get(function->symbols, name);
+        tn_function *callee = tn_map_get(function->symbols, name);
         const tn_role *role = tn_roles_find(&vocabulary_of(function->module)->functions, name);
         function->calls.topics |= role ? tn_role_topics(role) : 0;
-        if (!callee || callee->state == TN_BODY_NONE || name.data == function->name.data ||
-            named_by[callee->index] == function->index)
+        if (!callee || callee->state == TN_BODY_NONE || name.data == function->name.data)
+            continue;
+        const char *after = tn_text_end(name) + (*at == '"');
+        callee->calls.is_called = true;
+        callee->calls.is_called_directly |= after < end && *after == '(';
+        if (named_by[callee->index] == function->index)
             continue;
         named_by[callee->index] = function->index;
         TN_PUSH(arena, *arcs, (tn_arc){function->index, callee->index});

@@ -14,6 +14,18 @@ tn_status tn_op_build(tn_function *function, const char *text, tn_value *const *
     return tn_report(module->reporter, status, "<operation>", copy);
 }
 
+tn_status tn_op_spell(tn_function *function, tn_value *const *values, size_t count, tn_op **out,
+                      const char *format, ...) {
+    tn_text text;
+    tn_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    tn_status status = tn_arena_print_list(function->arena, &text, format, arguments);
+    va_end(arguments);
+    TN_TRY(status);
+    return function->module->format->read_op(function, text, values, count, &error, out);
+}
+
 tn_status tn_op_adopt(tn_op *op, tn_status status, tn_op **out) {
     if (status != TN_OK) {
         if (op)
@@ -174,7 +186,7 @@ tn_status tn_op_respell(tn_op *op, tn_span cut, const char *text) {
     size_t offset = cut.offset, size = cut.size, added = strlen(text);
     // The copy includes the text around the operation, and the byte before that, which tells
     // whether it starts a line.
-    bool displaced = op->flags & TN_OP_DISPLACED;
+    bool displaced = op->flags & TN_OP_DISPLACED || !op->block;
     uint32_t lead = displaced ? 0 : op->lead, trail = displaced ? 0 : op->trail;
     const char *start = op->text - lead;
     bool starts_line = displaced || start == op->function->module->text.data || start[-1] == '\n';

@@ -53,12 +53,17 @@ struct tn_format {
     // Makes a branch that passes the `count` values at `arguments` to `target`.
     tn_status (*make_branch)(tn_function *function, tn_block *target, tn_value *arguments,
                              uint32_t count, tn_op **out);
+    // See tn_can_count. `value` is not the operand of `like`.
+    bool (*can_count)(const tn_op *like, const tn_value *value);
+    // See tn_can_borrow. Optional.
+    bool (*can_borrow)(const tn_function *function, const tn_value *parameter);
     // Does the part of an edit that takes spelling. See tn_edit_apply.
     tn_status (*emit)(tn_function *function, tn_edit *edit);
 
-    // These five are optional. Without them no type is known, and no pass asks for a constant.
+    // These six are optional. Without them no type is known, and no pass asks for a constant.
     tn_type (*decode_type)(const tn_function *function, const tn_value *value);
     tn_layout (*decode_slot)(const tn_op *allocation);
+    tn_layout (*decode_store)(const tn_op *store);
     bool (*decode_offset)(const tn_op *view, uint32_t *bytes);
     bool (*decode_allocation)(const tn_op *allocation, tn_allocation *out);
     tn_status (*make_integer)(tn_function *function, tn_type_kind kind, int64_t number,

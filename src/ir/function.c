@@ -107,6 +107,13 @@ tn_status tn_function_verify(tn_function *function) {
     return tn_module_report(function->module, status);
 }
 
+void tn_function_reset(tn_function *function) {
+    function->changed = function->spelling.renamed = false;
+    function->state = TN_BODY_UNREAD;
+    function->traits.borrowed = function->borrowing ? 0 : function->traits.borrowed;
+    function->borrowing = NULL;
+}
+
 void tn_function_doubt(tn_function *function, const char *at, const char *reason) {
     if (!function->doubt) {
         function->doubt = reason;

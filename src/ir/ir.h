@@ -15,9 +15,11 @@ enum {
 };
 #define TN_MAX_INPUT ((size_t)INT32_MAX)
 
+typedef struct tn_borrowing tn_borrowing;
 typedef struct tn_edit_log tn_edit_log;
 typedef struct tn_escape_summary tn_escape_summary;
 typedef struct tn_format tn_format;
+typedef struct tn_late_release tn_late_release;
 typedef struct tn_models tn_models;
 typedef struct tn_role tn_role;
 
@@ -182,6 +184,7 @@ typedef struct tn_memo {
 // What a function's header and attributes say.
 typedef struct tn_function_traits {
     uint32_t result_parameter; // 1 + the one through which it returns its result, or 0.
+    uint32_t borrowed;         // A bit for each parameter of the body that `borrow` has made so.
     bool trusted;              // This body is the one that runs.
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
     bool is_leaf;         // A declaration that promises not to call back.
@@ -196,8 +199,12 @@ typedef struct tn_function_traits {
 typedef struct tn_function_calls {
     unsigned topics;         // Of the functions that its text names,
     unsigned callers_topics; // and of all that call it, directly or not.
-    bool calls_slots;        // A function that it calls has been given stack slots, or calls one.
-    bool may_be_nested;      // It is recursive, or may be inlined into a recursion or a coroutine.
+    bool is_called;          // Some body names it.
+    bool is_called_directly;
+    bool callers_retain; // So it is, by a function with a retain, or by one of which this holds.
+    bool calls_thunks;   // A function that it calls has had parameters borrowed.
+    bool calls_slots;    // A function that it calls has been given stack slots, or calls one.
+    bool may_be_nested;  // It is recursive, or may be inlined into a recursion or a coroutine.
 } tn_function_calls;
 
 // What the writer needs of a function.
@@ -224,6 +231,10 @@ struct tn_function {
     const tn_escape_summary *escapes;
     tn_function_calls calls;
 
+    // See borrowing.h. The first is set for the function with the IR, the second for its `body`.
+    tn_borrowing *borrowing;
+    const tn_late_release *releases;
+
     // Its body.
     uint8_t state;
     bool changed;
@@ -232,7 +243,8 @@ struct tn_function {
     const char *doubt_at; // and where.
     tn_memo *memo;        // May be set while it is read.
     tn_arena *arena, own_arena;
-    tn_op *root; // Spans `text`, and has the body as its region.
+    tn_arena *keep; // Outlives the IR. Set while passes run.
+    tn_op *root;    // Spans `text`, and has the body as its region.
     uint32_t op_count, value_count;
     uint32_t kinds;    // A bit for each kind of operation that a model has given it,
     uint32_t op_flags; // and the flags of all those.
@@ -288,6 +300,9 @@ tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scr
                            tn_error *error);
 tn_status tn_function_check(tn_function *function, tn_arena *scratch, tn_error *error);
 
+// Takes back all edits. The body must then be read anew.
+void tn_function_reset(tn_function *function);
+
 // Keeps the first reason given for leaving `function` alone.
 void tn_function_doubt(tn_function *function, const char *at, const char *reason);
 
@@ -311,6 +326,11 @@ static inline void tn_op_set_text(tn_op *op, tn_text text, tn_text line) {
     op->trail = (uint32_t)(tn_text_end(line) - tn_text_end(text));
 }
 void tn_block_append(tn_block *block, tn_op *op);
+
+// Reads a new operation, in which `%0`, `%1` and so on are the `values`.
+TN_PRINTF(5, 6)
+tn_status tn_op_spell(tn_function *function, tn_value *const *values, size_t count, tn_op **out,
+                      const char *format, ...);
 
 // Finishes what a format read for tn_op_build, which ended with `status`. `op` may be NULL.
 tn_status tn_op_adopt(tn_op *op, tn_status status, tn_op **out);

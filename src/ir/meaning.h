@@ -127,11 +127,21 @@ enum {
     TN_EDGE_FORWARDS = 8, // The successor's one argument is the same object as operand 0.
 };
 
+// A result that is a parameter, or a part of one. See analysis/returned.h.
+typedef struct tn_result_source {
+    uint32_t
+        word; // Of what is stored through the result parameter. TN_NONE for the call's own result.
+    uint32_t parameter;
+} tn_result_source;
+
 // What a call of a function does, as far as is known.
 typedef struct tn_summary {
     uint8_t effects;
+    bool manages_heap;        // It may allocate, or free other than by a release.
     uint32_t parameter_count; // Those that `modes` covers.
     uint8_t *modes;
+    uint32_t result_owner_count;
+    const tn_result_source *result_owners;
 } tn_summary;
 
 #endif

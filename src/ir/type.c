@@ -10,6 +10,11 @@ tn_layout tn_slot_layout(const tn_op *allocation) {
     return format->decode_slot ? format->decode_slot(allocation) : (tn_layout){0};
 }
 
+tn_layout tn_stored_layout(const tn_op *store) {
+    const tn_format *format = store->function->module->format;
+    return format->decode_store ? format->decode_store(store) : (tn_layout){0};
+}
+
 tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out) {
     return function->module->format->make_integer(function, TN_TYPE_BOOLEAN, truth, out);
 }

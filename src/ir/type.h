@@ -45,6 +45,9 @@ tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out)
 tn_status tn_constant_null(tn_function *function, tn_value **out);
 tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **out);
 
+// What a store of one value covers.
+tn_layout tn_stored_layout(const tn_op *store);
+
 // For a view: whether it points a known number of `bytes` beyond its source.
 bool tn_decode_offset(const tn_op *view, uint32_t *bytes);
 

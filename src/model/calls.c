@@ -1,4 +1,5 @@
 // Applies what the models say of calling conventions to a body that has just been read.
+#include "ir/borrowing.h"
 #include "ir/format.h"
 #include "model/model.h"
 
@@ -12,6 +13,14 @@ static tn_mode choice_at(const tn_role *role, uint32_t index) {
     return role->modes.items[TN_MIN(index, role->modes.count - 1)];
 }
 
+// A body keeps the convention of its thunk, but for the parameters that it marks as borrowed.
+static const tn_role *convention_of(const tn_function *function) {
+    tn_text name = function->name;
+    const char *suffix = function->traits.borrowed ? tn_text_find(name, TN_BORROWING_SUFFIX) : NULL;
+    return tn_roles_find(&vocabulary_of(function)->conventions,
+                         suffix ? tn_text_between(name.data, suffix) : name);
+}
+
 static void set_convention(tn_value *parameter, tn_mode mode) {
     parameter->flags |= TN_VALUE_OWN_CONVENTION | (mode == TN_MODE_BORROW ? TN_VALUE_HELD : 0);
     parameter->owned = mode == TN_MODE_CONSUME;
@@ -19,8 +28,7 @@ static void set_convention(tn_value *parameter, tn_mode mode) {
 
 // An entry that tells callers that an argument is consumed tells the body too.
 static void apply_to_parameters(const tn_function *function) {
-    const tn_role *convention =
-        tn_roles_find(&vocabulary_of(function)->conventions, function->name);
+    const tn_role *convention = convention_of(function);
     const tn_block *entry = function->root->regions->first;
     for (uint32_t i = 0; i < entry->argument_count; i++) {
         tn_mode mode = function->role ? choice_at(function->role, i) : TN_MODE_CAPTURE;
@@ -32,8 +40,7 @@ static void apply_to_parameters(const tn_function *function) {
 }
 
 static void apply_to_arguments(tn_op *call) {
-    const tn_role *convention =
-        tn_roles_find(&vocabulary_of(call->function)->conventions, call->callee->name);
+    const tn_role *convention = convention_of(call->callee);
     for (uint32_t i = 0; convention && i < call->operand_count; i++)
         call->operands[i].mode = (uint8_t)choice_at(convention, i);
 }
@@ -138,6 +145,7 @@ static void settle_result(tn_op *count) {
 void tn_apply_conventions(tn_function *function) {
     const tn_block *entry = function->root->regions->first;
     apply_to_parameters(function);
+    tn_mark_borrowed(function);
     if (function->traits.result_parameter)
         visit_uses(&entry->arguments[function->traits.result_parameter - 1], mark_result_store, 0);
     for (tn_op *op = function->root; (op = tn_walk_next(op));) {
@@ -146,6 +154,7 @@ void tn_apply_conventions(tn_function *function) {
         if (op->kind != TN_KIND_CALL || !op->callee)
             continue;
         apply_to_arguments(op);
+        tn_mark_lent(op);
         if (op->callee->traits.result_parameter)
             mark_results_of(op);
     }

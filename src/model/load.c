@@ -68,6 +68,7 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
         FINALIZERS,
         EXCEPTIONS,
         FAILURES,
+        FREEING,
         INLINING,
         OUTPUT,
         KEYS
@@ -78,6 +79,7 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
                                    {"finalizers", FINALIZERS},
                                    {"exceptions", EXCEPTIONS},
                                    {"failures", FAILURES, .version = 2},
+                                   {"freeing", FREEING, .version = 2},
                                    {"inlining", INLINING, .version = 2},
                                    {"failure-output", OUTPUT, .version = 1},
                                    {0}};
@@ -98,6 +100,7 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
     TN_TRY(read_assumption(l, field[FINALIZERS], "observable", "hidden", &c->finalizers_hidden));
     TN_TRY(read_assumption(l, field[EXCEPTIONS], "possible", "none", &c->never_unwinds));
     TN_TRY(read_assumption(l, field[FAILURES], "clean-up", "leak", &c->failures_leak));
+    TN_TRY(read_assumption(l, field[FREEING], "recursive", "iterative", &c->frees_iteratively));
     TN_TRY(read_assumption(l, field[INLINING], "early", "late", &c->inlines_late));
     return field[OUTPUT] ? tn_migrate_failure_output(l, field[OUTPUT]) : TN_OK;
 }

@@ -20,6 +20,7 @@ typedef struct tn_counting {
     bool finalizers_hidden; // The program cannot tell when an object dies, nor read its count.
     bool never_unwinds;     // No exception passes through a function that counts.
     bool failures_leak;     // A function that fails need not release what it holds.
+    bool frees_iteratively; // Freeing a long chain of objects takes no more stack than a short one.
     bool inlines_late;      // The plugin keeps its functions out of line until the passes have run.
     bool stores_results;    // A result that is stored through a parameter comes with a reference.
 } tn_counting;
@@ -174,7 +175,8 @@ enum {
     TN_TOPIC_STORAGE = 2,
     TN_TOPIC_FRAMES = 4,
     TN_TOPIC_BLOCKS = 8,
-    TN_TOPIC_ANYTHING = 16
+    TN_TOPIC_RETAINS = 16,
+    TN_TOPIC_ANYTHING = 32
 };
 unsigned tn_role_topics(const tn_role *role);
 

@@ -11,7 +11,9 @@ enum { READING, WRITING, FIRST_PASS };
 enum { MAX_PASSES = 64, MAX_JOBS = 256, BYTES_PER_JOB = 1 << 16, ALWAYS_READ = 1 << 20 };
 
 typedef struct pass_entry {
+    // One of these is set. The second is for all the functions that call each other at once.
     tn_status (*run)(tn_pass *pass);
+    tn_status (*run_on_group)(tn_pass *pass, const tn_functions *group, bool is_recursive);
     // Gives functions that call each other the summaries with which to start. Optional.
     tn_status (*summarise_cycle)(tn_pass *pass, const tn_functions *group);
     tn_description description;
@@ -40,7 +42,7 @@ static tn_status summarise_optimistically(tn_pass *pass, const tn_functions *gro
 }
 
 static const char default_passes[] =
-    "guaranteed,cleanup,refcount,dead-alloc,copies,temporaries,reuse,frame";
+    "guaranteed,cleanup,borrow,refcount,dead-alloc,copies,temporaries,reuse,frame";
 static const pass_entry passes[] = {
     {.description = {"guaranteed",
                      "erase scopes in which an object is promised to live, and their counts"},
@@ -54,6 +56,10 @@ static const pass_entry passes[] = {
      .topics = TN_TOPIC_COUNTS,
      .evidence = TN_ADDS_CLEANUP,
      .summarise_cycle = summarise_cycle},
+    {.description = {"borrow", "have callers release an owned parameter that is only read"},
+     .run_on_group = tn_run_borrow,
+     .topics = TN_TOPIC_COUNTS | TN_TOPIC_RETAINS,
+     .evidence = TN_BORROWS_PARAMETERS},
     {.description = {"refcount", "cancel, move and merge retains and releases"},
      .run = tn_run_refcount,
      .topics = TN_TOPIC_COUNTS,
@@ -128,7 +134,6 @@ typedef struct pipeline {
     bool is_serial;
     tn_graph calls;
     tn_schedule schedule;
-    bool *is_called; // By function.
     tn_error *error;
 } pipeline;
 
@@ -174,7 +179,6 @@ static tn_status choose_passes(pipeline *p, const char *list) {
 // ---- One component
 
 static tn_status run_pass(tn_pass *pass, const pass_entry *entry, tn_function *function) {
-    pass->name = entry->description.name;
     pass->function = function;
     if (function->doubt && !entry->runs_in_doubt) {
         tn_text message;
@@ -240,8 +244,11 @@ static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_funct
     uint64_t start = clock_of(p);
     if (is_recursive && p->needs_callees && entry->summarise_cycle)
         TN_TRY(entry->summarise_cycle(pass, group));
-    TN_EACH (member, *group)
-        TN_TRY(run_pass(pass, entry, *member));
+    pass->name = entry->description.name;
+    if (entry->run_on_group)
+        TN_TRY(entry->run_on_group(pass, group, is_recursive));
+    for (uint32_t i = 0; entry->run && i < group->count; i++)
+        TN_TRY(run_pass(pass, entry, group->items[i]));
     pass->times[FIRST_PASS + (entry - passes)] += clock_of(p) - start;
     TN_EACH (member, *group)
         if (p->options->prints && !(*member)->is_outline)
@@ -259,6 +266,7 @@ static tn_status read_group(worker *w, const tn_functions *group) {
         // The passes rely on sound IR, which a caller's own edits need not have left.
         if ((*member)->state == TN_BODY_READ && (*member)->changed)
             TN_TRY(tn_function_check(*member, &pass->scratch, &pass->error));
+        (*member)->keep = pass->keep;
         (*member)->memo = &w->memo;
         tn_status status = tn_function_read(*member, p->options->final ? &w->ir : NULL,
                                             &pass->scratch, &pass->error);
@@ -269,14 +277,36 @@ static tn_status read_group(worker *w, const tn_functions *group) {
     return TN_OK;
 }
 
+// What to go back to if the checker cannot prove a pass.
+typedef struct checkpoint {
+    tn_pass pass;
+    tn_function *functions; // With the text that each had, which an earlier run may have changed.
+} checkpoint;
+
+static tn_status save_group(tn_pass *pass, const tn_functions *group, checkpoint *out) {
+    TN_NEW(&pass->scratch, out->functions, group->count);
+    for (uint32_t i = 0; i < group->count && !group->items[i]->is_outline; i++) {
+        out->functions[i] = *group->items[i];
+        TN_TRY(
+            tn_render_joined(group->items[i], pass->keep, &pass->error, &out->functions[i].text));
+    }
+    out->pass = *pass;
+    return TN_OK;
+}
+
 // Takes back all that was done to the group, and all that was said of it.
-static tn_status undo_group(worker *w, const tn_functions *group, const tn_pass *earlier) {
+static tn_status undo_group(worker *w, const tn_functions *group, const checkpoint *earlier) {
     const tn_validator *validator = w->pipeline->validator;
-    memcpy(w->pass.counters, earlier->counters, sizeof earlier->counters);
-    w->pass.notes.count = earlier->notes.count;
-    TN_EACH (member, *group) {
-        (*member)->changed = (*member)->spelling.renamed = false;
-        (*member)->state = TN_BODY_UNREAD;
+    memcpy(w->pass.counters, earlier->pass.counters, sizeof earlier->pass.counters);
+    w->pass.notes.count = earlier->pass.notes.count;
+    for (uint32_t i = 0; i < group->count; i++) {
+        tn_function *function = group->items[i];
+        const tn_function *saved = &earlier->functions[i];
+        tn_function_reset(function);
+        function->text = saved->text;
+        function->changed = saved->changed;
+        function->traits = saved->traits;
+        function->borrowing = saved->borrowing;
     }
     TN_TRY(read_group(w, group));
     return validator->end(validator->user, &w->pass, group, NULL, TN_NO_EVIDENCE, &(tn_verdict){0});
@@ -284,11 +314,12 @@ static tn_status undo_group(worker *w, const tn_functions *group, const tn_pass 
 
 static tn_status run_group(worker *w, const tn_functions *group, bool is_recursive) {
     const pipeline *p = w->pipeline;
-    tn_pass *pass = &w->pass, earlier;
+    tn_pass *pass = &w->pass;
+    checkpoint earlier;
     tn_verdict verdict = TN_VERDICT_RIGHT;
-    if (p->validator)
-        earlier = *pass;
     TN_TRY(read_group(w, group));
+    if (p->validator)
+        TN_TRY(save_group(pass, group, &earlier));
     for (size_t i = 0; i < p->chosen_count && verdict == TN_VERDICT_RIGHT; i++) {
         tn_arena_mark mark = tn_arena_save(&pass->scratch);
         TN_TRY(run_on_group(w, p->chosen[i], group, is_recursive, &verdict));
@@ -297,7 +328,7 @@ static tn_status run_group(worker *w, const tn_functions *group, bool is_recursi
     pass->has_violation |= verdict == TN_VERDICT_WRONG;
     if (p->validator && verdict != TN_VERDICT_RIGHT)
         TN_TRY(undo_group(w, group, &earlier));
-    if (p->needs_callees && p->is_called[group->items[0]->index])
+    if (p->needs_callees && group->items[0]->calls.is_called)
         TN_TRY(tn_summarise(group, is_recursive, false, pass->keep, &pass->scratch));
     uint64_t start = clock_of(p);
     TN_EACH (member, *group) {
@@ -325,14 +356,15 @@ static tn_status run_component(void *own, uint32_t component) {
         TN_ROW (callee, p->calls, *member) {
             const tn_escape_summary *escapes = p->followed ? bodies[*callee]->escapes : NULL;
             is_recursive |= *callee == *member;
+            bodies[*member]->calls.calls_thunks |= p->needs_callees && bodies[*callee]->borrowing;
             bodies[*member]->calls.calls_slots |= escapes && escapes->stack_bytes;
         }
     }
     assert(group.count > 0);
-    bool is_needed = (p->needs_callees && p->is_called[group.items[0]->index]) ||
+    bool is_needed = (p->needs_callees && group.items[0]->calls.is_called) ||
                      group.items[0]->calls.callers_topics & p->followed;
     TN_EACH (member, group)
-        is_needed = is_needed || (*member)->calls.calls_slots ||
+        is_needed = is_needed || (*member)->calls.calls_slots || (*member)->calls.calls_thunks ||
                     (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
     return is_needed ? run_group(w, &group, is_recursive) : TN_OK;
 }
@@ -396,17 +428,33 @@ static void tell_callees(const pipeline *p) {
     }
 }
 
+// A function's text is only searched if the answer is news to one of its callees.
+static void find_retaining_callers(const pipeline *p) {
+    tn_function **bodies = p->module->bodies.items;
+    for (uint32_t component = p->schedule.components.count; component-- > 0;) {
+        TN_ROW (member, p->schedule.components, component) {
+            const tn_function *caller = bodies[*member];
+            bool is_news = false;
+            TN_ROW (callee, p->calls, *member)
+                is_news |= !bodies[*callee]->calls.callers_retain;
+            if (!is_news ||
+                !(caller->calls.callers_retain || tn_mentions(caller, TN_TOPIC_RETAINS)))
+                continue;
+            TN_ROW (callee, p->calls, *member)
+                bodies[*callee]->calls.callers_retain = bodies[*callee]->calls.is_called_directly;
+        }
+    }
+}
+
 static tn_status run(pipeline *p, tn_arena *arena) {
-    uint32_t count = p->module->bodies.count;
     TN_TRY(choose_passes(p, p->options->passes ? p->options->passes : default_passes));
     TN_TRY(tn_call_graph(p->module, arena, &p->calls));
-    TN_NEW(arena, p->is_called, count);
-    for (uint32_t i = 0; i < p->calls.first[count]; i++)
-        p->is_called[p->calls.targets[i]] = true;
     p->needs_callees = p->validator || (p->topics & TN_TOPIC_COUNTS && tn_may_count(p->module));
     TN_TRY(tn_schedule_make(&p->calls, p->needs_callees || p->followed, arena, &p->schedule));
     if (p->followed)
         tell_callees(p);
+    if (p->topics & TN_TOPIC_RETAINS && p->needs_callees)
+        find_retaining_callers(p);
     // Small input is read whole, so that any error in it is reported.
     if (p->module->text.size <= ALWAYS_READ || p->validator)
         p->topics = TN_TOPIC_ANYTHING;

@@ -79,14 +79,18 @@ void tn_arena_free(tn_arena *arena) {
 
 tn_status tn_arena_print_list(tn_arena *arena, tn_text *out, const char *format,
                               va_list arguments) {
+    char short_text[256];
     va_list again;
     va_copy(again, arguments);
-    int size = vsnprintf(NULL, 0, format, again);
+    int size = vsnprintf(short_text, sizeof short_text, format, again);
     va_end(again);
     char *text = size < 0 ? NULL : tn_arena_take(arena, (size_t)size + 1);
     if (!text)
         return TN_ERROR_MEMORY;
-    vsnprintf(text, (size_t)size + 1, format, arguments);
+    if ((size_t)size < sizeof short_text)
+        memcpy(text, short_text, (size_t)size + 1);
+    else
+        vsnprintf(text, (size_t)size + 1, format, arguments);
     *out = (tn_text){text, (size_t)size};
     return TN_OK;
 }
@@ -130,4 +134,15 @@ void *tn_vec_grow(tn_arena *arena, const void *items, uint32_t *capacity, size_t
         memcpy(grown, items, old * item_size);
     *capacity = wanted;
     return grown;
+}
+
+tn_status tn_push_printed(tn_arena *arena, tn_texts *texts, const char *format, ...) {
+    tn_text text;
+    va_list arguments;
+    va_start(arguments, format);
+    tn_status status = tn_arena_print_list(arena, &text, format, arguments);
+    va_end(arguments);
+    TN_TRY(status);
+    TN_PUSH(arena, *texts, text);
+    return TN_OK;
 }

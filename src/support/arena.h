@@ -117,4 +117,8 @@ void *tn_vec_grow(tn_arena *arena, const void *items, uint32_t *capacity, size_t
 typedef TN_VEC(uint32_t) tn_indices;
 typedef TN_VEC(tn_text) tn_texts;
 
+// Formats into the arena, and appends the text to `texts`.
+tn_status tn_push_printed(tn_arena *arena, tn_texts *texts, const char *format, ...)
+    TN_PRINTF(3, 4);
+
 #endif

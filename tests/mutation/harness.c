@@ -19,9 +19,8 @@ static tn_status begin(void *user, tn_pass *pass, const tn_functions *group, voi
 
 // The earlier readings stay in the function's arena.
 static tn_status read_anew(tn_pass *pass, tn_function *function) {
-    function->changed = function->spelling.renamed = false;
+    tn_function_reset(function);
     function->log = NULL;
-    function->state = TN_BODY_UNREAD;
     return tn_function_read(function, NULL, &pass->scratch, &pass->error);
 }
 

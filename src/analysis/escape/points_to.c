@@ -511,8 +511,8 @@ static bool is_understood(const tn_op *op) {
     if (!tn_decode_allocation(op, &allocation))
         return !op->results->owned && tn_op_allocates(op);
     const tn_function *destructor = allocation.destructor;
-    return !allocation.has_destructor ||
-           (destructor && destructor->traits.is_equivalent && destructor->escapes);
+    return !allocation.has_destructor || (destructor && destructor->traits.is_equivalent &&
+                                          destructor->escapes && !destructor->borrowing);
 }
 
 static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_stack) {

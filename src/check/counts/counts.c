@@ -1,5 +1,6 @@
 // Proves a rewrite of counts, region by region and runtime by runtime.
 #include "check/counts/proof.h"
+#include "ir/borrowing.h"
 
 enum { STEPS_PER_OP = 2048, STEPS_PER_POSITION = 16, FREE_STEPS = 1 << 22, MAX_SWEEPS = 64 };
 enum { ENTRIES_PER_POSITION = 32, FREE_ENTRIES = 1 << 20 };
@@ -110,7 +111,25 @@ static const tn_op *find_forbidden(const tn_pair *pair) {
     return found;
 }
 
+// A spare reference must be shown to go, even if no count differs.
+static tn_status add_spare_runtimes(tn_pair *pair) {
+    const tn_count_rewrite *rewrite = pair->function->rewrite;
+    for (uint32_t i = 0; pair->flow.region->owner == rewrite->before->root && i < TN_MAX_BORROWED;
+         i++) {
+        if (!(rewrite->spare >> i & 1))
+            continue;
+        const tn_counting *runtime = rewrite->before->borrowing->releases[i].role->counting;
+        bool is_new = true;
+        TN_EACH (known, pair->runtimes)
+            is_new &= *known != runtime;
+        if (is_new)
+            TN_PUSH(pair->arena, pair->runtimes, runtime);
+    }
+    return TN_OK;
+}
+
 static tn_status prove(tn_pair *pair) {
+    TN_TRY(add_spare_runtimes(pair));
     tn_checker *checker = pair->checker;
     const tn_op *forbidden = pair->runtimes.count ? find_forbidden(pair) : NULL;
     if (forbidden)

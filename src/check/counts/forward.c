@@ -36,6 +36,14 @@ static bool is_parameter(const walker *w, const tn_value *value) {
            flow->region->owner == flow->function->root;
 }
 
+static bool is_spare(const walker *w, const tn_value *value) {
+    uint32_t spare = w->p->pair->function->rewrite->spare;
+    if (!spare || !is_parameter(w, value))
+        return false;
+    ptrdiff_t number = value - value->block->arguments;
+    return number < 32 && spare >> number & 1;
+}
+
 // ---- What keeps an object alive
 
 // The references that the first version certainly holds under this name.
@@ -67,12 +75,11 @@ static bool is_source_alive(walker *w, uint32_t source, uint32_t derived, int de
 static bool are_owners_alive(walker *w, uint32_t object, uint32_t derived, int depth) {
     const tn_flow *flow = w->p->flow;
     const tn_flow_value *born = &flow->values.items[object];
-    const tn_op *maker = flow->ops[born->position];
     if (is_held(w, object))
         return true;
-    if (maker && maker->flags & TN_OP_PART)
-        return is_source_alive(w, w->p->pair->objects[tn_op_input(maker, 0)->index], derived,
-                               depth);
+    const tn_value *whole = tn_check_owner(w->p->checker, flow, flow->ops[born->position]);
+    if (whole)
+        return is_source_alive(w, w->p->pair->objects[whole->index], derived, depth);
     if (born->phi == TN_NONE)
         return false;
     TN_ROW (e, flow->in, flow->node_at[born->position]) {
@@ -272,6 +279,8 @@ static tn_status step_over_count(walker *w, const tn_aligned_op *aligned) {
     }
     if (after < 0 && is_counted && !w->p->counting->finalizers_hidden)
         TN_TRY(check_changed_counts(w, aligned->after, TN_EFFECT_RELEASE, object));
+    // It frees nothing if it gives up references of this name, to an object that the caller holds.
+    bool may_free = after < 0 && !(w->p->is_held[object] && references_left(w, object) >= -after);
     w->later = aligned->later;
     if (!is_counted)
         return TN_OK;
@@ -292,7 +301,7 @@ static tn_status step_over_count(walker *w, const tn_aligned_op *aligned) {
                            .has_escaped = entry.has_escaped,
                            .is_stored = entry.is_stored};
     TN_TRY(tn_state_set(w->p, &w->now, entry));
-    return after < 0 ? may_release(w, aligned->after, false) : TN_OK;
+    return may_free ? may_release(w, aligned->after, false) : TN_OK;
 }
 
 // `*is_unowned` is set if the operation uses the object without a reference of that name to rely
@@ -323,8 +332,9 @@ static tn_status define(walker *w, const tn_value *value, int32_t owned, const t
     uint32_t object = value->index;
     if (w->p->pair->objects[object] != object || !w->p->is_counted[object])
         return TN_OK;
-    if (tn_state_get(w->later, object).deficit)
-        TN_TRY(unbalanced(w, object, NULL, 0, at));
+    int32_t expected = is_spare(w, value);
+    if (tn_state_get(w->later, object).deficit != expected)
+        TN_TRY(unbalanced(w, object, NULL, expected, at));
     bool is_foreign = !owned && w->p->counting->transfers_known && !is_parameter(w, value);
     // What a coroutine uses after it has suspended is, from the start, no longer its own.
     for (const tn_use *use = value->uses; use && flow->suspends; use = use->next)
@@ -541,7 +551,7 @@ static void find_held(walker *w) {
     for (uint32_t v = 0; v < flow->values.count; v++) {
         const tn_op *maker = flow->ops[flow->values.items[v].position];
         p->is_held[v] = is_held(w, v) || flow->values.items[v].phi != TN_NONE ||
-                        (maker && maker->flags & TN_OP_PART);
+                        tn_check_owner(p->checker, flow, maker);
     }
     for (bool changed = true; changed && (p->budget -= flow->position_count) > 0;) {
         changed = false;
@@ -565,7 +575,7 @@ static tn_status enter(walker *w) {
         int32_t owned = tn_check_convention(w->p->counting, value) == TN_ARGUMENTS_OWNED
                             ? !is_lent
                             : value->owned;
-        TN_TRY(define(w, value, is_parameter(w, value) ? owned : 0, NULL));
+        TN_TRY(define(w, value, is_parameter(w, value) ? owned + is_spare(w, value) : 0, NULL));
     }
     return arrive(w, 0, &(bool){false});
 }

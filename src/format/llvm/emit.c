@@ -20,36 +20,51 @@ static tn_status read(tn_function *function, const char *text, tn_value *const v
 }
 
 // Reads a new instruction, in which `%0` and `%1` are the edit's values.
-TN_PRINTF(3, 4)
-static tn_status spell(tn_function *function, tn_edit *edit, const char *format, ...) {
-    tn_text text;
-    tn_error error;
-    va_list arguments;
-    va_start(arguments, format);
-    tn_status status = tn_arena_print_list(function->arena, &text, format, arguments);
-    va_end(arguments);
-    TN_TRY(status);
-    return tn_llvm_read_op(function, text, edit->values, TN_COUNT(edit->values), &error,
-                           &edit->made);
+#define SPELL(function, edit, ...)                                                                 \
+    tn_op_spell(function, (edit)->values, TN_COUNT((edit)->values), &(edit)->made, __VA_ARGS__)
+
+// The last token of the attribute or the attachment that starts at `token`, if that is one which
+// says something of a pointer.
+static tn_llvm_token end_of_fact(tn_llvm_token token, const char *end) {
+    tn_text next = tn_llvm_text(tn_llvm_lex(tn_llvm_end(token), end));
+    int more = tn_llvm_is(token, "align");
+    if (tn_text_starts(tn_llvm_text(token), "dereferenceable"))
+        more = 3;
+    else if (token.kind == ',' &&
+             (tn_text_is(next, "!noalias") || tn_text_is(next, "!alias.scope")))
+        more = 2;
+    else if (!more && !tn_llvm_is(token, "nonnull") && !tn_llvm_is(token, "noundef"))
+        return (tn_llvm_token){0};
+    for (; more > 0; more--)
+        token = tn_llvm_lex(tn_llvm_end(token), end);
+    // A node may be spelled in place.
+    for (bool is_open = tn_text_is(tn_llvm_text(token), "!");
+         is_open && token.kind > TN_LLVM_BROKEN; is_open = token.kind != '}')
+        token = tn_llvm_lex(tn_llvm_end(token), end);
+    return token;
 }
 
-// What held of the operand of the count that was copied need not hold of another value elsewhere.
-static tn_status drop_pointer_facts(tn_op *op) {
-    for (uint32_t at = op->name.offset;;) {
-        const char *end = op->text + op->size;
-        tn_llvm_token token = tn_llvm_lex(op->text + at, end), last = token;
+tn_status tn_llvm_drop_facts(tn_op *count) {
+    for (uint32_t at = count->name.offset;;) {
+        const char *end = count->text + count->size;
+        tn_llvm_token token = tn_llvm_lex(count->text + at, end), last = end_of_fact(token, end);
         if (token.kind <= TN_LLVM_BROKEN)
             return TN_OK;
-        bool has_size = tn_text_starts(tn_llvm_text(token), "dereferenceable");
-        for (int more = has_size ? 3 : tn_llvm_is(token, "align"); more > 0; more--)
-            last = tn_llvm_lex(tn_llvm_end(last), end);
-        uint32_t stop = (uint32_t)(tn_llvm_end(last) - op->text);
-        if (last.start != token.start || tn_llvm_is(token, "nonnull") ||
-            tn_llvm_is(token, "noundef"))
-            TN_TRY(tn_op_replace_text(op, at, stop - at, ""));
+        if (last.start)
+            TN_TRY(
+                tn_op_replace_text(count, at, (size_t)(tn_llvm_end(last) - count->text) - at, ""));
         else
-            at = stop;
+            at = (uint32_t)(tn_llvm_end(token) - count->text);
     }
+}
+
+tn_text tn_llvm_debug_location(const tn_op *op) {
+    const char *end = op->text + op->size;
+    for (tn_llvm_token token = tn_llvm_lex(op->text, end); token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), end))
+        if (tn_text_is(tn_llvm_text(token), "!dbg"))
+            return tn_text_between(token.start, tn_llvm_end(tn_llvm_lex(tn_llvm_end(token), end)));
+    return tn_text_of("");
 }
 
 // `noinline` and `alwaysinline` exclude each other.
@@ -115,10 +130,10 @@ static tn_status compute(tn_function *function, tn_edit *edit) {
         [TN_IS_SAME] = "icmp eq ptr",  [TN_AND] = "and i1",
         [TN_IS_ABOVE] = "icmp ugt i64"};
     if (edit->values[1])
-        return spell(function, edit, "%%r = %s %%0, %%1", instructions[edit->number]);
+        return SPELL(function, edit, "%%r = %s %%0, %%1", instructions[edit->number]);
     if (edit->number == TN_IS_SAME)
-        return spell(function, edit, "%%r = icmp eq ptr %%0, null");
-    return spell(function, edit, "%%r = %s %%0, %lld", instructions[edit->number],
+        return SPELL(function, edit, "%%r = icmp eq ptr %%0, null");
+    return SPELL(function, edit, "%%r = %s %%0, %lld", instructions[edit->number],
                  (long long)edit->constant);
 }
 
@@ -130,8 +145,8 @@ static tn_status mark_lifetime(tn_function *function, tn_edit *edit, unsigned nu
     const tn_llvm_signature *signature = declared ? declared->format_data : NULL;
     use_intrinsic(function, number);
     if (signature && signature->count == 1)
-        return spell(function, edit, "call void @%s(ptr %%0)", name);
-    return spell(function, edit, "call void @%s(i64 %u, ptr %%0)", name,
+        return SPELL(function, edit, "call void @%s(ptr %%0)", name);
+    return SPELL(function, edit, "call void @%s(i64 %u, ptr %%0)", name,
                  tn_slot_layout(edit->values[0]->op).size);
 }
 
@@ -140,16 +155,10 @@ static tn_status mark_lifetime(tn_function *function, tn_edit *edit, unsigned nu
 static tn_status destroy(tn_function *function, tn_edit *edit) {
     const tn_op *op = edit->op;
     tn_allocation allocation;
-    tn_text metadata = tn_text_of("");
+    tn_text metadata = tn_llvm_debug_location(op);
     tn_llvm_decode_allocation(op, &allocation);
     const tn_llvm_signature *signature = allocation.destructor->format_data;
-    const char *end = op->text + op->size;
-    for (tn_llvm_token token = tn_llvm_lex(op->text, end); token.kind > TN_LLVM_BROKEN;
-         token = tn_llvm_lex(tn_llvm_end(token), end))
-        if (tn_text_is(tn_llvm_text(token), "!dbg"))
-            metadata =
-                tn_text_between(token.start, tn_llvm_end(tn_llvm_lex(tn_llvm_end(token), end)));
-    return spell(function, edit, "call void %.*s(ptr %%0%s)%s%.*s",
+    return SPELL(function, edit, "call void %.*s(ptr %%0%s)%s%.*s",
                  TN_SHOW(tn_op_input(op, op->role->block.destructor_operand)->name),
                  signature->count == 1 ? "" : ", i64 %1, ptr null", metadata.size ? ", " : "",
                  TN_SHOW(metadata));
@@ -230,30 +239,33 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_BEGIN: return mark_lifetime(function, edit, LIFETIME_START);
     case TN_EDIT_END: return mark_lifetime(function, edit, LIFETIME_END);
-    case TN_EDIT_COUNT: return drop_pointer_facts(edit->made);
+    case TN_EDIT_COUNT: return tn_llvm_drop_facts(edit->made);
+    case TN_EDIT_BORROW: return tn_llvm_emit_borrow(function, edit);
+    case TN_EDIT_LEND: return tn_llvm_emit_lend(op);
+    case TN_EDIT_RELEASE: return tn_llvm_emit_release(function, edit);
     case TN_EDIT_SLOT:
-        return spell(function, edit, "%%r = alloca [%u x i8], align %u", layout.size, layout.align);
+        return SPELL(function, edit, "%%r = alloca [%u x i8], align %u", layout.size, layout.align);
     case TN_EDIT_OFFSET:
-        return spell(function, edit, "%%r = getelementptr inbounds i8, ptr %%0, i64 %u",
+        return SPELL(function, edit, "%%r = getelementptr inbounds i8, ptr %%0, i64 %u",
                      edit->number);
     case TN_EDIT_LOAD:
-        return spell(function, edit, "%%r = load %.*s, ptr %%0, align %u",
+        return SPELL(function, edit, "%%r = load %.*s, ptr %%0, align %u",
                      TN_SHOW(spelling_of(edit->type)), layout.align);
     case TN_EDIT_LOAD_COUNT:
-        return spell(function, edit, "%%r = load atomic i64, ptr %%0 acquire, align 8");
+        return SPELL(function, edit, "%%r = load atomic i64, ptr %%0 acquire, align 8");
     case TN_EDIT_STORE:
-        return spell(function, edit, "store %.*s %%0, ptr %%1, align %u",
+        return SPELL(function, edit, "store %.*s %%0, ptr %%1, align %u",
                      TN_SHOW(spelling_of(edit->type)), layout.align);
     case TN_EDIT_COPY_BYTES:
         use_intrinsic(function, MEMCPY);
-        return spell(function, edit, "call void @%s(ptr %%0, ptr %%1, i64 %%2, i1 false)",
+        return SPELL(function, edit, "call void @%s(ptr %%0, ptr %%1, i64 %%2, i1 false)",
                      intrinsics[MEMCPY].name);
     case TN_EDIT_DESTROY: return destroy(function, edit);
     case TN_EDIT_BARRIER:
-        return spell(function, edit,
+        return SPELL(function, edit,
                      "call void asm sideeffect \"\", \"X,~{memory}\"(ptr %%0) nounwind");
     case TN_EDIT_FREEZE:
-        return spell(function, edit,
+        return SPELL(function, edit,
                      "call void " TN_LLVM_FREEZE "(ptr elementtype([%u x i8]) nocapture %%0) "
                      "argmemonly writeonly nounwind willreturn",
                      tn_slot_layout(edit->values[0]->op).size);
@@ -289,7 +301,7 @@ tn_status tn_llvm_make_branch(tn_function *function, tn_block *target, tn_value 
     (void)arguments;
     (void)count;
     tn_edit edit = {.values = {&target->label}};
-    TN_TRY(spell(function, &edit, "br label %%0"));
+    TN_TRY(SPELL(function, &edit, "br label %%0"));
     *out = edit.made;
     return TN_OK;
 }

@@ -259,12 +259,16 @@ static bool is_vector_of_numbers(tn_text type) {
 }
 
 // The result of `extractvalue` keeps the aggregate's type until its own is asked for.
+tn_text tn_llvm_type_of(const tn_function *function, const tn_value *value) {
+    const tn_op *op = tn_value_op(value);
+    return op && op->kind == TN_KIND_EXTRACT
+               ? tn_llvm_field_type(function->module->format_data, value->type, op->field)
+               : value->type;
+}
+
 tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value) {
     measurer m = {function->module->format_data, MAX_TYPES};
-    const tn_op *op = tn_value_op(value);
-    tn_type type = {.spelling = value->type};
-    if (op && op->kind == TN_KIND_EXTRACT)
-        type.spelling = tn_llvm_field_type(m.module, value->type, op->field);
+    tn_type type = {.spelling = tn_llvm_type_of(function, value)};
     if (!type.spelling.size)
         return type;
     cursor c = cursor_at(type.spelling);
@@ -294,6 +298,13 @@ tn_layout tn_llvm_decode_slot(const tn_op *op) {
 }
 
 // LLVM gives a constant offset this form: `getelementptr i8, ptr %base, i64 16`.
+tn_layout tn_llvm_decode_store(const tn_op *op) {
+    measurer m = {op->function->module->format_data, MAX_TYPES};
+    cursor c = cursor_at(tn_text_between(tn_text_end(tn_op_name(op)), op->text + op->size));
+    measure found = op->callee ? (measure){0} : measure_type(&m, &c, 0);
+    return (tn_layout){found.size, found.align};
+}
+
 bool tn_llvm_decode_offset(const tn_op *op, uint32_t *bytes) {
     if (op->operand_count != 2 || !tn_text_is(tn_op_name(op), "getelementptr") ||
         tn_op_input(op, 1)->kind != TN_VALUE_CONSTANT)

@@ -49,6 +49,11 @@ static bool can_split(const tn_op *op, size_t successor) {
     return true;
 }
 
+static bool can_count(const tn_op *like, const tn_value *value) {
+    tn_text type = tn_llvm_type_of(like->function, value);
+    return type.size && tn_text_equal(type, tn_llvm_type_of(like->function, tn_op_input(like, 0)));
+}
+
 // ---- Writing
 
 static tn_status renumber(tn_function *function, tn_value *values, uint32_t count, uint32_t *next) {
@@ -111,9 +116,12 @@ const tn_format tn_llvm_format = {
     .takes_blocks = takes_blocks,
     .make_block = tn_llvm_make_block,
     .make_branch = tn_llvm_make_branch,
+    .can_count = can_count,
+    .can_borrow = tn_llvm_can_borrow,
     .emit = tn_llvm_emit,
     .decode_type = tn_llvm_decode_type,
     .decode_slot = tn_llvm_decode_slot,
+    .decode_store = tn_llvm_decode_store,
     .decode_offset = tn_llvm_decode_offset,
     .decode_allocation = tn_llvm_decode_allocation,
     .make_integer = tn_llvm_make_integer,

@@ -1,5 +1,6 @@
 // What an instruction does: by the models, and for a call also by its attributes.
 #include "format/llvm/parser.h"
+#include "ir/borrowing.h"
 #include "support/scan.h"
 
 static bool is_pointer(tn_text type) {
@@ -188,7 +189,7 @@ static bool read_freeze(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *
 
 static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     static const tn_llvm_signature unknown = {0};
-    op->callee = d->callee.size ? tn_map_get(&p->module->functions, d->callee) : NULL;
+    op->callee = d->callee.size ? tn_find_callee(p->function, d->callee) : NULL;
     const tn_llvm_signature *signature = op->callee ? op->callee->format_data : &unknown;
     unsigned promises = d->promises | signature->promises;
     if (promises & TN_LLVM_RETURNS_TWICE)
@@ -263,7 +264,7 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
                !d->has_long_field && op->operand_count == 1U + (kind == TN_KIND_INSERT)) {
         op->kind = kind;
         op->field = d->field;
-        // See tn_llvm_decode_type.
+        // See tn_llvm_type_of.
         op->results->type = d->types[0];
     } else if (d->opcode->syntax == TN_LLVM_BINARY && d->equality.size && op->operand_count == 2) {
         op->kind = tn_text_is(d->equality, "eq") ? TN_KIND_EQUAL : TN_KIND_UNEQUAL;

@@ -1,5 +1,6 @@
 // Reads what stands outside the functions' bodies. Metadata, which is most of it, is only skimmed.
 #include "format/llvm/parser.h"
+#include "ir/borrowing.h"
 #include "support/scan.h"
 
 typedef struct reader {
@@ -186,6 +187,8 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_TRY(tn_llvm_parse_header(p, &name, &signature->promises));
     TN_NEW(&r->module->arena, signature->parameters, p->operands.count);
     TN_EACH (parameter, p->operands) {
+        if (parameter->promises & TN_LLVM_BORROWED && signature->count < TN_MAX_BORROWED)
+            function->traits.borrowed |= 1U << signature->count;
         signature->parameters[signature->count++] = parameter->promises;
         if (is_result_parameter(p, parameter->spelling))
             function->traits.result_parameter = signature->count;
@@ -308,6 +311,7 @@ static void find_block_addresses(reader *r) {
         tn_llvm_token tokens[5] = {tn_llvm_lex(at++, end)};
         for (size_t i = 1; i < TN_COUNT(tokens); i++)
             tokens[i] = tn_llvm_lex(tn_llvm_end(tokens[i - 1]), end);
+        r->data->has_block_addresses |= tokens[2].kind == TN_LLVM_GLOBAL;
         if (tokens[2].kind != TN_LLVM_GLOBAL || tokens[4].kind != TN_LLVM_LOCAL ||
             tn_text_number(tn_llvm_name(tokens[4])) == TN_NONE)
             continue;

@@ -26,6 +26,8 @@ enum {
     TN_LLVM_LIMITS_CAPTURE = 1 << 16, // Any form of `captures`.
     TN_LLVM_ALWAYS_INLINE = 1 << 17,
     TN_LLVM_NO_CALLBACK = 1 << 18,
+    TN_LLVM_BORROWED = 1 << 19,
+    TN_LLVM_OWN_PROLOGUE = 1 << 20,
     TN_LLVM_KEEPS_HEAP = 1 << 24,
 };
 
@@ -90,7 +92,7 @@ typedef struct tn_llvm_module {
     bool has_nodes;
     tn_llvm_layout layout;
     bool relies_on_identity; // See tn_llvm_relies_on_identity.
-    bool has_small_stack;
+    bool has_small_stack, has_block_addresses;
     bool has_interposition; // A function that other libraries can see may be replaced.
 } tn_llvm_module;
 
@@ -215,6 +217,20 @@ tn_status tn_llvm_make_branch(tn_function *function, tn_block *target, tn_value 
 // Adds to the module's text the declarations that edits need.
 tn_status tn_llvm_declare_intrinsics(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 
+// What held of the operand of the count that was copied need not hold of another value elsewhere.
+tn_status tn_llvm_drop_facts(tn_op *count);
+// `!dbg` and its node, or nothing.
+tn_text tn_llvm_debug_location(const tn_op *op);
+
+// ---- borrowing.c
+
+#define TN_LLVM_BORROWED_ATTRIBUTE "\"tenure-borrowed\""
+
+bool tn_llvm_can_borrow(const tn_function *function, const tn_value *parameter);
+tn_status tn_llvm_emit_borrow(tn_function *function, const tn_edit *edit);
+tn_status tn_llvm_emit_lend(tn_op *call);
+tn_status tn_llvm_emit_release(tn_function *function, tn_edit *edit);
+
 // ---- allocation.c
 
 bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out);
@@ -228,8 +244,11 @@ bool tn_llvm_relies_on_identity(tn_text module);
 // ---- layout.c, source.c
 
 void tn_llvm_read_layout(tn_text text, tn_llvm_layout *out);
+// Empty if it is not known.
+tn_text tn_llvm_type_of(const tn_function *function, const tn_value *value);
 tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value);
 tn_layout tn_llvm_decode_slot(const tn_op *op);
+tn_layout tn_llvm_decode_store(const tn_op *op);
 bool tn_llvm_decode_offset(const tn_op *op, uint32_t *bytes);
 // Empty if `type` has no such field.
 tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_field field);

@@ -152,13 +152,13 @@ tn_status tn_mlir_emit_slot(tn_function *function, tn_edit *edit) {
     tn_layout layout = edit->type.layout;
     tn_text type = read_type(edit->op, &allocation);
     if (is_fortran(edit->op))
-        return tn_mlir_spell(function, NULL, 0, &edit->made, "%%r = fir.alloca !fir.array<%uxi128>",
-                             layout.size / 16);
+        return tn_op_spell(function, NULL, 0, &edit->made, "%%r = fir.alloca !fir.array<%uxi128>",
+                           layout.size / 16);
     if (allocation.extent_count)
         TN_TRY(tn_arena_print(function->arena, &type, "memref<%uxi8>", layout.size));
-    return tn_mlir_spell(function, NULL, 0, &edit->made,
-                         "%%r = memref.alloca() {alignment = %u : i64} : %.*s", layout.align,
-                         TN_SHOW(type));
+    return tn_op_spell(function, NULL, 0, &edit->made,
+                       "%%r = memref.alloca() {alignment = %u : i64} : %.*s", layout.align,
+                       TN_SHOW(type));
 }
 
 tn_status tn_mlir_emit_view(tn_function *function, tn_edit *edit) {
@@ -168,18 +168,18 @@ tn_status tn_mlir_emit_view(tn_function *function, tn_edit *edit) {
     tn_text type = read_type(edit->op, &allocation);
     tn_value *values[2 + TN_MAX_EXTENTS] = {edit->values[0]};
     if (is_fortran(edit->op))
-        return tn_mlir_spell(
+        return tn_op_spell(
             function, values, 1, &edit->made,
             "%%r = fir.convert %%0 : (!fir.ref<!fir.array<%uxi128>>) -> !fir.heap<%.*s>", size / 16,
             TN_SHOW(type));
     if (!allocation.extent_count)
-        return tn_mlir_spell(function, values, 1, &edit->made,
-                             "%%r = memref.cast %%0 : %.*s to %.*s", TN_SHOW(type), TN_SHOW(type));
+        return tn_op_spell(function, values, 1, &edit->made, "%%r = memref.cast %%0 : %.*s to %.*s",
+                           TN_SHOW(type), TN_SHOW(type));
     TN_TRY(tn_mlir_make_index(edit->place, 0, &values[1]));
     memcpy((void *)&values[2], (void *)allocation.extents, sizeof allocation.extents);
-    return tn_mlir_spell(function, values, 2 + allocation.extent_count, &edit->made,
-                         "%%r = memref.view %%0[%%1][%.*s] : memref<%uxi8> to %.*s",
-                         (int)allocation.extent_count * 4 - 2, extents, size, TN_SHOW(type));
+    return tn_op_spell(function, values, 2 + allocation.extent_count, &edit->made,
+                       "%%r = memref.view %%0[%%1][%.*s] : memref<%uxi8> to %.*s",
+                       (int)allocation.extent_count * 4 - 2, extents, size, TN_SHOW(type));
 }
 
 // Appends `text` to that of `op`, and then a region of one empty block.
@@ -207,8 +207,8 @@ static tn_status add_arms(tn_op *choice, tn_value *value, tn_text type) {
                               indent.data, arm ? "} else" : "", newline));
         TN_TRY(add_region(choice, text.data, link));
         starts[arm] = choice->size;
-        TN_TRY(tn_mlir_spell(function, &value, 1, &yield, "%s%s%.*s", name,
-                             type.size ? " %0 : " : "", TN_SHOW(type)));
+        TN_TRY(tn_op_spell(function, &value, 1, &yield, "%s%s%.*s", name, type.size ? " %0 : " : "",
+                           TN_SHOW(type)));
         yield->origin = choice->origin;
         TN_TRY(tn_op_move(yield, (*link)->first, NULL));
     }
@@ -228,9 +228,9 @@ tn_status tn_mlir_emit_guard(tn_function *function, tn_edit *edit) {
     tn_text type = op->result_count ? read_type(op, &(tn_allocation){0}) : tn_text_of("");
     if (type.size && is_fortran(op))
         TN_TRY(tn_arena_print(function->arena, &type, "!fir.heap<%.*s>", TN_SHOW(type)));
-    TN_TRY(type.size ? tn_mlir_spell(function, edit->values, 1, &choice, "%%r = %s %%0 -> (%.*s)",
-                                     name, TN_SHOW(type))
-                     : tn_mlir_spell(function, edit->values, 1, &choice, "%s %%0", name));
+    TN_TRY(type.size ? tn_op_spell(function, edit->values, 1, &choice, "%%r = %s %%0 -> (%.*s)",
+                                   name, TN_SHOW(type))
+                     : tn_op_spell(function, edit->values, 1, &choice, "%s %%0", name));
     choice->origin = tn_op_position(op);
     TN_TRY(add_arms(choice, edit->values[1], type));
     tn_op *otherwise = choice->regions->next->first->last;

@@ -66,22 +66,10 @@ tn_status tn_mlir_make_branch(tn_function *function, tn_block *target, tn_value 
     return tn_mlir_read_op(function, text, values, count + 1, &error, out);
 }
 
-tn_status tn_mlir_spell(tn_function *function, tn_value *const *values, size_t count, tn_op **out,
-                        const char *format, ...) {
-    tn_text text;
-    tn_error error;
-    va_list arguments;
-    va_start(arguments, format);
-    tn_status status = tn_arena_print_list(function->arena, &text, format, arguments);
-    va_end(arguments);
-    TN_TRY(status);
-    return tn_mlir_read_op(function, text, values, count, &error, out);
-}
-
 tn_status tn_mlir_make_index(tn_place place, int64_t number, tn_value **out) {
     tn_op *op;
-    TN_TRY(tn_mlir_spell(place.before->function, NULL, 0, &op, "%%r = arith.constant %lld : index",
-                         (long long)number));
+    TN_TRY(tn_op_spell(place.before->function, NULL, 0, &op, "%%r = arith.constant %lld : index",
+                       (long long)number));
     op->origin = tn_op_position(place.before);
     *out = op->results;
     return tn_op_move(op, place.block, place.before);
@@ -95,8 +83,8 @@ static tn_status compute(tn_function *function, tn_edit *edit) {
     assert(names[edit->number]);
     if (!values[1])
         TN_TRY(tn_mlir_make_index(edit->place, edit->constant, &values[1]));
-    return tn_mlir_spell(function, values, 2, &edit->made, "%%r = arith.%s %%0, %%1 : %s",
-                         names[edit->number], edit->number == TN_AND ? "i1" : "index");
+    return tn_op_spell(function, values, 2, &edit->made, "%%r = arith.%s %%0, %%1 : %s",
+                       names[edit->number], edit->number == TN_AND ? "i1" : "index");
 }
 
 // Adds to the attributes before the call's type, unless they already speak of inlining.
@@ -128,6 +116,9 @@ tn_status tn_mlir_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_GUARD: return tn_mlir_emit_guard(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_PREFER_CALL: return keep_call(edit->op);
+    case TN_EDIT_BORROW: return tn_mlir_emit_borrow(function, edit);
+    case TN_EDIT_LEND: return tn_mlir_emit_lend(edit->op);
+    case TN_EDIT_RELEASE: return tn_mlir_emit_release(function, edit);
     case TN_EDIT_COUNT: return TN_OK;
     case TN_EDIT_DROP_OPERAND:
         return edit->op->operands[edit->number].access == TN_ACCESS_PRIVATE

@@ -1,5 +1,6 @@
 // Reads from an operation's tokens what its role needs: an amount, a callee, types.
 #include "format/mlir/parser.h"
+#include "ir/borrowing.h"
 
 static bool is_key(tn_mlir_token token, tn_text key) {
     return (token.kind == TN_MLIR_WORD || token.kind == TN_MLIR_STRING) &&
@@ -100,7 +101,7 @@ static bool read_call(const tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens)
     if (symbol && symbol->kind == TN_MLIR_SYMBOL && symbol + 1 < tokens.end &&
         symbol[1].kind != ':') {
         tn_text name = tn_mlir_symbol_name(*symbol);
-        op->callee = p->aliases ? NULL : tn_map_get(p->function->symbols, name);
+        op->callee = p->aliases ? NULL : tn_find_callee(p->function, name);
         described = tn_roles_find(&p->vocabulary->functions, name);
     }
     if (described && !described->amount.size && !op->label_count &&
@@ -114,6 +115,7 @@ static bool read_call(const tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens)
                     op->operand_count - untyped) ||
         at == tokens.end || at++->kind != TN_MLIR_ARROW || at == tokens.end)
         return false;
+    tn_mark_lent(op);
     return read_types(p, &at, tokens.end, at->kind == '(', NULL, op->results, op->result_count);
 }
 
@@ -215,6 +217,7 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
     function->text = tn_op_text(op);
     function->symbols = &(*table)->functions;
     function->traits.trusted = has_body && !has_linkage(tokens);
+    function->traits.borrowed = tn_mlir_find_borrowed(tokens, generic);
     op->kind = TN_KIND_FUNCTION;
     op->callee = function;
 

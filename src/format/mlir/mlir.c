@@ -1,6 +1,7 @@
 // MLIR as a format: its outline, its function bodies, and the rules that output must keep.
 #include "format/formats.h"
 #include "format/mlir/parser.h"
+#include "ir/borrowing.h"
 #include "support/scan.h"
 
 static tn_status read_chunk(tn_module *module, tn_text text, tn_arena *scratch, tn_error *error) {
@@ -62,6 +63,7 @@ static tn_status read_body(tn_function *function, tn_arena *scratch, tn_error *e
         return TN_MLIR_FAIL(&p, function->text.data, "expected the function's body");
     if (body->next)
         tn_function_doubt(function, function->text.data, "it has more than one region");
+    tn_mark_borrowed(function);
     return TN_OK;
 }
 
@@ -89,6 +91,12 @@ static bool takes_blocks(const tn_region *region) {
 static bool can_split(const tn_op *op, size_t successor) {
     (void)successor;
     return op->kind == TN_KIND_BRANCH;
+}
+
+// Few values have a type that is known. But only a cast gives an object another.
+static bool can_count(const tn_op *like, const tn_value *value) {
+    return !(like->function->op_flags & TN_OP_FORWARDS) ||
+           (value->type.size && tn_text_equal(value->type, tn_op_input(like, 0)->type));
 }
 
 // A name that is used above its definition goes to the next definition of that name, even one in a
@@ -151,6 +159,8 @@ const tn_format tn_mlir_format = {
     .takes_blocks = takes_blocks,
     .make_block = tn_mlir_make_block,
     .make_branch = tn_mlir_make_branch,
+    .can_count = can_count,
+    .can_borrow = tn_mlir_can_borrow,
     .emit = tn_mlir_emit,
     .decode_allocation = tn_mlir_decode_allocation,
     .coroutines = &tn_mlir_async,

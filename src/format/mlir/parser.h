@@ -99,10 +99,6 @@ tn_status tn_mlir_make_branch(tn_function *function, tn_block *target, tn_value 
 tn_status tn_mlir_emit(tn_function *function, tn_edit *edit);
 extern const tn_coroutine_rules tn_mlir_async;
 
-// Reads a new operation, in which `%0`, `%1` and so on are the `values`.
-TN_PRINTF(5, 6)
-tn_status tn_mlir_spell(tn_function *function, tn_value *const *values, size_t count, tn_op **out,
-                        const char *format, ...);
 // Puts a constant of type `index` at `place`.
 tn_status tn_mlir_make_index(tn_place place, int64_t number, tn_value **out);
 
@@ -112,6 +108,15 @@ bool tn_mlir_decode_allocation(const tn_op *op, tn_allocation *out);
 tn_status tn_mlir_emit_slot(tn_function *function, tn_edit *edit);
 tn_status tn_mlir_emit_view(tn_function *function, tn_edit *edit);
 tn_status tn_mlir_emit_guard(tn_function *function, tn_edit *edit);
+
+// ---- borrowing.c
+
+// A bit for each parameter that a function's header marks as borrowed.
+uint32_t tn_mlir_find_borrowed(tn_mlir_tokens tokens, bool is_generic);
+bool tn_mlir_can_borrow(const tn_function *function, const tn_value *parameter);
+tn_status tn_mlir_emit_borrow(tn_function *function, const tn_edit *edit);
+tn_status tn_mlir_emit_lend(tn_op *call);
+tn_status tn_mlir_emit_release(tn_function *function, tn_edit *edit);
 
 // ---- parser.c
 

@@ -19,10 +19,36 @@ static bool takes_blocks(const tn_region *region) {
     return false;
 }
 
+static bool is_swifts_own(const tn_op *count) {
+    tn_text name = tn_op_name(count);
+    return tn_text_is(name, "strong_retain") || tn_text_is(name, "strong_release") ||
+           tn_text_is(name, "retain_value") || tn_text_is(name, "release_value");
+}
+
+static bool has_type_of_operand(const tn_op *count, const tn_value *value) {
+    return tn_text_equal(value->type, tn_op_input(count, 0)->type);
+}
+
+static bool can_count(const tn_op *like, const tn_value *value) {
+    return value->type.size && (is_swifts_own(like) || has_type_of_operand(like, value));
+}
+
+// `strong_retain` takes only a reference, and `retain_value` any value.
+static tn_status spell_count(const tn_edit *edit) {
+    tn_op *made = edit->made;
+    const char *name = made->kind == TN_KIND_RETAIN ? "retain_value" : "release_value";
+    uint32_t offset = made->name.offset;
+    if (has_type_of_operand(edit->op, edit->values[0]) || !is_swifts_own(made))
+        return TN_OK;
+    TN_TRY(tn_op_respell(made, made->name, name));
+    made->name = (tn_span){offset, (uint32_t)strlen(name)};
+    return TN_OK;
+}
+
 static tn_status emit(tn_function *function, tn_edit *edit) {
     (void)function;
     switch (edit->kind) {
-    case TN_EDIT_COUNT: return TN_OK;
+    case TN_EDIT_COUNT: return spell_count(edit);
     case TN_EDIT_DROP_OPERAND: return tn_op_remove(edit->op);
     default: return TN_ERROR_REFUSED;
     }
@@ -180,6 +206,7 @@ const tn_format tn_sil_format = {
     .comparer = &tn_sil_comparer,
     .can_split = can_split,
     .takes_blocks = takes_blocks,
+    .can_count = can_count,
     .emit = emit,
     .find_source = find_source,
     .finish = finish,

@@ -17,6 +17,7 @@
 //
 // What it costs. The live ranges of the refcount pass, and a bounded walk from each edge to a
 // failure. The number of releases is bounded by a multiple of the function's size.
+#include "analysis/returned.h"
 #include "pass/refcount/plan.h"
 
 enum { MAX_WALK = 64, RELEASES_PER_POSITION = 4 };
@@ -99,21 +100,6 @@ static tn_status place_debt(cleaner *c, debt owed, bool *is_lost) {
 
 // ---- Which references are certain
 
-// The call whose result `load` is. It stands before it, or ends the one block that leads there.
-static const tn_op *call_of(const tn_flow *flow, const tn_op *load) {
-    for (uint32_t node = flow->node_at[load->index], position = load->index; position > 0;
-         position--) {
-        if (flow->ops[position] && flow->ops[position]->kind == TN_KIND_CALL &&
-            flow->ops[position]->effects)
-            return flow->ops[position];
-        if (flow->ops[position])
-            continue;
-        node = flow->edges.items[flow->in.targets[flow->in.first[node]]].from;
-        position = flow->nodes.items[node].end;
-    }
-    return NULL;
-}
-
 // Whether the branch that ends the call's block is the only one to depend on its status, apart from
 // those on paths that fail anyway, and leads to a failure. Its other edges then have the result.
 static bool is_status_settled(const tn_plan *plan, const tn_op *call) {
@@ -141,7 +127,7 @@ static bool has_known_source(const tn_plan *plan, const tn_root *root) {
     const tn_flow *flow = &plan->flow;
     const tn_flow_value *defined = &flow->values.items[root->value];
     if (tn_is_callee_result(plan, defined->value)) {
-        const tn_op *call = call_of(flow, defined->value->op);
+        const tn_op *call = tn_call_of_result(defined->value->op);
         return call && is_status_settled(plan, call);
     }
     if (!plan->points.items[root->first_point].is_phi)
@@ -177,7 +163,7 @@ static const char *find_doubt(const tn_plan *plan, const tn_web *web) {
 static bool is_own_failure(const tn_plan *plan, const tn_step *step) {
     const tn_flow *flow = &plan->flow;
     const tn_value *value = flow->values.items[plan->roots.items[step->root].value].value;
-    const tn_op *call = tn_is_callee_result(plan, value) ? call_of(flow, value->op) : NULL;
+    const tn_op *call = tn_is_callee_result(plan, value) ? tn_call_of_result(value->op) : NULL;
     return call && flow->node_at[call->block->last->index] == flow->edges.items[step->edge].from;
 }
 
@@ -205,7 +191,7 @@ static tn_status find_debts(cleaner *c, const tn_web *web) {
         debt owed = {&plan->roots.items[step->root], step->edge, TN_NONE,
                      TN_MIN(from->acquired, from->to_release)};
         if (!step->enters_failure || step->is_null || step->to != web->first_point ||
-            !owed.references || !owed.root->release || is_own_failure(plan, step))
+            !owed.references || !owed.root->takes_release || is_own_failure(plan, step))
             continue;
         const char *doubt = web_doubt       ? web_doubt
                             : from->escape  ? "may have been stored"
@@ -238,7 +224,7 @@ static tn_status release_debts(const cleaner *c) {
             place = places[owed->edge];
         }
         for (int32_t i = 0; i < owed->references; i++) {
-            TN_TRY(tn_build_count(place, owed->root->release,
+            TN_TRY(tn_build_count(place, plan->webs.items[owed->root->web].release,
                                   plan->flow.values.items[owed->root->value].value, &release));
             plan->pass->counters[TN_RELEASES_INSERTED]++;
             TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, release->origin, NULL,

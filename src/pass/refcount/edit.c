@@ -6,7 +6,8 @@
 static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
     const tn_root *root = &plan->roots.items[step->root];
     const tn_edge *edge = &plan->flow.edges.items[step->edge];
-    tn_op *like = step->delta > 0 ? root->retain : root->release, *op;
+    const tn_web *web = &plan->webs.items[root->web];
+    tn_op *like = step->delta > 0 ? web->retain : web->release, *op;
     if (!place->block)
         TN_TRY(tn_flow_place(&plan->flow, edge, place));
     for (int32_t left = abs(step->delta); left > 0; left -= (int32_t)op->amount) {

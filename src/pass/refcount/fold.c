@@ -8,10 +8,10 @@
 
 // Whether the operation of `step` has an amount, which can be set to this one.
 static bool can_count(const tn_plan *plan, const tn_step *step, int32_t amount) {
-    const tn_root *root = &plan->roots.items[step->root];
+    const tn_web *web = &plan->webs.items[plan->roots.items[step->root].web];
     const tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->position]
-                      : step->delta > 0           ? root->retain
-                                                  : root->release;
+                      : step->delta > 0           ? web->retain
+                                                  : web->release;
     return op->flags & TN_OP_HAS_AMOUNT && abs(amount) <= TN_MAX_AMOUNT;
 }
 

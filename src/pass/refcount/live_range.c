@@ -252,6 +252,8 @@ static tn_status add_live_range(builder *b) {
     b->phi_input = b->phi_inputs_of.targets + b->phi_inputs_of.first[b->index];
     b->end_phi_input = b->phi_input + tn_row_size(&b->phi_inputs_of, b->index);
 
+    root->takes_retain = b->web->retain && tn_can_count(b->web->retain, value->value);
+    root->takes_release = b->web->release && tn_can_count(b->web->release, value->value);
     b->to_nodes.count = 0;
     root->first_point = plan->points.count;
     root->first_step = plan->steps.count;
@@ -280,40 +282,6 @@ static bool has_all_inputs(const tn_flow *flow, const tn_flow_value *value) {
         if (flow->edges.items[*e].transfers[value->phi].from == TN_NONE)
             return false;
     return true;
-}
-
-// A new count operation is spelled like one that names a value of the same type.
-static void find_patterns(tn_plan *plan, tn_web *web) {
-    tn_op *shared[2] = {NULL, NULL};
-    bool has_casts = false;
-    for (uint32_t r = web->first_root; r < web->end_root; r++) {
-        tn_root *root = &plan->roots.items[r];
-        const tn_flow_value *value = value_of(plan, root);
-        TN_ROW (e, plan->events_of, r) {
-            const tn_event *event = &plan->events[*e];
-            tn_op *op = plan->flow.ops[event->position];
-            if (event->kind != TN_STEP_COUNT || op->amount != 1 || op->label_count ||
-                plan->identity.is_cast[tn_op_input(op, 0)->index])
-                continue;
-            tn_op **own = event->delta > 0 ? &root->retain : &root->release;
-            *own = *own ? *own : op;
-            shared[event->delta < 0] = *own;
-        }
-        if (value->phi == TN_NONE)
-            continue;
-        TN_ROW (e, plan->flow.in, plan->flow.node_at[value->position]) {
-            const tn_edge *edge = &plan->flow.edges.items[*e];
-            uint32_t from = edge->transfers[value->phi].from;
-            has_casts |= from != TN_NONE && plan->identity.is_cast[from];
-            has_casts |=
-                edge->branch && edge->branch->labels[edge->successor].mode & TN_EDGE_FORWARDS;
-        }
-    }
-    for (uint32_t r = web->first_root; r < web->end_root && !has_casts; r++) {
-        tn_root *root = &plan->roots.items[r];
-        root->retain = root->retain ? root->retain : shared[0];
-        root->release = root->release ? root->release : shared[1];
-    }
 }
 
 // Sets the web's flags. Erasing a precise release beside an imprecise one would let the object die
@@ -347,6 +315,12 @@ static void examine_events(tn_plan *plan, tn_web *web) {
             event->kind = TN_STEP_CONSUME;
             tn_mark(plan, event->position, TN_MARK_MAY_RELEASE | TN_MARK_USE | TN_MARK_SIDE_EFFECT);
         }
+    }
+    for (const uint32_t *e = first; e < end; e++) {
+        tn_op *op = plan->flow.ops[plan->events[*e].position];
+        tn_op **kind = op->kind == TN_KIND_RETAIN ? &web->retain : &web->release;
+        if (plan->events[*e].kind == TN_STEP_COUNT && !*kind && op->amount == 1 && !op->label_count)
+            *kind = op;
     }
     web->is_precise = (has_precise && !has_imprecise) || plan->policy.deaths_are_visible;
 }
@@ -390,7 +364,6 @@ static tn_status add_web(builder *b) {
     for (uint32_t r = web->first_root; r < web->end_root; r++)
         plan->points.items[plan->roots.items[r].first_point].is_phi =
             has_all_inputs(&plan->flow, value_of(plan, &plan->roots.items[r]));
-    find_patterns(plan, web);
     return TN_OK;
 }
 

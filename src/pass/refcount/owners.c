@@ -1,6 +1,6 @@
 // Finds where a root has an owner: something other than its own references that keeps its object
 // alive. That is the caller, or the values that a phi chooses among, or the object that it is an
-// immutable part of.
+// immutable part of, also by way of a callee.
 //
 //     %x = select %c, %a, %b
 //     retain %x
@@ -8,6 +8,7 @@
 //     release %x
 //     release %a
 //     release %b
+#include "analysis/returned.h"
 #include "pass/refcount/plan.h"
 
 enum { MAX_OWNERS = 4, MAX_VISITS = 24, MAX_QUERIES = 12 };
@@ -37,8 +38,9 @@ static tn_status find_sources(finder *f) {
         uint32_t before = arcs.count;
         if (plan->identity.root[v] != v)
             continue;
-        if (op && op->flags & TN_OP_PART)
-            TN_PUSH(plan->arena, arcs, (tn_arc){v, plan->identity.root[tn_op_input(op, 0)->index]});
+        const tn_value *owner = op && value->phi == TN_NONE ? tn_result_owner(op) : NULL;
+        if (owner)
+            TN_PUSH(plan->arena, arcs, (tn_arc){v, plan->identity.root[owner->index]});
         if (value->phi == TN_NONE)
             continue;
         TN_ROW (e, flow->in, flow->node_at[value->position]) {

@@ -55,8 +55,7 @@ tn_status tn_find_references(tn_plan *plan) {
     return tn_count_references(plan);
 }
 
-static tn_status make_plan(tn_plan *plan) {
-    TN_TRY(tn_find_references(plan));
+tn_status tn_choose_deficits(tn_plan *plan) {
     TN_TRY(tn_find_owners(plan));
     TN_TRY(tn_find_memory(plan));
     TN_TRY(tn_solve_round(plan, TN_ROUND_NESTED));
@@ -104,7 +103,7 @@ static tn_status start_plan(tn_pass *pass, task work, tn_plan *plan) {
     TN_TRY(tn_flow_build(pass->function, work.region, plan->arena, &plan->flow));
     // Nothing says which operations, or how many blocks, an unknown region may hold.
     plan->flow.is_rigid |= work.region->owner != pass->function->root;
-    return plan->flow.doubt ? TN_OK : make_plan(plan);
+    return TN_OK;
 }
 
 tn_status tn_run_refcount(tn_pass *pass) {
@@ -124,6 +123,8 @@ tn_status tn_run_refcount(tn_pass *pass) {
                 pass, TN_REMARK_MISSED, tn_op_position(plan.flow.doubt), NULL,
                 "counts kept: this operation does not fit the control flow of its region"));
         } else {
+            TN_TRY(tn_find_references(&plan));
+            TN_TRY(tn_choose_deficits(&plan));
             if (pass->options->remarks & TN_REMARK_MISSED)
                 TN_TRY(tn_explain_kept(&plan));
             TN_TRY(tn_carry_out(&plan));
@@ -133,28 +134,45 @@ tn_status tn_run_refcount(tn_pass *pass) {
     return TN_OK;
 }
 
-tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out) {
+tn_status tn_start_only_plan(tn_pass *pass, tn_plan *plan, bool *exists) {
     tn_region *body = pass->function->root->regions;
     tasks all = {0};
-    tn_plan plan;
     TN_TRY(find_tasks(&pass->scratch, body, body, &(tasks){0}, &all));
-    *out = all.count > 0;
-    if (all.count != 1 || all.items[0].region != body)
-        return TN_OK;
-    TN_TRY(start_plan(pass, all.items[0], &plan));
-    if (plan.flow.doubt)
-        return TN_OK;
-    int64_t left = 0;
-    for (const tn_op *op = pass->function->root; op; op = tn_walk_next(op))
-        left += op->kind == TN_KIND_RELEASE;
-    TN_EACH (op, plan.on_null)
+    *exists = all.count == 1 && all.items[0].region == body;
+    if (*exists)
+        TN_TRY(start_plan(pass, all.items[0], plan));
+    *exists = *exists && !plan->flow.doubt;
+    return TN_OK;
+}
+
+static int64_t count_releases(const tn_function *function) {
+    int64_t count = 0;
+    for (const tn_op *op = function->root; op; op = tn_walk_next(op))
+        count += op->kind == TN_KIND_RELEASE;
+    return count;
+}
+
+bool tn_plan_leaves_release(const tn_plan *plan) {
+    int64_t left = count_releases(plan->flow.function);
+    TN_EACH (op, plan->on_null)
         left -= (*op)->kind == TN_KIND_RELEASE;
-    TN_EACH (step, plan.steps) {
-        if (step->kind == TN_STEP_COUNT && plan.flow.ops[step->position]->kind == TN_KIND_RELEASE)
+    TN_EACH (step, plan->steps) {
+        if (step->kind == TN_STEP_COUNT && plan->flow.ops[step->position]->kind == TN_KIND_RELEASE)
             left -= step->delta == 0;
         else if (step->kind == TN_STEP_EDGE)
             left += step->delta < 0;
     }
-    *out = left > 0;
+    return left > 0;
+}
+
+tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out) {
+    tn_plan plan;
+    bool has_plan;
+    TN_TRY(tn_start_only_plan(pass, &plan, &has_plan));
+    if (has_plan) {
+        TN_TRY(tn_find_references(&plan));
+        TN_TRY(tn_choose_deficits(&plan));
+    }
+    *out = has_plan ? tn_plan_leaves_release(&plan) : count_releases(pass->function) > 0;
     return TN_OK;
 }

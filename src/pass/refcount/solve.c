@@ -51,9 +51,9 @@ static void set_range(const tn_plan *plan, const tn_web *web, tn_step *step) {
     bool may_insert = step->is_placeable && plan->may_insert && !may_lack_retain;
     if (hoists) {
         step->min_growth = 0;
-        step->max_growth = may_insert && root->release ? TN_MANY : delta;
+        step->max_growth = may_insert && root->takes_release ? TN_MANY : delta;
     } else {
-        step->min_growth = may_insert && root->retain ? -TN_MANY : -droppable(plan, step);
+        step->min_growth = may_insert && root->takes_retain ? -TN_MANY : -droppable(plan, step);
         step->max_growth = step->is_null && web->grows_on_null ? TN_MANY : delta;
     }
 }
@@ -105,11 +105,16 @@ static int32_t point_limit(const tn_plan *plan, const tn_point *point) {
     return plan->round == TN_ROUND_HOIST ? tn_certain_references(plan, point) : TN_MANY;
 }
 
-// Only a phi can be defined with a deficit, and only by retains that sink into it.
-static int32_t definition_limit(const tn_plan *plan, const tn_point *point) {
-    if (!point->is_phi || plan->round == TN_ROUND_HOIST)
+// A phi is defined with the deficit of the retains that sink into it, and a parameter may lack its
+// spare reference.
+static int32_t definition_limit(const tn_plan *plan, const tn_root *root) {
+    const tn_point *point = &plan->points.items[root->first_point];
+    if (plan->round == TN_ROUND_HOIST)
         return 0;
-    return plan->round == TN_ROUND_SINK ? point->to_release : TN_MANY;
+    if (point->is_phi)
+        return plan->round == TN_ROUND_SINK ? point->to_release : TN_MANY;
+    bool is_spare = tn_is_spare(plan, plan->flow.values.items[root->value].value);
+    return is_spare && plan->is_held[root->value] ? point->acquired : 0;
 }
 
 // Whether the object must be alive at `step`, which is no segment.
@@ -129,10 +134,9 @@ static void set_limits(tn_plan *plan, const tn_web *web) {
         point->deficit = 0;
         point->max_deficit = point_limit(plan, point);
     }
-    for (uint32_t r = web->first_root; r < web->end_root; r++) {
-        tn_point *defined = &points[plan->roots.items[r].first_point];
-        limit_deficit(defined, definition_limit(plan, defined));
-    }
+    for (uint32_t r = web->first_root; r < web->end_root; r++)
+        limit_deficit(&points[plan->roots.items[r].first_point],
+                      definition_limit(plan, &plan->roots.items[r]));
     for (uint32_t s = web->first_step; s < web->end_step; s++) {
         tn_step *step = &plan->steps.items[s];
         tn_point *from = &points[step->from];
@@ -252,11 +256,11 @@ static tn_status solve(tn_plan *plan, tn_web *web) {
 }
 
 // An inserted operation must stand for an erased one on every path. An operation that counts by
-// several can give a deficit without any being erased.
+// several can give a deficit without any being erased, and so can a spare reference.
 static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
     enum { INSERTED_PER_ERASED = 8 };
     web->grows_on_null = false;
-    plan->may_insert = !web->has_amounts && !web->has_mixed_counts;
+    plan->may_insert = !web->has_amounts && !web->has_mixed_counts && !web->has_spare;
     TN_TRY(solve(plan, web));
     tally edits = count_edits(plan, web);
     if (!plan->may_insert || edits.inserted <= INSERTED_PER_ERASED * edits.erased)
@@ -296,7 +300,7 @@ static void apply(tn_plan *plan, const tn_web *web) {
 }
 
 static bool has_both_counts(const tn_plan *plan, const tn_web *web) {
-    bool retains = false, releases = false;
+    bool retains = web->has_spare, releases = false;
     for (uint32_t s = web->first_step; s < web->end_step && !(retains && releases); s++) {
         const tn_step *step = &plan->steps.items[s];
         retains |= step->delta > 0;
@@ -305,11 +309,17 @@ static bool has_both_counts(const tn_plan *plan, const tn_web *web) {
     return retains && releases;
 }
 
+// A release of one of its own references frees nothing while the caller holds the object.
+static bool may_free(const tn_plan *plan, const tn_step *release) {
+    return !plan->is_held[plan->roots.items[release->root].value] ||
+           tn_certain_references(plan, &plan->points.items[release->from]) < -release->delta;
+}
+
 // Gives TN_MARK_MAY_RELEASE to the releases that the plan keeps, or to all. Says if any was new.
 static bool mark_kept_releases(tn_plan *plan, bool all) {
     bool any = false;
     TN_EACH (step, plan->steps) {
-        if (step->kind != TN_STEP_COUNT || step->delta >= 0 ||
+        if (step->kind != TN_STEP_COUNT || step->delta >= 0 || !may_free(plan, step) ||
             plan->marks[plan->flow.position_count + step->position] & TN_MARK_MAY_RELEASE)
             continue;
         if (all || !web_of(plan, step)->is_active || planned_delta(plan, step) < 0) {

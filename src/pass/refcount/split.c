@@ -199,9 +199,10 @@ static tn_status halve_at(splitter *s, const tn_root *root, const uint8_t *state
 static tn_status halve_pair(splitter *s, const tn_root *root) {
     const tn_plan *plan = s->plan;
     const tn_flow *flow = &plan->flow;
+    const tn_op *retain = plan->webs.items[root->web].retain;
     uint8_t *states;
     if (s->halvings.count == MAX_PHIS || plan->is_held[root->value] || is_phi(plan, root) ||
-        !root->retain || !is_in_loop(flow, root->retain->index) || !is_only_counted(plan, root))
+        !root->takes_retain || !is_in_loop(flow, retain->index) || !is_only_counted(plan, root))
         return TN_OK;
     TN_NEW(plan->arena, states, root->end_point - root->first_point);
     if (!find_risks(plan, root, states))
