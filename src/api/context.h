@@ -8,4 +8,8 @@ struct tn_context {
     tn_reporter reporter;
 };
 
+static inline tn_context *tn_context_of(const tn_module *module) {
+    return (tn_context *)((char *)module->reporter - offsetof(tn_context, reporter));
+}
+
 #endif

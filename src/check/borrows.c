@@ -261,8 +261,8 @@ static bool may_fail(const tn_function *function) {
     return op;
 }
 
-static tn_status check_parameters(const tn_rewrite *r, uint32_t borrowed) {
-    tn_function *function = r->function;
+tn_status tn_check_late_releases(tn_checker *checker, tn_function *function, uint32_t borrowed) {
+    const tn_rewrite *r = &(tn_rewrite){checker, checker->scratch, function};
     prover p = {r};
     TN_TRY(tn_check_build_flow(r->checker, function, false, &p.flow));
     if (!tn_is_undisputed(r))
@@ -312,5 +312,7 @@ tn_status tn_check_borrows(tn_rewrite *r, const tn_replay *replay, tn_edit_log *
     r->spare = r->function->traits.borrowed & ~before;
     if (r->function->traits.borrowed != replay->source->function->traits.borrowed)
         return tn_refuse(r, r->function->root, "the log does not account for a change here");
-    return r->spare && tn_is_undisputed(r) ? check_parameters(r, r->spare) : TN_OK;
+    return r->spare && tn_is_undisputed(r)
+               ? tn_check_late_releases(r->checker, r->function, r->spare)
+               : TN_OK;
 }

@@ -106,8 +106,13 @@ typedef struct tn_count_rewrite {
 // Proves that the versions differ only in counts, and that the second adds no fault.
 tn_status tn_check_counts(tn_checker *checker, const tn_count_rewrite *rewrite);
 
-// The same for two modules. The checker's callees are those of `after`.
-tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after);
+// The same for two modules. The checker's callees are those of `after`. `spare` is by function.
+tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after,
+                           const tn_indices *spare);
+
+// Proves that nothing notices if the callers release the parameters in the mask `borrowed`, which
+// the function still does itself.
+tn_status tn_check_late_releases(tn_checker *checker, tn_function *function, uint32_t borrowed);
 
 // Finds what is certainly wrong with the lifetimes in one function.
 tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function);

@@ -70,7 +70,7 @@ void show_help(void) {
           "  -o FILE                 write to FILE, which a failed run leaves as it was\n"
           "  --format=FORMAT         mlir, llvm or sil (default: by suffix or first lines)\n"
           "  --passes=A,B            default: "
-          "guaranteed,cleanup,refcount,dead-alloc,copies,temporaries,reuse,frame\n"
+          "guaranteed,cleanup,borrow,refcount,dead-alloc,copies,temporaries,reuse,frame\n"
           "  --model=FILE            also read this YAML model of a runtime; may be repeated\n"
           "  -j N                    use N threads (default: one for each processor)\n"
           "  --check                 prove each rewrite; write nothing if one is wrong\n"

@@ -220,7 +220,10 @@ static tn_status add_regions(aligner *a, const tn_op *before, const tn_op *after
         else if (first->first && a->is_renamed && !tn_kind_is_structured(before->kind))
             TN_PUSH(function->arena, function->regions, (tn_region_pair){first, second});
     }
-    a->mismatch = first || second ? after : a->mismatch;
+    // A custom form leaves out an empty `else`.
+    const tn_region *rest = first ? first : second;
+    if (rest && (rest->first || rest->next || before->kind != TN_KIND_CHOICE))
+        a->mismatch = after;
     return TN_OK;
 }
 

@@ -1,6 +1,5 @@
 // Proves a rewrite of counts, region by region and runtime by runtime.
 #include "check/counts/proof.h"
-#include "ir/borrowing.h"
 
 enum { STEPS_PER_OP = 2048, STEPS_PER_POSITION = 16, FREE_STEPS = 1 << 22, MAX_SWEEPS = 64 };
 enum { ENTRIES_PER_POSITION = 32, FREE_ENTRIES = 1 << 20 };
@@ -114,11 +113,11 @@ static const tn_op *find_forbidden(const tn_pair *pair) {
 // A spare reference must be shown to go, even if no count differs.
 static tn_status add_spare_runtimes(tn_pair *pair) {
     const tn_count_rewrite *rewrite = pair->function->rewrite;
-    for (uint32_t i = 0; pair->flow.region->owner == rewrite->before->root && i < TN_MAX_BORROWED;
-         i++) {
-        if (!(rewrite->spare >> i & 1))
+    for (uint32_t i = 0; rewrite->spare && i < pair->flow.position_count; i++) {
+        const tn_op *op = pair->flow.ops[i];
+        if (!op || op->kind != TN_KIND_RELEASE)
             continue;
-        const tn_counting *runtime = rewrite->before->borrowing->releases[i].role->counting;
+        const tn_counting *runtime = op->role->counting;
         bool is_new = true;
         TN_EACH (known, pair->runtimes)
             is_new &= *known != runtime;

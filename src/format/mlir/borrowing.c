@@ -3,8 +3,6 @@
 #include "ir/borrowing.h"
 #include "format/mlir/parser.h"
 
-static const char attribute[] = "tenure.borrowed";
-
 uint32_t tn_mlir_find_borrowed(tn_mlir_tokens tokens, bool is_generic) {
     uint32_t found = 0, count = 0;
     for (const tn_mlir_token *token = tokens.first + 1; token < tokens.end; token++) {
@@ -13,7 +11,8 @@ uint32_t tn_mlir_find_borrowed(tn_mlir_tokens tokens, bool is_generic) {
             count = 0;
         count +=
             is_generic ? token->kind == '{' && token->depth == 2 : token->kind == TN_MLIR_VALUE;
-        if (token->kind == TN_MLIR_DOTTED && tn_text_is(tn_mlir_text(*token), attribute) && count &&
+        if (token->kind == TN_MLIR_DOTTED &&
+            tn_text_is(tn_mlir_text(*token), TN_MLIR_BORROWED_ATTRIBUTE) && count &&
             count <= TN_MAX_BORROWED)
             found |= 1U << (count - 1);
     }
@@ -188,16 +187,14 @@ tn_status tn_mlir_emit_borrow(tn_function *function, const tn_edit *edit) {
     const tn_value *parameter = edit->values[0];
     uint32_t number = (uint32_t)(parameter - parameter->block->arguments);
     tn_op *root = function->root;
-    tn_text mark;
     header parts;
     if (function->traits.borrowed == 1U << number)
         TN_TRY(rename_body(root));
     // Its type is still that of the text that was read, and as far from its name.
     const char *end = root->text + root->size, *name = root->text + parameter->site.offset;
     tn_mlir_token colon = tn_mlir_lex(name + parameter->site.size, end);
-    TN_TRY(tn_arena_print(function->arena, &mark, " {%s}", attribute));
-    TN_TRY(
-        insert(root, tn_mlir_lex(tn_mlir_end(colon), end).start + parameter->type.size, mark.data));
+    TN_TRY(insert(root, tn_mlir_lex(tn_mlir_end(colon), end).start + parameter->type.size,
+                  " {" TN_MLIR_BORROWED_ATTRIBUTE "}"));
     TN_TRY(note_release(edit->op, &function->borrowing->releases[number]));
     read_first_header(function, &parts);
     return spell_thunk(function, &parts);

@@ -3,6 +3,7 @@
 #include "format/formats.h"
 #include "format/mlir/forms.h"
 #include "format/mlir/lexer.h"
+#include "format/mlir/parser.h"
 #include "format/words.h"
 
 static tn_text read_word(const char *at, const char *end) {
@@ -70,6 +71,28 @@ static tn_status add_block_types(tn_arena *arena, const tn_op *op, tn_texts *wor
     return TN_OK;
 }
 
+// Takes out `{tenure.borrowed}`, and a list `arg_attrs` with nothing else in it.
+static void drop_borrowed_marks(tn_texts *words) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < words->count; i++) {
+        const tn_text *at = &words->items[i], *end = words->items + words->count, *stop = at + 3;
+        if (end - at > 2 && tn_text_is(at[0], "{") &&
+            tn_text_is(at[1], TN_MLIR_BORROWED_ATTRIBUTE) && tn_text_is(at[2], "}")) {
+            i += 2;
+            continue;
+        }
+        while (tn_text_is(*at, "arg_attrs") && stop < end &&
+               (tn_text_is(*stop, "{") || tn_text_is(*stop, "}") || tn_text_is(*stop, ",") ||
+                tn_text_is(*stop, TN_MLIR_BORROWED_ATTRIBUTE)))
+            stop++;
+        if (tn_text_is(*at, "arg_attrs") && stop + 1 < end && tn_text_is(*stop, "]"))
+            i += (uint32_t)(stop + 1 - at);
+        else
+            words->items[kept++] = *at;
+    }
+    words->count = kept;
+}
+
 static tn_status same_op(tn_comparison *c, const tn_op *first, const tn_op *second, bool *out) {
     const tn_op *ops[2] = {first, second};
     bool is_one_form = !((first->flags ^ second->flags) & TN_OP_GENERIC);
@@ -87,6 +110,9 @@ static tn_status same_op(tn_comparison *c, const tn_op *first, const tn_op *seco
             TN_TRY(add_block_types(c->arena, op, words));
         else
             drop_argument_names(words);
+        if (!is_one_form && op == op->function->root &&
+            first->function->traits.borrowed == second->function->traits.borrowed)
+            drop_borrowed_marks(words);
     }
     int generic = first->flags & TN_OP_GENERIC ? 0 : 1;
     *out = tn_text_equal(full_name(first), full_name(second)) &&

@@ -14,8 +14,11 @@ typedef struct tn_objection {
 
 // ---- lend.c
 
-// Makes each call of a thunk in the function a call of its body, with the thunk's releases after
-// it. With `explains` it counts them, and makes remarks.
+// Whether `op` calls a thunk, and releases can follow it.
+bool tn_can_lend(const tn_op *op);
+// Makes it a call of the body, with the thunk's releases after it.
+tn_status tn_lend(tn_op *call);
+// Does so throughout the function. With `explains` it counts them, and makes remarks.
 tn_status tn_lend_arguments(tn_pass *pass, tn_function *function, bool explains);
 
 // ---- late_release.c

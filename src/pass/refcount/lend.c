@@ -7,21 +7,21 @@
 #include "analysis/escape/points_to.h"
 #include "pass/refcount/borrow.h"
 
-static bool calls_thunk(const tn_op *op) {
+// Nothing says what an unknown region may hold.
+bool tn_can_lend(const tn_op *op) {
     return op->kind == TN_KIND_CALL && op->callee && op->callee->borrowing &&
-           op->operand_count == op->callee->borrowing->parameter_count;
+           op->operand_count == op->callee->borrowing->parameter_count && op->next &&
+           !(op->flags & TN_OP_MUST_TAIL) && !op->function->rigid &&
+           tn_flow_region(op->block) == op->function->root->regions;
 }
 
-// Nothing says what an unknown region may hold. `flow` is only built for a coroutine.
-static bool can_release_after(const tn_flow *flow, const tn_op *call) {
-    if (!call->next || call->flags & TN_OP_MUST_TAIL ||
-        tn_flow_region(call->block) != call->function->root->regions)
-        return false;
-    return !flow->region || (!flow->doubt && !flow->is_rigid && tn_flow_has(flow, call) &&
-                             !flow->nodes.items[flow->node_at[call->index]].is_off_resume);
+// `flow` is only built for a coroutine.
+static bool may_run_elsewhere(const tn_flow *flow, const tn_op *call) {
+    return flow->region && (flow->doubt || flow->is_rigid || !tn_flow_has(flow, call) ||
+                            flow->nodes.items[flow->node_at[call->index]].is_off_resume);
 }
 
-static tn_status lend(tn_op *call) {
+tn_status tn_lend(tn_op *call) {
     const tn_borrowing *borrowing = call->callee->borrowing;
     tn_op *next = call->next, *release;
     TN_TRY(tn_edit_lend(call));
@@ -42,15 +42,15 @@ static tn_status lend(tn_op *call) {
 tn_status tn_lend_arguments(tn_pass *pass, tn_function *function, bool explains) {
     tn_ops calls = {0};
     tn_flow flow = {0};
-    if (function->doubt || function->rigid || function->traits.is_unoptimised)
+    if (function->doubt || function->traits.is_unoptimised)
         return TN_OK;
     if (function->kinds & 1U << TN_KIND_SUSPEND)
         TN_TRY(tn_flow_build(function, function->root->regions, &pass->scratch, &flow));
     for (tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (calls_thunk(op) && can_release_after(&flow, op))
+        if (tn_can_lend(op) && !may_run_elsewhere(&flow, op))
             TN_PUSH(&pass->scratch, calls, op);
     TN_EACH (call, calls) {
-        TN_TRY(lend(*call));
+        TN_TRY(tn_lend(*call));
         if (!explains)
             continue;
         pass->counters[TN_RELEASES_INSERTED] +=
