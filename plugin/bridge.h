@@ -15,7 +15,8 @@ extern "C" {
 // What a call of some function gives the passes to work on.
 typedef struct tn_interest {
     bool counts, allocates;
-    bool inlines_late; // Its model asks for that.
+    bool inlines_late;  // Its model asks for that.
+    bool has_positions; // A model tells its parameters apart by their order.
 } tn_interest;
 
 tn_interest tn_interest_in(tn_context *context, tn_text callee);

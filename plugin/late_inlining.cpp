@@ -21,11 +21,13 @@ void let_go(Function &function) {
     function.removeFnAttr(Attribute::NoInline);
     if (function.hasFnAttribute(was_always_inline))
         function.addFnAttr(Attribute::AlwaysInline);
-    if (function.hasFnAttribute(is_pinned))
-        removeFromUsedLists(*function.getParent(),
-                            [&](Constant *used) { return used == &function; });
-    for (const char *name : {is_held, was_always_inline, is_pinned})
+    for (const char *name : {is_held, was_always_inline})
         function.removeFnAttr(name);
+}
+
+void unpin(Function &function) {
+    removeFromUsedLists(*function.getParent(), [&](Constant *used) { return used == &function; });
+    function.removeFnAttr(is_pinned);
     function.removeDeadConstantUsers();
 }
 
@@ -41,6 +43,15 @@ bool is_worth_inlining(CallBase &call, OptimizationLevel level, FunctionAnalysis
 
 } // namespace
 
+bool pin_signature(Function &function) {
+    // LLVM changes the parameters of a function all of whose callers it knows.
+    if (!function.hasLocalLinkage() || function.hasAddressTaken())
+        return false;
+    appendToCompilerUsed(*function.getParent(), &function);
+    function.addFnAttr(is_pinned);
+    return true;
+}
+
 bool hold_back(Function &function) {
     if (function.isDeclaration() || function.hasFnAttribute(Attribute::NoInline) ||
         (function.hasAvailableExternallyLinkage() && function.hasAddressTaken()))
@@ -48,11 +59,6 @@ bool hold_back(Function &function) {
     // LLVM would drop such a body too soon, and there may be no other.
     if (function.hasAvailableExternallyLinkage())
         function.setLinkage(GlobalValue::InternalLinkage);
-    // LLVM changes the parameters of a function all of whose callers it knows.
-    if (function.hasLocalLinkage() && !function.hasAddressTaken()) {
-        appendToCompilerUsed(*function.getParent(), &function);
-        function.addFnAttr(is_pinned);
-    }
     if (function.hasFnAttribute(Attribute::AlwaysInline))
         function.addFnAttr(was_always_inline);
     function.removeFnAttr(Attribute::AlwaysInline);
@@ -64,9 +70,14 @@ bool hold_back(Function &function) {
 void inline_held(Module &module, OptimizationLevel level, FunctionAnalysisManager &analyses,
                  SetVector<Function *> &changed) {
     SetVector<Function *> held;
-    for (Function &function : module)
+    for (Function &function : module) {
         if (function.hasFnAttribute(is_held))
             held.insert(&function);
+        if (function.hasFnAttribute(is_pinned)) {
+            unpin(function);
+            changed.insert(&function);
+        }
+    }
     std::vector<CallBase *> calls;
     for (Function *function : held) {
         let_go(*function);

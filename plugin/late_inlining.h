@@ -9,10 +9,12 @@
 
 namespace tenure {
 
-// Keeps `function` out of line, and its signature as it is. Says whether anything had to change.
+// Keep `function` out of line, and its signature as it is. Each says whether anything had to
+// change.
 bool hold_back(llvm::Function &function);
+bool pin_signature(llvm::Function &function);
 
-// Undoes that, and inlines the calls that LLVM finds worth it. Adds what it touches to `changed`.
+// Undoes both, and inlines the calls that LLVM finds worth it. Adds what it touches to `changed`.
 void inline_held(llvm::Module &module, llvm::OptimizationLevel level,
                  llvm::FunctionAnalysisManager &analyses,
                  llvm::SetVector<llvm::Function *> &changed);

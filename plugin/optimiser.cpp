@@ -322,9 +322,13 @@ bool Optimiser::hold_back_runtime(Module &module) {
     if (is_for_a_device(module) || !load_models(module.getContext()))
         return false;
     bool changed = false;
-    for (Function &function : module)
-        if (tn_interest_in(context.get(), text_of(function.getName())).inlines_late)
+    for (Function &function : module) {
+        tn_interest interest = tn_interest_in(context.get(), text_of(function.getName()));
+        if (interest.inlines_late)
             changed |= hold_back(function);
+        if (interest.inlines_late || interest.has_positions)
+            changed |= pin_signature(function);
+    }
     return changed;
 }
 

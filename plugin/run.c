@@ -16,11 +16,15 @@ struct tn_run {
 tn_interest tn_interest_in(tn_context *context, tn_text callee) {
     if (tn_models_need(&context->models, TN_FORMAT_LLVM, &context->reporter.error) != TN_OK)
         return (tn_interest){0};
-    const tn_role *role = tn_roles_find(&context->models.of[TN_FORMAT_LLVM].functions, callee);
+    const tn_vocabulary *vocabulary = &context->models.of[TN_FORMAT_LLVM];
+    const tn_role *role = tn_roles_find(&vocabulary->functions, callee);
+    const tn_role *convention = tn_roles_find(&vocabulary->conventions, callee);
     unsigned topics = role ? tn_role_topics(role) : 0;
     return (tn_interest){.counts = topics & TN_TOPIC_COUNTS,
                          .allocates = topics & (TN_TOPIC_STORAGE | TN_TOPIC_BLOCKS),
-                         .inlines_late = role && role->counting->inlines_late};
+                         .inlines_late = role && role->counting->inlines_late,
+                         .has_positions = tn_role_tells_operands_apart(role) ||
+                                          tn_role_tells_operands_apart(convention)};
 }
 
 bool tn_words_rely_on_identity(tn_text words) { return tn_llvm_relies_on_identity(words); }

@@ -24,7 +24,7 @@ bool tn_op_manages_heap(const tn_op *op) {
         return tn_op_summary(op)->manages_heap;
     if (!role)
         return false;
-    return role->owned ||
+    return (op->callee && !role->never_allocates) || role->owned ||
            role->flags & (TN_OP_ON_HEAP | TN_OP_SIZED | TN_OP_CREATES | TN_OP_RESIZES) ||
            (role->accesses.count &&
             memchr(role->accesses.items, TN_ACCESS_FREE, role->accesses.count));

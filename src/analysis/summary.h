@@ -30,8 +30,8 @@ static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {
                : summary->modes[index];
 }
 
-// Whether a model or a summary shows that `op` may allocate, or free other than by a release. Code
-// that is TN_EFFECT_OPAQUE may do so too.
+// Whether its model or its summary leaves open that `op` allocates, or frees other than by a
+// release. Code that is TN_EFFECT_OPAQUE may do so too.
 bool tn_op_manages_heap(const tn_op *op);
 
 // Summarises functions whose callees are either among them or summarised. Effects are shared by

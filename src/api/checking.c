@@ -186,7 +186,7 @@ static tn_status compare(tn_checker *checker, tn_module **before, tn_module *aft
         TN_TRY(tn_arena_print(checker->keep, &file, "%s", (*before)->file));
         TN_TRY(read_back(*before, file.data, checker, &made[OWN_COPY]));
         *before = made[OWN_COPY];
-        TN_TRY(summarise_all(checker, *before, arena));
+        TN_TRY(summarise_all(checker, after, arena));
         TN_TRY(tn_add_thunks(checker, *before, after, &spare));
         if (checker->verdict != TN_VERDICT_RIGHT)
             return TN_OK;

@@ -1,6 +1,15 @@
 #include "api/thunks.h"
 #include "pass/refcount/borrow.h"
 
+// How far a parameter may be passed on to functions that stand later in the file.
+enum { MAX_SWEEPS = 16 };
+
+// A function of the first module, and what stands for it in the second.
+typedef struct pair {
+    tn_function *function;
+    const tn_function *twin, *thunk; // `thunk` is NULL unless the twin is a body that borrows.
+} pair;
+
 static uint32_t function_count(const tn_module *module) {
     return module->bodies.count - module->outlines.count;
 }
@@ -48,7 +57,7 @@ static tn_status borrow_like(tn_function *function, const tn_function *body,
         bool fits = function->traits.trusted && !function->doubt && !function->role &&
                     !(parameter->flags & TN_VALUE_HELD) &&
                     (function->borrowing || tn_can_borrow(function, parameter));
-        if (tn_is_borrowed(body, i) && release && fits)
+        if (tn_is_borrowed(body, i) && !tn_is_borrowed(function, i) && release && fits)
             TN_TRY(tn_edit_borrow(parameter, release, skips_null));
     }
     return TN_OK;
@@ -73,21 +82,35 @@ static tn_status lend_like(const tn_function *function, const tn_function *twin)
 tn_status tn_add_thunks(tn_checker *checker, tn_module *before, const tn_module *after,
                         tn_indices *spare) {
     tn_function **others = after->bodies.items;
-    tn_functions twins = {0};
-    for (uint32_t i = 0; i < function_count(before) && spare->count < function_count(after); i++) {
-        tn_function *function = before->bodies.items[i], *twin = others[spare->count];
-        function->keep = &before->arena;
-        if (spare->count + 1 < function_count(after) && is_body_of(twin, function))
-            TN_TRY(borrow_like(function, twin, others[spare->count + 1]));
-        TN_PUSH(checker->keep, twins, twin);
+    TN_VEC(pair) pairs = {0};
+    for (uint32_t i = 0, k = 0; i < function_count(before) && k < function_count(after); i++) {
+        pair next = {before->bodies.items[i], others[k++]};
+        next.function->keep = &before->arena;
+        if (k < function_count(after) && is_body_of(next.twin, next.function))
+            next.thunk = others[k++];
+        TN_PUSH(checker->keep, pairs, next);
+    }
+    // What only passes a parameter on has no release of it until that call lends.
+    for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
+        TN_EACH (p, pairs) {
+            if (!p->thunk || p->function->traits.borrowed == p->twin->traits.borrowed)
+                continue;
+            TN_TRY(lend_like(p->function, p->twin));
+            TN_TRY(borrow_like(p->function, p->twin, p->thunk));
+        }
+    }
+    // What runs before a later release is the code of `after`, which may release less.
+    const tn_callee *twins = checker->callees;
+    TN_NEW(checker->keep, checker->callees, before->bodies.count);
+    TN_EACH (p, pairs) {
+        checker->callees[p->function->index] = twins[p->twin->index];
+        TN_TRY(lend_like(p->function, p->twin));
+    }
+    TN_EACH (p, pairs) {
+        tn_function *function = p->function;
         if (function->borrowing)
             TN_PUSH(checker->keep, *spare, function->traits.borrowed);
         TN_PUSH(checker->keep, *spare, 0);
-    }
-    for (uint32_t i = 0; i < twins.count; i++)
-        TN_TRY(lend_like(before->bodies.items[i], twins.items[i]));
-    for (uint32_t i = 0; i < twins.count; i++) {
-        tn_function *function = before->bodies.items[i];
         if (function->borrowing)
             TN_TRY(tn_check_late_releases(checker, function, function->traits.borrowed));
         tn_arena_rewind(checker->scratch, (tn_arena_mark){0});

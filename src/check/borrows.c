@@ -114,6 +114,8 @@ static tn_status check_uses(const prover *p) {
     bool is_released = false;
     for (uint32_t position = 0; position < flow->position_count; position++) {
         const tn_op *op = flow->ops[position];
+        if (op && op->flags & TN_OP_MUST_TAIL)
+            return tn_refuse(r, op, "this tail call would leave the thunk's frame on the stack");
         for (uint32_t i = 0; op && i < op->operand_count; i++) {
             if (!p->may_be_it[p->objects[tn_op_input(op, i)->index]])
                 continue;
@@ -183,7 +185,8 @@ static const char *objection_to(const prover *p, const tn_op *op) {
     bool recurses = op->callee && op->callee->state != TN_BODY_NONE &&
                     op->callee->index == p->flow.function->index;
     if (!counting->frees_iteratively &&
-        (is_own_count ? repeats : recurses || effects & TN_EFFECT_RELEASE))
+        (is_own_count ? repeats || !is_later_parameter(p, tn_op_input(op, 0))
+                      : recurses || effects & TN_EFFECT_RELEASE))
         return "this frees a chain link by link, which one release would now have to free";
     if (is_own_count)
         return counting->finalizers_hidden || is_later_parameter(p, tn_op_input(op, 0))
@@ -191,7 +194,7 @@ static const char *objection_to(const prover *p, const tn_op *op) {
                    : "an object that could die before this now dies after it";
     effects &= counting->never_unwinds ? ~(unsigned)TN_EFFECT_UNWIND : ~0U;
     unsigned harmless = counting->finalizers_hidden ? TN_EFFECT_USE | TN_EFFECT_RELEASE : 0;
-    return effects & ~harmless || op->flags & TN_OP_MUST_TAIL || tn_check_manages_heap(checker, op)
+    return effects & ~harmless || tn_check_manages_heap(checker, op)
                ? "an object that could die before this now outlives it"
                : NULL;
 }

@@ -53,7 +53,7 @@ tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out)
 // Fills in the callees for functions that may call each other, and otherwise only known ones.
 tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group);
 unsigned tn_check_effects(const tn_checker *checker, const tn_op *op);
-// Whether it is known to allocate, or to free other than by a release.
+// Whether its model or its body leaves open that it allocates, or frees other than by a release.
 bool tn_check_manages_heap(const tn_checker *checker, const tn_op *op);
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand);
 

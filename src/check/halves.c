@@ -9,6 +9,8 @@
 
 enum { EDITS_PER_HALF = 3, EDITS_PER_COUNT = 2 * EDITS_PER_HALF + 1 };
 
+static const char not_halves[] = "the two halves of a value are not that value and null";
+
 typedef struct claim {
     const tn_value *whole, *halves[2];
 } claim;
@@ -30,7 +32,8 @@ static bool is_null(const tn_value *value) {
 }
 
 static bool is_new_phi(const prover *p, const tn_value *value) {
-    return tn_is_made_by(p->rewrite, tn_value_op(value), TN_EDIT_PHI);
+    return tn_is_made_by(p->rewrite, tn_value_op(value), TN_EDIT_PHI) &&
+           tn_flow_has(&p->flow, value->op) && p->flow.values.items[value->index].phi != TN_NONE;
 }
 
 // Either shows it at once, or notes it for later.
@@ -52,7 +55,7 @@ static tn_status require(prover *p, claim c, const tn_op *at) {
         if (object_of(p, is_null(first) ? second : first) == c.whole)
             return TN_OK;
     }
-    return tn_refuse(p->rewrite, at, "the two halves of a value are not that value and null");
+    return tn_refuse(p->rewrite, at, not_halves);
 }
 
 static tn_status check_claim(prover *p, claim c) {
@@ -69,7 +72,7 @@ static tn_status check_claim(prover *p, claim c) {
                              transfers[flow->values.items[c.halves[0]->index].phi].from,
                              transfers[flow->values.items[c.halves[1]->index].phi].from};
         if (inputs[0] == TN_NONE || inputs[1] == TN_NONE || inputs[2] == TN_NONE)
-            return tn_refuse(p->rewrite, c.halves[0]->op, "a new phi lacks an input");
+            return tn_refuse(p->rewrite, c.halves[0]->op, not_halves);
         const tn_flow_value *values = flow->values.items;
         TN_TRY(require(
             p, (claim){values[inputs[0]].value, {values[inputs[1]].value, values[inputs[2]].value}},

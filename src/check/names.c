@@ -85,7 +85,7 @@ bool tn_check_manages_heap(const tn_checker *checker, const tn_op *op) {
         if (op->operands[i].access == TN_ACCESS_FREE)
             return true;
     return op->flags & (TN_OP_ON_HEAP | TN_OP_SIZED | TN_OP_CREATES) ||
-           (op->role && op->role->owned);
+           (op->role && (op->role->owned || (op->callee && !op->role->never_allocates)));
 }
 
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand) {

@@ -181,11 +181,15 @@ typedef struct tn_memo {
     void *data;
 } tn_memo;
 
+enum { TN_MAX_SOURCE_PARAMETERS = 32 };
+
 // What a function's header and attributes say.
 typedef struct tn_function_traits {
-    uint32_t result_parameter; // 1 + the one through which it returns its result, or 0.
-    uint32_t borrowed;         // A bit for each parameter of the body that `borrow` has made so.
-    bool trusted;              // This body is the one that runs.
+    uint32_t result_parameter;  // 1 + the one through which it returns its result, or 0.
+    uint32_t borrowed;          // A bit for each parameter of the body that `borrow` has made so.
+    uint32_t source_parameters; // If `is_reshaped`: a bit for each that its source had too.
+    bool is_reshaped; // An optimiser may have dropped parameters, or put what they point to there.
+    bool trusted;     // This body is the one that runs.
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
     bool is_leaf;         // A declaration that promises not to call back.
     bool has_small_stack; // It runs on a device, say.

@@ -26,6 +26,11 @@ static void set_convention(tn_value *parameter, tn_mode mode) {
     parameter->owned = mode == TN_MODE_CONSUME;
 }
 
+static bool is_from_source(const tn_function_traits *traits, uint32_t parameter) {
+    return !traits->is_reshaped ||
+           (parameter < TN_MAX_SOURCE_PARAMETERS && traits->source_parameters >> parameter & 1);
+}
+
 // An entry that tells callers that an argument is consumed tells the body too.
 static void apply_to_parameters(const tn_function *function) {
     const tn_role *convention = convention_of(function);
@@ -36,7 +41,31 @@ static void apply_to_parameters(const tn_function *function) {
             set_convention(&entry->arguments[i], mode);
         else if (convention)
             set_convention(&entry->arguments[i], choice_at(convention, i));
+        // No convention holds for a field that the caller loaded in the callee's stead.
+        if (!is_from_source(&function->traits, i)) {
+            entry->arguments[i].flags &= ~TN_VALUE_HELD;
+            set_convention(&entry->arguments[i], TN_MODE_CAPTURE);
+        }
     }
+}
+
+bool tn_role_tells_operands_apart(const tn_role *role) {
+    if (!role)
+        return false;
+    for (uint32_t i = 1; i < role->modes.count; i++)
+        if (role->modes.items[i] != role->modes.items[0])
+            return true;
+    return role->flags & (TN_OP_FORWARDS | TN_OP_PART | TN_OP_RESIZES);
+}
+
+// A model describes the source, whose second parameter may be the first by now.
+static void doubt_positions(tn_function *function, const tn_function *named, const char *at) {
+    if (named && named->traits.is_reshaped &&
+        (tn_role_tells_operands_apart(named->role) ||
+         tn_role_tells_operands_apart(convention_of(named))))
+        tn_function_doubt(function, at,
+                          "a model gives the parameters of a private function by position, and "
+                          "the compiler may have changed them");
 }
 
 static void apply_to_arguments(tn_op *call) {
@@ -144,6 +173,7 @@ static void settle_result(tn_op *count) {
 
 void tn_apply_conventions(tn_function *function) {
     const tn_block *entry = function->root->regions->first;
+    doubt_positions(function, function, function->text.data);
     apply_to_parameters(function);
     tn_mark_borrowed(function);
     if (function->traits.result_parameter)
@@ -151,6 +181,7 @@ void tn_apply_conventions(tn_function *function) {
     for (tn_op *op = function->root; (op = tn_walk_next(op));) {
         if (tn_kind_counts(op->kind))
             settle_result(op);
+        doubt_positions(function, op->callee, op->text);
         if (op->kind != TN_KIND_CALL || !op->callee)
             continue;
         apply_to_arguments(op);

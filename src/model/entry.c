@@ -9,7 +9,8 @@ static const tn_word dispatches[] = {{"true", TN_OP_DISPATCHES}, {"false", 0}, {
 static const tn_word failures[] = {{"true", TN_OP_FAILS}, {"false", 0}, {0}};
 static const tn_word follows[] = {{"true", 0}, {"false", TN_OP_SHALLOW}, {0}};
 static const tn_word resizes[] = {{"true", TN_OP_RESIZES}, {"false", 0}, {0}};
-static const tn_word places[] = {{"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {0}};
+static const tn_word places[] = {
+    {"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {"nothing", 0}, {0}};
 static const tn_word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE},
                                 {"always-costly", TN_OP_COSTLY | TN_OP_REDONE},
                                 {"cheap", TN_OP_CHEAP},
@@ -79,6 +80,7 @@ static tn_status read_preset(tn_loader *l, const yaml_node_t *node, tn_role *rol
     role->kind = presets[index].kind;
     role->effects = presets[index].effects;
     role->flags = presets[index].flags;
+    role->never_allocates = index != 0; // All but `plain`.
     role->modes.count = 1;
     TN_NEW(l->arena, role->modes.items, 1);
     role->modes.items[0] = presets[index].mode;
@@ -303,6 +305,7 @@ static tn_status read_key(tn_loader *l, int key, const yaml_node_t *value, tn_ro
     default:
         TN_TRY(tn_yaml_word(l, value, "value", flag_words[key], &flag));
         role->flags |= (uint32_t)flag;
+        role->never_allocates |= key == ALLOCATES && !flag;
         return TN_OK;
     }
 }

@@ -76,6 +76,7 @@ struct tn_role {
     const tn_counting *counting; // Of its model.
     uint8_t kind, effects;
     uint8_t owned;
+    bool never_allocates; // Not even for its own purposes.
     uint32_t flags;
     tn_choices modes, accesses;
     tn_block_shape block; // If it is TN_OP_SIZED.
@@ -216,6 +217,8 @@ void tn_role_forget_storage(tn_op *op);
 
 // The body has just been read.
 void tn_apply_conventions(tn_function *function);
+// Whether an entry or a convention, which may be NULL, depends on the order of the arguments.
+bool tn_role_tells_operands_apart(const tn_role *role);
 
 typedef bool tn_has_metadata(const tn_op *op, tn_text name);
 

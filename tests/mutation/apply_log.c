@@ -42,6 +42,9 @@ static const char *const kinds[] = {
     [TN_EDIT_LOAD_COUNT] = "load-count",
     [TN_EDIT_PHI] = "phi",
     [TN_EDIT_FREEZE] = "freeze",
+    [TN_EDIT_BORROW] = "borrow",
+    [TN_EDIT_LEND] = "lend",
+    [TN_EDIT_RELEASE] = "release",
 };
 
 static tn_op *made[MAX_EDITS];
@@ -111,8 +114,8 @@ static bool read_words(char words[WORDS][64]) {
 
 static tn_status edit(const trial *t, bool *is_edited) {
     char w[WORDS][64];
-    *is_edited = tn_text_is(t->function->name, "f");
-    for (uint32_t count = 0; *is_edited && count < MAX_EDITS && read_words(w); count++) {
+    *is_edited = true;
+    for (uint32_t count = 0; count < MAX_EDITS && read_words(w); count++) {
         tn_edit next = {0};
         TN_TRY(read_edit(t, w, &next));
         TN_TRY(tn_edit_apply(t->function, &next));
@@ -129,5 +132,5 @@ static decision judge(const trial *t, outcome result, const char *at, const char
 }
 
 int main(int count, char **arguments) {
-    return run_trials(&(tester){edit, judge}, count - 1, arguments + 1);
+    return run_trials(&(tester){edit, judge, "f"}, count - 1, arguments + 1);
 }

@@ -56,7 +56,8 @@ static tn_status end(void *user, tn_pass *pass, const tn_functions *group, void 
     relay *r = user;
     r->edited = *group->items[0];
     TN_TRY(r->checker.end(r->checker.user, pass, group, state, evidence, verdict));
-    if (evidence == TN_NO_EVIDENCE || group->count > 1)
+    if (evidence == TN_NO_EVIDENCE || group->count > 1 ||
+        (r->tester->only && !tn_text_is(r->edited.name, r->tester->only)))
         return TN_OK;
     if (*verdict != TN_VERDICT_RIGHT)
         errx(1, "the pass's own log is not proved: %s", pass->findings.items->message);

@@ -21,6 +21,7 @@ typedef struct tester {
     tn_status (*edit)(const trial *trial, bool *is_edited);
     // `at` and `message` are of the first finding, if there is one.
     decision (*judge)(const trial *trial, outcome outcome, const char *at, const char *message);
+    const char *only; // If set, the other functions keep the pass's own edits.
 } tester;
 
 // Takes `PASS FILE [MODEL]`, and prints the module with the edits that were kept.

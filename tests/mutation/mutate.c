@@ -1,9 +1,10 @@
 // mutate proved|refused SEED PASS FILE [MODEL]
 //
 // Makes one random change to the log that the pass wrote for each function, again and again until
-// the checker proves such a mutant, or refuses one. Prints the module with those, and a line for
-// each mutant on standard error.
+// the checker proves such a mutant, or refuses one. Prints the module with those, or else with the
+// pass's own edits, and a line for each mutant on standard error.
 #include "harness.h"
+#include "ir/borrowing.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -24,17 +25,20 @@ typedef enum mutation {
     ONE_MORE_PAIR,
     ONE_MORE_TREE,
     ONE_MORE_SLOT,
+    ONE_MORE_PARAMETER,
     MUTATIONS,
 } mutation;
 
 static const char *const names[MUTATIONS] = {
-    "skip",         "repeat",      "other-number",  "other-value",   "other-op",     "other-place",
-    "smaller-type", "one-more-op", "one-more-pair", "one-more-tree", "one-more-slot"};
+    "skip",          "repeat",        "other-number",  "other-value",
+    "other-op",      "other-place",   "smaller-type",  "one-more-op",
+    "one-more-pair", "one-more-tree", "one-more-slot", "one-more-parameter"};
 
 static unsigned short dice[3];
 static uint32_t trials, target;
 static mutation chosen;
 static bool keeps_refused;
+static bool is_restoring; // There are no more mutants of this function, so its own log is kept.
 
 static uint32_t draw(uint32_t count) { return (uint32_t)nrand48(dice) % count; }
 
@@ -65,6 +69,11 @@ static tn_status apply(const trial *t, const tn_edit *logged) {
         return TN_OK;
     if (edit.op && edit.kind == TN_EDIT_DROP_OPERAND &&
         !tn_use_is_spelled(&edit.op->operands[edit.number]))
+        return TN_OK;
+    const tn_function *callee = edit.op ? edit.op->callee : NULL;
+    if ((edit.kind == TN_EDIT_LEND && !(callee && callee->borrowing)) ||
+        (edit.kind == TN_EDIT_RELEASE &&
+         !(callee && !callee->borrowing && tn_is_borrowed(callee, edit.number))))
         return TN_OK;
     TN_TRY(tn_edit_apply(t->function, &edit));
     if (edit.made)
@@ -120,6 +129,8 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
         else if (old->kind == TN_EDIT_SPLIT_EDGE && old->op->label_count == 2 &&
                  old->op->kind == TN_KIND_BRANCH)
             new->number = !old->number;
+        else if (old->kind == TN_EDIT_BORROW)
+            new->number = !old->number;
         else if (old->kind == TN_EDIT_COMPUTE && !old->values[1] && old->number != TN_IS_SAME)
             new->constant += draw(2) ? 1 : draw(2) ? -1 : 64;
         return new->number != old->number || new->constant != old->constant;
@@ -146,6 +157,7 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
                       ? similar_op(t, old->op)
                       : NULL;
         return new->op;
+    case ONE_MORE_PARAMETER: return old->kind == TN_EDIT_BORROW || old->kind == TN_EDIT_LEND;
     default:
         if (old->kind != TN_EDIT_ERASE && old->kind != TN_EDIT_KEEP_OFF_FRAME &&
             old->kind != TN_EDIT_COPY && (old->kind != TN_EDIT_SET_OPERAND || chosen != OTHER_OP))
@@ -204,21 +216,50 @@ static tn_status move_to_stack(tn_op *op) {
     return tn_edit_erase(op);
 }
 
+// The release of some parameter that the pass left owned, or NULL.
+static tn_op *release_of_parameter(const trial *t) {
+    const tn_block *entry = t->function->root->regions->first;
+    uint32_t number = entry->argument_count ? draw(entry->argument_count) : TN_NONE;
+    if (number == TN_NONE || tn_is_borrowed(t->replay.source->function, number))
+        return NULL;
+    for (const tn_use *use = entry->arguments[number].uses; use; use = use->next)
+        if (use->owner->kind == TN_KIND_RELEASE)
+            return use->owner;
+    return NULL;
+}
+
+// Borrows it too, whatever follows its releases, and erases them.
+static tn_status borrow_more(const trial *t, tn_op *release) {
+    tn_value *parameter = tn_op_input(release, 0);
+    TN_TRY(tn_edit_borrow(parameter, release, true));
+    TN_EACH (logged, t->log->edits)
+        TN_TRY(apply(t, logged));
+    for (tn_use *use = parameter->uses, *next; use; use = next) {
+        next = use->next;
+        if (use->owner->kind == TN_KIND_RELEASE)
+            TN_TRY(tn_edit_erase(use->owner));
+    }
+    return TN_OK;
+}
+
 static tn_status edit(const trial *t, bool *is_edited) {
     const tn_edit *edits = t->log->edits.items;
     tn_edit mutant = {0};
-    // If the log itself were refused once it is replayed, every mutant would seem to be caught.
-    for (uint32_t i = 0; trials == 0 && i < t->log->edits.count; i++, *is_edited = true)
-        TN_TRY(apply(t, &edits[i]));
-    if (trials == 0)
-        return TN_OK;
-    for (int i = 0; i < MAX_DRAWS && !*is_edited && t->log->edits.count; i++) {
+    tn_op *release = NULL;
+    for (int i = 0; trials && i < MAX_DRAWS && !*is_edited; i++) {
         chosen = draw(MUTATIONS);
         mutant = edits[target = draw(t->log->edits.count)];
-        *is_edited = change(t, &edits[target], &mutant);
+        *is_edited = change(t, &edits[target], &mutant) &&
+                     (chosen != ONE_MORE_PARAMETER || (release = release_of_parameter(t)));
     }
+    if (release)
+        return borrow_more(t, release);
+    // If the log itself were refused once it is replayed, every mutant would seem to be caught.
     if (!*is_edited) {
+        is_restoring |= trials != 0;
         trials = 0;
+        for (uint32_t i = 0; i < t->log->edits.count; i++, *is_edited = true)
+            TN_TRY(apply(t, &edits[i]));
         return TN_OK;
     }
     for (uint32_t i = 0; i < t->log->edits.count; i++) {
@@ -244,7 +285,8 @@ static bool compiles(const trial *t) {
     for (uint32_t i = 0; op && i < op->operand_count; i++)
         if (op->operands[i].access == TN_ACCESS_BEGIN || op->operands[i].access == TN_ACCESS_END)
             return false;
-    return chosen == SKIP || chosen >= ONE_MORE_OP;
+    return chosen == SKIP || chosen >= ONE_MORE_OP ||
+           (chosen == REPEAT && t->log->edits.items[target].kind == TN_EDIT_COUNT);
 }
 
 static decision judge(const trial *t, outcome result, const char *at, const char *message) {
@@ -253,15 +295,17 @@ static decision judge(const trial *t, outcome result, const char *at, const char
     if (trials == 0 && result != PROVED)
         errx(1, "@%.*s: the replayed log is not proved: %s", TN_SHOW(t->function->name), message);
     if (trials == 0) {
-        trials++;
-        return TRY_AGAIN;
+        trials = !is_restoring;
+        is_restoring = false;
+        return trials ? TRY_AGAIN : KEEP;
     }
     fprintf(stderr, "%s\t%.*s\t%s of edit %u, of kind %d\t%s\n", outcomes[result],
             TN_SHOW(t->function->name), names[chosen], target, t->log->edits.items[target].kind,
             message);
     bool is_kept = keeps_refused ? result == REFUSED && compiles(t) : result == PROVED;
     trials = is_kept ? 0 : (trials + 1) % MAX_TRIALS;
-    return is_kept ? KEEP : trials ? TRY_AGAIN : DISCARD;
+    is_restoring = !is_kept && trials == 0;
+    return is_kept ? KEEP : TRY_AGAIN;
 }
 
 int main(int count, char **arguments) {

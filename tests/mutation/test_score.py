@@ -8,13 +8,15 @@ import os
 from collections import Counter
 from pathlib import Path
 
+import borrowing
 import buffers
 import coroutines
 import counted
+import paths
 import pytest
 import storage
 import temporaries
-from conftest import SEEDS, TENURE, attempt, run
+from conftest import SEEDS, TENURE, attempt, optimise, run
 
 MUTATE = Path(TENURE).parent / "tests/mutate"
 ROUNDS = int(os.environ.get("TENURE_ROUNDS", "1"))
@@ -39,6 +41,30 @@ class Counted:
 
     def differs(self, before, after):
         return counted.fault(self.runtime, before, after)
+
+
+class Borrowing(Counted):
+    models = ("model.yaml",)
+
+    def generate(self, seed):
+        return borrowing.generate(self.runtime, seed, COUNT)
+
+
+class Splitting(Counted):
+    models = ("model.yaml",)
+
+    def generate(self, seed):
+        text = paths.generate(seed, COUNT, may_fail=False)
+        return optimise(text, "--model=model.yaml", "--passes=refcount")
+
+
+class Failing(Splitting):
+    def generate(self, seed):
+        return paths.generate(seed, COUNT, may_fail=True)
+
+    def differs(self, before, after):
+        """It runs more counts than the original, which leaks."""
+        return after[0] != before[0] or int(after[3]) > int(before[3])
 
 
 class Storage:
@@ -95,6 +121,9 @@ class Coroutines(Storage):
 
 PROGRAMS = {
     "guaranteed": [Counted("pinning")],
+    "cleanup": [Failing("numba")],
+    "borrow": [Borrowing(name) for name in borrowing.MODELS],
+    "split": [Splitting("numba")],
     "refcount": [Counted(name) for name in ("numba", "swift", "own", "async")],
     "dead-alloc": [Storage()],
     "copies": [Buffers()],

@@ -177,6 +177,36 @@ static bool is_result_parameter(const tn_llvm_parser *p, tn_text spelling) {
     return false;
 }
 
+// LLVM changes the parameters of a private function all of whose callers it knows. Nothing records
+// that, but GlobalOpt leaves each such function with `unnamed_addr` and a calling convention.
+static bool may_be_reshaped(const tn_function *function) {
+    bool is_private = false, has_convention = false, is_unnamed = false;
+    const char *end = tn_text_end(function->text);
+    tn_llvm_token token = tn_llvm_lex(function->text.data, end);
+    for (; token.start < function->name.data && token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), end)) {
+        is_private |= tn_llvm_is(token, "internal") || tn_llvm_is(token, "private");
+        has_convention |= token.kind == TN_LLVM_WORD && tn_text_ends(tn_llvm_text(token), "cc");
+    }
+    for (int depth = 0; is_private && has_convention && token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), end)) {
+        depth += (token.kind == '(') - (token.kind == ')');
+        if (depth == 0) {
+            is_unnamed = tn_llvm_is(tn_llvm_lex(tn_llvm_end(token), end), "unnamed_addr");
+            break;
+        }
+    }
+    return is_unnamed;
+}
+
+// Argument promotion makes parameters without attributes. It calls them `NAME.OFFSET.val`, unless
+// names are discarded.
+static bool is_from_source(const tn_llvm_operand *parameter) {
+    tn_text name = parameter->spelling;
+    return parameter->promises & TN_LLVM_NO_UNDEF ||
+           (name.size > 1 && !tn_is_digit(name.data[1]) && !tn_text_find(name, ".val"));
+}
+
 // Attribute groups stand at the end, so the headers are read a second time.
 static tn_status read_signature(reader *r, tn_function *function) {
     tn_llvm_parser *p = &r->p;
@@ -185,10 +215,14 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_NEW(&r->module->arena, signature, 1);
     tn_llvm_seek(p, function->text.data);
     TN_TRY(tn_llvm_parse_header(p, &name, &signature->promises));
+    function->traits.is_reshaped = may_be_reshaped(function);
     TN_NEW(&r->module->arena, signature->parameters, p->operands.count);
     TN_EACH (parameter, p->operands) {
         if (parameter->promises & TN_LLVM_BORROWED && signature->count < TN_MAX_BORROWED)
             function->traits.borrowed |= 1U << signature->count;
+        if (function->traits.is_reshaped && signature->count < TN_MAX_SOURCE_PARAMETERS &&
+            is_from_source(parameter))
+            function->traits.source_parameters |= 1U << signature->count;
         signature->parameters[signature->count++] = parameter->promises;
         if (is_result_parameter(p, parameter->spelling))
             function->traits.result_parameter = signature->count;

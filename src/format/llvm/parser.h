@@ -29,6 +29,7 @@ enum {
     TN_LLVM_BORROWED = 1 << 19,
     TN_LLVM_OWN_PROLOGUE = 1 << 20,
     TN_LLVM_KEEPS_HEAP = 1 << 24,
+    TN_LLVM_NO_UNDEF = 1 << 25,
 };
 
 // How the text after an opcode is read.

@@ -136,6 +136,7 @@ static const tn_llvm_word words[] = {
     PROMISE("builtin", TN_LLVM_BUILTIN),
     PROMISE("swifterror", TN_LLVM_SPECIAL_SLOT),
     PROMISE("inalloca", TN_LLVM_SPECIAL_SLOT),
+    PROMISE("noundef", TN_LLVM_NO_UNDEF),
     PROMISE("byval", TN_LLVM_BY_VALUE),
     PROMISE("preallocated", TN_LLVM_SPECIAL_SLOT),
 };

@@ -2,7 +2,6 @@
 // form with a generic one.
 #include "format/formats.h"
 #include "format/mlir/forms.h"
-#include "format/mlir/lexer.h"
 #include "format/mlir/parser.h"
 #include "format/words.h"
 

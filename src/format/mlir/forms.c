@@ -63,7 +63,7 @@ static const form forms[] = {
      "async.runtime.resume async.runtime.set_available async.runtime.set_error "
      "async.runtime.is_error async.runtime.load async.runtime.store async.runtime.add_to_group "
      "async.runtime.create_group async.runtime.num_worker_threads async.coro.id async.coro.begin "
-     "async.coro.free async.coro.end async.coro.save",
+     "async.coro.free async.coro.end async.coro.save scf.yield",
      "_ (? : * | ?)", "( _ ) " DEFAULTS " : *"},
 
     {"memref.alloc memref.alloca", "( _ ) : T",

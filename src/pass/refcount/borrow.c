@@ -140,8 +140,10 @@ static bool may_gain(const borrower *b, const tn_function *function, const tn_co
     return has_gain && trail->uses.count;
 }
 
-// A release that is spelled for the parameter's type, at best one of the parameter.
-static found_release find_release(const tn_function *function, const tn_trail *trail) {
+// A release of the parameter. One that is only passed on to a recursive call has none, and makes do
+// with a release that is spelled for its type.
+static found_release find_release(const borrower *b, const tn_function *function,
+                                  const tn_trail *trail) {
     const tn_value *parameter = trail->values.items[0];
     found_release found = {0};
     uint32_t place = 0;
@@ -151,7 +153,8 @@ static found_release find_release(const tn_function *function, const tn_trail *t
         const tn_value *operand = tn_op_input(op, 0);
         if (tn_trail_has(trail, operand) && tn_can_count(op, parameter))
             return (found_release){op, place};
-        if (!found.op && parameter->type.size && tn_text_equal(operand->type, parameter->type))
+        if (!found.op && b->is_recursive && parameter->type.size &&
+            tn_text_equal(operand->type, parameter->type))
             found = (found_release){op, place};
     }
     return found;
@@ -178,7 +181,7 @@ static tn_status find_candidates(borrower *b, member *m) {
             TN_TRY(tn_trail_make(function, &b->pass->scratch, &trail));
         TN_TRY(tn_follow(&trail, parameter, TN_TO_CAST | TN_TO_CHOICE));
         if (may_gain(b, function, release->role->counting, &trail))
-            m->releases[i] = find_release(function, &trail);
+            m->releases[i] = find_release(b, function, &trail);
         if (!m->releases[i].op)
             continue;
         m->chosen |= 1U << i;

@@ -62,8 +62,10 @@ static const char *objection_to(const tn_plan *plan, const tn_op *op, const tn_r
             return NULL;
         if (policy->deaths_are_visible && !is_released_later(plan, op, root))
             return "it would die after another object";
+        // The other object may be a link of this one's chain.
         bool repeats = plan->flow.cycle[plan->flow.node_at[op->index]] != TN_NONE;
-        return repeats && !policy->frees_iteratively ? frees_chain : NULL;
+        bool keeps_order = !repeats && is_released_later(plan, op, root);
+        return keeps_order || policy->frees_iteratively ? NULL : frees_chain;
     }
     if (effects & TN_EFFECT_OBSERVE)
         return "it would outlive a test of a count";
@@ -79,6 +81,20 @@ static const char *objection_to(const tn_plan *plan, const tn_op *op, const tn_r
     return effects & TN_EFFECT_RELEASE && !policy->frees_iteratively ? frees_chain : NULL;
 }
 
+// Where the parameter is null nothing lives longer, but the thunk's frame stays on the stack. A
+// cycle of tail calls that went through it would overflow.
+static const char *objection_if_null(const tn_plan *plan, const tn_op *op, const tn_root *root) {
+    (void)plan, (void)root;
+    if (!(op->flags & TN_OP_MUST_TAIL) && !(tn_op_effects(op) & TN_EFFECT_OPAQUE))
+        return NULL;
+    // The compiler may move or drop anything else, and so make the call the last thing done.
+    for (const tn_op *later = op->next; later; later = later->next)
+        if (later->kind == TN_KIND_RELEASE || later->kind == TN_KIND_UNREACHABLE ||
+            tn_op_effects(later) & TN_EFFECT_OPAQUE)
+            return NULL;
+    return "where it is null, a tail call would take stack";
+}
+
 // The position from which the root may have given up its own reference, or TN_NONE.
 static uint32_t end_of_reference(const tn_plan *plan, const tn_step *step) {
     const tn_point *points = plan->points.items;
@@ -88,21 +104,31 @@ static uint32_t end_of_reference(const tn_plan *plan, const tn_step *step) {
     return is_last ? step->position + 1 : TN_NONE;
 }
 
-static tn_status find_observer(tn_plan *plan, const tn_root *root, tn_objection *out) {
+static uint32_t start_of_null(const tn_plan *plan, const tn_step *step) {
+    const tn_flow *flow = &plan->flow;
+    return step->is_null ? flow->nodes.items[flow->edges.items[step->edge].to].first + 1 : TN_NONE;
+}
+
+// Where to start looking, and what for.
+typedef struct search {
+    uint32_t (*start)(const tn_plan *plan, const tn_step *step);
+    const char *(*objection)(const tn_plan *plan, const tn_op *op, const tn_root *root);
+} search;
+
+static tn_status look_onwards(tn_plan *plan, const tn_root *root, search how, tn_objection *out) {
     const tn_flow *flow = &plan->flow;
     tn_indices work = {0};
     uint32_t *seen_from; // By node: the first position that has been looked at.
     TN_NEW_NONE(plan->arena, seen_from, flow->nodes.count);
-    TN_TRY(tn_flow_cycles(&plan->flow));
     for (uint32_t s = root->first_step; s < root->end_step; s++)
-        if (end_of_reference(plan, &plan->steps.items[s]) != TN_NONE)
-            TN_PUSH(plan->arena, work, end_of_reference(plan, &plan->steps.items[s]));
+        if (how.start(plan, &plan->steps.items[s]) != TN_NONE)
+            TN_PUSH(plan->arena, work, how.start(plan, &plan->steps.items[s]));
     while (work.count) {
         uint32_t first = TN_POP(work), node = flow->node_at[first - 1];
         uint32_t end = TN_MIN(flow->nodes.items[node].end, seen_from[node]);
         for (uint32_t position = first; position < end; position++) {
             *out =
-                (tn_objection){objection_to(plan, flow->ops[position], root), flow->ops[position]};
+                (tn_objection){how.objection(plan, flow->ops[position], root), flow->ops[position]};
             if (out->reason)
                 return TN_OK;
         }
@@ -117,8 +143,11 @@ static tn_status find_observer(tn_plan *plan, const tn_root *root, tn_objection 
 tn_status tn_find_objection(tn_plan *plan, const tn_root *root, bool is_recursive,
                             tn_objection *out) {
     *out = find_taker(plan, &plan->webs.items[root->web]);
+    TN_TRY(tn_flow_cycles(&plan->flow));
     if (!out->reason)
-        TN_TRY(find_observer(plan, root, out));
+        TN_TRY(look_onwards(plan, root, (search){end_of_reference, objection_to}, out));
+    if (!out->reason)
+        TN_TRY(look_onwards(plan, root, (search){start_of_null, objection_if_null}, out));
     if (!out->reason && is_recursive && !plan->policy.frees_iteratively)
         *out = (tn_objection){frees_chain};
     return out->reason ? TN_OK : find_escaping_slot(plan, out);
