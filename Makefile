@@ -2,7 +2,7 @@
 MAKEFLAGS += --no-print-directory
 CMAKE_BUILD = cmake --build $(1) --parallel $$(nproc)
 PYTHON = build/env/bin/python
-PIP_INSTALL = $(PYTHON) -m pip install --quiet --no-build-isolation --no-index --no-deps .
+PIP_INSTALL = -m pip install --quiet --no-build-isolation --no-index --no-deps .
 
 .PHONY: all run test test-swift test-numba test-oldest-numba wheel sanitize lint fuzz mutation bench clean
 all:
@@ -17,7 +17,7 @@ test:
 	scripts/install build test python cmake
 	cmake -S . -B build -DTENURE_TESTS=ON
 	$(call CMAKE_BUILD,build)
-	$(PIP_INSTALL)
+	$(PYTHON) $(PIP_INSTALL)
 	ctest --test-dir build --output-on-failure --parallel $$(nproc)
 
 # Needs `swiftc` on the PATH, or SWIFT_ROOT naming a root that has it.
@@ -28,7 +28,7 @@ test-swift: all
 # Numba's own tests of its runtime and containers, with and without tenure.
 test-numba: all
 	scripts/install python
-	$(PIP_INSTALL)
+	$(PYTHON) $(PIP_INSTALL)
 	$(PYTHON) tests/numba/own_suite.py
 
 wheel:
@@ -82,7 +82,7 @@ mutation:
 
 bench: all
 	scripts/install test bench libraries
-	$(subst build/env,build/libraries,$(PIP_INSTALL))
+	build/libraries/bin/python $(PIP_INSTALL)
 	build/libraries/bin/python bench/bench.py $(PARTS)
 
 clean:

@@ -18,6 +18,7 @@ Function *declare_function(const Function &function, GlobalValue::LinkageTypes l
     copy->setAttributes(function.getAttributes());
     copy->setCallingConv(function.getCallingConv());
     copy->setVisibility(function.getVisibility());
+    copy->setUnnamedAddr(function.getUnnamedAddr());
     copy->setDSOLocal(function.isDSOLocal());
     return copy;
 }

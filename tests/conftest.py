@@ -27,6 +27,16 @@ def run(*command, stdin=None, **options):
     return done.stdout
 
 
+def outcome(*command):
+    """All that a command does, with the names of the files that it makes, which are removed."""
+    inputs = set(os.listdir())
+    done = attempt(*command)
+    made = set(os.listdir()) - inputs
+    for name in made:
+        os.remove(name)
+    return done.returncode, done.stdout, done.stderr, made
+
+
 def optimise(text, *flags):
     """The default passes, which the checker must prove."""
     done = attempt(TENURE, "--check", *flags, stdin=text)

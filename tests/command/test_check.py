@@ -329,6 +329,24 @@ def test_only_null_clears_a_failure(other, status):
     assert done.returncode == status and "leaks" in done.stderr
 
 
+@pytest.mark.parametrize("last, status", [("", 0), ("store i64 0, ptr %retptr", 1)])
+def test_a_path_that_stores_no_result_has_failed(last, status):
+    text = f"""declare ptr @NRT_MemInfo_alloc_dtor(i64, ptr)
+    define i32 @f(ptr %retptr, i32 %status, i1 %ok) {{
+      %object = call ptr @NRT_MemInfo_alloc_dtor(i64 8, ptr null)
+      br i1 %ok, label %done, label %other
+    other:
+      {last}
+      ret i32 %status
+    done:
+      store i64 1, ptr %retptr
+      call void @NRT_decref(ptr %object)
+      ret i32 0
+    }}"""
+    done = attempt(TENURE, "check", stdin=text)
+    assert done.returncode == status and "leaks" in done.stderr
+
+
 def test_a_proof_that_needs_too_much_memory_is_undecided():
     count = 6000
     lines = [f"%v{i} = load volatile ptr, ptr %p" for i in range(count)]

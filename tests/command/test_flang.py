@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, TENURE, attempt, run
+from conftest import ROOT, TENURE, attempt, outcome, run
 
 FLANG = "flang-22"
 LAUNCHER = [TENURE, "cc"]
@@ -161,17 +161,9 @@ def test_cmake():
 def test_messages_status_and_files_are_the_compilers(tail, flags):
     with open("smooth.f90", "a") as source:
         source.write(tail)
-    inputs = set(os.listdir())
-
-    def outcome(*launcher):
-        done = attempt(*launcher, FLANG, "-O2", "smooth.f90", *flags)
-        made = set(os.listdir()) - inputs
-        for name in made:
-            os.remove(name)
-        return done.returncode, done.stdout, done.stderr, made
-
-    expected = outcome()
-    assert outcome(*LAUNCHER) == expected and expected[1] + expected[2] != ""
+    command = [FLANG, "-O2", "smooth.f90", *flags]
+    expected = outcome(*command)
+    assert outcome(*LAUNCHER, *command) == expected and expected[1] + expected[2] != ""
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, attempt, run
+from conftest import ROOT, attempt, outcome, run
 from toolchain import swift_folder
 
 LAUNCHER = ["tenure", "cc"]
@@ -168,17 +168,9 @@ def test_debug_information_is_that_of_the_source(inside):
 )
 def test_messages_status_and_files_are_the_compilers(inside, tail, flags):
     sources = write(main=EXAMPLE + tail)
-    inputs = set(os.listdir())
-
-    def outcome(*launcher):
-        done = attempt(*inside, *launcher, "swiftc", "-O", *sources, *flags)
-        made = set(os.listdir()) - inputs
-        for name in made:
-            os.remove(name)
-        return done.returncode, done.stdout, done.stderr, made
-
-    expected = outcome()
-    assert outcome(*LAUNCHER) == expected and expected[1] + expected[2] != ""
+    command = ["swiftc", "-O", *sources, *flags]
+    expected = outcome(*inside, *command)
+    assert outcome(*inside, *LAUNCHER, *command) == expected and expected[1] + expected[2] != ""
 
 
 def assert_plain(inside, reason, *arguments, compiler="swiftc"):

@@ -99,6 +99,30 @@ TEST(a_faulty_model_adds_nothing) {
     close_sample(&s);
 }
 
+// The proof for so many objects at once runs out of memory.
+TEST(a_pass_that_is_taken_back_leaves_the_callers_own_edits) {
+    enum { OBJECTS = 6000 };
+    static const char *const lines[] = {"  %%v%d = load volatile ptr, ptr %%p\n",
+                                        "  call void @NRT_incref(ptr %%v%d)\n",
+                                        "  call void @NRT_decref(ptr %%v%d)\n"};
+    char *text;
+    FILE *stream = open_memstream(&text, &(size_t){0});
+    fputs("define void @f(ptr %p) {\n  call void @unwanted()\n", stream);
+    for (int i = 0; i < 3 * OBJECTS; i++)
+        fprintf(stream, lines[i / OBJECTS], i % OBJECTS);
+    fputs("  ret void\n}\n", stream);
+    fclose(stream);
+    sample s = open_sample(text);
+    OK(tn_op_erase(op_at(&s, 0)));
+    OK(tn_module_run(s.module, &(tn_options){.passes = "refcount", .check = true}));
+    assert_non_null(strstr(text_of(&s), "@NRT_incref(ptr %v0)"));
+    assert_null(strstr(s.written, "@unwanted"));
+    OK(tn_module_run(s.module, &(tn_options){.passes = "refcount"}));
+    assert_null(strstr(text_of(&s), "@NRT_incref(ptr %v0)"));
+    close_sample(&s);
+    free(text);
+}
+
 static bool is_named(const tn_op *op, void *name) {
     tn_text own = tn_op_name(op);
     return own.size == strlen(name) && memcmp(own.data, name, own.size) == 0;
@@ -122,6 +146,7 @@ int main(void) {
         cmocka_unit_test(each_allocation_can_fail),
         cmocka_unit_test(each_allocation_of_a_context_can_fail),
         cmocka_unit_test(a_faulty_model_adds_nothing),
+        cmocka_unit_test(a_pass_that_is_taken_back_leaves_the_callers_own_edits),
         cmocka_unit_test(a_predicate_says_what_is_recomputed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,9 @@
 ; RUN: grep remark: %t/remarks | FileCheck %s
 ; RUN: tenure --check --passes=borrow --remarks --model=%t/plain.yaml %t/plain.ll -o /dev/null 2>&1 \
 ; RUN:   | grep 'remark: %' | FileCheck %s --check-prefix=PLAIN
+; RUN: sed 's/exceptions/finalizers: hidden, exceptions/' %t/plain.yaml > %t/recursive.yaml
+; RUN: tenure --check --passes=borrow --remarks=missed --model=%t/recursive.yaml %t/plain.ll \
+; RUN:   -o /dev/null 2>&1 | grep 'remark: %' | FileCheck %s --check-prefix=DEEP
 
 ;--- hidden.yaml
 version: 2
@@ -21,6 +24,7 @@ functions:
   make: {effects: [], result-owns: 1}
   is_unique: {effects: observe, operands: borrow}
   fail: {effects: [], fails: true}
+  log: {effects: [], operands: ignore}
 
 ;--- hidden.ll
 declare void @retain(ptr) nounwind
@@ -32,6 +36,7 @@ declare void @unknown() nounwind
 declare void @may_throw() memory(none)
 declare void @pure(ptr) nounwind memory(none)
 declare void @free(ptr) nounwind
+declare void @log() nounwind
 @shared = global ptr null
 
 ; CHECK: %p stays owned: it would outlive an allocation or a free
@@ -50,6 +55,14 @@ define ptr @helper() {
 define void @frees(ptr %p, ptr %pool) {
   call void @release(ptr %p)
   call void @free(ptr %pool)
+  ret void
+}
+
+; Its entry does not say that it has no buffer of its own.
+; CHECK-NEXT: %p stays owned: it would outlive an allocation or a free
+define void @logs(ptr %p) {
+  call void @release(ptr %p)
+  call void @log()
   ret void
 }
 
@@ -81,6 +94,19 @@ define void @throws(ptr %p) {
 define void @ends_in_tail_call(ptr %p) {
   call void @release(ptr %p)
   musttail call void @pure(ptr null)
+  ret void
+}
+
+; What it calls may call it in turn, and so on for ever.
+; CHECK-NEXT: %p stays owned: where it is null, a tail call would take stack
+define void @goes_on_if_null(ptr %p, ptr %next) {
+  %is_null = icmp eq ptr %p, null
+  br i1 %is_null, label %null, label %object
+null:
+  call void %next(ptr null, ptr %next)
+  ret void
+object:
+  call void @release(ptr %p)
   ret void
 }
 
@@ -183,6 +209,8 @@ define void @caller(ptr %x) {
   store ptr @only_by_pointer, ptr %x
   call ptr @allocates(ptr %x)
   call void @frees(ptr %x, ptr %x)
+  call void @logs(ptr %x)
+  call void @goes_on_if_null(ptr %x, ptr null)
   call ptr @tests_child(ptr %x)
   call void @calls_unknown(ptr %x)
   call void @throws(ptr %x)
@@ -226,6 +254,8 @@ define void @in_order(ptr %first, ptr %second) {
   ret void
 }
 
+; If %first is a link of %second's chain, that is now freed in two shorter recursions.
+; DEEP: %second stays owned: one release might then free a chain
 ; PLAIN-NEXT: %second stays owned: it would die after another object
 ; PLAIN-NEXT: %first is now borrowed
 define void @out_of_order(ptr %first, ptr %second) {
