@@ -481,3 +481,9 @@ tn_status tn_flow_cycles(tn_flow *flow) {
             flow->cycle[edge->to] = members.count + edge->to;
     return TN_OK;
 }
+
+tn_region *tn_flow_region(const tn_block *block) {
+    while (tn_kind_is_structured(block->region->owner->kind))
+        block = block->region->owner->block;
+    return block->region;
+}

@@ -97,4 +97,7 @@ bool tn_flow_can_place(const tn_flow *flow, const tn_edge *edge, const tn_value 
 // once.
 tn_status tn_flow_place(const tn_flow *flow, const tn_edge *edge, tn_place *out);
 
+// The innermost region around `block` that is not part of a structured branch or loop.
+tn_region *tn_flow_region(const tn_block *block);
+
 #endif

@@ -60,6 +60,16 @@ static tn_status add_lines(tn_arena *arena, lines *list, char mark, const char *
     return TN_OK;
 }
 
+// What is added after a function's last line would otherwise show that line as changed.
+static tn_status add_change(tn_arena *arena, lines *list, tn_text old, tn_text new) {
+    size_t size = (size_t)(tn_scan_line(old.data, tn_text_end(old)) - old.data) + 1;
+    if (size > TN_MIN(old.size, new.size) || memcmp(old.data, new.data, size) != 0)
+        size = 0;
+    TN_TRY(add_lines(arena, list, ' ', old.data, old.data + size));
+    TN_TRY(add_lines(arena, list, '-', old.data + size, tn_text_end(old)));
+    return add_lines(arena, list, '+', new.data + size, tn_text_end(new));
+}
+
 // The pieces that lie in the input, in its order, show what stayed; no search is needed.
 static tn_status compare(tn_arena *arena, tn_text old, const tn_texts *pieces, lines *list) {
     tn_text new;
@@ -78,14 +88,14 @@ static tn_status compare(tn_arena *arena, tn_text old, const tn_texts *pieces, l
         if (from == to)
             continue;
         here += from - piece->data;
-        TN_TRY(add_lines(arena, list, '-', old_done, from));
-        TN_TRY(add_lines(arena, list, '+', new_done, here));
+        TN_TRY(add_change(arena, list, tn_text_between(old_done, from),
+                          tn_text_between(new_done, here)));
         TN_TRY(add_lines(arena, list, ' ', from, to));
         old_done = to;
         new_done = here + (to - from);
     }
-    TN_TRY(add_lines(arena, list, '-', old_done, tn_text_end(old)));
-    return add_lines(arena, list, '+', new_done, tn_text_end(new));
+    return add_change(arena, list, tn_text_between(old_done, tn_text_end(old)),
+                      tn_text_between(new_done, tn_text_end(new)));
 }
 
 static tn_status put_hunk(tn_arena *arena, const line *first, const line *end, uint32_t *old_line,

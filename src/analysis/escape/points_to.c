@@ -497,12 +497,6 @@ static void visit(solver *s, const tn_op *op) {
 
 // ---- The objects, and what is known at the start
 
-tn_region *tn_flow_region(const tn_block *block) {
-    while (tn_kind_is_structured(block->region->owner->kind))
-        block = block->region->owner->block;
-    return block->region;
-}
-
 // A destructor is given all that its object holds, so it must have a summary.
 static bool is_understood(const tn_op *op) {
     tn_allocation allocation;

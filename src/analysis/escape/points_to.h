@@ -93,9 +93,6 @@ void tn_set_close(const tn_escape *escape, tn_object_set set);
 
 const tn_stack_facts *tn_stack_facts_of(const tn_function *function);
 
-// The innermost region around `block` that is not part of a structured branch or loop.
-tn_region *tn_flow_region(const tn_block *block);
-
 // ---- callees.c
 
 // What a function does with one object of one of its parameters.

@@ -4,7 +4,6 @@
 //     retain %t                      retain %t
 //     %n = call @size(%t)     =>     %n = call @size.borrowing(%t)
 //                                    release %t
-#include "analysis/escape/points_to.h"
 #include "pass/refcount/borrow.h"
 
 // Nothing says what an unknown region may hold.

@@ -3,6 +3,8 @@
 // RUN: cat %t | %run-mlir | FileCheck %s --check-prefix=OUT
 // OUT: 42
 
+// RUN: tenure --diff %s | not grep '^-}'
+
 // The mark is also read from the generic form.
 // RUN: mlir-opt --mlir-print-op-generic %t -o %t.generic
 // RUN: tenure --check %t.generic | diff %t.generic -
