@@ -279,6 +279,11 @@ static tn_status solve_on_null(tn_plan *plan, tn_web *web) {
 static tn_status solve_web(tn_plan *plan, tn_web *web) {
     if (!web->passes_null_test || plan->round == TN_ROUND_HOIST)
         return solve_with_moves(plan, web);
+    // Most webs have nothing to erase even with the freedom of both.
+    web->grows_on_null = plan->may_insert = true;
+    TN_TRY(solve(plan, web));
+    if (!web->is_active)
+        return TN_OK;
     TN_TRY(solve_on_null(plan, web));
     int64_t erased_on_null = count_edits(plan, web).erased;
     TN_TRY(solve_with_moves(plan, web));
