@@ -143,8 +143,8 @@ static bool note_stores(const tn_value *address, int depth, uint32_t *sources) {
         tn_layout layout = tn_stored_layout(op);
         bool is_word = layout.size == TN_WORD_BYTES && offset % TN_WORD_BYTES == 0;
         uint64_t end = tn_layout_is_known(layout) ? (uint64_t)offset + layout.size : UINT32_MAX;
-        for (uint32_t word = offset / TN_WORD_BYTES; word < MAX_WORDS && word * TN_WORD_BYTES < end;
-             word++)
+        for (uint32_t word = offset / TN_WORD_BYTES;
+             word < MAX_WORDS && (uint64_t)word * TN_WORD_BYTES < end; word++)
             sources[word] = is_word || value->flags & TN_VALUE_NULL
                                 ? meet(sources[word], parameter_behind(value))
                                 : TN_NONE;

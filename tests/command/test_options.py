@@ -36,8 +36,9 @@ def test_statistics_and_remarks_account_for_each_count():
     for name, word in [("retains", "add_ref"), ("releases", "drop_ref")]:
         change = stats[f"{name}-inserted"] - stats[f"{name}-erased"]
         assert done.stdout.count(word) == before.count(word) + change
-    kept = attempt(TENURE, "--remarks=missed", "--passes=refcount", EXAMPLE).stderr
-    assert kept.count(" kept: ") == stats["counts-kept"] > 0
+    remarks = attempt(TENURE, "--remarks=missed", EXAMPLE).stderr.splitlines()
+    kept = [line for line in remarks if " kept: " in line and line.endswith("[refcount]")]
+    assert len(kept) == stats["counts-kept"] > 0
 
 
 def test_llvm_reads_the_remarks_whatever_the_names():

@@ -14,7 +14,10 @@ def remarks(text, *flags):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_split_counts_keep_the_contract(seed):
-    text, flags = generate(seed, COUNT, may_fail=False), ["--model=model.yaml", "--passes=refcount,split,refcount"]
+    text, flags = (
+        generate(seed, COUNT, may_fail=False),
+        ["--model=model.yaml", "--passes=refcount,split,refcount"],
+    )
     assert remarks(text, *flags).count("count split in two") >= 5
     before = execute("numba", optimise(text, flags[0], "--passes=refcount"), COUNT)
     after = execute("numba", optimise(text, *flags), COUNT)

@@ -1,6 +1,5 @@
 """`tenure cc swiftc`, beside plain `swiftc`."""
 
-import os
 import re
 import shutil
 from pathlib import Path

@@ -41,7 +41,8 @@ static bool read_header(tn_text text, header *out) {
                                            "dllexport",       NULL};
     static const char *const obstacles[] = {"comdat",    "prefix",    "prologue",
                                             "addrspace", "partition", NULL};
-    tn_llvm_token token = tn_llvm_lex(text.data, tn_text_end(text)), last;
+    tn_llvm_token token = tn_llvm_lex(text.data, tn_text_end(text)), last = {0};
+    *out = (header){0};
     do {
         out->linkage = tn_text_between(text.data, tn_llvm_end(token));
         token = after(token, text);

@@ -167,7 +167,8 @@ static tn_status add_suffix(tn_op *op, tn_text symbol) {
 
 static tn_status rename_body(tn_op *root) {
     header parts;
-    read_header(header_of(root), &parts);
+    if (!read_header(header_of(root), &parts))
+        return TN_ERROR_INVALID; // tn_can_borrow has read it before.
     uint32_t keyword = (uint32_t)strlen("func.func");
     TN_TRY(add_suffix(root, parts.name));
     return tn_op_respell(root, (tn_span){keyword, (uint32_t)parts.start.size - keyword},

@@ -375,6 +375,7 @@ static tn_status carry_out(tn_pass *pass, member *m) {
     EACH_BIT (i, m->chosen) {
         tn_text message;
         pass->counters[TN_PARAMETERS_BORROWED]++;
+        pass->counters[TN_RELEASES_INSERTED]++; // The thunk's.
         TN_TRY(tn_arena_print(pass->keep, &message, "%%%.*s is now borrowed: callers release it",
                               TN_SHOW(parameter_of(m->function, i)->name)));
         TN_TRY(tn_pass_remark(pass, TN_REMARK_PASSED, m->function->text.data, NULL, message.data));

@@ -19,6 +19,8 @@ typedef struct cell {
 } cell;
 
 long counts, alive;
+void retain(cell *c), release(cell *c);
+long length(cell *c), is_even(cell *c), is_odd(cell *c);
 
 void retain(cell *c) {
     counts++;
@@ -49,7 +51,7 @@ static cell *take_next(cell *c) {
     if (next)
         retain(next);
     release(c);
-    return next;
+    return next; // NOLINT(clang-analyzer-unix.Malloc): it was retained
 }
 
 __attribute__((noinline)) long length(cell *c) {
@@ -59,7 +61,6 @@ __attribute__((noinline)) long length(cell *c) {
     return n;
 }
 
-long is_odd(cell *c);
 __attribute__((noinline)) long is_even(cell *c) { return c ? is_odd(take_next(c)) : 1; }
 __attribute__((noinline)) long is_odd(cell *c) { return c ? is_even(take_next(c)) : 0; }
 

@@ -5,7 +5,6 @@ import re
 from .cases import family
 
 
-
 def coroutine(slots, body):
     """`pause NAME` suspends, and goes on in the block NAME."""
     body = re.sub(

@@ -2,7 +2,6 @@
 
 from .cases import family
 
-
 IDLE = 2**62
 
 
