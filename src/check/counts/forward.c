@@ -12,6 +12,7 @@
 // it lives longer, so it must be one that lives on anyway. The deficit must be 0 where a value is
 // defined, and the same on all branches.
 #include "check/counts/proof.h"
+#include "ir/borrowing.h"
 
 enum { MAX_SWEEPS = 64, MAX_SOURCES = 256, MAX_EXTRA_STORES = 8 };
 
@@ -41,7 +42,7 @@ static bool is_spare(const walker *w, const tn_value *value) {
     if (!spare || !is_parameter(w, value))
         return false;
     ptrdiff_t number = value - value->block->arguments;
-    return number < 32 && spare >> number & 1;
+    return number < TN_MAX_BORROWED && spare >> number & 1;
 }
 
 // ---- What keeps an object alive

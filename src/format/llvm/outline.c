@@ -179,24 +179,15 @@ static bool is_result_parameter(const tn_llvm_parser *p, tn_text spelling) {
 
 // LLVM changes the parameters of a private function all of whose callers it knows. Nothing records
 // that, but GlobalOpt leaves each such function with `unnamed_addr` and a calling convention.
-static bool may_be_reshaped(const tn_function *function) {
-    bool is_private = false, has_convention = false, is_unnamed = false;
-    const char *end = tn_text_end(function->text);
-    tn_llvm_token token = tn_llvm_lex(function->text.data, end);
-    for (; token.start < function->name.data && token.kind > TN_LLVM_BROKEN;
-         token = tn_llvm_lex(tn_llvm_end(token), end)) {
-        is_private |= tn_llvm_is(token, "internal") || tn_llvm_is(token, "private");
-        has_convention |= token.kind == TN_LLVM_WORD && tn_text_ends(tn_llvm_text(token), "cc");
-    }
-    for (int depth = 0; is_private && has_convention && token.kind > TN_LLVM_BROKEN;
-         token = tn_llvm_lex(tn_llvm_end(token), end)) {
-        depth += (token.kind == '(') - (token.kind == ')');
-        if (depth == 0) {
-            is_unnamed = tn_llvm_is(tn_llvm_lex(tn_llvm_end(token), end), "unnamed_addr");
-            break;
-        }
-    }
-    return is_unnamed;
+static bool may_be_reshaped(const tn_function *function, unsigned promises) {
+    if (!(promises & TN_LLVM_UNNAMED_ADDRESS) || !is_private(function))
+        return false;
+    const char *end = function->name.data;
+    for (tn_llvm_token token = tn_llvm_lex(function->text.data, end); token.kind > TN_LLVM_BROKEN;
+         token = tn_llvm_lex(tn_llvm_end(token), end))
+        if (token.kind == TN_LLVM_WORD && tn_text_ends(tn_llvm_text(token), "cc"))
+            return true;
+    return false;
 }
 
 // Argument promotion makes parameters without attributes. It calls them `NAME.OFFSET.val`, unless
@@ -215,7 +206,7 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_NEW(&r->module->arena, signature, 1);
     tn_llvm_seek(p, function->text.data);
     TN_TRY(tn_llvm_parse_header(p, &name, &signature->promises));
-    function->traits.is_reshaped = may_be_reshaped(function);
+    function->traits.is_reshaped = may_be_reshaped(function, signature->promises);
     TN_NEW(&r->module->arena, signature->parameters, p->operands.count);
     TN_EACH (parameter, p->operands) {
         if (parameter->promises & TN_LLVM_BORROWED && signature->count < TN_MAX_BORROWED)

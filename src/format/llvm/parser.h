@@ -30,6 +30,7 @@ enum {
     TN_LLVM_OWN_PROLOGUE = 1 << 20,
     TN_LLVM_KEEPS_HEAP = 1 << 24,
     TN_LLVM_NO_UNDEF = 1 << 25,
+    TN_LLVM_UNNAMED_ADDRESS = 1 << 26,
 };
 
 // How the text after an opcode is read.

@@ -137,6 +137,7 @@ static const tn_llvm_word words[] = {
     PROMISE("swifterror", TN_LLVM_SPECIAL_SLOT),
     PROMISE("inalloca", TN_LLVM_SPECIAL_SLOT),
     PROMISE("noundef", TN_LLVM_NO_UNDEF),
+    PROMISE("unnamed_addr", TN_LLVM_UNNAMED_ADDRESS),
     PROMISE("byval", TN_LLVM_BY_VALUE),
     PROMISE("preallocated", TN_LLVM_SPECIAL_SLOT),
 };
