@@ -7,7 +7,6 @@ counting:
   arguments: owned
   transfers: known
   finalizers: hidden
-  freeing: iterative
 
 # What a call does with an operand. Policy-based counting lends a group; the other kind gives it.
 types:

@@ -48,25 +48,24 @@ operations:
 functions:
   llvm.dbg.*: debug
   llvm.assume llvm.experimental.noalias.scope.decl:
-    {effects: [], operands: ignore, allocates: nothing}
-  llvm.lifetime.start.*: {effects: [], operands: ignore, storage: begin, allocates: nothing}
-  llvm.lifetime.end.*: {effects: [], operands: ignore, storage: end, allocates: nothing}
+    {effects: [], operands: ignore}
+  llvm.lifetime.start.*: {effects: [], operands: ignore, storage: begin}
+  llvm.lifetime.end.*: {effects: [], operands: ignore, storage: end}
   # The last argument says whether they are volatile.
   llvm.memcpy.p* llvm.memmove.p*:
     effects: use
     operands: borrow
-    allocates: nothing
     storage: [write, source, none]
     storage-if: {last-argument: "false"}
   llvm.memset.p*:
-    {effects: use, operands: borrow, allocates: nothing, storage: [write, none],
+    {effects: use, operands: borrow, storage: [write, none],
      storage-if: {last-argument: "false"}}
   llvm.masked.gather.*: {effects: use, operands: borrow, storage: [touch, none]}
   llvm.masked.scatter.*: {effects: use, operands: [capture, borrow], storage: [none, touch, none]}
   ? llvm.smul.with.overflow.* llvm.umul.with.overflow.* llvm.sadd.with.overflow.*
     llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
   : pure
-  llvm.trap llvm.donothing: {effects: [], allocates: nothing}
+  llvm.trap llvm.donothing: {effects: []}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.* llvm.abs.* llvm.fabs.* llvm.copysign.*
     llvm.ctpop.* llvm.ctlz.* llvm.cttz.* llvm.bswap.* llvm.fshl.* llvm.fshr.*
   : {role: pure, recompute: cheap}

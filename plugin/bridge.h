@@ -32,7 +32,6 @@ typedef struct tn_run tn_run;
 typedef struct tn_standing {
     bool may_edit;      // Otherwise it is only read.
     bool may_be_nested; // See tn_function.
-    bool has_block_addresses;
 } tn_standing;
 
 typedef struct tn_excerpt {
@@ -55,9 +54,6 @@ typedef struct tn_position {
 // False if `location` is in no function.
 bool tn_run_locate(tn_run *run, tn_location location, tn_position *out);
 bool tn_run_changed(const tn_run *run, size_t function);
-// See tn_replay_thunk. Gives NULL also if the function needs none.
-const char *tn_run_add_thunk(tn_run *run, size_t function, LLVMValueRef target,
-                             LLVMValueRef *thunk);
 // See tn_replay.
 const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target);
 
@@ -67,22 +63,8 @@ const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target);
 // second reading of the text. Gives NULL, or else why it stopped; `target` may then be half edited.
 const char *tn_replay(const tn_function *original, const tn_function *edited, LLVMValueRef target);
 
-// ---- thunks.c
-
-// Gives the name and all uses of `target` to a new thunk. Every thunk must have been made before
-// any log is replayed.
-bool tn_replay_thunk(const tn_function *edited, LLVMValueRef target, LLVMValueRef *thunk);
-// Makes a call of a thunk one of its body.
-bool tn_replay_lend(LLVMValueRef call);
-// Gives NULL if the module lacks the function to call.
-LLVMValueRef tn_replay_release(LLVMBuilderRef builder, const tn_function *body, uint32_t parameter,
-                               LLVMValueRef argument);
-
 // ---- builder.cpp: what LLVM's C API lacks
 
-// Gives a function like `body`, which takes its name and its uses, and only calls it. `body` gets
-// that name with a suffix.
-LLVMValueRef tn_make_thunk(LLVMValueRef body, tn_text suffix);
 // Gives the branch in the new block.
 LLVMValueRef tn_split_edge(LLVMValueRef branch, unsigned successor);
 // As tn_edit_guard. Gives the three new branches, and the phi if there is a `substitute`.

@@ -12,35 +12,6 @@
 
 using namespace llvm;
 
-LLVMValueRef tn_make_thunk(LLVMValueRef handle, tn_text suffix) {
-    auto *body = unwrap<Function>(handle);
-    auto *thunk = Function::Create(body->getFunctionType(), body->getLinkage(),
-                                   body->getAddressSpace(), "", body->getParent());
-    thunk->copyAttributesFrom(body);
-    thunk->setComdat(body->getComdat());
-    thunk->copyMetadata(body, 0);
-    thunk->setSubprogram(nullptr);
-    thunk->takeName(body);
-    body->replaceAllUsesWith(thunk);
-    body->setName(thunk->getName() + StringRef(suffix.data, suffix.size));
-    body->setDLLStorageClass(GlobalValue::DefaultStorageClass);
-    body->setLinkage(GlobalValue::InternalLinkage);
-    body->setComdat(nullptr);
-    body->setPrefixData(nullptr);
-    body->setPrologueData(nullptr);
-
-    IRBuilder<> builder(BasicBlock::Create(body->getContext(), "", thunk));
-    SmallVector<Value *> arguments(make_pointer_range(thunk->args()));
-    CallInst *call = builder.CreateCall(body, arguments);
-    call->setCallingConv(body->getCallingConv());
-    call->setAttributes(body->getAttributes().removeFnAttributes(body->getContext()));
-    if (call->getType()->isVoidTy())
-        builder.CreateRetVoid();
-    else
-        builder.CreateRet(call);
-    return wrap(thunk);
-}
-
 LLVMValueRef tn_split_edge(LLVMValueRef handle, unsigned successor) {
     auto *branch = unwrap<Instruction>(handle);
     BasicBlock *from = branch->getParent(), *to = branch->getSuccessor(successor);

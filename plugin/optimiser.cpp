@@ -56,10 +56,6 @@ bool has_private_slot(const Function &function) {
     });
 }
 
-bool has_block_addresses(const Function &function) {
-    return any_of(function, std::mem_fn(&BasicBlock::hasAddressTaken));
-}
-
 // Adds the bodies that the functions call, directly or not, for as long as they are `wanted`.
 void add_callees(SmallPtrSetImpl<Function *> &functions, function_ref<bool(Function &)> wanted) {
     SmallVector<Function *> work(functions.begin(), functions.end());
@@ -167,18 +163,6 @@ std::string complaint_about(const Function &function) {
 
 // Makes the edits to the `changed` ones of `targets`, which are the functions or their copies.
 Failure replay(tn_run *run, ArrayRef<size_t> changed, ArrayRef<Function *> targets, bool verifies) {
-    std::vector<Function *> thunks;
-    for (size_t i : changed) {
-        LLVMValueRef thunk;
-        if (const char *reason = tn_run_add_thunk(run, i, wrap(targets[i]), &thunk))
-            return {i, reason};
-        if (!thunk)
-            continue;
-        thunks.push_back(unwrap<Function>(thunk));
-        if (std::string complaint = verifies ? complaint_about(*thunks.back()) : "";
-            !complaint.empty())
-            return {i, complaint};
-    }
     for (size_t i : changed) {
         if (const char *reason = tn_run_replay(run, i, wrap(targets[i])))
             return {i, reason};
@@ -186,9 +170,6 @@ Failure replay(tn_run *run, ArrayRef<size_t> changed, ArrayRef<Function *> targe
             !complaint.empty())
             return {i, complaint};
     }
-    for (Function *thunk : thunks)
-        if (thunk->hasLocalLinkage() && thunk->use_empty())
-            thunk->eraseFromParent();
     return {};
 }
 
@@ -254,7 +235,7 @@ Optimiser::Choice Optimiser::choose_functions(Module &module) {
         if (may_edit || counting.contains(&function)) {
             chosen.functions.push_back(&function);
             chosen.standings.push_back(
-                {may_edit, nested.lookup(&function) > 0, has_block_addresses(function)});
+                {may_edit, nested.lookup(&function) > 0});
         }
     }
     return chosen;
@@ -342,7 +323,7 @@ std::vector<Function *> Optimiser::run(Function &function, const std::string &pa
     if (function.hasOptNone() || is_for_a_device(*function.getParent()) ||
         !load_models(function.getContext()))
         return {};
-    return rewrite({{&function}, {{true, true, has_block_addresses(function)}}}, passes);
+    return rewrite({{&function}, {{true, true}}}, passes);
 }
 
 } // namespace tenure

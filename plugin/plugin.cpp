@@ -174,7 +174,7 @@ void add_lifetime_pass(PassBuilder &builder, const std::shared_ptr<Shared> &shar
         LateLifetimePass{{},
                          shared,
                          chosen_passes(),
-                         chosen_among({"guaranteed", "borrow", "refcount", "dead-alloc"}),
+                         chosen_among({"guaranteed", "refcount", "dead-alloc"}),
                          phase,
                          level,
                          std::move(cleanup)});

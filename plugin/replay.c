@@ -284,14 +284,6 @@ static tn_status count(replay *r, const tn_edit *edit, LLVMValueRef like) {
     return set_operand(r, made, 0, edit->values[0]);
 }
 
-static tn_status release(replay *r, const tn_edit *edit, LLVMValueRef call) {
-    REQUIRE(edit->op && native_operand(call, edit->number));
-    LLVMSetCurrentDebugLocation2(r->builder, LLVMInstructionGetDebugLoc(call));
-    return bind(r, edit->made,
-                tn_replay_release(r->builder, edit->op->callee, edit->number,
-                                  native_operand(call, edit->number)));
-}
-
 static tn_status phi_of_nulls(replay *r, const tn_edit *edit) {
     REQUIRE(edit->place.block);
     LLVMBasicBlockRef block = native_block(r, edit->place.block);
@@ -492,9 +484,6 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_KEEP_OFF_FRAME: return keep_off_frame(r, op);
     case TN_EDIT_KEEP_CALL: return add_call_attribute(r, op, "noinline");
     case TN_EDIT_DROP_TAIL: LLVMSetTailCall(op, false); return TN_OK;
-    case TN_EDIT_BORROW: return TN_OK; // See tn_replay_thunk.
-    case TN_EDIT_LEND: return tn_replay_lend(op) ? TN_OK : TN_ERROR_INVALID;
-    case TN_EDIT_RELEASE: return release(r, edit, op);
     case TN_EDIT_GUARD: return guard(r, edit, op);
     case TN_EDIT_BEGIN:
     case TN_EDIT_END: return mark_lifetime(r, edit);

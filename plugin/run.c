@@ -35,7 +35,6 @@ static tn_status prepare_functions(tn_run *run, const tn_standing *standings) {
         TN_NEW(&run->arena, function->log, 1);
         function->log->arena = &run->arena;
         function->calls.may_be_nested |= standings[run->function_count].may_be_nested;
-        function->traits.keeps_names |= standings[run->function_count].has_block_addresses;
         if (!standings[run->function_count].may_edit)
             tn_function_doubt(function, function->text.data, "it is not to be optimised");
     }
@@ -74,15 +73,6 @@ const tn_module *tn_run_module(const tn_run *run) { return run->edited; }
 
 bool tn_run_changed(const tn_run *run, size_t function) {
     return tn_module_function(run->edited, function)->changed;
-}
-
-const char *tn_run_add_thunk(tn_run *run, size_t function, LLVMValueRef target,
-                             LLVMValueRef *thunk) {
-    const tn_function *edited = tn_module_function(run->edited, function);
-    *thunk = NULL;
-    return !edited->borrowing || tn_replay_thunk(edited, target, thunk)
-               ? NULL
-               : "its thunk does not fit LLVM's IR";
 }
 
 const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target) {

@@ -1,7 +1,6 @@
 #include "analysis/summary.h"
 #include "analysis/escape/routes.h"
 #include "analysis/returned.h"
-#include "ir/borrowing.h"
 
 // ---- Effects
 
@@ -18,31 +17,7 @@ static unsigned effects_of(const tn_function *function, bool ignores_releases) {
     return effects;
 }
 
-bool tn_op_manages_heap(const tn_op *op) {
-    const tn_role *role = op->role;
-    if (tn_op_summary(op))
-        return tn_op_summary(op)->manages_heap;
-    if (!role)
-        return false;
-    return (op->callee && !role->never_allocates) || role->owned ||
-           role->flags & (TN_OP_ON_HEAP | TN_OP_SIZED | TN_OP_CREATES | TN_OP_RESIZES) ||
-           (role->accesses.count &&
-            memchr(role->accesses.items, TN_ACCESS_FREE, role->accesses.count));
-}
-
-static bool manages_heap(const tn_function *function) {
-    const tn_op *op = function->root;
-    while ((op = tn_walk_next(op)) && !tn_op_manages_heap(op)) {
-    }
-    return op;
-}
-
 // ---- Parameters
-
-// That of the function's body, which a thunk may stand before.
-static tn_summary *summary_of(tn_function *function) {
-    return function->borrowing ? &function->borrowing->body.summary : &function->summary;
-}
 
 static tn_status need_flow(tn_flow *flow) {
     tn_function *function = flow->function;
@@ -55,7 +30,7 @@ static tn_status runs_once(tn_flow *flow, const tn_op *op, bool *out) {
     TN_TRY(need_flow(flow));
     *out = false;
     if (flow->doubt || flow->suspends || !tn_flow_has(flow, op) ||
-        summary_of(op->function)->effects & TN_EFFECT_UNWIND)
+        op->function->summary.effects & TN_EFFECT_UNWIND)
         return TN_OK;
     TN_TRY(tn_flow_post_dominators(flow));
     TN_TRY(tn_flow_cycles(flow));
@@ -134,7 +109,7 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
     enum { MAX_LENT = 32 }; // Each takes a walk through the function.
     const tn_block *entry = function->root->regions->first;
     tn_flow flow = {.function = function, .arena = scratch};
-    tn_summary *summary = summary_of(function);
+    tn_summary *summary = &function->summary;
     tn_trail trail;
     TN_TRY(tn_trail_make(function, scratch, &trail));
     for (uint32_t i = 0; i < summary->parameter_count; i++) {
@@ -161,25 +136,12 @@ static tn_status update_modes(tn_function *function, bool is_recursive, tn_arena
     return TN_OK;
 }
 
-static tn_status summarise_thunk(tn_function *function, tn_arena *keep) {
-    const tn_summary *body = summary_of(function);
-    tn_summary thunk = *body;
-    thunk.effects |= TN_EFFECT_RELEASE | TN_EFFECT_USE;
-    TN_NEW(keep, thunk.modes, thunk.parameter_count);
-    for (uint32_t i = 0; i < thunk.parameter_count; i++)
-        thunk.modes[i] = tn_is_borrowed(function, i) ? TN_MODE_CONSUME : body->modes[i];
-    function->summary = thunk;
-    return TN_OK;
-}
-
 tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases,
                        tn_arena *keep, tn_arena *scratch) {
     enum { MAX_ROUNDS = 8 };
     unsigned effects = 0;
-    bool any_manages_heap = false;
     TN_EACH (member, *group) {
-        (*member)->summary = (tn_summary){TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND};
-        tn_summary *summary = summary_of(*member);
+        tn_summary *summary = &(*member)->summary;
         *summary = (tn_summary){.parameter_count = (*member)->root->regions->first->argument_count};
         TN_NEW(keep, summary->modes, summary->parameter_count);
         memset(summary->modes, TN_MODE_BORROW, summary->parameter_count);
@@ -187,11 +149,7 @@ tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignore
     TN_EACH (member, *group)
         effects |= effects_of(*member, ignores_releases);
     TN_EACH (member, *group)
-        any_manages_heap = any_manages_heap || effects & TN_EFFECT_OPAQUE || manages_heap(*member);
-    TN_EACH (member, *group) {
-        summary_of(*member)->effects = (uint8_t)effects;
-        summary_of(*member)->manages_heap = any_manages_heap;
-    }
+        (*member)->summary.effects = (uint8_t)effects;
 
     bool changed = true;
     for (int round = 0; changed && round < MAX_ROUNDS; round++) {
@@ -204,13 +162,11 @@ tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignore
         changed &= is_recursive;
     }
     TN_EACH (member, *group) {
-        tn_summary *summary = summary_of(*member);
+        tn_summary *summary = &(*member)->summary;
         for (uint32_t i = 0; changed && i < summary->parameter_count; i++)
             summary->modes[i] = tn_is_borrowed(*member, i) ? TN_MODE_BORROW : TN_MODE_CAPTURE;
         if (!is_recursive)
             TN_TRY(tn_find_result_owners(*member, keep, summary));
-        if ((*member)->borrowing)
-            TN_TRY(summarise_thunk(*member, keep));
     }
     return TN_OK;
 }

@@ -30,10 +30,6 @@ static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {
                : summary->modes[index];
 }
 
-// Whether its model or its summary leaves open that `op` allocates, or frees other than by a
-// release. Code that is TN_EFFECT_OPAQUE may do so too.
-bool tn_op_manages_heap(const tn_op *op);
-
 // Summarises functions whose callees are either among them or summarised. Effects are shared by
 // all of them. `ignores_releases` takes their own releases to be gone. `keep` holds the result.
 tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases,

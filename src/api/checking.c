@@ -1,7 +1,5 @@
 // Runs the checker: on modules, and on each pass of a run.
 #include "api/checking.h"
-#include "api/context.h"
-#include "api/thunks.h"
 #include "check/rewrite.h"
 #include "check/temporaries/escape.h"
 #include "format/writer.h"
@@ -74,7 +72,7 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         [TN_SPLITS_COUNTS] = TN_ARGUE_HALVES,   [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,
         [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE, [TN_MERGES_BUFFERS] = TN_ARGUE_MERGES,
         [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,    [TN_MOVES_TO_STACK] = TN_ARGUE_TEMPORARIES,
-        [TN_REUSES_BLOCKS] = TN_ARGUE_REUSE,    [TN_BORROWS_PARAMETERS] = TN_ARGUE_BORROWS,
+        [TN_REUSES_BLOCKS] = TN_ARGUE_REUSE,
     };
     tn_checker checker = {&pass->scratch, pass->keep, callees};
     TN_EACH (function, *group)
@@ -147,61 +145,10 @@ static tn_status summarise_all(tn_checker *checker, const tn_module *module, tn_
     return TN_OK;
 }
 
-typedef struct gathering {
-    tn_arena *arena;
-    tn_texts pieces;
-} gathering;
-
-static tn_status add_piece(gathering *g, tn_text piece) {
-    TN_TRY(tn_arena_copy(g->arena, piece, &piece));
-    TN_PUSH(g->arena, g->pieces, piece);
-    return TN_OK;
-}
-
-static bool gather(void *user, const char *bytes, size_t size) {
-    return add_piece(user, (tn_text){bytes, size}) == TN_OK;
-}
-
-// Writes `module` and reads that. The text lives in `keep`, so findings can point into it.
-static tn_status read_back(tn_module *module, const char *file, tn_checker *checker,
-                           tn_module **out) {
-    gathering g = {checker->scratch};
-    tn_text text;
-    TN_TRY(tn_module_write(module, 0, gather, &g));
-    TN_TRY(tn_join(checker->keep, &g.pieces, &text));
-    tn_input input = {file, text.data, text.size, module->format->id, module->split};
-    TN_TRY(tn_module_parse(tn_context_of(module), &input, out));
-    (*out)->file = file;
-    return read_all(*out, checker->scratch);
-}
-
-// The versions of the first module that have been made for a comparison.
-enum { OWN_COPY, WITH_THUNKS, VERSIONS };
-
-static tn_status compare(tn_checker *checker, tn_module **before, tn_module *after, tn_arena *arena,
-                         tn_module *made[VERSIONS]) {
-    tn_indices spare = {0};
-    tn_text file;
-    if (tn_has_new_thunks(*before, after)) {
-        TN_TRY(tn_arena_print(checker->keep, &file, "%s", (*before)->file));
-        TN_TRY(read_back(*before, file.data, checker, &made[OWN_COPY]));
-        *before = made[OWN_COPY];
-        TN_TRY(summarise_all(checker, after, arena));
-        TN_TRY(tn_add_thunks(checker, *before, after, &spare));
-        if (checker->verdict != TN_VERDICT_RIGHT)
-            return TN_OK;
-        TN_TRY(tn_arena_print(checker->keep, &file, "%s (with thunks)", (*before)->file));
-        TN_TRY(read_back(*before, file.data, checker, &made[WITH_THUNKS]));
-        *before = made[WITH_THUNKS];
-    }
-    TN_TRY(summarise_all(checker, after, arena));
-    return tn_check_modules(checker, *before, after, &spare);
-}
-
-static tn_status check(tn_checker *checker, tn_module *before, tn_module *module, tn_arena *arena,
-                       tn_module *made[VERSIONS]) {
-    TN_TRY(before ? compare(checker, &before, module, arena, made)
-                  : summarise_all(checker, module, arena));
+static tn_status check(tn_checker *checker, tn_module *before, tn_module *module, tn_arena *arena) {
+    TN_TRY(summarise_all(checker, module, arena));
+    if (before)
+        TN_TRY(tn_check_modules(checker, before, module));
     for (uint32_t i = 0; !before && i < module->bodies.count; i++) {
         TN_TRY(tn_check_lifetimes(checker, module->bodies.items[i]));
         tn_arena_rewind(checker->scratch, (tn_arena_mark){0});
@@ -216,7 +163,6 @@ static tn_status check(tn_checker *checker, tn_module *before, tn_module *module
 tn_status tn_module_check(tn_module *before, tn_module *module, tn_verdict *verdict) {
     tn_arena arena = {0}, scratch = {0};
     tn_checker checker = {&scratch, &module->arena};
-    tn_module *made[VERSIONS] = {0};
     tn_status status = before ? read_all(before, &scratch) : TN_OK;
     if (status == TN_OK)
         status = read_all(module, &scratch);
@@ -224,10 +170,8 @@ tn_status tn_module_check(tn_module *before, tn_module *module, tn_verdict *verd
         status = tn_module_report(module, TN_FAIL(&module->reporter->error, TN_ERROR_REFUSED, NULL,
                                                   "the modules are of different contexts"));
     if (status == TN_OK)
-        status = tn_module_report(module, check(&checker, before, module, &arena, made));
+        status = tn_module_report(module, check(&checker, before, module, &arena));
     *verdict = status == TN_OK ? checker.verdict : TN_VERDICT_UNDECIDED;
-    for (int version = 0; version < VERSIONS; version++)
-        tn_module_free(made[version]);
     tn_arena_free(&arena);
     tn_arena_free(&scratch);
     return status;

@@ -130,7 +130,6 @@ tn_statistic tn_module_statistic(const tn_module *module, size_t index) {
         [TN_FUNCTIONS_READ] = "functions-read",
         [TN_FUNCTIONS_CHANGED] = "functions-changed",
         [TN_FUNCTIONS_SKIPPED] = "functions-skipped",
-        [TN_PARAMETERS_BORROWED] = "parameters-borrowed",
     };
     return index < TN_COUNTERS ? (tn_statistic){names[index], module->results->counters[index]}
                                : (tn_statistic){0};

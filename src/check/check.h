@@ -18,7 +18,6 @@ typedef struct tn_pointer_rules tn_pointer_rules;
 typedef struct tn_callee {
     bool is_known;
     uint8_t effects;
-    bool manages_heap;
     uint32_t parameter_count;
     uint8_t *modes;
     const uint32_t *result_owners;    // For owners.c. May be NULL.
@@ -53,8 +52,6 @@ tn_status tn_check_find_objects(const tn_flow *flow, bool views, uint32_t **out)
 // Fills in the callees for functions that may call each other, and otherwise only known ones.
 tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group);
 unsigned tn_check_effects(const tn_checker *checker, const tn_op *op);
-// Whether its model or its body leaves open that it allocates, or frees other than by a release.
-bool tn_check_manages_heap(const tn_checker *checker, const tn_op *op);
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand);
 
 // What the runtime says of a parameter, unless the parameter speaks for itself.
@@ -99,20 +96,13 @@ typedef struct tn_count_rewrite {
     tn_function *before, *after;
     tn_comparison *comparison;   // Of their modules, if they are of two.
     const tn_op *const *origins; // By `id` of an operation of `after`: what it was, unless new.
-    uint32_t
-        spare; // A bit for each parameter that is held, and comes with a reference only before.
 } tn_count_rewrite;
 
 // Proves that the versions differ only in counts, and that the second adds no fault.
 tn_status tn_check_counts(tn_checker *checker, const tn_count_rewrite *rewrite);
 
-// The same for two modules. The checker's callees are those of `after`. `spare` is by function.
-tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after,
-                           const tn_indices *spare);
-
-// Proves that nothing notices if the callers release the parameters in the mask `borrowed`, which
-// the function still does itself.
-tn_status tn_check_late_releases(tn_checker *checker, tn_function *function, uint32_t borrowed);
+// The same for two modules. The checker's callees are those of `after`.
+tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after);
 
 // Finds what is certainly wrong with the lifetimes in one function.
 tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function);

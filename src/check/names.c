@@ -1,6 +1,5 @@
 // The checker's own view of identity, of callees, and of paths that fail.
 #include "check/check.h"
-#include "ir/borrowing.h"
 
 // ---- Objects
 
@@ -70,22 +69,8 @@ unsigned tn_check_effects(const tn_checker *checker, const tn_op *op) {
     const tn_callee *callee = callee_of(checker, op);
     if (!callee)
         return op->effects;
-    // What is noted is of the body, which a thunk may stand before.
-    unsigned effects =
-        callee->effects | (op->callee->borrowing ? TN_EFFECT_RELEASE | TN_EFFECT_USE : 0);
-    return (op->callee->traits.trusted ? op->effects & effects : op->effects) |
+    return (op->callee->traits.trusted ? op->effects & callee->effects : op->effects) |
            (callee->effects & TN_EFFECT_OBSERVE);
-}
-
-bool tn_check_manages_heap(const tn_checker *checker, const tn_op *op) {
-    const tn_callee *callee = callee_of(checker, op);
-    if (callee && op->callee->traits.trusted)
-        return callee->manages_heap;
-    for (uint32_t i = 0; i < op->operand_count; i++)
-        if (op->operands[i].access == TN_ACCESS_FREE)
-            return true;
-    return op->flags & (TN_OP_ON_HEAP | TN_OP_SIZED | TN_OP_CREATES) ||
-           (op->role && (op->role->owned || (op->callee && !op->role->never_allocates)));
 }
 
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand) {
@@ -93,9 +78,7 @@ tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t opera
     tn_mode mode = op->operands[operand].mode;
     if (!callee || !op->callee->traits.trusted || operand >= callee->parameter_count)
         return mode;
-    tn_mode found = callee->modes[operand];
-    if (tn_is_borrowed(op->callee, operand))
-        found = op->callee->borrowing ? TN_MODE_CONSUME : TN_MODE_BORROW;
+    tn_mode found = tn_is_borrowed(op->callee, operand) ? TN_MODE_BORROW : callee->modes[operand];
     bool is_settled = mode == TN_MODE_MAY_CONSUME && found < TN_MODE_ARGUMENT;
     return mode == TN_MODE_ARGUMENT || is_settled ? found : mode;
 }
@@ -184,8 +167,6 @@ static tn_status update_callee(tn_checker *checker, tn_function *function, bool 
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
         effects |=
             tn_check_effects(checker, op) | (op->kind == TN_KIND_RELEASE ? TN_EFFECT_USE : 0);
-        *changed |= !callee->manages_heap && tn_check_manages_heap(checker, op);
-        callee->manages_heap |= tn_check_manages_heap(checker, op);
         for (uint32_t i = 0; i < op->operand_count; i++)
             effects |= op->operands[i].mode == TN_MODE_BORROW ? TN_EFFECT_USE : 0;
     }

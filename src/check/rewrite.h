@@ -30,7 +30,6 @@ typedef struct tn_rewrite {
     tn_edit *edits;            // The log, as it was replayed on `function`.
     uint32_t edit_count;
     uint32_t old_op_count; // The new operations have the higher `id`s.
-    uint32_t spare;        // A bit for each parameter that the pass has made borrowed.
     void *prepared;        // What a check has found out before the log was replayed.
 } tn_rewrite;
 
@@ -63,8 +62,6 @@ tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *mess
 // ---- The checks, one for each kind of evidence
 
 tn_status tn_check_cleanup(const tn_rewrite *rewrite);
-// Replays and proves the start of `log`, and leaves the rest of it: edits of counts.
-tn_status tn_check_borrows(tn_rewrite *rewrite, const tn_replay *replay, tn_edit_log *log);
 tn_status tn_check_halves(const tn_rewrite *rewrite);
 tn_status tn_check_scopes(const tn_rewrite *rewrite);
 tn_status tn_check_storage(const tn_rewrite *rewrite);
@@ -82,7 +79,6 @@ tn_status tn_check_reuse(const tn_rewrite *rewrite);
 typedef enum tn_argument {
     TN_ARGUE_COUNTS,
     TN_ARGUE_CLEANUP,
-    TN_ARGUE_BORROWS,
     TN_ARGUE_HALVES,
     TN_ARGUE_SCOPES,
     TN_ARGUE_STORAGE,

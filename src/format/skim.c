@@ -17,9 +17,7 @@ static tn_status add_callees(tn_function *function, tn_arena *arena, uint32_t *n
         function->calls.topics |= role ? tn_role_topics(role) : 0;
         if (!callee || callee->state == TN_BODY_NONE || name.data == function->name.data)
             continue;
-        const char *after = tn_text_end(name) + (*at == '"');
         callee->calls.is_called = true;
-        callee->calls.is_called_directly |= after < end && *after == '(';
         if (named_by[callee->index] == function->index)
             continue;
         named_by[callee->index] = function->index;

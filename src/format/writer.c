@@ -1,7 +1,6 @@
 // Turns IR back into text: each operation's own text, with its holes filled anew where they
 // changed.
 #include "format/writer.h"
-#include "ir/borrowing.h"
 #include "support/scan.h"
 
 #include <stdlib.h>
@@ -107,10 +106,8 @@ static bool is_untouched(const writer *w, const tn_op *op) {
 }
 
 static tn_status put_op(writer *w, const tn_op *op) {
-    if (op->kind == TN_KIND_FUNCTION) {
-        TN_TRY(tn_render(op->callee, w->arena, w->pieces, w->error));
-        return op->callee->borrowing ? put(w, op->callee->borrowing->thunk) : TN_OK;
-    }
+    if (op->kind == TN_KIND_FUNCTION)
+        return tn_render(op->callee, w->arena, w->pieces, w->error);
     if (is_untouched(w, op))
         return put(w, tn_op_text(op));
     hole few[8];
@@ -229,18 +226,6 @@ tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out) {
     return TN_OK;
 }
 
-tn_status tn_set_thunk(tn_function *function, tn_text indent, const tn_texts *lines) {
-    const char *newline = function->module->newline;
-    tn_texts parts = {0};
-    TN_PUSH(function->arena, parts, tn_text_of(newline));
-    TN_EACH (line, *lines) {
-        TN_PUSH(function->arena, parts, tn_text_of(newline));
-        TN_PUSH(function->arena, parts, indent);
-        TN_PUSH(function->arena, parts, *line);
-    }
-    return tn_join(function->keep, &parts, &function->borrowing->thunk);
-}
-
 tn_status tn_render_joined(tn_function *function, tn_arena *arena, tn_error *error, tn_text *out) {
     tn_texts pieces = {0};
     *out = function->text;
@@ -260,23 +245,9 @@ tn_status tn_function_reread(const tn_function *function, tn_text text, tn_arena
     copy->state = TN_BODY_UNREAD;
     copy->changed = copy->spelling.renamed = false;
     copy->log = NULL;
-    copy->keep = arena;
     tn_status status = tn_function_read(copy, arena, &scratch, error);
     tn_arena_free(&scratch);
     return status;
-}
-
-tn_status tn_function_copy(tn_function *function, tn_arena *arena, tn_error *error,
-                           tn_function **out) {
-    tn_text text;
-    TN_TRY(tn_render_joined(function, arena, error, &text));
-    TN_TRY(tn_function_reread(function, text, arena, error, out));
-    tn_op *op = function->root, *twin = (*out)->root;
-    for (; op && twin; op = tn_walk_next(op), twin = tn_walk_next(twin))
-        twin->origin = tn_op_position(op);
-    return op || twin ? TN_FAIL(error, TN_ERROR_INVALID, function->text.data,
-                                "this function does not read back as it was written")
-                      : TN_OK;
 }
 
 tn_status tn_render_and_drop(tn_function *function, tn_arena *keep, tn_arena *scratch,

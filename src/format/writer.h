@@ -12,19 +12,12 @@ tn_status tn_render(tn_function *function, tn_arena *arena, tn_texts *pieces, tn
 tn_status tn_render_and_drop(tn_function *function, tn_arena *keep, tn_arena *scratch,
                              tn_error *error);
 
-// The text of `function` as it is now, without any thunk.
+// The text of `function` as it is now.
 tn_status tn_render_joined(tn_function *function, tn_arena *arena, tn_error *error, tn_text *out);
 
 // Reads `text` into `arena`, as another version of `function`.
 tn_status tn_function_reread(const tn_function *function, tn_text text, tn_arena *arena,
                              tn_error *error, tn_function **out);
-
-// The same for the text that it has now. Each operation keeps its place in the input.
-tn_status tn_function_copy(tn_function *function, tn_arena *arena, tn_error *error,
-                           tn_function **out);
-
-// Makes `lines` the thunk that is written after `function`, each line after `indent`.
-tn_status tn_set_thunk(tn_function *function, tn_text indent, const tn_texts *lines);
 
 // These replace the `pieces` of a whole module.
 tn_status tn_strip_comments(const tn_module *module, tn_arena *arena, tn_texts *pieces);

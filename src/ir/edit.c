@@ -1,5 +1,4 @@
 #include "ir/edit.h"
-#include "ir/borrowing.h"
 #include "ir/format.h"
 
 // The IR's own part of an edit is done here, and the format's `emit` does what takes spelling.
@@ -23,14 +22,6 @@ static tn_status carry_out(tn_function *function, tn_edit *edit) {
     case TN_EDIT_SET_AMOUNT: op->amount = edit->number; return tn_op_spell_amount(op);
     case TN_EDIT_KEEP_OFF_FRAME: op->flags |= TN_OP_OFF_FRAME; break;
     case TN_EDIT_DROP_TAIL: op->flags &= ~(uint32_t)TN_OP_TAIL; break;
-    case TN_EDIT_BORROW:
-        TN_TRY(tn_borrow(function, (uint32_t)(edit->values[0] - edit->values[0]->block->arguments),
-                         op, edit->number));
-        break;
-    case TN_EDIT_LEND:
-        op->callee = &op->callee->borrowing->body;
-        tn_mark_lent(op);
-        break;
     case TN_EDIT_COPY: return tn_op_clone(op, &edit->made);
     case TN_EDIT_COUNT:
         TN_TRY(tn_op_clone(op, &edit->made));
@@ -106,13 +97,6 @@ tn_status tn_edit_inline_call(tn_op *call) { return change(TN_EDIT_INLINE_CALL, 
 
 tn_status tn_edit_drop_tail(tn_op *call) { return change(TN_EDIT_DROP_TAIL, call, 0); }
 
-tn_status tn_edit_borrow(tn_value *parameter, tn_op *release, bool skips_null) {
-    return tn_edit_apply(release->function,
-                         &(tn_edit){TN_EDIT_BORROW, release, {parameter}, skips_null});
-}
-
-tn_status tn_edit_lend(tn_op *call) { return change(TN_EDIT_LEND, call, 0); }
-
 tn_status tn_edit_guard(tn_op *op, tn_value *condition, tn_value *substitute, tn_place *instead) {
     tn_edit edit = {TN_EDIT_GUARD, op, {condition, substitute}};
     TN_TRY(tn_edit_apply(op->function, &edit));
@@ -157,10 +141,6 @@ bool tn_can_count(const tn_op *like, const tn_value *value) {
 
 tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out) {
     return build(place, (tn_edit){TN_EDIT_COUNT, like, {value}}, out);
-}
-
-tn_status tn_build_release(tn_place place, tn_op *call, uint32_t argument, tn_op **out) {
-    return build(place, (tn_edit){TN_EDIT_RELEASE, call, .number = argument}, out);
 }
 
 tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out) {

@@ -36,9 +36,6 @@ typedef enum tn_edit_kind {
     TN_EDIT_PREFER_CALL,    // The same, unless its author demands that it be.
     TN_EDIT_INLINE_CALL,    // A call is always inlined, unless its author forbids that.
     TN_EDIT_DROP_TAIL,      // A call may now touch its caller's stack.
-    TN_EDIT_BORROW, // Callers release the parameter values[0] as `op` does; if `number`, unless
-                    // null.
-    TN_EDIT_LEND,   // A call of a thunk becomes one of its body. See borrowing.h.
 
     // These make an operation.
     TN_EDIT_SPLIT_EDGE, // A branch, in a new block on the edge to successor `number` of `op`.
@@ -47,8 +44,6 @@ typedef enum tn_edit_kind {
     TN_EDIT_NO_OP,      // One that does nothing, and has the successors of the call `op`.
     TN_EDIT_PHI,     // A phi of addresses, with null from each predecessor, in the blocks' order.
     TN_EDIT_COUNT,   // A retain or release of values[0], of the kind that `op` is.
-    TN_EDIT_RELEASE, // That of argument `number` which the thunk made, for the call `op` that lends
-                     // it.
     TN_EDIT_SLOT,    // A stack slot of the size and alignment of `type`, for the allocation
                      // `op` if there is one.
     TN_EDIT_VIEW,    // The slot values[0], of `type`, as the result of the allocation `op`.
@@ -122,9 +117,6 @@ tn_status tn_edit_keep_call(tn_op *call);
 tn_status tn_edit_prefer_call(tn_op *call);
 tn_status tn_edit_inline_call(tn_op *call);
 tn_status tn_edit_drop_tail(tn_op *call);
-// For a parameter that tn_can_borrow.
-tn_status tn_edit_borrow(tn_value *parameter, tn_op *release, bool skips_null);
-tn_status tn_edit_lend(tn_op *call);
 static inline bool tn_can_guard(const tn_op *op) {
     return !(op->flags & (TN_OP_LEADS | TN_OP_STAYS)) &&
            !(op->next && op->next->flags & TN_OP_LEADS);
@@ -147,7 +139,6 @@ tn_status tn_build_phi(tn_block *block, tn_op **out);
 // meet at phis.
 bool tn_can_count(const tn_op *like, const tn_value *value);
 tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out);
-tn_status tn_build_release(tn_place place, tn_op *call, uint32_t argument, tn_op **out);
 tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out);
 tn_status tn_build_slot_for(tn_place place, tn_op *allocation, tn_layout layout, tn_value **out);
 tn_status tn_build_view(tn_place place, tn_op *allocation, tn_layout layout, tn_value *slot,

@@ -55,8 +55,6 @@ struct tn_format {
                              uint32_t count, tn_op **out);
     // See tn_can_count. `value` is not the operand of `like`.
     bool (*can_count)(const tn_op *like, const tn_value *value);
-    // See tn_can_borrow. Optional.
-    bool (*can_borrow)(const tn_function *function, const tn_value *parameter);
     // Does the part of an edit that takes spelling. See tn_edit_apply.
     tn_status (*emit)(tn_function *function, tn_edit *edit);
 

@@ -110,8 +110,6 @@ tn_status tn_function_verify(tn_function *function) {
 void tn_function_reset(tn_function *function) {
     function->changed = function->spelling.renamed = false;
     function->state = TN_BODY_UNREAD;
-    function->traits.borrowed = function->borrowing ? 0 : function->traits.borrowed;
-    function->borrowing = NULL;
 }
 
 void tn_function_doubt(tn_function *function, const char *at, const char *reason) {

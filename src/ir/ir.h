@@ -15,11 +15,9 @@ enum {
 };
 #define TN_MAX_INPUT ((size_t)INT32_MAX)
 
-typedef struct tn_borrowing tn_borrowing;
 typedef struct tn_edit_log tn_edit_log;
 typedef struct tn_escape_summary tn_escape_summary;
 typedef struct tn_format tn_format;
-typedef struct tn_late_release tn_late_release;
 typedef struct tn_models tn_models;
 typedef struct tn_role tn_role;
 
@@ -181,12 +179,12 @@ typedef struct tn_memo {
     void *data;
 } tn_memo;
 
-enum { TN_MAX_SOURCE_PARAMETERS = 32 };
+enum { TN_MAX_SOURCE_PARAMETERS = 32, TN_MAX_BORROWED = 32 };
 
 // What a function's header and attributes say.
 typedef struct tn_function_traits {
     uint32_t result_parameter;  // 1 + the one through which it returns its result, or 0.
-    uint32_t borrowed;          // A bit for each parameter of the body that `borrow` has made so.
+    uint32_t borrowed;          // A bit for each parameter that is marked as held by the caller.
     uint32_t source_parameters; // If `is_reshaped`: a bit for each that its source had too.
     bool is_reshaped; // An optimiser may have dropped parameters, or put what they point to there.
     bool trusted;     // This body is the one that runs.
@@ -204,9 +202,6 @@ typedef struct tn_function_calls {
     unsigned topics;         // Of the functions that its text names,
     unsigned callers_topics; // and of all that call it, directly or not.
     bool is_called;          // Some body names it.
-    bool is_called_directly;
-    bool callers_retain; // So it is, by a function with a retain, or by one of which this holds.
-    bool calls_thunks;   // A function that it calls has had parameters borrowed.
     bool calls_slots;    // A function that it calls has been given stack slots, or calls one.
     bool may_be_nested;  // It is recursive, or may be inlined into a recursion or a coroutine.
 } tn_function_calls;
@@ -235,10 +230,6 @@ struct tn_function {
     const tn_escape_summary *escapes;
     tn_function_calls calls;
 
-    // See borrowing.h. The first is set for the function with the IR, the second for its `body`.
-    tn_borrowing *borrowing;
-    const tn_late_release *releases;
-
     // Its body.
     uint8_t state;
     bool changed;
@@ -247,7 +238,6 @@ struct tn_function {
     const char *doubt_at; // and where.
     tn_memo *memo;        // May be set while it is read.
     tn_arena *arena, own_arena;
-    tn_arena *keep; // Outlives the IR. Set while passes run.
     tn_op *root;    // Spans `text`, and has the body as its region.
     uint32_t op_count, value_count;
     uint32_t kinds;    // A bit for each kind of operation that a model has given it,
@@ -306,6 +296,10 @@ tn_status tn_function_check(tn_function *function, tn_arena *scratch, tn_error *
 
 // Takes back all edits. The body must then be read anew.
 void tn_function_reset(tn_function *function);
+
+static inline bool tn_is_borrowed(const tn_function *function, uint32_t parameter) {
+    return parameter < TN_MAX_BORROWED && function->traits.borrowed >> parameter & 1;
+}
 
 // Keeps the first reason given for leaving `function` alone.
 void tn_function_doubt(tn_function *function, const char *at, const char *reason);

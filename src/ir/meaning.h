@@ -137,7 +137,6 @@ typedef struct tn_result_source {
 // What a call of a function does, as far as is known.
 typedef struct tn_summary {
     uint8_t effects;
-    bool manages_heap;        // It may allocate, or free other than by a release.
     uint32_t parameter_count; // Those that `modes` covers.
     uint8_t *modes;
     uint32_t result_owner_count;

@@ -1,5 +1,4 @@
 // Applies what the models say of calling conventions to a body that has just been read.
-#include "ir/borrowing.h"
 #include "ir/format.h"
 #include "model/model.h"
 
@@ -13,10 +12,10 @@ static tn_mode choice_at(const tn_role *role, uint32_t index) {
     return role->modes.items[TN_MIN(index, role->modes.count - 1)];
 }
 
-// A body keeps the convention of its thunk, but for the parameters that it marks as borrowed.
+// A function `NAME.borrowing` has the convention of NAME, but for the parameters that it marks.
 static const tn_role *convention_of(const tn_function *function) {
     tn_text name = function->name;
-    const char *suffix = function->traits.borrowed ? tn_text_find(name, TN_BORROWING_SUFFIX) : NULL;
+    const char *suffix = function->traits.borrowed ? tn_text_find(name, ".borrowing") : NULL;
     return tn_roles_find(&vocabulary_of(function)->conventions,
                          suffix ? tn_text_between(name.data, suffix) : name);
 }
@@ -24,6 +23,19 @@ static const tn_role *convention_of(const tn_function *function) {
 static void set_convention(tn_value *parameter, tn_mode mode) {
     parameter->flags |= TN_VALUE_OWN_CONVENTION | (mode == TN_MODE_BORROW ? TN_VALUE_HELD : 0);
     parameter->owned = mode == TN_MODE_CONSUME;
+}
+
+void tn_mark_borrowed(const tn_function *function) {
+    const tn_block *entry = function->root->regions->first;
+    for (uint32_t i = 0; function->traits.borrowed && i < entry->argument_count; i++)
+        if (tn_is_borrowed(function, i))
+            set_convention(&entry->arguments[i], TN_MODE_BORROW);
+}
+
+void tn_mark_lent(tn_op *call) {
+    for (uint32_t i = 0; call->callee && i < call->operand_count; i++)
+        if (tn_is_borrowed(call->callee, i) && call->operands[i].mode == TN_MODE_CONSUME)
+            call->operands[i].mode = TN_MODE_BORROW;
 }
 
 static bool is_from_source(const tn_function_traits *traits, uint32_t parameter) {

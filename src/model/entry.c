@@ -80,7 +80,6 @@ static tn_status read_preset(tn_loader *l, const yaml_node_t *node, tn_role *rol
     role->kind = presets[index].kind;
     role->effects = presets[index].effects;
     role->flags = presets[index].flags;
-    role->never_allocates = index != 0; // All but `plain`.
     role->modes.count = 1;
     TN_NEW(l->arena, role->modes.items, 1);
     role->modes.items[0] = presets[index].mode;
@@ -305,7 +304,6 @@ static tn_status read_key(tn_loader *l, int key, const yaml_node_t *value, tn_ro
     default:
         TN_TRY(tn_yaml_word(l, value, "value", flag_words[key], &flag));
         role->flags |= (uint32_t)flag;
-        role->never_allocates |= key == ALLOCATES && !flag;
         return TN_OK;
     }
 }

@@ -100,7 +100,8 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
     TN_TRY(read_assumption(l, field[FINALIZERS], "observable", "hidden", &c->finalizers_hidden));
     TN_TRY(read_assumption(l, field[EXCEPTIONS], "possible", "none", &c->never_unwinds));
     TN_TRY(read_assumption(l, field[FAILURES], "clean-up", "leak", &c->failures_leak));
-    TN_TRY(read_assumption(l, field[FREEING], "recursive", "iterative", &c->frees_iteratively));
+    // No pass depends on how a runtime frees, but models may say it.
+    TN_TRY(read_assumption(l, field[FREEING], "recursive", "iterative", &(bool){false}));
     TN_TRY(read_assumption(l, field[INLINING], "early", "late", &c->inlines_late));
     return field[OUTPUT] ? tn_migrate_failure_output(l, field[OUTPUT]) : TN_OK;
 }

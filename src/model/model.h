@@ -20,7 +20,6 @@ typedef struct tn_counting {
     bool finalizers_hidden; // The program cannot tell when an object dies, nor read its count.
     bool never_unwinds;     // No exception passes through a function that counts.
     bool failures_leak;     // A function that fails need not release what it holds.
-    bool frees_iteratively; // Freeing a long chain of objects takes no more stack than a short one.
     bool inlines_late;      // The plugin keeps its functions out of line until the passes have run.
     bool stores_results;    // A result that is stored through a parameter comes with a reference.
 } tn_counting;
@@ -76,7 +75,6 @@ struct tn_role {
     const tn_counting *counting; // Of its model.
     uint8_t kind, effects;
     uint8_t owned;
-    bool never_allocates; // Not even for its own purposes.
     uint32_t flags;
     tn_choices modes, accesses;
     tn_block_shape block; // If it is TN_OP_SIZED.
@@ -176,8 +174,7 @@ enum {
     TN_TOPIC_STORAGE = 2,
     TN_TOPIC_FRAMES = 4,
     TN_TOPIC_BLOCKS = 8,
-    TN_TOPIC_RETAINS = 16,
-    TN_TOPIC_ANYTHING = 32
+    TN_TOPIC_ANYTHING = 16
 };
 unsigned tn_role_topics(const tn_role *role);
 
@@ -217,6 +214,9 @@ void tn_role_forget_storage(tn_op *op);
 
 // The body has just been read.
 void tn_apply_conventions(tn_function *function);
+// Give what `traits.borrowed` says to a function's parameters, and to a call's operands.
+void tn_mark_borrowed(const tn_function *function);
+void tn_mark_lent(tn_op *call);
 // Whether an entry or a convention, which may be NULL, depends on the order of the arguments.
 bool tn_role_tells_operands_apart(const tn_role *role);
 

@@ -6,7 +6,6 @@ unsigned tn_role_topics(const tn_role *role) {
     return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_PROMISE ? TN_TOPIC_COUNTS
                                                                                : 0) |
            (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) ? TN_TOPIC_STORAGE : 0) |
-           (role->kind == TN_KIND_RETAIN ? TN_TOPIC_RETAINS : 0) |
            (role->flags & TN_OP_SIZED ? TN_TOPIC_BLOCKS : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
 }

@@ -19,7 +19,6 @@ typedef enum tn_counter {
     TN_FUNCTIONS_READ,
     TN_FUNCTIONS_CHANGED,
     TN_FUNCTIONS_SKIPPED,
-    TN_PARAMETERS_BORROWED,
     TN_COUNTERS,
 } tn_counter;
 
@@ -70,7 +69,6 @@ tn_status tn_run_verify(tn_pass *pass);
 tn_status tn_run_rename(tn_pass *pass);
 tn_status tn_run_guaranteed(tn_pass *pass);
 tn_status tn_run_cleanup(tn_pass *pass);
-tn_status tn_run_borrow(tn_pass *pass, const tn_functions *group, bool is_recursive);
 tn_status tn_run_split(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
@@ -111,7 +109,6 @@ typedef enum tn_evidence {
     TN_NO_EVIDENCE,
     TN_EDITS_COUNTS,
     TN_ADDS_CLEANUP,
-    TN_BORROWS_PARAMETERS,
     TN_SPLITS_COUNTS,
     TN_ERASES_SCOPES,
     TN_ERASES_STORAGE,

@@ -11,9 +11,7 @@ enum { READING, WRITING, FIRST_PASS };
 enum { MAX_PASSES = 64, MAX_JOBS = 256, BYTES_PER_JOB = 1 << 16, ALWAYS_READ = 1 << 20 };
 
 typedef struct pass_entry {
-    // One of these is set. The second is for all the functions that call each other at once.
     tn_status (*run)(tn_pass *pass);
-    tn_status (*run_on_group)(tn_pass *pass, const tn_functions *group, bool is_recursive);
     // Gives functions that call each other the summaries with which to start. Optional.
     tn_status (*summarise_cycle)(tn_pass *pass, const tn_functions *group);
     tn_description description;
@@ -42,7 +40,7 @@ static tn_status summarise_optimistically(tn_pass *pass, const tn_functions *gro
 }
 
 static const char default_passes[] =
-    "guaranteed,cleanup,borrow,refcount,dead-alloc,copies,temporaries,reuse,frame";
+    "guaranteed,cleanup,refcount,dead-alloc,copies,temporaries,reuse,frame";
 static const pass_entry passes[] = {
     {.description = {"guaranteed",
                      "erase scopes in which an object is promised to live, and their counts"},
@@ -56,10 +54,6 @@ static const pass_entry passes[] = {
      .topics = TN_TOPIC_COUNTS,
      .evidence = TN_ADDS_CLEANUP,
      .summarise_cycle = summarise_cycle},
-    {.description = {"borrow", "have callers release an owned parameter that is only read"},
-     .run_on_group = tn_run_borrow,
-     .topics = TN_TOPIC_COUNTS | TN_TOPIC_RETAINS,
-     .evidence = TN_BORROWS_PARAMETERS},
     {.description = {"refcount", "cancel, move and merge retains and releases"},
      .run = tn_run_refcount,
      .topics = TN_TOPIC_COUNTS,
@@ -163,6 +157,9 @@ static tn_status choose_passes(pipeline *p, const char *list) {
         const pass_entry *entry = passes;
         while (entry < passes + TN_COUNT(passes) && !tn_text_is(name, entry->description.name))
             entry++;
+        if (tn_text_is(name, "borrow"))
+            return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL,
+                           "the pass 'borrow' is gone: leave it out, as CHANGELOG.md explains");
         if (entry == passes + TN_COUNT(passes))
             return TN_FAIL(p->error, TN_ERROR_REFUSED, NULL, "there is no pass '%.*s'",
                            TN_SHOW(name));
@@ -245,9 +242,7 @@ static tn_status run_on_group(worker *w, const pass_entry *entry, const tn_funct
     if (is_recursive && p->needs_callees && entry->summarise_cycle)
         TN_TRY(entry->summarise_cycle(pass, group));
     pass->name = entry->description.name;
-    if (entry->run_on_group)
-        TN_TRY(entry->run_on_group(pass, group, is_recursive));
-    for (uint32_t i = 0; entry->run && i < group->count; i++)
+    for (uint32_t i = 0; i < group->count; i++)
         TN_TRY(run_pass(pass, entry, group->items[i]));
     pass->times[FIRST_PASS + (entry - passes)] += clock_of(p) - start;
     TN_EACH (member, *group)
@@ -266,7 +261,6 @@ static tn_status read_group(worker *w, const tn_functions *group) {
         // The passes rely on sound IR, which a caller's own edits need not have left.
         if ((*member)->state == TN_BODY_READ && (*member)->changed)
             TN_TRY(tn_function_check(*member, &pass->scratch, &pass->error));
-        (*member)->keep = pass->keep;
         (*member)->memo = &w->memo;
         tn_status status = tn_function_read(*member, p->options->final ? &w->ir : NULL,
                                             &pass->scratch, &pass->error);
@@ -305,8 +299,6 @@ static tn_status undo_group(worker *w, const tn_functions *group, const checkpoi
         tn_function_reset(function);
         function->text = saved->text;
         function->changed = saved->changed;
-        function->traits = saved->traits;
-        function->borrowing = saved->borrowing;
     }
     TN_TRY(read_group(w, group));
     return validator->end(validator->user, &w->pass, group, NULL, TN_NO_EVIDENCE, &(tn_verdict){0});
@@ -356,7 +348,6 @@ static tn_status run_component(void *own, uint32_t component) {
         TN_ROW (callee, p->calls, *member) {
             const tn_escape_summary *escapes = p->followed ? bodies[*callee]->escapes : NULL;
             is_recursive |= *callee == *member;
-            bodies[*member]->calls.calls_thunks |= p->needs_callees && bodies[*callee]->borrowing;
             bodies[*member]->calls.calls_slots |= escapes && escapes->stack_bytes;
         }
     }
@@ -364,7 +355,7 @@ static tn_status run_component(void *own, uint32_t component) {
     bool is_needed = (p->needs_callees && group.items[0]->calls.is_called) ||
                      group.items[0]->calls.callers_topics & p->followed;
     TN_EACH (member, group)
-        is_needed = is_needed || (*member)->calls.calls_slots || (*member)->calls.calls_thunks ||
+        is_needed = is_needed || (*member)->calls.calls_slots ||
                     (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
     return is_needed ? run_group(w, &group, is_recursive) : TN_OK;
 }
@@ -428,24 +419,6 @@ static void tell_callees(const pipeline *p) {
     }
 }
 
-// A function's text is only searched if the answer is news to one of its callees.
-static void find_retaining_callers(const pipeline *p) {
-    tn_function **bodies = p->module->bodies.items;
-    for (uint32_t component = p->schedule.components.count; component-- > 0;) {
-        TN_ROW (member, p->schedule.components, component) {
-            const tn_function *caller = bodies[*member];
-            bool is_news = false;
-            TN_ROW (callee, p->calls, *member)
-                is_news |= !bodies[*callee]->calls.callers_retain;
-            if (!is_news ||
-                !(caller->calls.callers_retain || tn_mentions(caller, TN_TOPIC_RETAINS)))
-                continue;
-            TN_ROW (callee, p->calls, *member)
-                bodies[*callee]->calls.callers_retain = bodies[*callee]->calls.is_called_directly;
-        }
-    }
-}
-
 static tn_status run(pipeline *p, tn_arena *arena) {
     TN_TRY(choose_passes(p, p->options->passes ? p->options->passes : default_passes));
     TN_TRY(tn_call_graph(p->module, arena, &p->calls));
@@ -453,8 +426,6 @@ static tn_status run(pipeline *p, tn_arena *arena) {
     TN_TRY(tn_schedule_make(&p->calls, p->needs_callees || p->followed, arena, &p->schedule));
     if (p->followed)
         tell_callees(p);
-    if (p->topics & TN_TOPIC_RETAINS && p->needs_callees)
-        find_retaining_callers(p);
     // Small input is read whole, so that any error in it is reported.
     if (p->module->text.size <= ALWAYS_READ || p->validator)
         p->topics = TN_TOPIC_ANYTHING;

@@ -42,9 +42,6 @@ static const char *const kinds[] = {
     [TN_EDIT_LOAD_COUNT] = "load-count",
     [TN_EDIT_PHI] = "phi",
     [TN_EDIT_FREEZE] = "freeze",
-    [TN_EDIT_BORROW] = "borrow",
-    [TN_EDIT_LEND] = "lend",
-    [TN_EDIT_RELEASE] = "release",
 };
 
 static tn_op *made[MAX_EDITS];

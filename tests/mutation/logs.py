@@ -42,9 +42,6 @@ SIGNATURES = {
     "copy-bytes": "value other third place",
     "load-count": "type value place",
     "freeze": "value place",
-    "borrow": "op value number",
-    "lend": "op",
-    "release": "op number place",
 }
 
 

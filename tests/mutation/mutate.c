@@ -4,7 +4,6 @@
 // the checker proves such a mutant, or refuses one. Prints the module with those, or else with the
 // pass's own edits, and a line for each mutant on standard error.
 #include "harness.h"
-#include "ir/borrowing.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -25,14 +24,13 @@ typedef enum mutation {
     ONE_MORE_PAIR,
     ONE_MORE_TREE,
     ONE_MORE_SLOT,
-    ONE_MORE_PARAMETER,
     MUTATIONS,
 } mutation;
 
 static const char *const names[MUTATIONS] = {
     "skip",          "repeat",        "other-number",  "other-value",
     "other-op",      "other-place",   "smaller-type",  "one-more-op",
-    "one-more-pair", "one-more-tree", "one-more-slot", "one-more-parameter"};
+    "one-more-pair", "one-more-tree", "one-more-slot"};
 
 static unsigned short dice[3];
 static uint32_t trials, target;
@@ -69,11 +67,6 @@ static tn_status apply(const trial *t, const tn_edit *logged) {
         return TN_OK;
     if (edit.op && edit.kind == TN_EDIT_DROP_OPERAND &&
         !tn_use_is_spelled(&edit.op->operands[edit.number]))
-        return TN_OK;
-    const tn_function *callee = edit.op ? edit.op->callee : NULL;
-    if ((edit.kind == TN_EDIT_LEND && !(callee && callee->borrowing)) ||
-        (edit.kind == TN_EDIT_RELEASE &&
-         !(callee && !callee->borrowing && tn_is_borrowed(callee, edit.number))))
         return TN_OK;
     TN_TRY(tn_edit_apply(t->function, &edit));
     if (edit.made)
@@ -126,9 +119,7 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
             new->number = draw(2) ? other->number : old->number + (1U << draw(5));
         else if (old->kind == TN_EDIT_SET_AMOUNT)
             new->number = old->number + (old->number > 1 && draw(2) ? TN_NONE : 1);
-        else if (old->kind == TN_EDIT_BORROW ||
-                 (old->kind == TN_EDIT_SPLIT_EDGE && old->op->label_count == 2 &&
-                  old->op->kind == TN_KIND_BRANCH))
+        else if (old->kind == TN_EDIT_SPLIT_EDGE && old->op->label_count == 2 && old->op->kind == TN_KIND_BRANCH)
             new->number = !old->number;
         else if (old->kind == TN_EDIT_COMPUTE && !old->values[1] && old->number != TN_IS_SAME)
             new->constant += draw(2) ? 1 : draw(2) ? -1 : 64;
@@ -156,7 +147,6 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
                       ? similar_op(t, old->op)
                       : NULL;
         return new->op;
-    case ONE_MORE_PARAMETER: return old->kind == TN_EDIT_BORROW || old->kind == TN_EDIT_LEND;
     default:
         if (old->kind != TN_EDIT_ERASE && old->kind != TN_EDIT_KEEP_OFF_FRAME &&
             old->kind != TN_EDIT_COPY && (old->kind != TN_EDIT_SET_OPERAND || chosen != OTHER_OP))
@@ -215,44 +205,14 @@ static tn_status move_to_stack(tn_op *op) {
     return tn_edit_erase(op);
 }
 
-// The release of some parameter that the pass left owned, or NULL.
-static tn_op *release_of_parameter(const trial *t) {
-    const tn_block *entry = t->function->root->regions->first;
-    uint32_t number = entry->argument_count ? draw(entry->argument_count) : TN_NONE;
-    if (number == TN_NONE || tn_is_borrowed(t->replay.source->function, number))
-        return NULL;
-    for (const tn_use *use = entry->arguments[number].uses; use; use = use->next)
-        if (use->owner->kind == TN_KIND_RELEASE)
-            return use->owner;
-    return NULL;
-}
-
-// Borrows it too, whatever follows its releases, and erases them.
-static tn_status borrow_more(const trial *t, tn_op *release) {
-    tn_value *parameter = tn_op_input(release, 0);
-    TN_TRY(tn_edit_borrow(parameter, release, true));
-    TN_EACH (logged, t->log->edits)
-        TN_TRY(apply(t, logged));
-    for (tn_use *use = parameter->uses, *next; use; use = next) {
-        next = use->next;
-        if (use->owner->kind == TN_KIND_RELEASE)
-            TN_TRY(tn_edit_erase(use->owner));
-    }
-    return TN_OK;
-}
-
 static tn_status edit(const trial *t, bool *is_edited) {
     const tn_edit *edits = t->log->edits.items;
     tn_edit mutant = {0};
-    tn_op *release = NULL;
     for (int i = 0; trials && i < MAX_DRAWS && !*is_edited; i++) {
         chosen = draw(MUTATIONS);
         mutant = edits[target = draw(t->log->edits.count)];
-        *is_edited = change(t, &edits[target], &mutant) &&
-                     (chosen != ONE_MORE_PARAMETER || (release = release_of_parameter(t)));
+        *is_edited = change(t, &edits[target], &mutant);
     }
-    if (release)
-        return borrow_more(t, release);
     // If the log itself were refused once it is replayed, every mutant would seem to be caught.
     if (!*is_edited) {
         is_restoring |= trials != 0;

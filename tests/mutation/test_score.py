@@ -8,7 +8,6 @@ import os
 from collections import Counter
 from pathlib import Path
 
-import borrowing
 import buffers
 import coroutines
 import counted
@@ -41,13 +40,6 @@ class Counted:
 
     def differs(self, before, after):
         return counted.fault(self.runtime, before, after)
-
-
-class Borrowing(Counted):
-    models = ("model.yaml",)
-
-    def generate(self, seed):
-        return borrowing.generate(self.runtime, seed, COUNT)
 
 
 class Splitting(Counted):
@@ -122,7 +114,6 @@ class Coroutines(Storage):
 PROGRAMS = {
     "guaranteed": [Counted("pinning")],
     "cleanup": [Failing("numba")],
-    "borrow": [Borrowing(name) for name in borrowing.MODELS],
     "split": [Splitting("numba")],
     "refcount": [Counted(name) for name in ("numba", "swift", "own", "async")],
     "dead-alloc": [Storage()],

@@ -25,7 +25,7 @@ def test_every_refusal_is_reached():
         *folder.glob("temporaries/*.c"),
         *(
             folder / f"{n}.c"
-            for n in ["log", "scopes", "storage", "merges", "borrows", "cleanup", "halves"]
+            for n in ["log", "scopes", "storage", "merges", "cleanup", "halves"]
         ),
     ]:
         code = path.read_text()

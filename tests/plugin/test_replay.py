@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import borrowing
 import pytest
 from conftest import LIT, TENURE, attempt, run
 
@@ -47,19 +46,6 @@ def test_each_case_of_the_passes():
             assert function == old or function == as_text, f"{path}\n{function}\n{as_text}"
             edited += function != old
     assert edited > 40
-
-
-def test_borrowed_parameters_and_their_thunks():
-    text = borrowing.generate("own", 0, 20)
-    replayed = opt(text, "-passes=tenure", "-tenure-model=model.yaml", "-tenure-check")
-    assert replayed.returncode == 0 and replayed.stdout.count(".borrowing(") > 40
-
-    def normal(module):
-        """Only the plugin's guards have an empty block, and only private names are stripped."""
-        simple = opt(module.replace("define internal", "define"), "-passes=simplifycfg").stdout
-        return sorted(functions(without_names(simple)))
-
-    assert normal(replayed.stdout) == normal(run(TENURE, "--model=model.yaml", stdin=text))
 
 
 PAIR = """

@@ -53,15 +53,6 @@ def calls():
     return lines("define void @f{0}(ptr %p) {{\n" + body + "ret void\n}}\n", 100_000)
 
 
-def lendings():
-    """Each function has its parameter borrowed, once the next one has."""
-    take = "func.call @f{1}(%t) : (!async.token) -> ()\n"
-    chain = lines("func.func @f{0}(%t: !async.token) {{\n" + take + "return\n}}\n", 50_000)
-    last = f"func.func @f50000(%t: !async.token) {{\n{DROP}return\n}}\n"
-    body = (ADD + take.format(0, 0)) * 100_000
-    return f"{chain}{last}func.func @main(%t: !async.token) {{\n{body}{DROP}return\n}}\n"
-
-
 def debug_list():
     values = ", ".join(f"ptr %a{i}" for i in range(300_000))
     body = lines("%a{0} = alloca i8\n", 300_000) + f"#dbg_value(!DIArgList({values}), !1, !2, !3)"
@@ -82,7 +73,6 @@ def fields():
         (uses, "add_ref"),
         (views, "memref"),
         (calls, "NRT_"),
-        (lendings, "add_ref"),
         (debug_list, "alloca"),
         (fields, "alloca"),
     ],

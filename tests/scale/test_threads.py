@@ -1,6 +1,5 @@
 """The result does not depend on the number of threads."""
 
-import borrowing
 import pytest
 from conftest import TENURE, attempt
 from counted import flags_for, generate
@@ -13,13 +12,6 @@ def test_any_number_of_threads(runtime, flags):
     assert len(text) > 4 << 16, "too small to be given threads"
     runs = [attempt(TENURE, f"-j{n}", *flags, *flags_for(runtime), stdin=text) for n in (1, 2, 7)]
     assert runs[0].returncode == 0 and runs[0].stdout != text
-    assert len({(done.returncode, done.stdout, done.stderr) for done in runs}) == 1
-
-
-def test_callers_wait_for_the_signatures_of_their_callees():
-    text = borrowing.generate("own", 1, 200)
-    runs = [attempt(TENURE, f"-j{n}", "--model=model.yaml", stdin=text) for n in (1, 2, 7)]
-    assert runs[0].returncode == 0 and ".borrowing" in runs[0].stdout
     assert len({(done.returncode, done.stdout, done.stderr) for done in runs}) == 1
 
 

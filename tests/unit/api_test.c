@@ -30,7 +30,7 @@ static bool discard(void *user, const char *data, size_t size) {
 }
 
 static tn_status do_everything(tn_context *context, const tn_input *input, tn_module **modules) {
-    tn_options options = {.passes = "frame-view,guaranteed,borrow,refcount,dead-alloc,frame",
+    tn_options options = {.passes = "frame-view,guaranteed,refcount,dead-alloc,frame",
                           .remarks = TN_REMARK_PASSED | TN_REMARK_MISSED,
                           .check = true};
     tn_verdict verdict;
@@ -46,7 +46,7 @@ static tn_status do_everything(tn_context *context, const tn_input *input, tn_mo
 TEST(each_allocation_can_fail) {
     static const char *const files[] = {
         "mlir/split.mlir",        "llvm/debug.ll",    "llvm/release-14.ll", "sil/guaranteed.sil",
-        "dead-alloc/memref.mlir", "frame/remat.mlir", "frame/slots.ll",     "borrow/async.mlir"};
+        "dead-alloc/memref.mlir", "frame/remat.mlir", "frame/slots.ll"};
     tn_context *context = tn_context_new();
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
         char *text = read_file(files[i]);

@@ -9,7 +9,7 @@ enum { MAX_STORES = 256 };
 const tn_escape_summary *tn_op_escape_summary(const tn_op *op) {
     const tn_function *callee = op->kind == TN_KIND_CALL ? op->callee : NULL;
     const tn_escape_summary *summary =
-        callee && callee->traits.is_equivalent && !callee->borrowing ? callee->escapes : NULL;
+        callee && callee->traits.is_equivalent ? callee->escapes : NULL;
     return summary && summary->parameter_count <= op->operand_count ? summary : NULL;
 }
 

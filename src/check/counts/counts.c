@@ -110,25 +110,7 @@ static const tn_op *find_forbidden(const tn_pair *pair) {
     return found;
 }
 
-// A spare reference must be shown to go, even if no count differs.
-static tn_status add_spare_runtimes(tn_pair *pair) {
-    const tn_count_rewrite *rewrite = pair->function->rewrite;
-    for (uint32_t i = 0; rewrite->spare && i < pair->flow.position_count; i++) {
-        const tn_op *op = pair->flow.ops[i];
-        if (!op || op->kind != TN_KIND_RELEASE)
-            continue;
-        const tn_counting *runtime = op->role->counting;
-        bool is_new = true;
-        TN_EACH (known, pair->runtimes)
-            is_new &= *known != runtime;
-        if (is_new)
-            TN_PUSH(pair->arena, pair->runtimes, runtime);
-    }
-    return TN_OK;
-}
-
 static tn_status prove(tn_pair *pair) {
-    TN_TRY(add_spare_runtimes(pair));
     tn_checker *checker = pair->checker;
     const tn_op *forbidden = pair->runtimes.count ? find_forbidden(pair) : NULL;
     if (forbidden)

@@ -12,7 +12,6 @@
 // it lives longer, so it must be one that lives on anyway. The deficit must be 0 where a value is
 // defined, and the same on all branches.
 #include "check/counts/proof.h"
-#include "ir/borrowing.h"
 
 enum { MAX_SWEEPS = 64, MAX_SOURCES = 256, MAX_EXTRA_STORES = 8 };
 
@@ -35,14 +34,6 @@ static bool is_parameter(const walker *w, const tn_value *value) {
     const tn_flow *flow = w->p->flow;
     return value->kind == TN_VALUE_ARGUMENT && value->block == flow->region->first &&
            flow->region->owner == flow->function->root;
-}
-
-static bool is_spare(const walker *w, const tn_value *value) {
-    uint32_t spare = w->p->pair->function->rewrite->spare;
-    if (!spare || !is_parameter(w, value))
-        return false;
-    ptrdiff_t number = value - value->block->arguments;
-    return number < TN_MAX_BORROWED && spare >> number & 1;
 }
 
 // ---- What keeps an object alive
@@ -333,9 +324,8 @@ static tn_status define(walker *w, const tn_value *value, int32_t owned, const t
     uint32_t object = value->index;
     if (w->p->pair->objects[object] != object || !w->p->is_counted[object])
         return TN_OK;
-    int32_t expected = is_spare(w, value);
-    if (tn_state_get(w->later, object).deficit != expected)
-        TN_TRY(unbalanced(w, object, NULL, expected, at));
+    if (tn_state_get(w->later, object).deficit)
+        TN_TRY(unbalanced(w, object, NULL, 0, at));
     bool is_foreign = !owned && w->p->counting->transfers_known && !is_parameter(w, value);
     // What a coroutine uses after it has suspended is, from the start, no longer its own.
     for (const tn_use *use = value->uses; use && flow->suspends; use = use->next)
@@ -576,7 +566,7 @@ static tn_status enter(walker *w) {
         int32_t owned = tn_check_convention(w->p->counting, value) == TN_ARGUMENTS_OWNED
                             ? !is_lent
                             : value->owned;
-        TN_TRY(define(w, value, is_parameter(w, value) ? owned + is_spare(w, value) : 0, NULL));
+        TN_TRY(define(w, value, is_parameter(w, value) ? owned : 0, NULL));
     }
     return arrive(w, 0, &(bool){false});
 }

@@ -17,12 +17,12 @@ static bool has_same_text(const tn_function *first, const tn_function *second) {
 }
 
 static tn_status check_function(tn_checker *checker, tn_comparison *comparison, tn_function *first,
-                                tn_function *second, uint32_t spare) {
+                                tn_function *second) {
     const tn_comparer *comparer = first->module->format->comparer;
     if (second->is_outline && !has_counts(first) && !has_counts(second))
         return TN_OK;
     // The same text can still refer to other attributes or metadata.
-    bool is_copy = !second->is_outline && !spare && has_same_text(first, second), agrees = true;
+    bool is_copy = !second->is_outline && has_same_text(first, second), agrees = true;
     const tn_op *ops[2] = {first->root, second->root};
     while (!second->is_outline && ops[0] && ops[1]) {
         if (!tn_op_is_debug(ops[0]))
@@ -37,13 +37,12 @@ static tn_status check_function(tn_checker *checker, tn_comparison *comparison, 
         return TN_OK;
     redirect_calls(first, second->module);
     tn_status status =
-        tn_check_counts(checker, &(tn_count_rewrite){first, second, comparison, .spare = spare});
+        tn_check_counts(checker, &(tn_count_rewrite){first, second, comparison});
     redirect_calls(first, first->module);
     return status;
 }
 
-static tn_status check_all(tn_checker *checker, tn_comparison *comparison,
-                           const tn_indices *spare) {
+static tn_status check_all(tn_checker *checker, tn_comparison *comparison) {
     const tn_module *before = comparison->modules[0], *after = comparison->modules[1];
     bool agrees = before->format == after->format && before->bodies.count == after->bodies.count;
     for (uint32_t i = 0; agrees && i < after->bodies.count; i++)
@@ -57,15 +56,13 @@ static tn_status check_all(tn_checker *checker, tn_comparison *comparison,
         return tn_check_give_up(checker, tn_text_holds(after->text, at) ? at : after->text.data,
                                 "the modules differ outside their functions");
     for (uint32_t i = 0; i < after->bodies.count; i++)
-        TN_TRY(check_function(checker, comparison, before->bodies.items[i], after->bodies.items[i],
-                              i < spare->count ? spare->items[i] : 0));
+        TN_TRY(check_function(checker, comparison, before->bodies.items[i], after->bodies.items[i]));
     return TN_OK;
 }
 
-tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after,
-                           const tn_indices *spare) {
+tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after) {
     tn_arena arena = {0};
-    tn_status status = check_all(checker, &(tn_comparison){{before, after}, &arena}, spare);
+    tn_status status = check_all(checker, &(tn_comparison){{before, after}, &arena});
     tn_arena_free(&arena);
     return status;
 }

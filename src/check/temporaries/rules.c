@@ -11,7 +11,7 @@ typedef struct reader {
 } reader;
 
 const tn_pointer_rules *tn_rules_of(const tn_checker *checker, const tn_function *function) {
-    return function && function->traits.is_equivalent && !function->borrowing &&
+    return function && function->traits.is_equivalent &&
                    function->state != TN_BODY_NONE
                ? checker->callees[function->index].pointers
                : NULL;

@@ -44,7 +44,8 @@ static tn_llvm_token end_of_fact(tn_llvm_token token, const char *end) {
     return token;
 }
 
-tn_status tn_llvm_drop_facts(tn_op *count) {
+// What held of the operand of the count that was copied need not hold of another value elsewhere.
+static tn_status drop_facts(tn_op *count) {
     for (uint32_t at = count->name.offset;;) {
         const char *end = count->text + count->size;
         tn_llvm_token token = tn_llvm_lex(count->text + at, end), last = end_of_fact(token, end);
@@ -58,7 +59,8 @@ tn_status tn_llvm_drop_facts(tn_op *count) {
     }
 }
 
-tn_text tn_llvm_debug_location(const tn_op *op) {
+// `!dbg` and its node, or nothing.
+static tn_text debug_location(const tn_op *op) {
     const char *end = op->text + op->size;
     for (tn_llvm_token token = tn_llvm_lex(op->text, end); token.kind > TN_LLVM_BROKEN;
          token = tn_llvm_lex(tn_llvm_end(token), end))
@@ -155,7 +157,7 @@ static tn_status mark_lifetime(tn_function *function, tn_edit *edit, unsigned nu
 static tn_status destroy(tn_function *function, tn_edit *edit) {
     const tn_op *op = edit->op;
     tn_allocation allocation;
-    tn_text metadata = tn_llvm_debug_location(op);
+    tn_text metadata = debug_location(op);
     tn_llvm_decode_allocation(op, &allocation);
     const tn_llvm_signature *signature = allocation.destructor->format_data;
     return SPELL(function, edit, "call void %.*s(ptr %%0%s)%s%.*s",
@@ -239,10 +241,7 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_BEGIN: return mark_lifetime(function, edit, LIFETIME_START);
     case TN_EDIT_END: return mark_lifetime(function, edit, LIFETIME_END);
-    case TN_EDIT_COUNT: return tn_llvm_drop_facts(edit->made);
-    case TN_EDIT_BORROW: return tn_llvm_emit_borrow(function, edit);
-    case TN_EDIT_LEND: return tn_llvm_emit_lend(op);
-    case TN_EDIT_RELEASE: return tn_llvm_emit_release(function, edit);
+    case TN_EDIT_COUNT: return drop_facts(edit->made);
     case TN_EDIT_SLOT:
         return SPELL(function, edit, "%%r = alloca [%u x i8], align %u", layout.size, layout.align);
     case TN_EDIT_OFFSET:

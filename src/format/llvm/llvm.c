@@ -117,7 +117,6 @@ const tn_format tn_llvm_format = {
     .make_block = tn_llvm_make_block,
     .make_branch = tn_llvm_make_branch,
     .can_count = can_count,
-    .can_borrow = tn_llvm_can_borrow,
     .emit = tn_llvm_emit,
     .decode_type = tn_llvm_decode_type,
     .decode_slot = tn_llvm_decode_slot,

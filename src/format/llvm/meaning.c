@@ -1,6 +1,5 @@
 // What an instruction does: by the models, and for a call also by its attributes.
 #include "format/llvm/parser.h"
-#include "ir/borrowing.h"
 #include "support/scan.h"
 
 static bool is_pointer(tn_text type) {
@@ -189,7 +188,7 @@ static bool read_freeze(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *
 
 static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     static const tn_llvm_signature unknown = {0};
-    op->callee = d->callee.size ? tn_find_callee(p->function, d->callee) : NULL;
+    op->callee = d->callee.size ? tn_map_get(p->function->symbols, d->callee) : NULL;
     const tn_llvm_signature *signature = op->callee ? op->callee->format_data : &unknown;
     unsigned promises = d->promises | signature->promises;
     if (promises & TN_LLVM_RETURNS_TWICE)

@@ -1,6 +1,5 @@
 // Reads what stands outside the functions' bodies. Metadata, which is most of it, is only skimmed.
 #include "format/llvm/parser.h"
-#include "ir/borrowing.h"
 #include "support/scan.h"
 
 typedef struct reader {
@@ -336,7 +335,6 @@ static void find_block_addresses(reader *r) {
         tn_llvm_token tokens[5] = {tn_llvm_lex(at++, end)};
         for (size_t i = 1; i < TN_COUNT(tokens); i++)
             tokens[i] = tn_llvm_lex(tn_llvm_end(tokens[i - 1]), end);
-        r->data->has_block_addresses |= tokens[2].kind == TN_LLVM_GLOBAL;
         if (tokens[2].kind != TN_LLVM_GLOBAL || tokens[4].kind != TN_LLVM_LOCAL ||
             tn_text_number(tn_llvm_name(tokens[4])) == TN_NONE)
             continue;

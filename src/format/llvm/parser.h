@@ -27,7 +27,6 @@ enum {
     TN_LLVM_ALWAYS_INLINE = 1 << 17,
     TN_LLVM_NO_CALLBACK = 1 << 18,
     TN_LLVM_BORROWED = 1 << 19,
-    TN_LLVM_OWN_PROLOGUE = 1 << 20,
     TN_LLVM_KEEPS_HEAP = 1 << 24,
     TN_LLVM_NO_UNDEF = 1 << 25,
     TN_LLVM_UNNAMED_ADDRESS = 1 << 26,
@@ -94,7 +93,7 @@ typedef struct tn_llvm_module {
     bool has_nodes;
     tn_llvm_layout layout;
     bool relies_on_identity; // See tn_llvm_relies_on_identity.
-    bool has_small_stack, has_block_addresses;
+    bool has_small_stack;
     bool has_interposition; // A function that other libraries can see may be replaced.
 } tn_llvm_module;
 
@@ -218,20 +217,6 @@ tn_status tn_llvm_make_branch(tn_function *function, tn_block *target, tn_value 
 
 // Adds to the module's text the declarations that edits need.
 tn_status tn_llvm_declare_intrinsics(const tn_module *module, tn_arena *arena, tn_texts *pieces);
-
-// What held of the operand of the count that was copied need not hold of another value elsewhere.
-tn_status tn_llvm_drop_facts(tn_op *count);
-// `!dbg` and its node, or nothing.
-tn_text tn_llvm_debug_location(const tn_op *op);
-
-// ---- borrowing.c
-
-#define TN_LLVM_BORROWED_ATTRIBUTE "\"tenure-borrowed\""
-
-bool tn_llvm_can_borrow(const tn_function *function, const tn_value *parameter);
-tn_status tn_llvm_emit_borrow(tn_function *function, const tn_edit *edit);
-tn_status tn_llvm_emit_lend(tn_op *call);
-tn_status tn_llvm_emit_release(tn_function *function, tn_edit *edit);
 
 // ---- allocation.c
 

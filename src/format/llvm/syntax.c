@@ -125,7 +125,6 @@ static const tn_llvm_word words[] = {
     PROMISE("returned", TN_LLVM_RETURNED),
     PROMISE("returns_twice", TN_LLVM_RETURNS_TWICE),
     PROMISE("optnone", TN_LLVM_NO_OPTIMISE),
-    PROMISE("naked", TN_LLVM_OWN_PROLOGUE),
     PROMISE("optsize", TN_LLVM_KEEPS_HEAP),
     PROMISE("minsize", TN_LLVM_KEEPS_HEAP),
     PROMISE("sanitize_address", TN_LLVM_KEEPS_HEAP),
@@ -308,7 +307,7 @@ tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
     *promises |= group ? *group : p->word->promises;
     if (name.kind == TN_LLVM_STRING && tn_text_is(tn_llvm_text(name), "\"coroutine.presplit\""))
         *promises |= TN_LLVM_COROUTINE;
-    if (name.kind == TN_LLVM_STRING && tn_text_is(tn_llvm_text(name), TN_LLVM_BORROWED_ATTRIBUTE))
+    if (name.kind == TN_LLVM_STRING && tn_text_is(tn_llvm_text(name), "\"tenure-borrowed\""))
         *promises |= TN_LLVM_BORROWED;
     tn_llvm_advance(p);
     if (p->token.kind == '=' || (p->token.kind == TN_LLVM_NUMBER &&

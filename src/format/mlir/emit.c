@@ -116,9 +116,6 @@ tn_status tn_mlir_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_GUARD: return tn_mlir_emit_guard(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_PREFER_CALL: return keep_call(edit->op);
-    case TN_EDIT_BORROW: return tn_mlir_emit_borrow(function, edit);
-    case TN_EDIT_LEND: return tn_mlir_emit_lend(edit->op);
-    case TN_EDIT_RELEASE: return tn_mlir_emit_release(function, edit);
     case TN_EDIT_COUNT: return TN_OK;
     case TN_EDIT_DROP_OPERAND:
         return edit->op->operands[edit->number].access == TN_ACCESS_PRIVATE

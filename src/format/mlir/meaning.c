@@ -1,6 +1,5 @@
 // Reads from an operation's tokens what its role needs: an amount, a callee, types.
 #include "format/mlir/parser.h"
-#include "ir/borrowing.h"
 
 static bool is_key(tn_mlir_token token, tn_text key) {
     return (token.kind == TN_MLIR_WORD || token.kind == TN_MLIR_STRING) &&
@@ -101,7 +100,7 @@ static bool read_call(const tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens)
     if (symbol && symbol->kind == TN_MLIR_SYMBOL && symbol + 1 < tokens.end &&
         symbol[1].kind != ':') {
         tn_text name = tn_mlir_symbol_name(*symbol);
-        op->callee = p->aliases ? NULL : tn_find_callee(p->function, name);
+        op->callee = p->aliases ? NULL : tn_map_get(p->function->symbols, name);
         described = tn_roles_find(&p->vocabulary->functions, name);
     }
     if (described && !described->amount.size && !op->label_count &&
@@ -199,6 +198,23 @@ static bool is_for_device(const tn_mlir_parser *p, tn_mlir_tokens tokens) {
     return p->scope->outer && !p->scope->is_in_plain_module;
 }
 
+// A bit for each parameter that a function's header marks as borrowed.
+static uint32_t find_borrowed(tn_mlir_tokens tokens, bool is_generic) {
+    uint32_t found = 0, count = 0;
+    for (const tn_mlir_token *token = tokens.first + 1; token < tokens.end; token++) {
+        // The generic form has a list with one dictionary for each argument.
+        if (is_generic && tn_mlir_is(*token, "arg_attrs"))
+            count = 0;
+        count +=
+            is_generic ? token->kind == '{' && token->depth == 2 : token->kind == TN_MLIR_VALUE;
+        if (token->kind == TN_MLIR_DOTTED &&
+            tn_text_is(tn_mlir_text(*token), TN_MLIR_BORROWED_ATTRIBUTE) && count &&
+            count <= TN_MAX_BORROWED)
+            found |= 1U << (count - 1);
+    }
+    return found;
+}
+
 tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens, bool has_body) {
     tn_module *module = p->function->module;
     bool generic = op->flags & TN_OP_GENERIC;
@@ -217,7 +233,7 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
     function->text = tn_op_text(op);
     function->symbols = &(*table)->functions;
     function->traits.trusted = has_body && !has_linkage(tokens);
-    function->traits.borrowed = tn_mlir_find_borrowed(tokens, generic);
+    function->traits.borrowed = find_borrowed(tokens, generic);
     op->kind = TN_KIND_FUNCTION;
     op->callee = function;
 

@@ -1,7 +1,6 @@
 // MLIR as a format: its outline, its function bodies, and the rules that output must keep.
 #include "format/formats.h"
 #include "format/mlir/parser.h"
-#include "ir/borrowing.h"
 #include "support/scan.h"
 
 static tn_status read_chunk(tn_module *module, tn_text text, tn_arena *scratch, tn_error *error) {
@@ -160,7 +159,6 @@ const tn_format tn_mlir_format = {
     .make_block = tn_mlir_make_block,
     .make_branch = tn_mlir_make_branch,
     .can_count = can_count,
-    .can_borrow = tn_mlir_can_borrow,
     .emit = tn_mlir_emit,
     .decode_allocation = tn_mlir_decode_allocation,
     .coroutines = &tn_mlir_async,

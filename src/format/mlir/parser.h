@@ -109,16 +109,8 @@ tn_status tn_mlir_emit_slot(tn_function *function, tn_edit *edit);
 tn_status tn_mlir_emit_view(tn_function *function, tn_edit *edit);
 tn_status tn_mlir_emit_guard(tn_function *function, tn_edit *edit);
 
-// ---- borrowing.c
-
+// Marks a parameter that the caller keeps alive. See `borrowed` in tn_function_traits.
 #define TN_MLIR_BORROWED_ATTRIBUTE "tenure.borrowed"
-
-// A bit for each parameter that a function's header marks as borrowed.
-uint32_t tn_mlir_find_borrowed(tn_mlir_tokens tokens, bool is_generic);
-bool tn_mlir_can_borrow(const tn_function *function, const tn_value *parameter);
-tn_status tn_mlir_emit_borrow(tn_function *function, const tn_edit *edit);
-tn_status tn_mlir_emit_lend(tn_op *call);
-tn_status tn_mlir_emit_release(tn_function *function, tn_edit *edit);
 
 // ---- parser.c
 

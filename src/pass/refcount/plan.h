@@ -98,7 +98,6 @@ typedef struct tn_web {
     bool is_exposed;         // Operations may reach its objects other than through their operands.
     bool is_in_memory;       // See memory.c.
     bool is_precise;         // Its objects may not die earlier than they did.
-    bool has_spare;          // One of its roots is a parameter with a spare reference.
     bool is_active;          // This round may still erase something in it.
 } tn_web;
 
@@ -121,7 +120,6 @@ typedef struct tn_plan {
     tn_identity identity;
     const tn_counting *runtime; // Only tells its operations from those of other runtimes.
     tn_policy policy;
-    uint32_t spare; // A bit for each parameter that is held, and has a reference too. See borrow.c.
 
     uint8_t *marks;           // A segment tree of bitwise ors; position s is at position_count + s.
     tn_paths *paths_from;     // By node.
@@ -150,11 +148,6 @@ typedef struct tn_plan {
 
 // Given the flow graph, does all that is in events.c, live_range.c and references.c.
 tn_status tn_find_references(tn_plan *plan);
-// Does all that follows, short of editing.
-tn_status tn_choose_deficits(tn_plan *plan);
-// Builds the flow graph of the pass's function, if one plan can cover all its counts.
-tn_status tn_start_only_plan(tn_pass *pass, tn_plan *plan, bool *exists);
-bool tn_plan_leaves_release(const tn_plan *plan);
 
 // ---- events.c
 
@@ -180,14 +173,6 @@ bool tn_may_be_tested(const tn_plan *plan, const tn_step *segment);
 static inline bool tn_is_callee_result(const tn_plan *plan, const tn_value *value) {
     const tn_op *load = tn_value_op(value);
     return plan->policy.results_are_stored && load && tn_op_loads_result(load);
-}
-
-static inline bool tn_is_spare(const tn_plan *plan, const tn_value *value) {
-    if (!plan->spare || value->kind != TN_VALUE_ARGUMENT ||
-        value->block != plan->flow.region->first)
-        return false;
-    ptrdiff_t number = value - value->block->arguments;
-    return number < 32 && plan->spare >> number & 1;
 }
 
 static inline int32_t tn_certain_references(const tn_plan *plan, const tn_point *point) {

@@ -30,7 +30,6 @@ typedef struct tn_policy {
     bool sinks_unnested_retains; // Whether to run TN_ROUND_SINK.
     bool cancels_around_consume; // See fold.c.
     bool failures_leak;          // A path that reports a failure need not release what it holds.
-    bool frees_iteratively;      // One release may stand for those of a whole chain of objects.
     bool cleans_up_failures;     // See cleanup.c.
 } tn_policy;
 
@@ -57,7 +56,6 @@ static inline tn_policy tn_policy_for(const tn_counting *runtime) {
         .sinks_unnested_retains = !transfers_known,
         .cancels_around_consume = transfers_known && runtime->finalizers_hidden,
         .failures_leak = runtime->failures_leak,
-        .frees_iteratively = runtime->frees_iteratively,
         .cleans_up_failures = runtime->failures_leak && runtime->finalizers_hidden,
     };
 }

@@ -55,7 +55,7 @@ tn_status tn_find_references(tn_plan *plan) {
     return tn_count_references(plan);
 }
 
-tn_status tn_choose_deficits(tn_plan *plan) {
+static tn_status choose_deficits(tn_plan *plan) {
     TN_TRY(tn_find_owners(plan));
     TN_TRY(tn_find_memory(plan));
     TN_TRY(tn_solve_round(plan, TN_ROUND_NESTED));
@@ -124,7 +124,7 @@ tn_status tn_run_refcount(tn_pass *pass) {
                 "counts kept: this operation does not fit the control flow of its region"));
         } else {
             TN_TRY(tn_find_references(&plan));
-            TN_TRY(tn_choose_deficits(&plan));
+            TN_TRY(choose_deficits(&plan));
             if (pass->options->remarks & TN_REMARK_MISSED)
                 TN_TRY(tn_explain_kept(&plan));
             TN_TRY(tn_carry_out(&plan));
@@ -134,7 +134,8 @@ tn_status tn_run_refcount(tn_pass *pass) {
     return TN_OK;
 }
 
-tn_status tn_start_only_plan(tn_pass *pass, tn_plan *plan, bool *exists) {
+// Builds the flow graph of the pass's function, if one plan can cover all its counts.
+static tn_status start_only_plan(tn_pass *pass, tn_plan *plan, bool *exists) {
     tn_region *body = pass->function->root->regions;
     tasks all = {0};
     TN_TRY(find_tasks(&pass->scratch, body, body, &(tasks){0}, &all));
@@ -152,7 +153,7 @@ static int64_t count_releases(const tn_function *function) {
     return count;
 }
 
-bool tn_plan_leaves_release(const tn_plan *plan) {
+static bool leaves_release(const tn_plan *plan) {
     int64_t left = count_releases(plan->flow.function);
     TN_EACH (op, plan->on_null)
         left -= (*op)->kind == TN_KIND_RELEASE;
@@ -168,11 +169,11 @@ bool tn_plan_leaves_release(const tn_plan *plan) {
 tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out) {
     tn_plan plan;
     bool has_plan;
-    TN_TRY(tn_start_only_plan(pass, &plan, &has_plan));
+    TN_TRY(start_only_plan(pass, &plan, &has_plan));
     if (has_plan) {
         TN_TRY(tn_find_references(&plan));
-        TN_TRY(tn_choose_deficits(&plan));
+        TN_TRY(choose_deficits(&plan));
     }
-    *out = has_plan ? tn_plan_leaves_release(&plan) : count_releases(pass->function) > 0;
+    *out = has_plan ? leaves_release(&plan) : count_releases(pass->function) > 0;
     return TN_OK;
 }

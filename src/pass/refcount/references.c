@@ -112,7 +112,7 @@ static int32_t initial_references(const tn_plan *plan, uint32_t index) {
     int32_t owned = defined->value->owned;
     if (point->is_phi)
         owned = references_per_input(plan, point);
-    else if (tn_is_callee_result(plan, defined->value) || tn_is_spare(plan, defined->value))
+    else if (tn_is_callee_result(plan, defined->value))
         owned = 1;
     else if (is_parameter(plan, defined->value) && follows_runtime(defined->value) &&
              plan->policy.parameters_are_owned)
@@ -140,7 +140,6 @@ static tn_status count_forwards(tn_plan *plan, tn_web *web) {
         defined->acquired = initial_references(plan, r);
         web->is_exposed |= defined->acquired == 0;
         const tn_value *value = plan->flow.values.items[plan->roots.items[r].value].value;
-        web->has_spare |= tn_is_spare(plan, value);
         if (plan->policy.tracks_aliases && !defined->is_phi && !value->owned &&
             !is_parameter(plan, value))
             defined->escape = TN_ESCAPED;
@@ -197,7 +196,7 @@ static tn_status find_held_parameters(tn_plan *plan) {
         const tn_value *value = flow->values.items[v].value;
         plan->is_held[v] = value->flags & TN_VALUE_NULL ||
                            (is_parameter(plan, value) && !flow->suspends &&
-                            (value->flags & TN_VALUE_HELD || tn_is_spare(plan, value) ||
+                            (value->flags & TN_VALUE_HELD ||
                              (plan->policy.parameters_are_held && follows_runtime(value))));
     }
     TN_EACH (web, plan->webs) {

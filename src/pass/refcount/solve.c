@@ -105,16 +105,12 @@ static int32_t point_limit(const tn_plan *plan, const tn_point *point) {
     return plan->round == TN_ROUND_HOIST ? tn_certain_references(plan, point) : TN_MANY;
 }
 
-// A phi is defined with the deficit of the retains that sink into it, and a parameter may lack its
-// spare reference.
+// A phi is defined with the deficit of the retains that sink into it.
 static int32_t definition_limit(const tn_plan *plan, const tn_root *root) {
     const tn_point *point = &plan->points.items[root->first_point];
-    if (plan->round == TN_ROUND_HOIST)
+    if (plan->round == TN_ROUND_HOIST || !point->is_phi)
         return 0;
-    if (point->is_phi)
-        return plan->round == TN_ROUND_SINK ? point->to_release : TN_MANY;
-    bool is_spare = tn_is_spare(plan, plan->flow.values.items[root->value].value);
-    return is_spare && plan->is_held[root->value] ? point->acquired : 0;
+    return plan->round == TN_ROUND_SINK ? point->to_release : TN_MANY;
 }
 
 // Whether the object must be alive at `step`, which is no segment.
@@ -256,11 +252,11 @@ static tn_status solve(tn_plan *plan, tn_web *web) {
 }
 
 // An inserted operation must stand for an erased one on every path. An operation that counts by
-// several can give a deficit without any being erased, and so can a spare reference.
+// several can give a deficit without any being erased.
 static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
     enum { INSERTED_PER_ERASED = 8 };
     web->grows_on_null = false;
-    plan->may_insert = !web->has_amounts && !web->has_mixed_counts && !web->has_spare;
+    plan->may_insert = !web->has_amounts && !web->has_mixed_counts;
     TN_TRY(solve(plan, web));
     tally edits = count_edits(plan, web);
     if (!plan->may_insert || edits.inserted <= INSERTED_PER_ERASED * edits.erased)
@@ -305,7 +301,7 @@ static void apply(tn_plan *plan, const tn_web *web) {
 }
 
 static bool has_both_counts(const tn_plan *plan, const tn_web *web) {
-    bool retains = web->has_spare, releases = false;
+    bool retains = false, releases = false;
     for (uint32_t s = web->first_step; s < web->end_step && !(retains && releases); s++) {
         const tn_step *step = &plan->steps.items[s];
         retains |= step->delta > 0;
