@@ -9,6 +9,7 @@ from pathlib import Path
 from setuptools import Extension, setup
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 
 class BuildLibrary(build_ext):  # type: ignore[misc]
@@ -26,6 +27,13 @@ class BuildLibrary(build_ext):  # type: ignore[misc]
             shutil.copy(Path(folder, "libtenure.so"), target)
 
 
+class BuildPython(build_py):  # type: ignore[misc]
+    def run(self) -> None:
+        """Python runs a `.pth` file at the top of site-packages when it starts."""
+        super().run()
+        self.copy_file("python/tenure.pth", str(Path(self.build_lib, "tenure.pth")))
+
+
 class BuildWheel(bdist_wheel):  # type: ignore[misc]
     def get_tag(self) -> tuple[str, str, str]:
         """ctypes loads the library, so one wheel serves every Python."""
@@ -34,6 +42,6 @@ class BuildWheel(bdist_wheel):  # type: ignore[misc]
 
 setup(
     ext_modules=[Extension("tenure.libtenure", sources=[])],
-    cmdclass={"build_ext": BuildLibrary, "bdist_wheel": BuildWheel},
+    cmdclass={"build_ext": BuildLibrary, "build_py": BuildPython, "bdist_wheel": BuildWheel},
     options={"build": {"build_base": "build/python"}},
 )

@@ -153,6 +153,7 @@ def temporaries(count: int) -> str:
         for i in range(count)
     )
     return f"""target datalayout = "e-i64:64"
+target triple = "x86_64-pc-linux-gnu"
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare void @read(ptr readonly nocapture) nocallback

@@ -47,7 +47,9 @@ operations:
   : {role: pure, storage: [view, none]}
 
   # An integer may be any address.
-  fir.convert: {role: pure, storage: view, storage-unless: {type: ["(i64) -> !*", "(index) -> !*"]}}
+  fir.convert:
+    {role: pure, storage: view, arithmetic: to-number,
+     storage-unless: {type: ["(i64) -> !*", "(index) -> !*"]}}
 
   # Given the address of a descriptor, it writes or reallocates what that points to.
   hlfir.assign:

@@ -25,7 +25,7 @@ operations:
   ret: return
   unreachable: unreachable
   landingpad: {effects: []}
-  select: {role: select, recompute: always}
+  select: {role: select, recompute: always, arithmetic: choose}
 
   alloca: {role: pure, allocates: stack}
   load: {effects: use, operands: borrow, storage: read}
@@ -33,17 +33,26 @@ operations:
   getelementptr: {role: pure, operands: [borrow, ignore], storage: [view, none], recompute: always}
   bitcast: {role: pure, storage: view, recompute: always}
   addrspacecast: {role: pure, storage: view, recompute: always}
-  icmp: {role: pure, operands: ignore, recompute: always}
-  freeze: pure # Each copy may choose another value.
+  icmp: {role: pure, operands: ignore, recompute: always, arithmetic: compare}
+  freeze: {role: pure, arithmetic: resize} # Each copy may choose another value.
   insertvalue: pure
   insertelement: pure
   shufflevector: pure
   extractelement: pure
   extractvalue fneg: {role: pure, recompute: cheap}
-  ? fcmp add sub mul shl lshr ashr and or xor fadd fsub fmul trunc zext sext
-    fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr
+  ? fcmp shl lshr ashr fadd fsub fmul fptrunc fpext fptoui fptosi uitofp sitofp
   : {role: pure, recompute: always}
-  udiv sdiv urem srem fdiv frem: {role: pure, recompute: always-costly}
+  udiv sdiv fdiv frem: {role: pure, recompute: always-costly}
+  urem srem: {role: pure, recompute: always-costly, arithmetic: remainder}
+  ptrtoint ptrtoaddr: {role: pure, recompute: always, arithmetic: to-number}
+  inttoptr: {role: pure, recompute: always, arithmetic: to-pointer}
+  trunc zext sext: {role: pure, recompute: always, arithmetic: resize}
+  add: {role: pure, recompute: always, arithmetic: add}
+  sub: {role: pure, recompute: always, arithmetic: subtract}
+  mul: {role: pure, recompute: always, arithmetic: multiply}
+  and: {role: pure, recompute: always, arithmetic: and}
+  or: {role: pure, recompute: always, arithmetic: or}
+  xor: {role: pure, recompute: always, arithmetic: xor}
 
 functions:
   llvm.dbg.*: debug
@@ -66,7 +75,9 @@ functions:
     llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
   : pure
   llvm.trap llvm.donothing: {effects: []}
-  ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.* llvm.abs.* llvm.fabs.* llvm.copysign.*
+  ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.*
+  : {role: pure, recompute: cheap, arithmetic: choose}
+  ? llvm.abs.* llvm.fabs.* llvm.copysign.*
     llvm.ctpop.* llvm.ctlz.* llvm.cttz.* llvm.bswap.* llvm.fshl.* llvm.fshr.*
   : {role: pure, recompute: cheap}
   llvm.sqrt.* llvm.floor.* llvm.ceil.* llvm.trunc.* llvm.fma.*: {role: pure, recompute: costly}
@@ -84,13 +95,15 @@ functions:
   llvm.coro.id* llvm.coro.subfn.addr llvm.coro.resume llvm.coro.destroy: {storage: pin}
 
   malloc:
-    {effects: use, operands: ignore, allocates: heap,
+    {effects: use, operands: ignore, allocates: heap, family: malloc,
      block: {size-operand: 0, align: 16, unwritten: undefined}}
-  calloc: {effects: use, operands: ignore, allocates: heap}
-  free: {effects: [use, release], storage: free}
-  _Znwm _Znam: {allocates: heap, block: {size-operand: 0, align: 16, unwritten: undefined}}
+  calloc: {effects: use, operands: ignore, allocates: heap, family: malloc}
+  free: {effects: [use, release], storage: free, family: malloc}
+  _Znwm _Znam:
+    {allocates: heap, family: new, block: {size-operand: 0, align: 16, unwritten: undefined}}
   _ZnwmSt11align_val_t _ZnamSt11align_val_t:
-    {allocates: heap, block: {size-operand: 0, align: 16, align-operand: 1, unwritten: undefined}}
+    {allocates: heap, family: new,
+     block: {size-operand: 0, align: 16, align-operand: 1, unwritten: undefined}}
   ? _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t
     _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t
-  : {storage: [free, none]}
+  : {storage: [free, none], family: new}

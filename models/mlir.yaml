@@ -35,9 +35,10 @@ operations:
 
   arith.select: {role: select, recompute: always}
   ? arith.constant arith.addi arith.subi arith.muli arith.andi arith.ori arith.xori arith.shli
-    arith.shrsi arith.shrui arith.addf arith.subf arith.mulf arith.cmpi arith.cmpf arith.extsi
+    arith.shrsi arith.shrui arith.addf arith.subf arith.mulf arith.cmpf arith.extsi
     arith.extui arith.extf arith.trunci arith.truncf arith.sitofp arith.fptosi arith.index_cast
   : {role: pure, recompute: always}
+  arith.cmpi: {role: pure, recompute: always, arithmetic: compare}
   arith.divsi arith.divui arith.remsi arith.remui arith.divf: {role: pure, recompute: always-costly}
   arith.negf arith.maxsi arith.maxui arith.minsi arith.minui: {role: pure, recompute: cheap}
   arith.*: pure

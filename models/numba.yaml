@@ -9,6 +9,7 @@ counting:
   finalizers: hidden
   exceptions: none
   failures: leak
+  pointers: typed
 
 result-parameter: retptr
 
@@ -58,8 +59,11 @@ functions:
   ? numba_xx* numba_ez_* numba_raw_* numba_xgesv numba_attempt_nocopy_reshape
   : {effects: use, operands: borrow, storage: touch, follows-pointers: false}
 
+  # A set that cannot grow is left without data.
+  NRT_MemInfo_varsize_alloc: {effects: [use, break], operands: borrow}
+
   # These touch no count, or only add to one.
-  ? NRT_MemInfo_varsize_alloc numba_list_new numba_list_base_ptr numba_list_size_address
+  ? numba_list_new numba_list_base_ptr numba_list_size_address
     numba_list_length numba_list_allocated numba_list_set_method_table numba_list_append
     numba_dict_new_sized numba_dict_set_method_table numba_dict_length numba_dict_iter
     numba_dict_iter_next numba_dict_iter_sizeof

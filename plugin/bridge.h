@@ -16,6 +16,7 @@ extern "C" {
 typedef struct tn_interest {
     bool counts, allocates;
     bool inlines_late;  // Its model asks for that.
+    bool has_family;    // It is one of a family of allocators and frees.
     bool has_positions; // A model tells its parameters apart by their order.
 } tn_interest;
 
@@ -37,7 +38,11 @@ typedef struct tn_standing {
 typedef struct tn_excerpt {
     tn_text text;                 // Must outlive the run.
     const tn_standing *standings; // For each function with a body.
-    bool relies_on_identity;      // Of the module that it was taken from.
+    // Of the module that it was taken from:
+    bool relies_on_identity;
+    bool is_watched;         // See tn_function_traits.
+    const tn_text *replaced; // The allocators and frees that the program defines.
+    size_t replaced_count;
 } tn_excerpt;
 
 // `*out` must be freed also after a failure.

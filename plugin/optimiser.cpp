@@ -24,6 +24,9 @@ namespace {
 
 constexpr char plugin_name[] = "tenure";
 
+// Module flags, which linking and importing take along. The second is followed by a name.
+constexpr StringRef watched_flag = "tenure.watched", replaced_flag = "tenure.replaced.";
+
 tn_text text_of(StringRef string) { return {string.data(), string.size()}; }
 
 // ---- Choosing functions
@@ -32,6 +35,23 @@ bool is_for_a_device(const Module &module) {
     Triple triple(module.getTargetTriple());
     return triple.isNVPTX() || triple.isAMDGPU() || triple.isSPIR() || triple.isSPIRV() ||
            triple.isDXIL();
+}
+
+bool is_sanitized(const Function &function) {
+    return any_of(function.getAttributes().getFnAttrs(), [](Attribute attribute) {
+        return attribute.isEnumAttribute() &&
+               Attribute::getNameFromAttrKind(attribute.getKindAsEnum()).starts_with("sanitize_");
+    });
+}
+
+std::vector<tn_text> replaced_allocators(const Module &module) {
+    std::vector<tn_text> names;
+    SmallVector<Module::ModuleFlagEntry> flags;
+    module.getModuleFlagsMetadata(flags);
+    for (const Module::ModuleFlagEntry &flag : flags)
+        if (StringRef name = flag.Key->getString(); name.consume_front(replaced_flag))
+            names.push_back(text_of(name));
+    return names;
 }
 
 // Whether nothing is done with `slot` but to read and write it. It only saves time to ask.
@@ -234,8 +254,7 @@ Optimiser::Choice Optimiser::choose_functions(Module &module) {
         bool may_edit = !function.hasOptNone() && passes_bisection(function);
         if (may_edit || counting.contains(&function)) {
             chosen.functions.push_back(&function);
-            chosen.standings.push_back(
-                {may_edit, nested.lookup(&function) > 0});
+            chosen.standings.push_back({may_edit, nested.lookup(&function) > 0});
         }
     }
     return chosen;
@@ -270,8 +289,14 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
     options.remarks = wanted_remarks(first.getContext());
     options.check = settings.checks;
     bool suspends = any_of(functions, std::mem_fn(&Function::isPresplitCoroutine));
-    tn_excerpt input = {text_of(text), chosen.standings.data(),
-                        !suspends || relies_on_identity(*first.getParent())};
+    const Module &module = *first.getParent();
+    std::vector<tn_text> replaced = replaced_allocators(module);
+    tn_excerpt input = {text_of(text),
+                        chosen.standings.data(),
+                        !suspends || relies_on_identity(module),
+                        module.getModuleFlag(watched_flag) != nullptr,
+                        replaced.data(),
+                        replaced.size()};
     tn_run *run;
     tn_status status = tn_run_new(context.get(), &input, &options, &run);
     std::unique_ptr<tn_run, decltype(&tn_run_free)> owner(run, tn_run_free);
@@ -297,6 +322,21 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
     if (Failure failure = replay(run, changed, functions, false); !failure.reason.empty())
         report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure.reason);
     return edited;
+}
+
+void Optimiser::survey(Module &module) {
+    if (is_for_a_device(module) || !load_models(module.getContext()))
+        return;
+    auto record = [&](const std::string &flag) {
+        if (!module.getModuleFlag(flag))
+            module.addModuleFlag(Module::Max, flag, 1);
+    };
+    for (const GlobalValue &global : module.global_values())
+        if (!global.isDeclaration() &&
+            tn_interest_in(context.get(), text_of(global.getName())).has_family)
+            record((replaced_flag + global.getName()).str());
+    if (settings.keeps_storage || any_of(module, is_sanitized))
+        record(watched_flag.str());
 }
 
 bool Optimiser::hold_back_runtime(Module &module) {

@@ -11,6 +11,7 @@ namespace tenure {
 struct Settings {
     std::vector<std::string> models; // Files.
     bool checks = false;
+    bool keeps_storage = false; // A tool that leaves no mark in the IR watches allocations.
 };
 
 // One for each pipeline, and so for one thread.
@@ -22,6 +23,10 @@ class Optimiser {
     // changed.
     std::vector<llvm::Function *> run(llvm::Module &module, const std::string &passes);
     std::vector<llvm::Function *> run(llvm::Function &function, const std::string &passes);
+
+    // Records in the module what inlining and linking would hide: which allocators the program
+    // replaces, and that a sanitizer watches.
+    void survey(llvm::Module &module);
 
     // See late_inlining.h. Says whether anything changed.
     bool hold_back_runtime(llvm::Module &module);

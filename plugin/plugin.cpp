@@ -23,12 +23,14 @@ cl::list<std::string> model_files("tenure-model", cl::value_desc("file"),
 cl::list<std::string> pass_names("tenure-passes", cl::CommaSeparated, cl::value_desc("a,b"),
                                  cl::desc("Run these of tenure's passes, or 'none'"));
 cl::opt<bool> checks("tenure-check", cl::desc("Prove each of tenure's rewrites, or fail"));
+cl::opt<bool> keeps_storage("tenure-keep-storage",
+                            cl::desc("Leave all allocations for a sanitizer to watch"));
 cl::opt<std::string> frames_file("tenure-frames", cl::Hidden,
                                  cl::desc("Report the frames to this file, for `tenure frames`"));
 
 // What the passes of one pipeline share.
 struct Shared {
-    Optimiser optimiser{{{model_files.begin(), model_files.end()}, checks}};
+    Optimiser optimiser{{{model_files.begin(), model_files.end()}, checks, keeps_storage}};
     ThinOrFullLTOPhase phase = ThinOrFullLTOPhase::None; // Of the pipeline being built.
     bool frames_are_next = false;
 };
@@ -67,6 +69,19 @@ struct FrameViewPass : PassInfoMixin<FrameViewPass> {
     }
 };
 
+// Runs before anything is inlined, both when compiling and when linking.
+struct SurveyPass : PassInfoMixin<SurveyPass> {
+    std::shared_ptr<Shared> shared;
+
+    static StringRef name() { return "tenure-survey"; }
+    static bool isRequired() { return true; }
+
+    PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+        shared->optimiser.survey(module);
+        return PreservedAnalyses::all();
+    }
+};
+
 struct HoldBackPass : PassInfoMixin<HoldBackPass> {
     std::shared_ptr<Shared> shared;
 
@@ -86,6 +101,7 @@ struct LifetimePass : PassInfoMixin<LifetimePass> {
     static StringRef name() { return "tenure"; }
 
     PreservedAnalyses run(Module &module, ModuleAnalysisManager &) {
+        shared->optimiser.survey(module);
         return shared->optimiser.run(module, passes).empty() ? PreservedAnalyses::all()
                                                              : PreservedAnalyses::none();
     }
@@ -170,14 +186,13 @@ void add_lifetime_pass(PassBuilder &builder, const std::shared_ptr<Shared> &shar
     FunctionPassManager cleanup;
     cantFail(builder.parsePassPipeline(
         cleanup, "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce"));
-    manager.addPass(
-        LateLifetimePass{{},
-                         shared,
-                         chosen_passes(),
-                         chosen_among({"guaranteed", "refcount", "dead-alloc"}),
-                         phase,
-                         level,
-                         std::move(cleanup)});
+    manager.addPass(LateLifetimePass{{},
+                                     shared,
+                                     chosen_passes(),
+                                     chosen_among({"guaranteed", "refcount", "dead-alloc"}),
+                                     phase,
+                                     level,
+                                     std::move(cleanup)});
 }
 
 void register_for_frames(PassBuilder &builder, const std::shared_ptr<Shared> &shared) {
@@ -200,6 +215,12 @@ void register_for_frames(PassBuilder &builder, const std::shared_ptr<Shared> &sh
 }
 
 void register_for_modules(PassBuilder &builder, const std::shared_ptr<Shared> &shared) {
+    auto add_survey = [=](ModulePassManager &manager, auto...) {
+        if (!runs_nothing())
+            manager.addPass(SurveyPass{{}, shared});
+    };
+    builder.registerPipelineEarlySimplificationEPCallback(add_survey);
+    builder.registerFullLinkTimeOptimizationEarlyEPCallback(add_survey);
     builder.registerPipelineStartEPCallback(
         [=](ModulePassManager &manager, OptimizationLevel level) {
             if (level != OptimizationLevel::O0 && !runs_nothing() && !model_files.empty())

@@ -23,18 +23,23 @@ tn_interest tn_interest_in(tn_context *context, tn_text callee) {
     return (tn_interest){.counts = topics & TN_TOPIC_COUNTS,
                          .allocates = topics & (TN_TOPIC_STORAGE | TN_TOPIC_BLOCKS),
                          .inlines_late = role && role->counting->inlines_late,
+                         .has_family = role && role->family.size,
                          .has_positions = tn_role_tells_operands_apart(role) ||
                                           tn_role_tells_operands_apart(convention)};
 }
 
 bool tn_words_rely_on_identity(tn_text words) { return tn_llvm_relies_on_identity(words); }
 
-static tn_status prepare_functions(tn_run *run, const tn_standing *standings) {
+static tn_status prepare_functions(tn_run *run, const tn_excerpt *excerpt) {
+    const tn_standing *standings = excerpt->standings;
+    for (size_t i = 0; i < excerpt->replaced_count; i++)
+        TN_TRY(tn_llvm_note_definition(run->edited, excerpt->replaced[i]));
     for (tn_function *function; (function = tn_module_function(run->edited, run->function_count));
          run->function_count++) {
         TN_NEW(&run->arena, function->log, 1);
         function->log->arena = &run->arena;
         function->calls.may_be_nested |= standings[run->function_count].may_be_nested;
+        function->traits.is_watched |= excerpt->is_watched;
         if (!standings[run->function_count].may_edit)
             tn_function_doubt(function, function->text.data, "it is not to be optimised");
     }
@@ -52,7 +57,7 @@ tn_status tn_run_new(tn_context *context, const tn_excerpt *excerpt, const tn_op
     TN_TRY(tn_module_parse(context, &input, &run->edited));
     tn_llvm_module *facts = run->edited->format_data;
     facts->relies_on_identity |= excerpt->relies_on_identity;
-    TN_TRY(tn_module_report(run->edited, prepare_functions(run, excerpt->standings)));
+    TN_TRY(tn_module_report(run->edited, prepare_functions(run, excerpt)));
     TN_TRY(tn_module_run(run->edited, options));
     bool is_needed = tn_module_remark_count(run->edited) > 0;
     for (size_t i = 0; i < run->function_count; i++)

@@ -61,7 +61,7 @@ static tn_status find_windows(tn_crossing *c) {
             !tn_dominates(&flow->dominators, flow->node_at[c->begin->index], flow->node_at[first]))
             c->doubt = op;
         TN_TRY(add_to_window(c, op, flow->node_at[first], flow->node_at[position]));
-        if (op->flags & TN_OP_DISPATCHES && op->result_count)
+        if (op->gives.dispatches && op->result_count)
             TN_TRY(add_dispatch(c, op, op->results, 3));
     }
     return TN_OK;

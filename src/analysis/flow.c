@@ -475,10 +475,10 @@ tn_status tn_flow_cycles(tn_flow *flow) {
     for (uint32_t component = 0; component < members.count; component++)
         TN_ROW (node, members, component)
             if (tn_row_size(&members, component) > 1)
-                flow->cycle[*node] = component;
+                flow->cycle[*node] = members.targets[members.first[component]];
     TN_EACH (edge, flow->edges)
         if (edge->from == edge->to && flow->cycle[edge->to] == TN_NONE)
-            flow->cycle[edge->to] = members.count + edge->to;
+            flow->cycle[edge->to] = edge->to;
     return TN_OK;
 }
 

@@ -85,7 +85,7 @@ static inline tn_op *tn_flow_last(const tn_flow *flow, uint32_t node) {
 
 // These fill in a member of `flow` unless that is done. Post-dominators have one node more, the
 // exit, to which all nodes without edges lead. `cycle` is TN_NONE for a node on no cycle, and
-// otherwise the same for all nodes that reach each other.
+// otherwise one node that stands for all which reach each other.
 tn_status tn_flow_dominators(tn_flow *flow);
 tn_status tn_flow_post_dominators(tn_flow *flow);
 tn_status tn_flow_cycles(tn_flow *flow);

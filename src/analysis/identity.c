@@ -62,9 +62,9 @@ static bool visit_phi(finder *f, uint32_t node, uint32_t phi) {
 // A chain of operations that forward is passed in one step.
 static void visit_op(finder *f, const tn_op *op) {
     const tn_flow *flow = f->flow;
-    const tn_value *source = op->flags & TN_OP_FORWARDS    ? tn_op_input(op, 0)
-                             : op->kind == TN_KIND_EXTRACT ? inserted_field(op)
-                                                           : NULL;
+    const tn_value *source = op->gives.alias == TN_ALIASES_OPERAND ? tn_op_input(op, 0)
+                             : op->kind == TN_KIND_EXTRACT         ? inserted_field(op)
+                                                                   : NULL;
     uint32_t result = op->results->index;
     if (flow->values.items[result].phi != TN_NONE)
         return;

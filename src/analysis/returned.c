@@ -58,7 +58,7 @@ static const tn_value *argument_for(const tn_op *call, uint32_t word) {
 
 const tn_value *tn_result_owner(const tn_op *op) {
     uint32_t offset;
-    if (op->flags & TN_OP_PART)
+    if (op->gives.alias == TN_ALIASES_PART)
         return tn_op_input(op, 0);
     if (op->result_count != 1)
         return NULL;
@@ -98,10 +98,11 @@ static uint32_t source_of(const tn_value *value, bool is_loaded, int *steps_left
             source = meet(source, source_of(tn_op_input(op, i), is_loaded, steps_left));
         return source;
     }
-    const tn_value *owner = op->flags & TN_OP_FORWARDS ? tn_op_input(op, 0) : tn_result_owner(op);
+    const tn_value *owner =
+        op->gives.alias == TN_ALIASES_OPERAND ? tn_op_input(op, 0) : tn_result_owner(op);
     if (!owner)
         return TN_NONE;
-    if (op->flags & TN_OP_PART)
+    if (op->gives.alias == TN_ALIASES_PART)
         is_loaded = op->operands->access == TN_ACCESS_READ ||
                     (is_loaded && op->operands->mode != TN_MODE_BORROW);
     return source_of(owner, is_loaded, steps_left);
@@ -156,7 +157,7 @@ tn_status tn_find_result_owners(const tn_function *function, tn_arena *keep, tn_
     const tn_block *entry = function->root->regions->first;
     uint32_t sources[MAX_WORDS], number = function->traits.result_parameter;
     TN_VEC(tn_result_source) found = {0};
-    if (function->doubt || function->kinds & 1U << TN_KIND_SUSPEND)
+    if (function->doubt || function->has.kinds & 1U << TN_KIND_SUSPEND)
         return TN_OK;
     uint32_t returned = find_returned(function);
     if (returned < NO_OBJECT)

@@ -5,7 +5,8 @@
 // ---- Effects
 
 static unsigned effects_of(const tn_function *function, bool ignores_releases) {
-    unsigned effects = function->doubt ? TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND : 0;
+    unsigned effects =
+        function->doubt ? TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND | TN_EFFECTS_HAZARDS : 0;
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
         if (op->kind == TN_KIND_RELEASE)
             effects |= ignores_releases ? 0 : TN_EFFECT_RELEASE | TN_EFFECT_USE;

@@ -12,11 +12,11 @@ static inline const tn_summary *tn_op_summary(const tn_op *op) {
 
 static inline unsigned tn_op_effects(const tn_op *op) {
     const tn_summary *summary = tn_op_summary(op);
-    // A body that may not be the one that runs can still show that counts are read.
-    unsigned observes = op->kind == TN_KIND_CALL && op->callee
-                            ? op->callee->summary.effects & TN_EFFECT_OBSERVE
-                            : 0;
-    return (summary ? op->effects & summary->effects : op->effects) | observes;
+    // A body that may not be the one that runs can still show these.
+    unsigned shown = op->kind == TN_KIND_CALL && op->callee
+                         ? (op->effects | op->callee->summary.effects) & TN_EFFECTS_SHOWN
+                         : 0;
+    return (summary ? op->effects & summary->effects : op->effects) | shown;
 }
 
 static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {

@@ -80,6 +80,16 @@ enum {
 tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
                                  bool failures_count, uint8_t **out);
 
+// Gives, by edge to a failure, the TN_EFFECTS_HAZARDS that this failure may have.
+tn_status tn_check_find_hazards(const tn_checker *checker, const tn_flow *flow,
+                                const uint8_t *outcomes, uint8_t **out);
+
+// Whether a failure with these hazards must leave `object` alive.
+static inline bool tn_check_must_leak(unsigned hazards, const tn_value *object) {
+    const tn_op *maker = tn_value_op(object);
+    return hazards & TN_EFFECT_LEND || (hazards && !(maker && maker->storage.place == TN_ON_HEAP));
+}
+
 // ---- owners.c
 
 enum { TN_CHECKED_WORDS = 32 }; // Of a result that is stored through a parameter.

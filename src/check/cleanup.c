@@ -29,7 +29,7 @@ typedef struct prover {
     tn_flow flow;
     uint32_t *objects;
     bool *is_followed; // By object: it has a new release, or meets one that has at a phi.
-    uint8_t *outcomes;
+    uint8_t *outcomes, *hazards;
     demands *at_start; // By node.
     demands now, onward;
     int64_t budget;
@@ -47,11 +47,11 @@ static const tn_value *value_of(const prover *p, uint32_t object) {
 
 static bool is_harmless(const prover *p, const tn_op *op) {
     unsigned effects = tn_check_effects(p->rewrite->checker, op);
-    if (!effects || op->kind == TN_KIND_RELEASE || op->flags & TN_OP_FAILS)
+    if (!effects || op->kind == TN_KIND_RELEASE || op->exit.fails)
         return true;
     const tn_use *address = op->operand_count ? &op->operands[op->operand_count - 1] : NULL;
     const tn_op *maker = address ? tn_value_op(address->value) : NULL;
-    return effects == TN_EFFECT_USE && maker && maker->flags & TN_OP_ON_STACK &&
+    return effects == TN_EFFECT_USE && maker && maker->storage.place == TN_ON_STACK &&
            (address->access == TN_ACCESS_READ || address->access == TN_ACCESS_WRITE);
 }
 
@@ -177,6 +177,10 @@ static tn_status undo_edge(prover *p, const tn_edge *edge) {
         if (coming->has_new && is_missing_result(p, edge, object))
             return tn_refuse(p->rewrite, tn_flow_last(&p->flow, edge->from),
                              "a new release is of the result of a call that has failed");
+        if (coming->has_new && !(p->outcomes[edge->from] & TN_ALWAYS_FAILS) &&
+            tn_check_must_leak(p->hazards[edge - p->flow.edges.items], value_of(p, object)))
+            return tn_refuse(p->rewrite, tn_flow_last(&p->flow, edge->from),
+                             "this failure may need an object that is now released, or break it");
         TN_TRY(demand_of(p, &p->onward, object, &wanted));
         wanted->references += coming->references;
         wanted->has_new |= coming->has_new;
@@ -274,6 +278,7 @@ tn_status tn_check_cleanup(const tn_rewrite *rewrite) {
         return TN_OK;
     TN_TRY(tn_check_find_objects(&p.flow, false, &p.objects));
     TN_TRY(tn_check_find_outcomes(rewrite->checker, &p.flow, true, &p.outcomes));
+    TN_TRY(tn_check_find_hazards(rewrite->checker, &p.flow, p.outcomes, &p.hazards));
     TN_TRY(check_places(&p));
     return check_demands(&p);
 }

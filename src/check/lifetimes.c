@@ -74,8 +74,9 @@ static bool effect_of(const tracker *t, const tn_op *op, uint32_t operand, int32
     }
     *delta = -(mode == TN_MODE_CONSUME || mode == TN_MODE_REDEEM);
     // A part, or an address inside the object, may be given up in its stead.
-    bool is_derived = op->result_count && (op->flags & TN_OP_PART || op->kind == TN_KIND_EXTRACT) &&
-                      !(op->flags & TN_OP_FORWARDS);
+    bool is_derived = op->result_count &&
+                      (op->gives.alias == TN_ALIASES_PART || op->kind == TN_KIND_EXTRACT) &&
+                      op->gives.alias != TN_ALIASES_OPERAND;
     return !is_derived && (mode <= TN_MODE_REDEEM || (mode == TN_MODE_ARGUMENT && t->is_held));
 }
 
@@ -259,13 +260,14 @@ static bool find_initial_count(tracker *t, const tn_value *value, const tn_count
     t->is_held =
         counting && is_parameter && tn_check_convention(counting, value) == TN_ARGUMENTS_HELD;
     t->may_be_lent = is_parameter && !t->is_held;
-    *references = counting ? value->owned + (maker && maker->flags & TN_OP_RESERVES) : 1;
+    *references = counting ? value->owned + (maker && maker->gives.is_reserved) : 1;
     if (!counting)
-        return maker && maker->flags & TN_OP_ON_HEAP && !value->owned;
+        return maker && maker->storage.place == TN_ON_HEAP && !value->owned;
     if (is_parameter && tn_check_convention(counting, value) == TN_ARGUMENTS_OWNED)
         *references = is_counted;
     // Where others may hold references too, giving up the last of one's own frees nothing for sure.
-    bool is_alone = counting->transfers_known || (maker && maker->flags & TN_OP_CREATES);
+    bool is_alone =
+        counting->transfers_known || (maker && maker->gives.alias == TN_ALIASES_NOTHING);
     return (t->is_held && is_counted) ||
            (*references > 0 && is_alone &&
             (is_counted || (maker && maker->role && maker->role->counting == counting)));

@@ -205,9 +205,9 @@ tn_status tn_check_log(tn_checker *checker, const tn_replay *replay, const tn_ed
         TN_TRY(arguments[argument].prepare(&r, replay, log));
     // Counts are proved on the two versions apart, as they are for two modules.
     if (argument == TN_ARGUE_COUNTS && tn_is_undisputed(&r))
-        TN_TRY(tn_check_counts(checker,
-                               &(tn_count_rewrite){replay->target, replay->source->function, NULL,
-                                                   (const tn_op *const *)replay->ops}));
+        TN_TRY(
+            tn_check_counts(checker, &(tn_count_rewrite){replay->target, replay->source->function,
+                                                         NULL, (const tn_op *const *)replay->ops}));
     if (tn_is_undisputed(&r))
         TN_TRY(replay_log(&r, replay, log, arguments[argument].edits));
     if (tn_is_undisputed(&r))

@@ -47,7 +47,7 @@ static unsigned named_by(const merge *m, const tn_value *pointer) {
 }
 
 static bool is_copy_of_the_two(const merge *m, const tn_op *op) {
-    return op->flags & TN_OP_COPIES_ALIKE && op->block == m->temporary->op->block &&
+    return op->storage.copies_alike && op->block == m->temporary->op->block &&
            ((tn_op_input(op, 0) == m->temporary && tn_op_input(op, 1) == m->other) ||
             (tn_op_input(op, 1) == m->temporary && tn_op_input(op, 0) == m->other));
 }
@@ -56,7 +56,7 @@ static bool is_copy_of_the_two(const merge *m, const tn_op *op) {
 // sight.
 static bool add_accesses(const merge *m, const tn_op *op, unsigned *reads, unsigned *writes) {
     const tn_op *parent = tn_region_owner(op->block->region);
-    bool is_described = !op->effects || (parent && parent->flags & TN_OP_SELF_CONTAINED);
+    bool is_described = !op->effects || (parent && parent->storage.is_self_contained);
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         unsigned named = named_by(m, use->value);
         if (named != TEMPORARY && use->access != TN_ACCESS_FREE && !tn_op_is_pure(op) &&

@@ -11,7 +11,7 @@ static uint32_t find(uint32_t *same, uint32_t value) {
 
 static const tn_value *source_of(const tn_op *op, bool views) {
     enum { MAX_FIELDS = 256 };
-    if (op->flags & TN_OP_FORWARDS ||
+    if (op->gives.alias == TN_ALIASES_OPERAND ||
         (views && op->operand_count &&
          (op->operands->access == TN_ACCESS_VIEW || op->operands->access == TN_ACCESS_NAME)))
         return tn_op_input(op, 0);
@@ -70,7 +70,7 @@ unsigned tn_check_effects(const tn_checker *checker, const tn_op *op) {
     if (!callee)
         return op->effects;
     return (op->callee->traits.trusted ? op->effects & callee->effects : op->effects) |
-           (callee->effects & TN_EFFECT_OBSERVE);
+           (callee->effects & TN_EFFECTS_SHOWN);
 }
 
 tn_mode tn_check_mode(const tn_checker *checker, const tn_op *op, uint32_t operand) {
@@ -216,6 +216,37 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
 
 // ---- Failure
 
+tn_status tn_check_find_hazards(const tn_checker *checker, const tn_flow *flow,
+                                const uint8_t *outcomes, uint8_t **out) {
+    uint8_t *own, *behind, *ahead;
+    TN_NEW(flow->arena, own, flow->nodes.count);
+    TN_NEW(flow->arena, behind, flow->nodes.count);
+    TN_NEW(flow->arena, ahead, flow->nodes.count);
+    TN_NEW(flow->arena, *out, flow->edges.count);
+    for (uint32_t position = 0; position < flow->position_count; position++)
+        if (flow->ops[position])
+            own[flow->node_at[position]] |=
+                tn_check_effects(checker, flow->ops[position]) & TN_EFFECTS_HAZARDS;
+    for (uint32_t node = flow->nodes.count; node-- > 0;) {
+        bool can_branch_to_failure = false;
+        ahead[node] = own[node];
+        TN_ROW (e, flow->out, node) {
+            ahead[node] |= ahead[flow->edges.items[*e].to];
+            can_branch_to_failure |= outcomes[flow->edges.items[*e].to] & TN_ALWAYS_FAILS;
+        }
+        // Otherwise the branch is taken to separate the operation's failure from its success.
+        behind[node] = can_branch_to_failure ? 0 : own[node];
+    }
+    for (uint32_t node = 0; node < flow->nodes.count; node++)
+        TN_ROW (e, flow->out, node) {
+            uint32_t to = flow->edges.items[*e].to;
+            behind[to] |= behind[node];
+            if (outcomes[to] & TN_ALWAYS_FAILS)
+                (*out)[*e] = own[node] | behind[node] | ahead[to];
+        }
+    return TN_OK;
+}
+
 tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
                                  bool failures_count, uint8_t **out) {
     TN_NEW(flow->arena, *out, flow->nodes.count);
@@ -228,7 +259,7 @@ tn_status tn_check_find_outcomes(const tn_checker *checker, const tn_flow *flow,
         for (uint32_t position = flow->nodes.items[node].first + 1;
              position < flow->nodes.items[node].end; position++) {
             const tn_op *op = flow->ops[position];
-            fails |= op->kind == TN_KIND_UNREACHABLE || (failures_count && op->flags & TN_OP_FAILS);
+            fails |= op->kind == TN_KIND_UNREACHABLE || (failures_count && op->exit.fails);
             releases_nothing &=
                 !(tn_check_effects(checker, op) & (TN_EFFECT_RELEASE | TN_EFFECT_OBSERVE));
         }

@@ -41,7 +41,7 @@ static const tn_op *call_before(const tn_flow *flow, const tn_op *load) {
 }
 
 const tn_value *tn_check_owner(const tn_checker *checker, const tn_flow *flow, const tn_op *op) {
-    if (!op || op->flags & TN_OP_PART)
+    if (!op || op->gives.alias == TN_ALIASES_PART)
         return op ? tn_op_input(op, 0) : NULL;
     const tn_op *call = tn_op_loads_result(op) ? call_before(flow, op) : op;
     const tn_function *callee = call && call->kind == TN_KIND_CALL ? call->callee : NULL;
@@ -66,11 +66,11 @@ const tn_value *tn_check_owner(const tn_checker *checker, const tn_flow *flow, c
 
 // Through a lent address, `[immutable]` storage may change once the call is over.
 static bool loads_through_parameter(const tn_op *op) {
-    if (!(op->flags & TN_OP_PART) || op->operands->access != TN_ACCESS_READ)
+    if (op->gives.alias != TN_ALIASES_PART || op->operands->access != TN_ACCESS_READ)
         return false;
     do
         op = tn_value_op(tn_op_input(op, 0));
-    while (op && op->flags & TN_OP_PART && op->operands->mode != TN_MODE_BORROW);
+    while (op && op->gives.alias == TN_ALIASES_PART && op->operands->mode != TN_MODE_BORROW);
     return !op;
 }
 
@@ -91,8 +91,9 @@ static uint32_t find_source(const tn_checker *checker, const tn_flow *flow, cons
         }
         return source;
     }
-    const tn_value *owner =
-        op && op->flags & TN_OP_FORWARDS ? tn_op_input(op, 0) : tn_check_owner(checker, flow, op);
+    const tn_value *owner = op && op->gives.alias == TN_ALIASES_OPERAND
+                                ? tn_op_input(op, 0)
+                                : tn_check_owner(checker, flow, op);
     return owner && !loads_through_parameter(op) ? sources[owner->index] : ANYTHING;
 }
 

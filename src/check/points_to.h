@@ -42,6 +42,8 @@ typedef struct tn_storage_object {
     uint32_t all;                      // The variable for all of those.
     uint32_t data, data_word;          // Of a header: its data's object, and where it points to it.
     bool is_counted;                   // It was made to be retained and released.
+    bool is_typed;                     // No pointer to it is read from memory as a number.
+    const tn_op *maker;                // Only set where an allocation was erased.
 } tn_storage_object;
 
 typedef struct tn_points_to {

@@ -46,7 +46,7 @@ static bool is_part_of_scope(const tn_rewrite *r, const tn_op *op) {
 static bool names_object(const tn_use *use) {
     const tn_op *op = tn_value_op(use->value);
     if (op && op->kind == TN_KIND_PROMISE)
-        return use->owner->flags & TN_OP_ANY_TYPE;
+        return use->owner->count.takes_any_type;
     return op && (op->kind == TN_KIND_RETAIN ||
                   (op->kind == TN_KIND_EXTRACT && tn_field_index(op->field, 0) == 0));
 }

@@ -20,10 +20,12 @@ typedef struct storage {
 
 // ---- Constraints
 
-static tn_status add_object(storage *s, bool is_counted, uint32_t variable) {
+// `maker` is NULL for storage that a runtime allocates by itself.
+static tn_status add_object(storage *s, const tn_op *maker, uint32_t variable) {
     uint32_t object;
     TN_TRY(tn_new_object(&s->sets, &object));
-    s->sets.objects.items[object].is_counted = is_counted;
+    s->sets.objects.items[object].is_counted = maker && maker->results->owned;
+    s->sets.objects.items[object].maker = maker;
     return tn_point_to(&s->sets, variable, tn_place_at(object, TN_ANY_WORD));
 }
 
@@ -34,7 +36,8 @@ static tn_status relate(storage *s, uint32_t variable, tn_relation relation, uin
 static bool passes_on(const tn_use *use) {
     const tn_op *op = use->owner;
     return tn_use_is_view(use) || op->kind == TN_KIND_PHI ||
-           (use == op->operands ? op->flags & TN_OP_FORWARDS : op->kind == TN_KIND_SELECT);
+           (use == op->operands ? op->gives.alias == TN_ALIASES_OPERAND
+                                : op->kind == TN_KIND_SELECT);
 }
 
 static bool is_null(const tn_function *function, const tn_value *value) {
@@ -43,11 +46,11 @@ static bool is_null(const tn_function *function, const tn_value *value) {
 
 static tn_status constrain_result(storage *s, tn_op *op, const tn_value *result) {
     if (tn_op_allocates(op) && tn_is_erased(s->rewrite, op))
-        return add_object(s, result->owned, result->id);
+        return add_object(s, op, result->id);
     bool is_explained = is_null(op->function, result);
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         // Arithmetic can make any address from null.
-        bool is_arithmetic = op->kind == TN_KIND_PLAIN && op->flags & TN_OP_CHEAP &&
+        bool is_arithmetic = op->kind == TN_KIND_PLAIN && op->recompute.cost == TN_COST_CHEAP &&
                              use->value->flags & TN_VALUE_NULL;
         if (use->access == TN_ACCESS_READ)
             TN_TRY(relate(s, use->value->id, TN_LOADS, result->id));
@@ -66,7 +69,7 @@ static tn_status constrain_deep_write(storage *s, const tn_use *target) {
     if (*held == TN_NONE)
         TN_TRY(tn_new_variables(&s->sets, 1, held));
     TN_TRY(tn_new_variables(&s->sets, 1, &own));
-    TN_TRY(add_object(s, false, own));
+    TN_TRY(add_object(s, NULL, own));
     TN_TRY(relate(s, target->value->id, TN_STORES, own));
     TN_TRY(relate(s, target->value->id, TN_LOADS, *held));
     return relate(s, *held, TN_STORES, s->sets.elsewhere);
@@ -150,15 +153,28 @@ static bool counts_other_storage(const storage *s, const tn_op *count) {
     return places->count > 0;
 }
 
+static bool frees_other_family(const storage *s, const tn_use *use) {
+    TN_EACH (place, *tn_places_of(&s->sets, use->value->id)) {
+        const tn_op *maker = s->sets.objects.items[tn_object_at(*place)].maker;
+        if (use->access == TN_ACCESS_FREE && maker && !tn_families_agree(maker, use->owner))
+            return true;
+    }
+    return false;
+}
+
 static tn_status check_erased(const storage *s, const tn_op *op) {
     const tn_rewrite *r = s->rewrite;
     const tn_op *parent = tn_region_owner(op->block->region);
-    if (tn_is_erased(r, parent) && parent->flags & TN_OP_SELF_CONTAINED)
+    if (tn_is_erased(r, parent) && parent->storage.is_self_contained)
         return TN_OK;
     if (!has_known_effects(op))
         return tn_refuse(r, op, "this was erased, but may have an effect");
     if (is_required(r, op))
         return tn_refuse(r, op, "this was erased, but another operation may require it");
+    if (tn_op_allocates(op) && r->function->traits.is_watched)
+        return tn_refuse(r, op, "a sanitizer may report on this allocation");
+    if (op->operand_count && frees_other_family(s, op->operands))
+        return tn_refuse(r, op, "this is of another family than the allocation");
     uint32_t held = s->written_through[op->id];
     bool reaches_elsewhere = (held != TN_NONE && tn_may_point_to(&s->sets, held, TN_ELSEWHERE)) ||
                              (tn_op_is_count(op) && counts_other_storage(s, op));
@@ -184,7 +200,7 @@ static tn_status is_answer(const tn_rewrite *r, const tn_op *test, const tn_valu
     for (uint32_t i = 0; i < 2; i++) {
         const tn_op *allocation = tn_value_op(tn_op_input(test, i));
         *out |= answer == expected && tn_is_erased(r, allocation) &&
-                allocation->flags & TN_OP_ON_HEAP &&
+                allocation->storage.place == TN_ON_HEAP &&
                 tn_op_input(test, 1 - i)->flags & TN_VALUE_NULL;
     }
     return TN_OK;

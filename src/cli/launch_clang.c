@@ -22,10 +22,15 @@ static void add_plugin_and_run(workspace *work, const char *const *command) {
         return;
     }
     // -fplugin loads it in time for its options to be read, and makes ccache hash it.
-    const char *flags[] = {"--start-no-unused-arguments", print(work, "-fplugin=%s", plugin),
-                           print(work, "-fpass-plugin=%s", plugin), "--end-no-unused-arguments",
-                           NULL};
-    strings words = with_flags(work, with_linker_plugin(work, command).items, flags);
+    strings flags = {0};
+    APPEND(work, &flags, "--start-no-unused-arguments", print(work, "-fplugin=%s", plugin),
+           print(work, "-fpass-plugin=%s", plugin));
+    // The leak sanitizer leaves no mark in the IR, and the realtime one marks only some functions.
+    // -mllvm alone would also reach the assembler, which does not load the plugin.
+    if (watches_storage(work, command))
+        APPEND(work, &flags, "-Xclang", "-mllvm", "-Xclang", "-tenure-keep-storage");
+    append(work, &flags, "--end-no-unused-arguments");
+    strings words = with_flags(work, with_linker_plugin(work, command).items, flags.items);
     execvp(words.items[0], (char **)words.items);
 }
 

@@ -16,6 +16,33 @@ bool adds_plugin(const char *word) {
                                           "-fplugin=*libtenure-llvm-*", NULL});
 }
 
+static bool names_watcher(workspace *work, const char *flags, int files_left) {
+    if (strstr(flags, "-fsanitize=") || strstr(flags, "-fmemory-profile"))
+        return true;
+    for (char *rest = print(work, "%s", flags), *word; (word = strsep(&rest, "\n\r\t "));) {
+        const char *path = *word == '@'        ? word + 1
+                           : strchr(word, '=') ? strchr(word, '=') + 1
+                                               : word;
+        bool has_flags = matches(word, (const char *[]){"@*", "--config=*", "*.cfg", NULL});
+        const char *text =
+            files_left && has_flags && is_regular_file(path) ? load_file(work, path, NULL) : NULL;
+        if (text && names_watcher(work, text, files_left - 1))
+            return true;
+    }
+    return false;
+}
+
+bool watches_storage(workspace *work, const char *const *command) {
+    enum { MAX_NESTED_FILES = 4 };
+    for (const char *const *word = command + 1; *word; word++) {
+        bool is_file = **word == '@' && is_regular_file(*word + 1);
+        const char *flags = is_file ? load_file(work, *word + 1, NULL) : *word;
+        if (flags && names_watcher(work, flags, MAX_NESTED_FILES))
+            return true;
+    }
+    return false;
+}
+
 size_t find_compiler(const char *const *command) {
     size_t at = 0;
     while (command[at + 1] && matches(command[at], caches))
@@ -160,5 +187,7 @@ strings with_linker_plugin(workspace *work, const char *const *command) {
     if (plugin) // -load is in time for the plugin's options to be read.
         APPEND(work, &flags, "-Xlinker", print(work, "--mllvm=-load=%s", plugin), "-Xlinker",
                print(work, "--load-pass-plugin=%s", plugin));
+    if (plugin && watches_storage(work, command))
+        APPEND(work, &flags, "-Xlinker", "--mllvm=-tenure-keep-storage");
     return with_flags(work, command, flags.items);
 }

@@ -9,6 +9,8 @@
 
 // Whether `word` is a flag that loads tenure's plugin.
 bool adds_plugin(const char *word);
+// Whether the command, or a file of flags that it names, asks for a tool that watches storage.
+bool watches_storage(workspace *work, const char *const *command);
 // The place of the compiler among the words.
 size_t find_compiler(const char *const *command);
 // `command` with `flags`, which end with NULL, just after the compiler.

@@ -85,3 +85,15 @@ const char *tn_skim_braces(const char *at, const char *end, bool blocks) {
     }
     return NULL;
 }
+
+bool tn_triple_has_system(tn_text triple) {
+    static const char *const systems[] = {"-linux",     "-darwin",  "-macos",   "-ios",
+                                          "-windows",   "-freebsd", "-netbsd",  "-openbsd",
+                                          "-solaris",   "-aix",     "-fuchsia", "-haiku",
+                                          "-dragonfly", "-hurd",    "-illumos"};
+    // WebAssembly has a small stack under any system.
+    for (size_t i = 0; i < TN_COUNT(systems) && !tn_text_find(triple, "wasm"); i++)
+        if (tn_text_find(triple, systems[i]))
+            return true;
+    return false;
+}

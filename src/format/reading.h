@@ -29,4 +29,7 @@ const char *tn_past_comment(const char *at, const char *end, bool blocks);
 // The `}` that closes the `{` before `at`.
 const char *tn_skim_braces(const char *at, const char *end, bool blocks);
 
+// Whether a target triple names an operating system whose threads have large stacks.
+bool tn_triple_has_system(tn_text triple);
+
 #endif

@@ -20,8 +20,8 @@ static tn_status carry_out(tn_function *function, tn_edit *edit) {
         edit->made = block->last;
         return TN_OK;
     case TN_EDIT_SET_AMOUNT: op->amount = edit->number; return tn_op_spell_amount(op);
-    case TN_EDIT_KEEP_OFF_FRAME: op->flags |= TN_OP_OFF_FRAME; break;
-    case TN_EDIT_DROP_TAIL: op->flags &= ~(uint32_t)TN_OP_TAIL; break;
+    case TN_EDIT_KEEP_OFF_FRAME: op->storage.is_off_frame = true; break;
+    case TN_EDIT_DROP_TAIL: op->exit.tail = TN_TAIL_NONE; break;
     case TN_EDIT_COPY: return tn_op_clone(op, &edit->made);
     case TN_EDIT_COUNT:
         TN_TRY(tn_op_clone(op, &edit->made));

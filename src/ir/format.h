@@ -58,8 +58,9 @@ struct tn_format {
     // Does the part of an edit that takes spelling. See tn_edit_apply.
     tn_status (*emit)(tn_function *function, tn_edit *edit);
 
-    // These six are optional. Without them no type is known, and no pass asks for a constant.
+    // These are optional. Without them no type is known, and no pass asks for a constant.
     tn_type (*decode_type)(const tn_function *function, const tn_value *value);
+    tn_text (*integer_spelling)(const tn_value *value); // Empty unless it is a constant.
     tn_layout (*decode_slot)(const tn_op *allocation);
     tn_layout (*decode_store)(const tn_op *store);
     bool (*decode_offset)(const tn_op *view, uint32_t *bytes);

@@ -54,6 +54,7 @@ enum {
     TN_VALUE_LENT = 128,      // A parameter whose reference may be the caller's.
     TN_VALUE_SPECIAL = 256,   // Its attributes limit what may use it, so no new operation may.
     TN_VALUE_UNDEFINED = 512, // Marked as null, but its bits may be any.
+    TN_VALUE_COUNTED = 2048,  // A count names it. Only set while a body is being read.
     TN_VALUE_OWN_CONVENTION = 1024, // A parameter to which a runtime's `arguments` does not apply.
 };
 
@@ -74,42 +75,13 @@ struct tn_value {
     uint8_t owned; // The references that it is known to come with.
 };
 
+// How an operation stands in the text.
 enum {
     TN_OP_DIRTY = 1 << 0,     // A hole needs filling anew.
     TN_OP_DISPLACED = 1 << 1, // New or moved, so it is written on a line of its own.
     TN_OP_GENERIC = 1 << 2,   // Spelled in the format's generic form.
     TN_OP_LEADS = 1 << 3,     // Nothing may be inserted before it.
     TN_OP_STAYS = 1 << 4,     // Something depends on it without naming its results.
-
-    TN_OP_FORWARDS = 1 << 5, // Result 0 is the same object as operand 0.
-    TN_OP_PART = 1 << 6,     // Result 0 lives at least as long as operand 0.
-    TN_OP_RESERVES = 1 << 7, // Its result has one more reference, for whoever redeems it.
-    TN_OP_GIVES_NULL = 1 << 8,
-    TN_OP_PRECISE = 1 << 9, // A release that the object must live to see.
-    TN_OP_FAILS = 1 << 10,  // Reports a failure, after which the function does not clean up.
-
-    TN_OP_ON_HEAP = 1 << 11, // Its result is new storage, and it does nothing else that matters.
-    TN_OP_ON_STACK = 1 << 12,
-    TN_OP_OFF_FRAME = 1 << 13, // It is marked to stay out of a coroutine's frame.
-
-    TN_OP_CHEAP = 1 << 14, // A copy gives the same result anywhere, on any thread,
-    TN_OP_COSTLY = 1 << 15,
-    TN_OP_REDONE = 1 << 16,     // and CoroSplit makes such copies of its own accord.
-    TN_OP_DISPATCHES = 1 << 17, // A suspend whose result says whether the coroutine goes on.
-    TN_OP_CREATES = 1 << 18,    // Its result is an object that nothing else knows of.
-    TN_OP_HAS_AMOUNT = 1 << 19, // A count operation that can count by any amount.
-    TN_OP_ANY_TYPE = 1 << 20,   // A count operation whose operand may be of any type.
-    TN_OP_SIZED = 1 << 21,      // An allocation whose size and header a model describes.
-    TN_OP_COMPARES = 1 << 22,   // Its result is a truth value, which points nowhere.
-    TN_OP_TAIL = 1 << 23,       // A call that promises not to touch its caller's stack,
-    TN_OP_MUST_TAIL = 1 << 24,  // or that takes its caller's place there.
-    TN_OP_SHALLOW = 1 << 25,    // It follows no pointer that it finds in the storage it touches.
-    TN_OP_RESIZES = 1 << 26,    // Gives operand 0's data the size in operand 1, and returns it.
-    TN_OP_SELF_CONTAINED = 1 << 27, // Its regions only compute what it writes, and go with it.
-    TN_OP_COPIES_ALIKE = 1 << 28, // Copies all of operand 0 to operand 1, which has the same type.
-
-    TN_OP_ODD_COUNT = 1 << 29,    // A model calls it a count, but it cannot be treated as one.
-    TN_OP_MOVES_RESULT = 1 << 30, // See tn_op_stores_result.
 };
 
 struct tn_op {
@@ -135,8 +107,15 @@ struct tn_op {
     uint32_t amount;
     uint32_t id;    // Dense within the function, for side tables.
     uint32_t index; // Its place in the flow graph that was built last.
+    uint8_t flags;
+
+    // What it means. See meaning.h.
     uint8_t kind, effects;
-    uint32_t flags;
+    tn_result_meaning gives;
+    tn_storage_meaning storage;
+    tn_count_meaning count;
+    tn_recompute_meaning recompute;
+    tn_exit_meaning exit;
 };
 
 // Comments and line breaks that outlive the operation they stood beside.
@@ -191,7 +170,8 @@ typedef struct tn_function_traits {
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
     bool is_leaf;         // A declaration that promises not to call back.
     bool has_small_stack; // It runs on a device, say.
-    bool keeps_heap;      // It is optimised for size, or a sanitizer watches its allocations.
+    bool is_for_size;     // It is optimised for size.
+    bool is_watched;      // A sanitizer may report on its allocations.
     bool is_unoptimised;  // Its author wants every variable where a debugger looks for it.
     bool keeps_names;     // Text outside it depends on its numbering.
     bool null_is_address; // There may be storage at a null pointer.
@@ -202,9 +182,15 @@ typedef struct tn_function_calls {
     unsigned topics;         // Of the functions that its text names,
     unsigned callers_topics; // and of all that call it, directly or not.
     bool is_called;          // Some body names it.
-    bool calls_slots;    // A function that it calls has been given stack slots, or calls one.
-    bool may_be_nested;  // It is recursive, or may be inlined into a recursion or a coroutine.
+    bool calls_slots;        // A function that it calls has been given stack slots, or calls one.
+    bool may_be_nested;      // It is recursive, or may be inlined into a recursion or a coroutine.
 } tn_function_calls;
+
+// Which operations a function's body has had, so that a pass can tell that it has nothing to do.
+typedef struct tn_function_contents {
+    uint32_t kinds; // A bit for each tn_kind.
+    bool allocations, sized_allocations, casts, whole_copies, odd_counts;
+} tn_function_contents;
 
 // What the writer needs of a function.
 typedef struct tn_function_spelling {
@@ -238,10 +224,9 @@ struct tn_function {
     const char *doubt_at; // and where.
     tn_memo *memo;        // May be set while it is read.
     tn_arena *arena, own_arena;
-    tn_op *root;    // Spans `text`, and has the body as its region.
+    tn_op *root; // Spans `text`, and has the body as its region.
     uint32_t op_count, value_count;
-    uint32_t kinds;    // A bit for each kind of operation that a model has given it,
-    uint32_t op_flags; // and the flags of all those.
+    tn_function_contents has;
     tn_map constants;
     tn_edit_log *log;
     tn_function_spelling spelling;
@@ -323,6 +308,16 @@ static inline void tn_op_set_text(tn_op *op, tn_text text, tn_text line) {
     op->lead = (uint32_t)(text.data - line.data);
     op->trail = (uint32_t)(tn_text_end(line) - tn_text_end(text));
 }
+// Adds what `op` means to its function's `has`.
+static inline void tn_op_note_meaning(const tn_op *op) {
+    tn_function_contents *has = &op->function->has;
+    has->kinds |= 1U << op->kind;
+    has->allocations |= op->storage.place != TN_NOWHERE;
+    has->sized_allocations |= op->storage.is_sized;
+    has->casts |= op->gives.alias == TN_ALIASES_OPERAND;
+    has->whole_copies |= op->storage.copies_alike;
+    has->odd_counts |= op->count.is_odd;
+}
 void tn_block_append(tn_block *block, tn_op *op);
 
 // Reads a new operation, in which `%0`, `%1` and so on are the `values`.
@@ -390,11 +385,11 @@ tn_value *tn_use_private_copy(const tn_use *use);
 // Whether `op` stores a part of its function's result through a parameter, or loads a part of the
 // result that a callee has just stored so.
 static inline bool tn_op_stores_result(const tn_op *op) {
-    return op->flags & TN_OP_MOVES_RESULT && !op->result_count;
+    return op->exit.moves_result && !op->result_count;
 }
 
 static inline bool tn_op_loads_result(const tn_op *op) {
-    return op->flags & TN_OP_MOVES_RESULT && op->result_count;
+    return op->exit.moves_result && op->result_count;
 }
 
 // Also a retain that must stay where it is.
@@ -406,13 +401,11 @@ static inline bool tn_op_is_count(const tn_op *op) {
     return op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE;
 }
 
-static inline bool tn_op_allocates(const tn_op *op) {
-    return op->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK);
-}
+static inline bool tn_op_allocates(const tn_op *op) { return op->storage.place; }
 
 // Also one with a destructor, which does more than allocate.
 static inline bool tn_op_makes_storage(const tn_op *op) {
-    return tn_op_allocates(op) || op->flags & TN_OP_SIZED;
+    return tn_op_allocates(op) || op->storage.is_sized;
 }
 
 static inline bool tn_use_is_view(const tn_use *use) {

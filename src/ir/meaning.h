@@ -72,8 +72,98 @@ enum {
     TN_EFFECT_UNWIND = 4,   // Leaves the function by an edge that the IR does not show.
     TN_EFFECT_OPAQUE = 8,   // Moves references around in code that nothing describes.
     TN_EFFECT_OBSERVE = 16, // Reads the count of an object that this function names.
+    TN_EFFECT_BREAK = 32,   // If it fails, an object may be left unfit for its destructor.
+    TN_EFFECT_LEND = 64,    // The report of its failure may point into an object, without a count.
     TN_EFFECTS_UNKNOWN = TN_EFFECT_USE | TN_EFFECT_RELEASE | TN_EFFECT_OPAQUE,
+    // A failure with one of these must go on leaking.
+    TN_EFFECTS_HAZARDS = TN_EFFECT_BREAK | TN_EFFECT_LEND,
+    // Unknown code is not taken to have these. A call has them if a body in view does.
+    TN_EFFECTS_SHOWN = TN_EFFECT_OBSERVE | TN_EFFECTS_HAZARDS,
 };
+
+// ---- What an operation means, subject by subject. All zeros says nothing.
+
+typedef enum tn_alias {
+    TN_ALIASES_ANY,
+    TN_ALIASES_OPERAND, // The result is the same object as operand 0.
+    TN_ALIASES_PART,    // It lives at least as long as operand 0.
+    TN_ALIASES_NOTHING, // It is a new object, of which nothing else knows.
+} tn_alias;
+
+// The arithmetic through which analysis/escape/addresses.c follows an address.
+typedef enum tn_arithmetic {
+    TN_ARITHMETIC_OTHER,
+    TN_ARITHMETIC_TO_NUMBER,
+    TN_ARITHMETIC_TO_POINTER,
+    TN_ARITHMETIC_RESIZE, // The same number, in a type of another width.
+    TN_ARITHMETIC_CHOOSE, // One of the operands, as a minimum is.
+    TN_ARITHMETIC_COMPARE,
+    TN_ARITHMETIC_ADD,
+    TN_ARITHMETIC_SUBTRACT,
+    TN_ARITHMETIC_MULTIPLY,
+    TN_ARITHMETIC_REMAINDER,
+    TN_ARITHMETIC_AND,
+    TN_ARITHMETIC_OR,
+    TN_ARITHMETIC_XOR,
+} tn_arithmetic;
+
+typedef struct tn_result_meaning {
+    uint8_t alias : 2;      // A tn_alias.
+    uint8_t arithmetic : 4; // A tn_arithmetic.
+    bool is_null : 1;
+    bool is_truth : 1;    // A truth value, which points nowhere.
+    bool is_reserved : 1; // It has one more reference, for whoever redeems it.
+    bool dispatches : 1;  // Of a suspend: it says whether the coroutine goes on.
+} tn_result_meaning;
+
+static inline bool tn_result_is_of_operand(tn_result_meaning gives) {
+    return gives.alias == TN_ALIASES_OPERAND || gives.alias == TN_ALIASES_PART;
+}
+
+// Where an operation allocates its result, if it does nothing else that matters.
+typedef enum tn_storage_place { TN_NOWHERE, TN_ON_HEAP, TN_ON_STACK } tn_storage_place;
+
+typedef struct tn_storage_meaning {
+    uint8_t place : 2;          // A tn_storage_place.
+    uint8_t align_log : 5;      // The text claims that an operand or the result is this aligned.
+    bool is_sized : 1;          // A model describes the size and the header of what it allocates.
+    bool resizes : 1;           // Gives operand 0's data the size in operand 1, and returns it.
+    bool is_shallow : 1;        // It follows no pointer that it finds in the storage it touches.
+    bool is_off_frame : 1;      // A slot that is marked to stay out of a coroutine's frame.
+    bool is_self_contained : 1; // Its regions only compute what it writes, and go with it.
+    bool copies_alike : 1;      // Copies all of operand 0 to operand 1, which has the same type.
+    // It makes a claim that is false if two rounds of a loop use one address: that the rounds are
+    // independent, or that what an address holds never changes.
+    bool separates_rounds : 1;
+} tn_storage_meaning;
+
+typedef struct tn_count_meaning {
+    bool is_precise : 1;     // A release that the object must live to see.
+    bool has_amount : 1;     // It can count by any amount.
+    bool takes_any_type : 1; // Its operand may be of any type.
+    bool is_odd : 1;         // A model calls it a count, but it cannot be treated as one.
+} tn_count_meaning;
+
+// What a copy of an operation costs, if it gives the same result anywhere and on any thread.
+typedef enum tn_cost { TN_COST_NEVER, TN_COST_CHEAP, TN_COST_HIGH } tn_cost;
+
+typedef struct tn_recompute_meaning {
+    uint8_t cost : 2;      // A tn_cost.
+    bool is_automatic : 1; // The compiler makes such copies itself when it splits a coroutine.
+} tn_recompute_meaning;
+
+typedef enum tn_tail {
+    TN_TAIL_NONE,
+    TN_TAIL_ALLOWED,  // The call promises not to touch its caller's stack.
+    TN_TAIL_REQUIRED, // It takes its caller's place there.
+} tn_tail;
+
+// The operation's part in leaving its function.
+typedef struct tn_exit_meaning {
+    uint8_t tail : 2;      // A tn_tail.
+    bool fails : 1;        // Reports a failure, after which the function does not clean up.
+    bool moves_result : 1; // See tn_op_stores_result.
+} tn_exit_meaning;
 
 // What an operation does with an operand, from least to most.
 typedef enum tn_mode {

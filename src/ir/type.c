@@ -27,6 +27,16 @@ tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **
     return function->module->format->make_integer(function, TN_TYPE_INTEGER, number, out);
 }
 
+bool tn_decode_integer(const tn_function *function, const tn_value *value, int64_t *out) {
+    const tn_format *format = function->module->format;
+    tn_text digits = format->integer_spelling ? format->integer_spelling(value) : (tn_text){0};
+    size_t sign = tn_text_starts(digits, "-");
+    uint32_t size =
+        digits.size ? tn_text_number((tn_text){digits.data + sign, digits.size - sign}) : TN_NONE;
+    *out = sign ? -(int64_t)size : size;
+    return size != TN_NONE;
+}
+
 bool tn_decode_allocation(const tn_op *op, tn_allocation *out) {
     const tn_format *format = op->function->module->format;
     return format->decode_allocation && format->decode_allocation(op, out);

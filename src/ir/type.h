@@ -29,8 +29,10 @@ typedef enum tn_type_kind {
 typedef struct tn_type {
     tn_type_kind kind;
     tn_layout layout;
-    bool is_numeric;  // A number, or a vector of numbers.
-    tn_text spelling; // For the format alone.
+    uint32_t bits; // Of a single number, whatever the data layout. Otherwise 0.
+    bool is_numeric;                // A number, or a vector of numbers.
+    bool has_numbers, has_pointers; // Its bytes may hold some. Neither is set for an unknown type.
+    tn_text spelling;               // For the format alone.
 } tn_type;
 
 tn_type tn_type_of(const tn_function *function, const tn_value *value);
@@ -44,6 +46,9 @@ tn_status tn_constant_boolean(tn_function *function, bool truth, tn_value **out)
 // These two are for a format whose allocations are raw.
 tn_status tn_constant_null(tn_function *function, tn_value **out);
 tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **out);
+
+// Whether `value` is a constant integer, and which.
+bool tn_decode_integer(const tn_function *function, const tn_value *value, int64_t *out);
 
 // What a store of one value covers.
 tn_layout tn_stored_layout(const tn_op *store);
@@ -65,7 +70,7 @@ typedef struct tn_allocation {
     const tn_function *destructor; // NULL if it is not known.
 } tn_allocation;
 
-// For an operation that is TN_OP_SIZED. False if its size or its types are not understood.
+// For an operation that `is_sized`. False if its size or its types are not understood.
 bool tn_decode_allocation(const tn_op *op, tn_allocation *out);
 
 // ---- Field paths

@@ -67,7 +67,7 @@ bool tn_role_tells_operands_apart(const tn_role *role) {
     for (uint32_t i = 1; i < role->modes.count; i++)
         if (role->modes.items[i] != role->modes.items[0])
             return true;
-    return role->flags & (TN_OP_FORWARDS | TN_OP_PART | TN_OP_RESIZES);
+    return tn_result_is_of_operand(role->gives) || role->storage.resizes;
 }
 
 // A model describes the source, whose second parameter may be the first by now.
@@ -108,7 +108,7 @@ static bool is_store_to(const tn_use *address) {
 
 static bool mark_result_store(const tn_use *use) {
     if (is_store_to(use))
-        use->owner->flags |= TN_OP_MOVES_RESULT;
+        use->owner->exit.moves_result = true;
     return true;
 }
 
@@ -143,7 +143,7 @@ static bool mark_result_loads(tn_op *op, const tn_value *slot) {
     for (int distance = 0; op && distance < MAX_DISTANCE; op = op->next, distance++) {
         bool is_load = op->operand_count == 1 && op->operands->access == TN_ACCESS_READ;
         if (is_load && base_of(tn_op_input(op, 0)) == slot)
-            op->flags |= TN_OP_MOVES_RESULT;
+            op->exit.moves_result = true;
         else if (op->effects && !is_load)
             return false;
     }
@@ -158,7 +158,7 @@ static void mark_results_of(tn_op *call) {
     uint32_t uses = 0;
     for (const tn_use *use = slot ? slot->uses : NULL; use && uses < MAX_USES; use = use->next)
         uses++;
-    if (!maker || !(maker->flags & TN_OP_ON_STACK) || call->label_count || uses == MAX_USES ||
+    if (!maker || maker->storage.place != TN_ON_STACK || call->label_count || uses == MAX_USES ||
         !visit_uses(slot, suits_result_slot, 0) || !mark_result_loads(call->next, slot))
         return;
     for (uint32_t i = 0; i < branch->label_count; i++) {
@@ -176,14 +176,69 @@ static void mark_results_of(tn_op *call) {
 // Such a result tells something of the count. If nothing uses it, the operation is a plain count.
 static void settle_result(tn_op *count) {
     bool is_release = count->kind == TN_KIND_RELEASE && count->amount == 1;
-    if (!count->result_count || count->flags & TN_OP_FORWARDS || !count->results->uses)
+    if (!count->result_count || count->gives.alias == TN_ALIASES_OPERAND || !count->results->uses)
         return;
     tn_role_forget(count);
     count->effects |= TN_EFFECT_OBSERVE;
     count->operands->mode = is_release ? TN_MODE_CONSUME : TN_MODE_CAPTURE;
 }
 
+// ---- Loads of a count
+
+static tn_value *object_of(tn_value *value) {
+    enum { MAX_CASTS = 8 };
+    for (int i = 0;
+         i < MAX_CASTS && tn_value_op(value) && value->op->gives.alias == TN_ALIASES_OPERAND; i++)
+        value = tn_op_input(value->op, 0);
+    return value;
+}
+
+static bool chooses(const tn_op *op) {
+    return op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT);
+}
+
+static bool may_be_count(tn_type type) {
+    return type.has_numbers && type.kind != TN_TYPE_FLOAT && (!type.bits || type.bits >= 32);
+}
+
+// Marks the loads of a number at `offset` from `address`, which may be a choice of objects.
+static void mark_count_loads(const tn_value *address, uint32_t offset, int steps_left) {
+    for (const tn_use *use = address->uses; use; use = use->next) {
+        tn_op *op = use->owner;
+        uint32_t bytes = 0;
+        if (use->access == TN_ACCESS_READ && op->result_count == 1 && !offset &&
+            may_be_count(tn_type_of(op->function, op->results)))
+            op->effects |= TN_EFFECT_OBSERVE;
+        else if (steps_left && op->result_count == 1 && !(op->results->flags & TN_VALUE_COUNTED) &&
+                 (chooses(op) || (use == op->operands && (op->gives.alias == TN_ALIASES_OPERAND ||
+                                                          (offset && tn_use_is_view(use) &&
+                                                           tn_decode_offset(op, &bytes))))) &&
+                 bytes <= offset)
+            mark_count_loads(op->results, offset - bytes,
+                             chooses(op) ? steps_left / 2 : steps_left - 1);
+    }
+}
+
+// A program may read a count straight from the header of `object`, or of a phi's inputs.
+static void find_count_loads(tn_value *object, const tn_counting *counting, int phis_left) {
+    enum { MAX_STEPS = 3 };
+    object = object_of(object);
+    if (!counting->shows_count || object->kind == TN_VALUE_CONSTANT ||
+        object->flags & TN_VALUE_COUNTED)
+        return;
+    object->flags |= TN_VALUE_COUNTED;
+    mark_count_loads(object, counting->count_offset, MAX_STEPS);
+    const tn_op *op = tn_value_op(object);
+    for (uint32_t i = 0; phis_left && chooses(op) && i < op->operand_count; i++) {
+        // The loads from a stack slot are those with which `temporaries` keeps its count.
+        const tn_op *input = tn_value_op(object_of(tn_op_input(op, i)));
+        if (!input || input->storage.place != TN_ON_STACK)
+            find_count_loads(tn_op_input(op, i), counting, phis_left - 1);
+    }
+}
+
 void tn_apply_conventions(tn_function *function) {
+    enum { MAX_PHIS = 8 };
     const tn_block *entry = function->root->regions->first;
     doubt_positions(function, function, function->text.data);
     apply_to_parameters(function);
@@ -193,6 +248,12 @@ void tn_apply_conventions(tn_function *function) {
     for (tn_op *op = function->root; (op = tn_walk_next(op));) {
         if (tn_kind_counts(op->kind))
             settle_result(op);
+        if (tn_kind_counts(op->kind))
+            find_count_loads(tn_op_input(op, 0), op->role->counting, MAX_PHIS);
+        if (op->role && op->role->owned && op->result_count)
+            find_count_loads(op->results, op->role->counting, 0);
+        if (op->exit.fails)
+            tn_mark_lending_call(op);
         doubt_positions(function, op->callee, op->text);
         if (op->kind != TN_KIND_CALL || !op->callee)
             continue;

@@ -1,21 +1,32 @@
 // Reads one entry of a model: what a function or an operation does.
 #include "model/loader.h"
 
-static const tn_word aliases[] = {
-    {"operand", TN_OP_FORWARDS}, {"part", TN_OP_PART}, {"nothing", TN_OP_CREATES}, {0}};
-static const tn_word nulls[] = {{"true", TN_OP_GIVES_NULL}, {"false", 0}, {0}};
-static const tn_word reserves[] = {{"true", TN_OP_RESERVES}, {"false", 0}, {0}};
-static const tn_word dispatches[] = {{"true", TN_OP_DISPATCHES}, {"false", 0}, {0}};
-static const tn_word failures[] = {{"true", TN_OP_FAILS}, {"false", 0}, {0}};
-static const tn_word follows[] = {{"true", 0}, {"false", TN_OP_SHALLOW}, {0}};
-static const tn_word resizes[] = {{"true", TN_OP_RESIZES}, {"false", 0}, {0}};
+static const tn_word truths[] = {{"true", true}, {"false", false}, {0}};
+static const tn_word aliases[] = {{"operand", TN_ALIASES_OPERAND},
+                                  {"part", TN_ALIASES_PART},
+                                  {"nothing", TN_ALIASES_NOTHING},
+                                  {0}};
 static const tn_word places[] = {
-    {"heap", TN_OP_ON_HEAP}, {"stack", TN_OP_ON_STACK}, {"nothing", 0}, {0}};
-static const tn_word costs[] = {{"always", TN_OP_CHEAP | TN_OP_REDONE},
-                                {"always-costly", TN_OP_COSTLY | TN_OP_REDONE},
-                                {"cheap", TN_OP_CHEAP},
-                                {"costly", TN_OP_COSTLY},
+    {"heap", TN_ON_HEAP}, {"stack", TN_ON_STACK}, {"nothing", TN_NOWHERE}, {0}};
+enum { AUTOMATIC = 4 };
+static const tn_word costs[] = {{"always", TN_COST_CHEAP | AUTOMATIC},
+                                {"always-costly", TN_COST_HIGH | AUTOMATIC},
+                                {"cheap", TN_COST_CHEAP},
+                                {"costly", TN_COST_HIGH},
                                 {0}};
+static const tn_word arithmetics[] = {{"to-number", TN_ARITHMETIC_TO_NUMBER},
+                                      {"to-pointer", TN_ARITHMETIC_TO_POINTER},
+                                      {"resize", TN_ARITHMETIC_RESIZE},
+                                      {"choose", TN_ARITHMETIC_CHOOSE},
+                                      {"compare", TN_ARITHMETIC_COMPARE},
+                                      {"add", TN_ARITHMETIC_ADD},
+                                      {"subtract", TN_ARITHMETIC_SUBTRACT},
+                                      {"multiply", TN_ARITHMETIC_MULTIPLY},
+                                      {"remainder", TN_ARITHMETIC_REMAINDER},
+                                      {"and", TN_ARITHMETIC_AND},
+                                      {"or", TN_ARITHMETIC_OR},
+                                      {"xor", TN_ARITHMETIC_XOR},
+                                      {0}};
 static const tn_word accesses[] = {{"none", TN_ACCESS_ANY},      {"pin", TN_ACCESS_PIN},
                                    {"touch", TN_ACCESS_TOUCH},   {"view", TN_ACCESS_VIEW},
                                    {"name", TN_ACCESS_NAME},     {"read", TN_ACCESS_READ},
@@ -27,6 +38,7 @@ static const tn_word effects[] = {{"use", TN_EFFECT_USE},
                                   {"release", TN_EFFECT_RELEASE},
                                   {"unwind", TN_EFFECT_UNWIND},
                                   {"observe", TN_EFFECT_OBSERVE},
+                                  {"break", TN_EFFECT_BREAK},
                                   {"unknown", TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND},
                                   {0}};
 static const tn_word modes[] = {{"ignore", TN_MODE_FORWARD},
@@ -40,34 +52,33 @@ static const tn_word modes[] = {{"ignore", TN_MODE_FORWARD},
 // What a role means where its entry says no more.
 static const struct preset {
     const char *name;
-    uint8_t kind, effects, mode;
-    uint32_t flags;
+    uint8_t kind, effects, mode, alias;
 } presets[] = {
-    {"plain", TN_KIND_PLAIN, TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND, TN_MODE_CAPTURE, 0},
-    {"pure", TN_KIND_PLAIN, 0, TN_MODE_CAPTURE, 0},
-    {"identity", TN_KIND_PLAIN, 0, TN_MODE_FORWARD, TN_OP_FORWARDS},
-    {"debug", TN_KIND_PLAIN, 0, TN_MODE_DEBUG, 0},
-    {"retain", TN_KIND_RETAIN, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
-    {"release", TN_KIND_RELEASE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
-    {"acquire", TN_KIND_ACQUIRE, TN_EFFECT_USE, TN_MODE_CAPTURE, TN_OP_LEADS},
-    {"promise", TN_KIND_PROMISE, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
-    {"promise-end", TN_KIND_PROMISE_END, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
-    {"private", TN_KIND_UNKNOWN, TN_EFFECTS_UNKNOWN, TN_MODE_CAPTURE, 0},
-    {"function", TN_KIND_FUNCTION, 0, TN_MODE_CAPTURE, 0},
-    {"call", TN_KIND_CALL, TN_EFFECTS_UNKNOWN, TN_MODE_ARGUMENT, 0},
-    {"select", TN_KIND_SELECT, 0, TN_MODE_FORWARD, 0},
-    {"branch", TN_KIND_BRANCH, 0, TN_MODE_FORWARD, 0},
-    {"return", TN_KIND_RETURN, 0, TN_MODE_CAPTURE, 0},
-    {"unreachable", TN_KIND_UNREACHABLE, 0, TN_MODE_CAPTURE, 0},
-    {"frame-begin", TN_KIND_FRAME_BEGIN, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
-    {"frame-free", TN_KIND_FRAME_FREE, TN_EFFECT_USE, TN_MODE_CAPTURE, 0},
-    {"frame-end", TN_KIND_FRAME_END, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
-    {"save", TN_KIND_SAVE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
-    {"suspend", TN_KIND_SUSPEND, TN_EFFECT_RELEASE, TN_MODE_CAPTURE, 0},
-    {"choice", TN_KIND_CHOICE, 0, TN_MODE_FORWARD, 0},
-    {"for", TN_KIND_FOR, 0, TN_MODE_FORWARD, 0},
-    {"while", TN_KIND_WHILE, 0, TN_MODE_FORWARD, 0},
-    {"yield", TN_KIND_YIELD, 0, TN_MODE_FORWARD, 0},
+    {"plain", TN_KIND_PLAIN, TN_EFFECTS_UNKNOWN | TN_EFFECT_UNWIND, TN_MODE_CAPTURE},
+    {"pure", TN_KIND_PLAIN, 0, TN_MODE_CAPTURE},
+    {"identity", TN_KIND_PLAIN, 0, TN_MODE_FORWARD, TN_ALIASES_OPERAND},
+    {"debug", TN_KIND_PLAIN, 0, TN_MODE_DEBUG},
+    {"retain", TN_KIND_RETAIN, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"release", TN_KIND_RELEASE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE},
+    {"acquire", TN_KIND_ACQUIRE, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"promise", TN_KIND_PROMISE, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"promise-end", TN_KIND_PROMISE_END, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"private", TN_KIND_UNKNOWN, TN_EFFECTS_UNKNOWN, TN_MODE_CAPTURE},
+    {"function", TN_KIND_FUNCTION, 0, TN_MODE_CAPTURE},
+    {"call", TN_KIND_CALL, TN_EFFECTS_UNKNOWN, TN_MODE_ARGUMENT},
+    {"select", TN_KIND_SELECT, 0, TN_MODE_FORWARD},
+    {"branch", TN_KIND_BRANCH, 0, TN_MODE_FORWARD},
+    {"return", TN_KIND_RETURN, 0, TN_MODE_CAPTURE},
+    {"unreachable", TN_KIND_UNREACHABLE, 0, TN_MODE_CAPTURE},
+    {"frame-begin", TN_KIND_FRAME_BEGIN, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"frame-free", TN_KIND_FRAME_FREE, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"frame-end", TN_KIND_FRAME_END, TN_EFFECT_RELEASE, TN_MODE_CAPTURE},
+    {"save", TN_KIND_SAVE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE},
+    {"suspend", TN_KIND_SUSPEND, TN_EFFECT_RELEASE, TN_MODE_CAPTURE},
+    {"choice", TN_KIND_CHOICE, 0, TN_MODE_FORWARD},
+    {"for", TN_KIND_FOR, 0, TN_MODE_FORWARD},
+    {"while", TN_KIND_WHILE, 0, TN_MODE_FORWARD},
+    {"yield", TN_KIND_YIELD, 0, TN_MODE_FORWARD},
 };
 
 static tn_status read_preset(tn_loader *l, const yaml_node_t *node, tn_role *role) {
@@ -79,7 +90,7 @@ static tn_status read_preset(tn_loader *l, const yaml_node_t *node, tn_role *rol
         TN_TRY(tn_yaml_word(l, node, "role", names, &index));
     role->kind = presets[index].kind;
     role->effects = presets[index].effects;
-    role->flags = presets[index].flags;
+    role->gives.alias = presets[index].alias & 3;
     role->modes.count = 1;
     TN_NEW(l->arena, role->modes.items, 1);
     role->modes.items[0] = presets[index].mode;
@@ -136,7 +147,7 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
                                  &block->destructor_operand, &block->align};
     yaml_node_t *field[BLOCK_KEYS] = {0};
     TN_TRY(tn_yaml_fields(l, node, block_keys, field));
-    role->flags |= TN_OP_SIZED;
+    role->storage.is_sized = true;
     for (int key = SIZE; key <= ALIGN; key++) {
         *numbers[key] = TN_NONE;
         if (field[key])
@@ -160,6 +171,10 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
         return TN_REJECT(l, node, "a destructor needs a header with 'count', 'data' and 'size'");
     if ((tn_header_find(block, TN_WORD_COUNT) != TN_NONE) != role->owned)
         return TN_REJECT(l, node, "a header has a 'count' exactly if the result owns 1 reference");
+    if (role->owned) {
+        l->model->counting.shows_count = true;
+        l->model->counting.count_offset = tn_header_find(block, TN_WORD_COUNT) * TN_WORD_BYTES;
+    }
     return TN_OK;
 }
 
@@ -225,6 +240,8 @@ enum {
     BLOCK,
     FOLLOWS_POINTERS,
     RESIZES,
+    FAMILY,
+    ARITHMETIC,
     RECOMPUTE,
     FAILS,
     AMOUNT,
@@ -250,6 +267,8 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
                                        {"block", BLOCK, .version = 2},
                                        {"resizes", RESIZES, .version = 2},
                                        {"follows-pointers", FOLLOWS_POINTERS, .version = 2},
+                                       {"family", FAMILY, .version = 2},
+                                       {"arithmetic", ARITHMETIC, .version = 2},
                                        {"recompute", RECOMPUTE},
                                        {"fails", FAILS},
                                        {"amount", AMOUNT},
@@ -257,11 +276,31 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
                                        {"resume", RESUME},
                                        {"dispatches", DISPATCHES, .version = 2}};
 
-// The values of the keys that only set flags of the role.
-static const tn_word *const flag_words[KEYS] = {
-    [RESULT_RESERVES] = reserves, [RESULT_ALIASES] = aliases,   [RESULT_NULL] = nulls,
-    [ALLOCATES] = places,         [RECOMPUTE] = costs,          [FAILS] = failures,
-    [DISPATCHES] = dispatches,    [FOLLOWS_POINTERS] = follows, [RESIZES] = resizes};
+// Reads a key whose value is one word.
+static tn_status read_word(tn_loader *l, int key, const yaml_node_t *value, tn_role *role) {
+    static const tn_word *const words[KEYS] = {[RESULT_ALIASES] = aliases,
+                                               [ALLOCATES] = places,
+                                               [RECOMPUTE] = costs,
+                                               [ARITHMETIC] = arithmetics};
+    int choice = 0;
+    TN_TRY(tn_yaml_word(l, value, "value", words[key] ? words[key] : truths, &choice));
+    switch (key) {
+    case RESULT_ALIASES: role->gives.alias = choice & 3; break;
+    case RESULT_RESERVES: role->gives.is_reserved = choice; break;
+    case RESULT_NULL: role->gives.is_null = choice; break;
+    case DISPATCHES: role->gives.dispatches = choice; break;
+    case ARITHMETIC: role->gives.arithmetic = choice & 15; break;
+    case ALLOCATES: role->storage.place = choice & 3; break;
+    case FOLLOWS_POINTERS: role->storage.is_shallow = !choice; break;
+    case RESIZES:
+        role->storage.resizes = choice;
+        role->effects |= choice ? TN_EFFECT_BREAK : 0;
+        break;
+    case RECOMPUTE: role->recompute = (tn_recompute_meaning){choice & 3, choice & AUTOMATIC}; break;
+    default: role->fails = choice;
+    }
+    return TN_OK;
+}
 
 static bool applies(int key, tn_kind kind) {
     bool is_plain = kind == TN_KIND_PLAIN;
@@ -272,6 +311,7 @@ static bool applies(int key, tn_kind kind) {
     case STORAGE_UNLESS:
     case STORAGE_NEEDS: return is_plain || kind == TN_KIND_UNKNOWN; // The role `private`.
     case RESULT_IS: return is_plain || kind == TN_KIND_SUSPEND;
+    case ARITHMETIC:
     case RECOMPUTE: return is_plain || kind == TN_KIND_SELECT;
     case AMOUNT: return kind == TN_KIND_RETAIN || kind == TN_KIND_RELEASE;
     case IMPRECISE: return kind == TN_KIND_RELEASE;
@@ -283,7 +323,6 @@ static bool applies(int key, tn_kind kind) {
 
 static tn_status read_key(tn_loader *l, int key, const yaml_node_t *value, tn_role *role) {
     uint32_t owned = 0;
-    int flag = 0;
     switch (key) {
     case ROLE: return TN_OK;
     case EFFECTS: return read_effects(l, value, role);
@@ -294,6 +333,7 @@ static tn_status read_key(tn_loader *l, int key, const yaml_node_t *value, tn_ro
     case STORAGE_NEEDS: return tn_yaml_text(l, value, &role->storage_needs);
     case RESULT_IS: return tn_migrate_result_is(l, value, role);
     case BLOCK: return read_block(l, value, role);
+    case FAMILY: return tn_yaml_text(l, value, &role->family);
     case AMOUNT: return tn_yaml_text(l, value, &role->amount);
     case IMPRECISE: return tn_yaml_text(l, value, &role->imprecise);
     case RESUME: return tn_yaml_number(l, value, UINT8_MAX, &role->resume);
@@ -301,22 +341,18 @@ static tn_status read_key(tn_loader *l, int key, const yaml_node_t *value, tn_ro
         TN_TRY(tn_yaml_number(l, value, UINT8_MAX, &owned));
         role->owned = (uint8_t)owned;
         return TN_OK;
-    default:
-        TN_TRY(tn_yaml_word(l, value, "value", flag_words[key], &flag));
-        role->flags |= (uint32_t)flag;
-        return TN_OK;
+    default: return read_word(l, key, value, role);
     }
 }
 
 // Refuses claims about the result that contradict each other.
 static tn_status check_result(tn_loader *l, yaml_node_t *const *field, const tn_role *role) {
-    const yaml_node_t *ownership = role->owned                    ? field[RESULT_OWNS]
-                                   : role->flags & TN_OP_RESERVES ? field[RESULT_RESERVES]
-                                                                  : NULL;
-    if (ownership && role->flags & TN_OP_FORWARDS)
+    const yaml_node_t *ownership = role->owned               ? field[RESULT_OWNS]
+                                   : role->gives.is_reserved ? field[RESULT_RESERVES]
+                                                             : NULL;
+    if (ownership && role->gives.alias == TN_ALIASES_OPERAND)
         return TN_REJECT(l, ownership, "a result that is its operand owns nothing of its own");
-    if (field[RESULT_NULL] && role->flags & TN_OP_GIVES_NULL &&
-        (ownership || role->flags & (TN_OP_FORWARDS | TN_OP_PART | TN_OP_CREATES)))
+    if (field[RESULT_NULL] && role->gives.is_null && (ownership || role->gives.alias))
         return TN_REJECT(l, field[RESULT_NULL], "a null result is no object, and owns nothing");
     return TN_OK;
 }

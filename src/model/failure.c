@@ -3,6 +3,13 @@
 //     store ptr @error, ptr %status     ; a report, if the model names the parameter `status`
 //     ...
 //     store ptr null, ptr %status       ; a handler clears it: no report that leads here is final
+//
+// A report that is built at run time may point into an object without counting it. The operation
+// that puts such a pointer there gets TN_EFFECT_LEND:
+//
+//     %report = call @allocate(16)
+//     store ptr %record, ptr %report    ; lends
+//     store ptr %report, ptr %status
 #include "model/model.h"
 
 static bool is_store_to(const tn_use *address) {
@@ -38,7 +45,7 @@ static bool may_clear(const tn_op *store) {
     for (uint32_t i = 0; chooses && i < op->operand_count; i++)
         if (is_null(tn_op_input(op, i)))
             return true;
-    return is_null(value) && !(store->flags & TN_OP_FAILS);
+    return is_null(value) && !store->exit.fails;
 }
 
 // Takes the mark from each operation from which one of `work` can be reached.
@@ -51,7 +58,7 @@ static tn_status unmark_before(const tn_function *function, tn_ops work, tn_aren
         uint64_t before = done[label->id];
         done[label->id] = TN_MAX(before, last->order + 1);
         for (tn_op *op = last; op && op->order >= before; op = op->previous)
-            op->flags &= ~(uint32_t)TN_OP_FAILS;
+            op->exit.fails = false;
         for (const tn_use *use = label->uses; use && !before; use = use->next)
             if (use->owner->kind != TN_KIND_PHI)
                 TN_PUSH(scratch, work, use->owner);
@@ -59,20 +66,113 @@ static tn_status unmark_before(const tn_function *function, tn_ops work, tn_aren
     return TN_OK;
 }
 
+// ---- What a report carries
+
+static bool may_point_to_object(const tn_value *value, const tn_function *function) {
+    const tn_op *op = tn_value_op(value);
+    if (op && op->kind == TN_KIND_EXTRACT)
+        op = tn_value_op(tn_op_input(op, 0));
+    bool is_loaded_constant =
+        op && op->operand_count && op->operands->access == TN_ACCESS_READ && op->recompute.cost;
+    tn_type type = tn_type_of(function, value);
+    return value->kind != TN_VALUE_CONSTANT && !is_loaded_constant &&
+           (type.has_pointers || !type.has_numbers);
+}
+
+void tn_mark_lending_call(tn_op *call) {
+    for (const tn_use *use = call->operands; use < call->operands + call->operand_count; use++)
+        if (use->mode == TN_MODE_CAPTURE && may_point_to_object(use->value, call->function))
+            call->effects |= TN_EFFECT_LEND;
+}
+
+// A search through all that becomes part of a report.
+typedef struct report_walk {
+    tn_arena *arena;
+    bool *is_seen;              // By `id`.
+    TN_VEC(tn_value *) holders; // Pointers into a report, and slots in which a callee leaves one.
+    TN_VEC(tn_use *) parts;     // Operands that are a report or a part of one.
+} report_walk;
+
+static tn_status add_holder(report_walk *w, tn_value *holder) {
+    if (!w->is_seen[holder->id])
+        TN_PUSH(w->arena, w->holders, holder);
+    w->is_seen[holder->id] = true;
+    return TN_OK;
+}
+
+static tn_status visit_part(report_walk *w, const tn_use *part) {
+    tn_op *op = tn_value_op(part->value);
+    if (!may_point_to_object(part->value, part->owner->function))
+        return TN_OK;
+    if (op && op->storage.place == TN_ON_HEAP && !op->results->owned)
+        return add_holder(w, op->results);
+    if (op && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT ||
+               op->gives.alias == TN_ALIASES_OPERAND)) {
+        for (uint32_t i = 0; i < op->operand_count && !w->is_seen[op->results->id]; i++)
+            TN_PUSH(w->arena, w->parts, &op->operands[i]);
+        w->is_seen[op->results->id] = true;
+        return TN_OK;
+    }
+    tn_op *slot = op && op->operand_count && op->operands->access == TN_ACCESS_READ
+                      ? tn_value_op(tn_op_input(op, 0))
+                      : NULL;
+    if (slot && slot->gives.alias == TN_ALIASES_OPERAND)
+        slot = tn_value_op(tn_op_input(slot, 0));
+    if (slot && slot->storage.place == TN_ON_STACK)
+        return add_holder(w, slot->results);
+    // A phi has no effects, so its block's branch stands for it.
+    op = part->owner->effects ? part->owner : part->owner->block->last;
+    op->effects |= TN_EFFECT_LEND;
+    return TN_OK;
+}
+
+static tn_status visit_holder(report_walk *w, const tn_value *holder) {
+    for (const tn_use *use = holder->uses; use; use = use->next) {
+        tn_op *op = use->owner;
+        if (tn_use_is_view(use) && op->result_count == 1)
+            TN_TRY(add_holder(w, op->results));
+        else if (is_store_to(use))
+            TN_PUSH(w->arena, w->parts, op->operands);
+        else if (use->access == TN_ACCESS_WRITE && op->operand_count > 1 &&
+                 op->operands[1].access == TN_ACCESS_SOURCE)
+            op->effects |= TN_EFFECT_LEND;
+        // A callee in view speaks for itself, through its summary.
+        else if (op->kind == TN_KIND_CALL && !(op->callee && op->callee->state != TN_BODY_NONE))
+            op->effects |= TN_EFFECTS_HAZARDS;
+    }
+    return TN_OK;
+}
+
+static tn_status mark_hazards(const tn_function *function, tn_ops reports, tn_arena *scratch) {
+    report_walk w = {scratch};
+    TN_NEW(scratch, w.is_seen, function->value_count);
+    TN_EACH (report, reports)
+        TN_PUSH(scratch, w.parts, (*report)->operands);
+    while (w.parts.count || w.holders.count)
+        TN_TRY(w.parts.count ? visit_part(&w, TN_POP(w.parts))
+                             : visit_holder(&w, TN_POP(w.holders)));
+    return TN_OK;
+}
+
 tn_status tn_mark_failures(const tn_function *function, const tn_failure_stores *stores,
                            tn_has_metadata *has_metadata, tn_arena *scratch) {
     const tn_block *entry = function->root->regions->first;
-    tn_ops clearing = {0};
+    tn_ops clearing = {0}, variable = {0};
     for (uint32_t i = 0; i < entry->argument_count; i++) {
         bool has_report = false;
         for (const tn_use *use = entry->arguments[i].uses; use; use = use->next) {
             if (reports(use, stores, has_metadata))
-                use->owner->flags |= TN_OP_FAILS;
-            has_report |= use->access == TN_ACCESS_WRITE && use->owner->flags & TN_OP_FAILS;
+                use->owner->exit.fails = true;
+            bool is_report = is_store_to(use) && use->owner->exit.fails;
+            has_report |= is_report;
+            if (is_report && tn_op_input(use->owner, 0)->kind != TN_VALUE_CONSTANT)
+                TN_PUSH(scratch, variable, use->owner);
         }
         for (const tn_use *use = entry->arguments[i].uses; use && has_report; use = use->next)
             if (is_store_to(use) && may_clear(use->owner))
                 TN_PUSH(scratch, clearing, use->owner);
     }
+    if (variable.count)
+        TN_TRY(mark_hazards(function, variable, scratch));
     return clearing.count ? unmark_before(function, clearing, scratch) : TN_OK;
 }

@@ -70,6 +70,8 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
         FAILURES,
         FREEING,
         INLINING,
+        POINTERS,
+        COUNT_OFFSET,
         OUTPUT,
         KEYS
     };
@@ -81,6 +83,8 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
                                    {"failures", FAILURES, .version = 2},
                                    {"freeing", FREEING, .version = 2},
                                    {"inlining", INLINING, .version = 2},
+                                   {"pointers", POINTERS, .version = 2},
+                                   {"count-offset", COUNT_OFFSET, .version = 2},
                                    {"failure-output", OUTPUT, .version = 1},
                                    {0}};
     static const tn_word arguments[] = {{"unknown", TN_ARGUMENTS_UNKNOWN},
@@ -103,6 +107,10 @@ static tn_status read_counting(tn_loader *l, const yaml_node_t *node) {
     // No pass depends on how a runtime frees, but models may say it.
     TN_TRY(read_assumption(l, field[FREEING], "recursive", "iterative", &(bool){false}));
     TN_TRY(read_assumption(l, field[INLINING], "early", "late", &c->inlines_late));
+    TN_TRY(read_assumption(l, field[POINTERS], "untyped", "typed", &c->has_typed_pointers));
+    c->shows_count |= field[COUNT_OFFSET] != NULL;
+    if (field[COUNT_OFFSET])
+        TN_TRY(tn_yaml_number(l, field[COUNT_OFFSET], UINT16_MAX, &c->count_offset));
     return field[OUTPUT] ? tn_migrate_failure_output(l, field[OUTPUT]) : TN_OK;
 }
 

@@ -21,7 +21,10 @@ typedef struct tn_counting {
     bool never_unwinds;     // No exception passes through a function that counts.
     bool failures_leak;     // A function that fails need not release what it holds.
     bool inlines_late;      // The plugin keeps its functions out of line until the passes have run.
-    bool stores_results;    // A result that is stored through a parameter comes with a reference.
+    bool has_typed_pointers; // No pointer to one of its objects is read from memory as a number.
+    bool shows_count;        // An object's count can be loaded,
+    uint32_t count_offset;   // this many bytes from its address.
+    bool stores_results;     // A result that is stored through a parameter comes with a reference.
 } tn_counting;
 
 // A mode or an access for each operand. The last also holds for all further ones.
@@ -75,9 +78,13 @@ struct tn_role {
     const tn_counting *counting; // Of its model.
     uint8_t kind, effects;
     uint8_t owned;
-    uint32_t flags;
+    bool fails;
+    tn_result_meaning gives;
+    tn_storage_meaning storage;
+    tn_recompute_meaning recompute;
+    tn_text family; // Allocators and frees with the same name work on one heap. May be empty.
     tn_choices modes, accesses;
-    tn_block_shape block; // If it is TN_OP_SIZED.
+    tn_block_shape block; // If it `is_sized`.
     tn_text amount;       // The attribute, or the number of the operand, that says how many.
     tn_text imprecise;    // The metadata without which a release is precise.
     uint32_t resume;      // The successor at which a suspend goes on.
@@ -189,7 +196,13 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments);
 void tn_role_note_misfit(const tn_role *role, tn_op *op);
 
 static inline bool tn_role_has_storage(const tn_role *role) {
-    return role->accesses.count || role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_SIZED);
+    return role->accesses.count || role->storage.place || role->storage.is_sized;
+}
+
+// Whether the operation `free` may be given what `allocation` makes, as far as their families say.
+static inline bool tn_families_agree(const tn_op *allocation, const tn_op *free) {
+    tn_text made = allocation->role->family, freed = free->role ? free->role->family : (tn_text){0};
+    return !made.size || !freed.size || tn_text_equal(made, freed);
 }
 
 // Whether `subject` passes `test`. In doubt it gives `!is_required`, which keeps the storage.
@@ -222,7 +235,11 @@ bool tn_role_tells_operands_apart(const tn_role *role);
 
 typedef bool tn_has_metadata(const tn_op *op, tn_text name);
 
-// Gives TN_OP_FAILS to the stores that report a failure for good. The body has just been read.
+// Gives TN_EFFECT_LEND to a call that reports a failure, if it may keep a pointer.
+void tn_mark_lending_call(tn_op *call);
+
+// Marks the stores that report a failure for good, and the hazards of each report. The body has
+// just been read.
 tn_status tn_mark_failures(const tn_function *function, const tn_failure_stores *stores,
                            tn_has_metadata *has_metadata, tn_arena *scratch);
 

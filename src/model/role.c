@@ -5,8 +5,8 @@
 unsigned tn_role_topics(const tn_role *role) {
     return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_PROMISE ? TN_TOPIC_COUNTS
                                                                                : 0) |
-           (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) ? TN_TOPIC_STORAGE : 0) |
-           (role->flags & TN_OP_SIZED ? TN_TOPIC_BLOCKS : 0) |
+           (role->storage.place ? TN_TOPIC_STORAGE : 0) |
+           (role->storage.is_sized ? TN_TOPIC_BLOCKS : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
 }
 
@@ -76,14 +76,13 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     // Its reader deals with a count that is invoked, or whose result is no object.
     bool is_llvm_call =
         op->kind == TN_KIND_CALL && op->function->module->format->id == TN_FORMAT_LLVM;
-    if (role->flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK) && op->result_count != 1)
+    if (role->storage.place && op->result_count != 1)
         return false;
-    if (role->flags & TN_OP_SIZED &&
-        (op->result_count != 1 || !fits_block(&role->block, arguments)))
+    if (role->storage.is_sized && (op->result_count != 1 || !fits_block(&role->block, arguments)))
         return false;
-    if (role->flags & TN_OP_RESIZES && (arguments != 2 || op->result_count != 1))
+    if (role->storage.resizes && (arguments != 2 || op->result_count != 1))
         return false;
-    if (role->flags & (TN_OP_FORWARDS | TN_OP_PART) && (!arguments || op->result_count != 1))
+    if (tn_result_is_of_operand(role->gives) && (!arguments || op->result_count != 1))
         return false;
     switch ((tn_kind)role->kind) {
     case TN_KIND_RETAIN:
@@ -129,8 +128,8 @@ bool tn_role_allows_storage(const tn_role *role, tn_tester *tester, const void *
 void tn_role_note_misfit(const tn_role *role, tn_op *op) {
     if (!role || !tn_kind_counts(role->kind))
         return;
-    op->flags |= TN_OP_ODD_COUNT;
-    op->function->op_flags |= TN_OP_ODD_COUNT;
+    op->count.is_odd = true;
+    op->function->has.odd_counts = true;
 }
 
 bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
@@ -139,12 +138,15 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
         return false;
     }
     op->role = role;
-    op->function->kinds |= 1U << role->kind;
-    op->function->op_flags |= role->flags;
     op->kind = role->kind;
     op->effects = role->effects;
-    op->flags |= role->flags;
+    op->flags |= role->kind == TN_KIND_ACQUIRE ? TN_OP_LEADS : 0;
+    op->gives = role->gives;
+    op->storage = role->storage;
+    op->recompute = role->recompute;
+    op->exit.fails = role->fails;
     op->amount = 1;
+    tn_op_note_meaning(op);
     for (uint32_t i = 0; i < arguments; i++) {
         op->operands[i].mode = role->modes.items[TN_MIN(i, role->modes.count - 1)];
         if (role->accesses.count)
@@ -152,18 +154,19 @@ bool tn_role_apply(const tn_role *role, tn_op *op, uint32_t arguments) {
     }
     for (uint32_t i = 0; i < op->result_count; i++) {
         op->results[i].owned = role->owned;
-        op->results[i].flags |= role->flags & TN_OP_GIVES_NULL ? TN_VALUE_NULL : 0;
+        op->results[i].flags |= role->gives.is_null ? TN_VALUE_NULL : 0;
     }
     if (op->result_count && (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_ACQUIRE))
-        op->flags |= TN_OP_FORWARDS;
+        op->gives.alias = TN_ALIASES_OPERAND;
     if (role->keep_mentions && tn_role_has_storage(role) && !tn_mentions_allow_op(role, op))
         tn_role_forget_storage(op);
     return true;
 }
 
 void tn_role_forget_storage(tn_op *op) {
-    op->flags &= ~(uint32_t)(TN_OP_ON_HEAP | TN_OP_ON_STACK | TN_OP_SIZED | TN_OP_RESIZES |
-                             TN_OP_CHEAP | TN_OP_COSTLY | TN_OP_REDONE);
+    op->storage.place = TN_NOWHERE;
+    op->storage.is_sized = op->storage.resizes = false;
+    op->recompute = (tn_recompute_meaning){0};
     op->effects |= TN_EFFECT_USE;
     for (uint32_t i = 0; i < op->operand_count; i++)
         op->operands[i].access = TN_ACCESS_ANY;
@@ -175,7 +178,8 @@ void tn_role_forget(tn_op *op) {
     op->role = NULL;
     op->kind = TN_KIND_UNKNOWN;
     op->effects = TN_EFFECTS_UNKNOWN;
-    op->flags &= ~(uint32_t)(TN_OP_FORWARDS | TN_OP_PART | TN_OP_PRECISE);
+    op->gives = (tn_result_meaning){0};
+    op->count.is_precise = false;
     for (uint32_t i = 0; i < op->operand_count; i++)
         op->operands[i].mode = TN_MODE_CAPTURE;
     for (uint32_t i = 0; i < op->result_count; i++)

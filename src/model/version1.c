@@ -8,16 +8,21 @@
 #include "support/scan.h"
 
 tn_status tn_migrate_result_is(tn_loader *l, const yaml_node_t *node, tn_role *role) {
-    static const tn_word results[] = {{"operand", TN_OP_FORWARDS},    // result-aliases: operand
-                                      {"part", TN_OP_PART},           // result-aliases: part
-                                      {"new", TN_OP_CREATES},         // result-aliases: nothing
-                                      {"dispatch", TN_OP_DISPATCHES}, // dispatches: true
-                                      {"null", TN_OP_GIVES_NULL},     // result-null: true
-                                      {"reserved", TN_OP_RESERVES},   // result-reserves: true
+    enum { DISPATCH = TN_ALIASES_NOTHING + 1, NULL_RESULT, RESERVED };
+    static const tn_word results[] = {{"operand", TN_ALIASES_OPERAND},
+                                      {"part", TN_ALIASES_PART},
+                                      {"new", TN_ALIASES_NOTHING},
+                                      {"dispatch", DISPATCH},
+                                      {"null", NULL_RESULT},
+                                      {"reserved", RESERVED},
                                       {0}};
-    int flag = 0;
-    TN_TRY(tn_yaml_word(l, node, "value", results, &flag));
-    role->flags |= (uint32_t)flag;
+    int choice = 0;
+    TN_TRY(tn_yaml_word(l, node, "value", results, &choice));
+    if (choice <= TN_ALIASES_NOTHING)
+        role->gives.alias = choice & 3;
+    role->gives.dispatches = choice == DISPATCH;
+    role->gives.is_null = choice == NULL_RESULT;
+    role->gives.is_reserved = choice == RESERVED;
     return TN_OK;
 }
 

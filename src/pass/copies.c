@@ -92,7 +92,7 @@ static tn_status find_uses(merger *m, candidate *c, const tn_value *value, int d
 
 static bool disturbs(const tn_op *op, const tn_value *buffer, bool reads_too) {
     const tn_op *parent = tn_region_owner(op->block->region);
-    bool is_explained = !op->effects || (parent && parent->flags & TN_OP_SELF_CONTAINED);
+    bool is_explained = !op->effects || (parent && parent->storage.is_self_contained);
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         bool reads = use->access == TN_ACCESS_READ || use->access == TN_ACCESS_SOURCE;
         bool writes = use->access == TN_ACCESS_WRITE || use->access == TN_ACCESS_FREE;
@@ -149,17 +149,17 @@ tn_status tn_run_copies(tn_pass *pass) {
     tn_function *function = pass->function;
     merger m = {pass, (int64_t)STEPS_PER_OPERATION * function->op_count};
     tn_ops copies = {0};
-    if (!(function->op_flags & TN_OP_COPIES_ALIKE) || function->is_outline)
+    if (!function->has.whole_copies || function->is_outline)
         return TN_OK;
     TN_NEW(&pass->scratch, m.is_spoken_for, function->op_count);
     for (tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (op->flags & TN_OP_COPIES_ALIKE)
+        if (op->storage.copies_alike)
             TN_PUSH(&pass->scratch, copies, op);
     TN_EACH (copy, copies) {
         for (uint32_t side = 0; side < 2 && !m.is_spoken_for[(*copy)->id]; side++) {
             candidate c = {tn_value_op(tn_op_input(*copy, side)), *copy,
                            tn_op_input(*copy, 1 - side)};
-            bool is_known = c.allocation && c.allocation->flags & TN_OP_ON_HEAP &&
+            bool is_known = c.allocation && c.allocation->storage.place == TN_ON_HEAP &&
                             c.allocation->block == c.copy->block;
             if (is_known)
                 TN_TRY(find_uses(&m, &c, c.allocation->results, 0, &is_known));

@@ -22,11 +22,12 @@ typedef struct sweep {
     tn_storage storage;
     tn_ops ops; // In the order of the text.
     tn_op **by_id;
-    uint8_t *fates;      // By `id`.
-    const tn_op **cause; // By `id`: the use that makes it needed.
-    bool *is_object;     // By class: it has an allocation that is counted.
-    bool *is_read;       // By class.
-    tn_graph tied;       // From each class to the operations that are needed if it is.
+    uint8_t *fates;          // By `id`.
+    const tn_op **cause;     // By `id`: the use that makes it needed.
+    bool *is_object;         // By class: it has an allocation that is counted.
+    const tn_op **allocator; // By class: one of its allocations that has a family.
+    bool *is_read;           // By class.
+    tn_graph tied;           // From each class to the operations that are needed if it is.
     tn_ops work;
 } sweep;
 
@@ -47,7 +48,8 @@ static const tn_op *tested_allocation(const sweep *s, const tn_op *op) {
         return NULL;
     for (uint32_t i = 0; i < 2 && !s->in_kernels; i++) {
         const tn_op *maker = tn_value_op(tn_op_input(op, i));
-        if (maker && maker->flags & TN_OP_ON_HEAP && tn_op_input(op, 1 - i)->flags & TN_VALUE_NULL)
+        if (maker && maker->storage.place == TN_ON_HEAP &&
+            tn_op_input(op, 1 - i)->flags & TN_VALUE_NULL)
             return maker;
     }
     return NULL;
@@ -86,8 +88,8 @@ static tn_status spread_need(sweep *s) {
         TN_TRY(need(s, parent_of(op), op));
         for (const tn_region *region = op->regions; region; region = region->next)
             TN_TRY(need(s,
-                        op->flags & TN_OP_SELF_CONTAINED && region->first ? region->first->last
-                                                                          : tn_region_yield(region),
+                        op->storage.is_self_contained && region->first ? region->first->last
+                                                                       : tn_region_yield(region),
                         op));
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
             bool passes_blame =
@@ -127,7 +129,7 @@ static bool may_go(const sweep *s, const tn_op *op) {
     if (op->flags & TN_OP_STAYS || may_be_required(op) ||
         (op->kind != TN_KIND_PHI && op->label_count))
         return false;
-    if (parent_of(op) && parent_of(op)->flags & TN_OP_SELF_CONTAINED)
+    if (parent_of(op) && parent_of(op)->storage.is_self_contained)
         return !s->in_kernels;
     // An unknown operation may use the last one in its region without naming it.
     if (!op->next && parent_of(op) && !tn_kind_is_structured(parent_of(op)->kind))
@@ -158,6 +160,8 @@ static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
         uint32_t class = class_of(s, use->value);
         // Releasing any other value may run a finalizer, even if it holds no object.
         is_needed |= tn_op_is_count(op) && !s->is_object[class];
+        if (use->access == TN_ACCESS_FREE && s->allocator[class])
+            is_needed |= !tn_families_agree(s->allocator[class], op);
         TN_PUSH(s->arena, *ties, (tn_arc){class, op->id});
         if (use->access == TN_ACCESS_DEEP)
             TN_PUSH(s->arena, *ties, (tn_arc){tn_storage_content(&s->storage, class), op->id});
@@ -168,6 +172,15 @@ static tn_status tie(sweep *s, tn_op *op, tn_arcs *ties) {
     for (uint32_t i = before; i < ties->count; i++)
         is_needed |= s->storage.classes.items[ties->items[i].from].is_foreign;
     return is_needed ? need(s, op, NULL) : TN_OK;
+}
+
+// Storage of two families in one class stays, since a free of one may be given the other.
+static void note_allocation(sweep *s, const tn_op *op) {
+    uint32_t class = class_of(s, op->results);
+    s->is_object[class] |= op->results->owned > 0;
+    if (s->allocator[class] && !tn_families_agree(s->allocator[class], op))
+        s->storage.classes.items[class].is_foreign = true;
+    s->allocator[class] = op->role->family.size ? op : s->allocator[class];
 }
 
 static tn_status find_needed(sweep *s) {
@@ -183,9 +196,10 @@ static tn_status find_needed(sweep *s) {
     TN_NEW(s->arena, s->cause, count);
     TN_NEW(s->arena, s->is_read, s->storage.classes.count);
     TN_NEW(s->arena, s->is_object, s->storage.classes.count);
+    TN_NEW(s->arena, s->allocator, s->storage.classes.count);
     TN_EACH (op, s->ops)
-        if (tn_op_allocates(*op) && (*op)->results->owned)
-            s->is_object[class_of(s, (*op)->results)] = true;
+        if (tn_op_allocates(*op))
+            note_allocation(s, *op);
     TN_EACH (op, s->ops) {
         TN_TRY(tie(s, *op, &ties));
         // The original of a private copy is needed if either is read.
@@ -275,7 +289,7 @@ static tn_status report(sweep *s, const tn_op *allocation) {
 
 static tn_status run(tn_pass *pass, bool in_kernels) {
     sweep s = {.pass = pass, .arena = &pass->scratch, .in_kernels = in_kernels};
-    if (!(pass->function->op_flags & (TN_OP_ON_HEAP | TN_OP_ON_STACK)) ||
+    if (!pass->function->has.allocations || pass->function->traits.is_watched ||
         pass->function->traits.is_unoptimised)
         return TN_OK;
     TN_TRY(find_needed(&s));

@@ -70,7 +70,7 @@ static bool find_halves(const finder *f, scope *s) {
                             : TN_NONE;
         if (half < 2 && !s->halves[half] && tn_flow_has(&f->flow, op))
             s->halves[half] = op;
-        else if (use->mode != TN_MODE_DEBUG && !(op->flags & TN_OP_ANY_TYPE))
+        else if (use->mode != TN_MODE_DEBUG && !op->count.takes_any_type)
             return refuse(s, op, "scope kept: the promise has another use");
     }
     if (!s->halves[0] || !s->halves[1])
@@ -277,7 +277,7 @@ static tn_status erase_scope(tn_pass *pass, const scope *s) {
         }
         TN_TRY(tn_edit_erase(marks[i]));
     }
-    if (s->retain->flags & TN_OP_FORWARDS)
+    if (s->retain->gives.alias == TN_ALIASES_OPERAND)
         TN_TRY(tn_edit_replace(pass->function, s->retain->results, tn_op_input(s->retain, 0)));
     return tn_edit_erase(s->retain);
 }
@@ -286,7 +286,7 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
     tn_function *function = pass->function;
     finder f = {.pass = pass};
     TN_VEC(scope) scopes = {0};
-    if (!(function->kinds & 1U << TN_KIND_PROMISE))
+    if (!(function->has.kinds & 1U << TN_KIND_PROMISE))
         return TN_OK;
     TN_TRY(tn_flow_build(function, function->root->regions, &pass->scratch, &f.flow));
     if (f.flow.doubt)

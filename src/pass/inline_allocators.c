@@ -18,7 +18,7 @@ static tn_status summarise(tn_pass *pass) {
     tn_function *function = pass->function;
     tn_escape escape;
     tn_escape_summary *summary;
-    if (!(function->op_flags & TN_OP_SIZED || function->calls.callers_topics & TN_TOPIC_BLOCKS) ||
+    if (!(function->has.sized_allocations || function->calls.callers_topics & TN_TOPIC_BLOCKS) ||
         tn_find_call_back(function))
         return TN_OK;
     TN_TRY(tn_escape_find(function, &pass->scratch, &escape));

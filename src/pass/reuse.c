@@ -34,8 +34,8 @@ typedef struct reuser {
 
 static bool is_reusable(const tn_op *op, uint32_t *align) {
     tn_allocation allocation;
-    if (!(op->flags & TN_OP_SIZED) || !op->results->owned ||
-        !op->role->counting->finalizers_hidden || !tn_decode_allocation(op, &allocation))
+    if (!op->storage.is_sized || !op->results->owned || !op->role->counting->finalizers_hidden ||
+        !tn_decode_allocation(op, &allocation))
         return false;
     *align = allocation.align;
     return allocation.is_raw && op->role->block.destructor_operand == TN_NONE &&
@@ -55,12 +55,12 @@ static uint32_t depth_of(const reuser *r, const tn_op *op) {
 static bool may_keep(const reuser *r, const tn_op *release) {
     bool sees_block = false;
     if (release->kind != TN_KIND_RELEASE || release->amount != 1 || release->result_count ||
-        !depth_of(r, release) || release->flags & TN_OP_PRECISE || !tn_can_guard(release) ||
+        !depth_of(r, release) || release->count.is_precise || !tn_can_guard(release) ||
         tn_type_of(release->function, tn_op_input(release, 0)).kind != TN_TYPE_POINTER)
         return false;
     TN_MEMBERS (object, &r->escape, tn_targets(&r->escape, tn_op_input(release, 0))) {
         const tn_op *maker = r->escape.objects.items[object].allocation;
-        if (object == TN_OBJECT_NULL || (maker && maker->flags & TN_OP_ON_STACK))
+        if (object == TN_OBJECT_NULL || (maker && maker->storage.place == TN_ON_STACK))
             continue;
         if (!maker || !is_like_model(r, maker))
             return false;
@@ -72,7 +72,8 @@ static bool may_keep(const reuser *r, const tn_op *release) {
 // Only what a model describes as working on given storage, or as having no effect, is known not to
 // allocate.
 static bool may_allocate_or_leave(const tn_op *op) {
-    if (op->kind == TN_KIND_RETURN || op->flags & (TN_OP_ON_HEAP | TN_OP_SIZED | TN_OP_MUST_TAIL))
+    if (op->kind == TN_KIND_RETURN || op->storage.place == TN_ON_HEAP || op->storage.is_sized ||
+        op->exit.tail == TN_TAIL_REQUIRED)
         return true;
     if (tn_op_is_count(op) || (!op->effects && !(op->result_count && op->results->owned)))
         return false;
@@ -212,9 +213,9 @@ static tn_status rewrite(reuser *r) {
 tn_status tn_run_reuse(tn_pass *pass) {
     tn_function *function = pass->function;
     reuser r = {pass, &pass->scratch};
-    if (!(function->op_flags & TN_OP_SIZED) || !(function->kinds & 1U << TN_KIND_RELEASE) ||
-        function->kinds & 1U << TN_KIND_SUSPEND || function->traits.is_unoptimised ||
-        function->rigid || function->traits.keeps_heap)
+    if (!function->has.sized_allocations || !(function->has.kinds & 1U << TN_KIND_RELEASE) ||
+        function->has.kinds & 1U << TN_KIND_SUSPEND || function->traits.is_unoptimised ||
+        function->rigid || function->traits.is_for_size || function->traits.is_watched)
         return TN_OK;
     const tn_op *first = function->root;
     while ((first = tn_walk_next(first)) && !is_reusable(first, &r.align)) {

@@ -1,5 +1,6 @@
 """Generated C programs do the same with their temporaries on the stack, on no more heap."""
 
+import itertools
 import random
 from pathlib import Path
 
@@ -33,11 +34,25 @@ STAYING = [
     "uintptr_t tagged = (uintptr_t){a}.bytes | 1; {a}.bytes = (unsigned char *)(tagged - 1);",
     "total = total * 5 + digest({a}.bytes, {a}.size);",
     "if (total % 7 == 0) goto done;",
+    "total += (uintptr_t)({a}.bytes + {a}.size) - (uintptr_t){a}.bytes;",
+    "total += overlap({a}.bytes, {a}.size, {b}.bytes, {b}.size) != ({a}.bytes == {b}.bytes && {a}.size);",
+    '_Pragma("clang loop vectorize(assume_safety)") for (int i = 0; i < 32; i++) {{ '
+    "int *own = malloc(12); own[0] = i; own[1] = 2 * i; own[2] = i + 7; "
+    "lanes[i] = own[(n + i) % 3]; free(own); }} total += lanes[total % 32];",
 ]
 ESCAPING = [
     "drop(&{a});",
     "free(kept.bytes); kept = {a}; {a} = (block){{0}};",
     "swap(&{a}, &given);",
+    *(
+        f"free(kept.bytes); kept = (block){{{{(unsigned char *){way}, {{a}}.size}}}}; {{a}} = (block){{{{0}}}};"
+        for way in [
+            "through_table((uintptr_t){a}.bytes)",
+            "through_branches((uintptr_t){a}.bytes)",
+            "through_bytes(&{a}.bytes)",
+            "(lanes_address + through_table((uintptr_t){a}.bytes - lanes_address))",
+        ]
+    ),
 ]
 
 
@@ -47,7 +62,7 @@ def statements(chance, places, depth):
             head = chance.choice(["for (int i = 0; i < 3; i++)", "if (total % 2)"])
             yield from [head + " {", *statements(chance, places, depth - 1), "}"]
         else:
-            kind = chance.choice(ESCAPING if chance.random() < 0.06 else STAYING)
+            kind = chance.choice(ESCAPING if chance.random() < 0.1 else STAYING)
             a, b = chance.choices(places, k=2)
             yield "{ " + kind.format(a=a, b=b, size=chance.choice(SIZES)) + " }"
 
@@ -83,6 +98,43 @@ def allocator(tmp_path_factory):
     return path
 
 
+INLINING = ["[[gnu::noinline]]", "[[gnu::always_inline]]"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_replaced_allocator_sees_whole_pairs(seed):
+    """Each of `new` and `delete` is inlined or not, in the program's file or in one of its own."""
+    chance = random.Random(seed)
+    for number, (new, delete) in enumerate(itertools.product(INLINING, repeat=2)):
+        header, lto = chance.choice([0, 16]), ["", "-flto", "-flto=thin"][(seed + number) % 3]
+        allocator = f"""
+            long live;
+            {new} void *operator new(size_t n) {{ live++; return (char *)malloc(n + {header}) + {header}; }}
+            {delete} void operator delete(void *p) noexcept {{
+                live--;
+                {chance.choice(["", f"free((char *)p - {header});"])}
+            }}
+            {delete} void operator delete(void *p, size_t) noexcept {{ operator delete(p); }}"""
+        program = """
+            extern long live;
+            [[gnu::noinline]] long pick(int n, int at) noexcept {
+                long *cells = new long[n], *one = new long(at);
+                for (int i = 0; i < n; i++) cells[i] = i * i;
+                long found = cells[at] + *one;
+                delete[] cells, delete one;
+                std::vector<long> squares(n), unread(n);
+                for (int i = 0; i < n; i++) squares[i] = unread[i] = i * found;
+                return squares[at];
+            }
+            int main(int n, char **) { long got = pick(n + 20, n + 6); printf("%ld %ld", got, live); }"""
+        includes = "#include <cstdio>\n#include <cstdlib>\n#include <vector>\n"
+        Path("a.cpp").write_text(includes + (allocator if lto else ""))
+        Path("b.cpp").write_text(includes + ("" if lto else allocator) + program)
+        command = f"clang++-22 -w -O2 {lto} -fuse-ld=lld a.cpp b.cpp -o program".split()
+        outputs = [run(*launcher, *command) + run("./program") for launcher in ([], [TENURE, "cc"])]
+        assert outputs[0] == outputs[1]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_programs_do_the_same_on_no_more_heap(seed, allocator):
     def measure(*command):
@@ -91,7 +143,7 @@ def test_programs_do_the_same_on_no_more_heap(seed, allocator):
 
     Path("program.c").write_text(generate(seed))
     raw = run(*CLANG, *UNOPTIMISED_IR, "program.c", "-o", "-")
-    Path("before.ll").write_text(run("opt-22", "-S", "-passes=sroa", stdin=raw))
+    Path("before.ll").write_text(run("opt-22", "-S", "-passes=always-inline,sroa", stdin=raw))
     Path("once.ll").write_text(optimise(Path("before.ll").read_text()))
     Path("twice.ll").write_text(optimise(Path("once.ll").read_text()))
     before, once = measure(*CLANG, "before.ll"), measure(*CLANG, "once.ll")

@@ -28,9 +28,8 @@ typedef enum mutation {
 } mutation;
 
 static const char *const names[MUTATIONS] = {
-    "skip",          "repeat",        "other-number",  "other-value",
-    "other-op",      "other-place",   "smaller-type",  "one-more-op",
-    "one-more-pair", "one-more-tree", "one-more-slot"};
+    "skip",         "repeat",      "other-number",  "other-value",   "other-op",     "other-place",
+    "smaller-type", "one-more-op", "one-more-pair", "one-more-tree", "one-more-slot"};
 
 static unsigned short dice[3];
 static uint32_t trials, target;
@@ -119,7 +118,8 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
             new->number = draw(2) ? other->number : old->number + (1U << draw(5));
         else if (old->kind == TN_EDIT_SET_AMOUNT)
             new->number = old->number + (old->number > 1 && draw(2) ? TN_NONE : 1);
-        else if (old->kind == TN_EDIT_SPLIT_EDGE && old->op->label_count == 2 && old->op->kind == TN_KIND_BRANCH)
+        else if (old->kind == TN_EDIT_SPLIT_EDGE && old->op->label_count == 2 &&
+                 old->op->kind == TN_KIND_BRANCH)
             new->number = !old->number;
         else if (old->kind == TN_EDIT_COMPUTE && !old->values[1] && old->number != TN_IS_SAME)
             new->constant += draw(2) ? 1 : draw(2) ? -1 : 64;

@@ -125,3 +125,20 @@ def test_code_of_both_pruners_is_cached_without_a_warning():
         print(late(np.arange(3)), sum(late.stats.cache_hits.values()))
     """
     assert python(program) + python(None) == "1 0\n1 1\n"
+
+
+def test_threads_wait_for_the_switch():
+    program = """
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np
+from numba import njit
+
+@njit
+def double(a):
+    return a * 2
+
+with ThreadPoolExecutor(4) as pool:
+    list(pool.map(double, [np.ones(3)] * 4))
+print("tenure" in double.overloads[double.signatures[0]].fndesc.mangled_name)
+"""
+    assert run(sys.executable, "-c", program, env=os.environ | {"TENURE_NUMBA": "1"}) == "True\n"

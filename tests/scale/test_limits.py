@@ -119,6 +119,7 @@ CROWDED = {
 def test_a_coroutine_with_too_much_live_is_left_alone(kind):
     slots = lines("%a{0} = alloca [32 x i8]\n", 4000)
     text = f"""target datalayout = "e-i64:64"
+target triple = "x86_64-pc-linux-gnu"
         define void @f(ptr %p0, i1 %c) presplitcoroutine {{
         {slots}
         %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
@@ -135,6 +136,7 @@ def test_blocks_that_may_all_point_to_each_other_are_left_alone():
     make = "%p{0} = call ptr @malloc(i64 8)\nstore ptr %p{0}, ptr %table\n"
     link = "store ptr %q0, ptr %q{0}\n%q{1} = load ptr, ptr %q{0}\n"
     text = f"""target datalayout = "e-i64:64"
+target triple = "x86_64-pc-linux-gnu"
         declare ptr @malloc(i64)
         define void @f() {{
         %table = alloca ptr

@@ -205,6 +205,30 @@ def test_such_a_deinit_in_another_file(inside):
     assert_plain(inside, "Noisy.deinit", "-O", "-module-name", "trees", *sources)
 
 
+HANDLE = """
+open class Handle {
+  public let name: String
+  public init(_ name: String) { self.name = name }
+  deinit { print("closed", name) }
+}
+@inline(never) public func join(_ a: Handle?, _ b: Handle?) { print(a!.name, b!.name) }
+"""
+
+
+def test_such_a_deinit_in_another_module(inside):
+    run(*inside, "swiftc", "-O", "-emit-module", "-emit-library", *write(handles=HANDLE))
+    work = """
+@inline(never) func work() {
+  let outer = Handle("outer"), inner = Handle("inner")
+  join(outer, inner)
+}
+work()
+"""
+    main = write(main=f"import handles\n{EXAMPLE}{work}")
+    share, notes = compare(inside, "-O", "-I.", "-L.", "-lhandles", *main)
+    assert share < 0.1 and "part of main.swift" in notes and "a deinitialiser of handles" in notes
+
+
 def test_a_deinit_that_only_counts(inside):
     assert_gain(inside, "-O", *write(main=with_deinit("count += 1") + EXAMPLE))
 

@@ -63,11 +63,16 @@ static tn_status add_facts(const tn_escape *escape, uint32_t number, tn_arena *k
         [TN_FACT_COUNTED] = object->is_counted,
         [TN_FACT_FREED] = object->is_freed,
         [TN_FACT_RETURNED] = tn_set_has(escape->returned, number),
+        [TN_FACT_PUNNED] = object->is_punned,
+        [TN_FACT_MEASURED] = object->is_measured,
+        [TN_FACT_NUMERIC] = object->numeric_words,
+        [TN_FACT_ALIGNED] = object->align,
     };
     for (tn_pointer_fact_kind kind = 0; kind < TN_COUNT(holds); kind++)
         if (holds[kind])
             TN_PUSH(keep, summary->facts,
-                    (tn_pointer_fact){kind, object->parameter, object->level});
+                    (tn_pointer_fact){kind, object->parameter, object->level,
+                                      .words = object->numeric_words, .align = object->align});
     bool is_written = false;
     TN_MEMBERS (member, escape, tn_contents(escape, number)) {
         const tn_object *held = &escape->objects.items[member];
@@ -103,7 +108,7 @@ tn_status tn_escape_summarise(const tn_escape *escape, tn_arena *keep, tn_escape
         const tn_object *object = &escape->objects.items[number];
         if (!object->allocation && summary->facts.count <= MAX_STORES)
             TN_TRY(add_facts(escape, number, keep, summary));
-        summary->returns_new |= object->allocation && object->allocation->flags & TN_OP_SIZED &&
+        summary->returns_new |= object->allocation && object->allocation->storage.is_sized &&
                                 object->fate == TN_FATE_REACHES_CALLER;
     }
     bool gives_up = !escape->objects.count || summary->facts.count > MAX_STORES;

@@ -175,7 +175,51 @@ static void let_free(solver *s, const uint64_t *set, bool is_in_callee) {
         tn_object *object = &s->escape->objects.items[number];
         object->is_freed = true;
         object->freeing_call = is_in_callee ? s->op : object->freeing_call;
+        if (object->allocation && !tn_families_agree(object->allocation, s->op))
+            worsen(s, number, TN_FATE_ESCAPES, s->op);
     }
+}
+
+static void expect_alignment(solver *s, const uint64_t *set, uint32_t align) {
+    TN_MEMBERS (number, s->escape, set)
+        s->escape->objects.items[number].align =
+            TN_MAX(s->escape->objects.items[number].align, align);
+}
+
+// A pointer to the object may be read from memory as a number, which is not followed.
+static void pun(solver *s, uint32_t number) {
+    tn_object *object = &s->escape->objects.items[number];
+    object->is_punned = true;
+    if (object->allocation && !object->allocation->role->counting->has_typed_pointers)
+        worsen(s, number, TN_FATE_ESCAPES, s->op);
+}
+
+static void read_as_number(solver *s, const uint64_t *holders, tn_words words) {
+    const tn_escape *escape = s->escape;
+    TN_MEMBERS (number, escape, holders) {
+        tn_object *holder = &escape->objects.items[number];
+        const tn_op *maker = holder->allocation;
+        holder->numeric_words |= words;
+        s->budget -= size_of(s, tn_contents(escape, number));
+        TN_MEMBERS (held, escape, tn_contents(escape, number))
+            if (*tn_place_in(escape, number, held) & words &&
+                !(maker && held == holder->data && held != number))
+                pun(s, held);
+        // A slot's count is not the one that the program expects.
+        bool is_header = maker && maker->storage.is_sized && maker->results->owned &&
+                         maker != holder[-1].allocation;
+        if (is_header && words != TN_ALL_WORDS &&
+            words >> tn_header_find(&maker->role->block, TN_WORD_COUNT) & 1)
+            worsen(s, number, TN_FATE_ESCAPES, s->op);
+    }
+}
+
+// The difference of two pointers is a length only if they point into one object.
+static void measure(solver *s, const uint64_t *set) {
+    if (size_of(s, set) - tn_set_has(set, TN_OBJECT_NULL) > 1)
+        let_escape(s, set);
+    TN_MEMBERS (number, s->escape, set)
+        s->escape->objects.items[number].is_measured = true;
 }
 
 // What an object holds shares its fate. The caller sees no local object, and so would lose sight of
@@ -225,6 +269,18 @@ static void apply_summary(solver *s, const tn_escape_summary *summary, uint32_t 
         case TN_FACT_COUNTED: count(s, set); break;
         case TN_FACT_FREED: let_free(s, set, true); break;
         case TN_FACT_WRITTEN: store_unknown(s, set); break;
+        case TN_FACT_MEASURED: measure(s, set); break;
+        case TN_FACT_ALIGNED: expect_alignment(s, set, fact->align); break;
+        case TN_FACT_PUNNED:
+            TN_MEMBERS (object, s->escape, set)
+                pun(s, object);
+            break;
+        case TN_FACT_NUMERIC:
+            read_as_number(s, set,
+                           fact->level || data != TN_NONE
+                               ? TN_ALL_WORDS
+                               : words_at(s, tn_op_input(call, fact->parameter), fact->words));
+            break;
         case TN_FACT_RETURNED:
             for (uint32_t i = 0; i < call->result_count && data == TN_NONE; i++)
                 add_all(s, targets(s, &call->results[i]), set);
@@ -329,18 +385,30 @@ static void visit_pure(solver *s) {
     }
 }
 
+// A number that is only stored again may be a pointer on its way to other memory.
+static bool is_used_as_number(const tn_function *function, const tn_value *value) {
+    const tn_use *use = value->uses;
+    while (use && (use->access == TN_ACCESS_STORED || use->mode == TN_MODE_DEBUG))
+        use = use->next;
+    return use && tn_type_of(function, value).has_numbers;
+}
+
 // A header's data pointer is only ever read as a pointer.
 static void visit_read(solver *s, const tn_value *pointer) {
     const tn_escape *escape = s->escape;
     const tn_op *op = s->op;
     uint64_t held[MAX_WORDS] = {0};
     add_contents(escape, held, targets(s, pointer));
+    if (op->effects & TN_EFFECT_OBSERVE)
+        let_escape(s, targets(s, pointer));
     if (op->result_count != 1 || !names_object(s, held)) {
         flow_to_results(s, held);
         return;
     }
     tn_words words = words_accessed(s, pointer, op->results);
     tn_object_set result = targets(s, op->results);
+    if (is_used_as_number(escape->function, op->results))
+        read_as_number(s, targets(s, pointer), words);
     TN_MEMBERS (number, escape, targets(s, pointer)) {
         const tn_object *holder = &escape->objects.items[number];
         s->budget -= size_of(s, tn_contents(escape, number));
@@ -402,10 +470,12 @@ static void visit_use(solver *s, const tn_use *use) {
         break;
     case TN_ACCESS_TOUCH:
     case TN_ACCESS_DEEP:
-        if (!(s->op->flags & TN_OP_SHALLOW))
+        if (!s->op->storage.is_shallow)
             add_contents(s->escape, held, set);
         let_escape(s, held);
         store_unknown(s, set);
+        if (s->op->kind == TN_KIND_CALL)
+            expect_alignment(s, set, TN_MAX_UNSEEN_ALIGN);
         // That a callee keeps no copy of a pointer does not stop it from freeing the storage.
         if (use->access == TN_ACCESS_TOUCH && use->mode != TN_MODE_BORROW &&
             tn_op_effects(s->op) & TN_EFFECT_RELEASE)
@@ -458,7 +528,7 @@ static void visit_other(solver *s) {
             make_unknown(s, region->first->arguments, region->first->argument_count);
     if (summary)
         apply_summary(s, summary, TN_NONE);
-    if (is_object && op->flags & TN_OP_SIZED && op->role->block.destructor_operand != TN_NONE)
+    if (is_object && op->storage.is_sized && op->role->block.destructor_operand != TN_NONE)
         visit_destructor(s);
     for (uint32_t i = summary ? summary->parameter_count : 0; i < op->operand_count; i++)
         if (op->operands[i].mode != TN_MODE_DEBUG)
@@ -471,7 +541,7 @@ static void visit(solver *s, const tn_op *op) {
     if (op->kind == TN_KIND_RETAIN || op->kind == TN_KIND_RELEASE) {
         count(s, targets(s, tn_op_input(op, 0)));
         flow_to_results(s, targets(s, tn_op_input(op, 0)));
-    } else if (op->flags & TN_OP_RESIZES) {
+    } else if (op->storage.resizes) {
         visit_resize(s);
     } else if (op->kind == TN_KIND_BRANCH) {
         visit_branch(s);
@@ -486,7 +556,7 @@ static void visit(solver *s, const tn_op *op) {
         }
     } else if (op->kind == TN_KIND_RETURN || op->kind == TN_KIND_YIELD) {
         let_operands_escape(s);
-    } else if (op->flags & TN_OP_COMPARES) {
+    } else if (op->gives.is_truth) {
         make_unknown(s, op->results, op->result_count);
     } else if (tn_op_is_pure(op) && !tn_op_makes_storage(op)) {
         visit_pure(s);
@@ -500,13 +570,13 @@ static void visit(solver *s, const tn_op *op) {
 // A destructor is given all that its object holds, so it must have a summary.
 static bool is_understood(const tn_op *op) {
     tn_allocation allocation;
-    if (!(op->flags & TN_OP_SIZED))
+    if (!op->storage.is_sized)
         return tn_op_allocates(op) && !op->results->owned;
     if (!tn_decode_allocation(op, &allocation))
         return !op->results->owned && tn_op_allocates(op);
     const tn_function *destructor = allocation.destructor;
-    return !allocation.has_destructor || (destructor && destructor->traits.is_equivalent &&
-                                          destructor->escapes);
+    return !allocation.has_destructor ||
+           (destructor && destructor->traits.is_equivalent && destructor->escapes);
 }
 
 static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_stack) {
@@ -514,11 +584,11 @@ static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_sta
         uint32_t number = escape->objects.count;
         if (number + 2 > TN_MAX_OBJECTS)
             break;
-        if (!tn_op_makes_storage(op) || !(op->flags & TN_OP_ON_STACK) == on_stack ||
+        if (!tn_op_makes_storage(op) || op->storage.place != TN_ON_STACK == on_stack ||
             !is_understood(op))
             continue;
         bool is_apart =
-            op->flags & TN_OP_SIZED && tn_header_find(&op->role->block, TN_WORD_DATA) != TN_NONE;
+            op->storage.is_sized && tn_header_find(&op->role->block, TN_WORD_DATA) != TN_NONE;
         for (int part = 0; part <= is_apart; part++)
             TN_PUSH(arena, escape->objects, (tn_object){op, .data = number + is_apart});
     }
@@ -575,10 +645,12 @@ static void visit_operands(solver *s, const tn_op *op) {
         if (value->kind == TN_VALUE_CONSTANT)
             add(s, targets(s, value),
                 value->flags & TN_VALUE_NULL ? TN_OBJECT_NULL : TN_OBJECT_OUTSIDE);
-        else if (op->flags & TN_OP_MUST_TAIL ||
+        else if (op->exit.tail == TN_TAIL_REQUIRED ||
                  (tn_value_block(value)->region != op->block->region &&
                   tn_flow_region(tn_value_block(value)) != region))
             let_escape(s, targets(s, value));
+        if (op->storage.align_log > 3)
+            expect_alignment(s, targets(s, value), 1U << op->storage.align_log);
     }
 }
 
@@ -599,6 +671,23 @@ static void visit_all(solver *s) {
     spread_fates(s);
 }
 
+static tn_status visit_addresses(solver *s, tn_arena *arena) {
+    tn_arena_mark mark = tn_arena_save(arena);
+    tn_address_uses uses = {0};
+    TN_TRY(tn_find_address_uses(s->escape, arena, &uses));
+    TN_EACH (use, uses) {
+        s->op = use->op;
+        if (use->kind == TN_ADDRESS_LEAKS)
+            let_escape(s, targets(s, use->value));
+        else if (use->kind == TN_ADDRESS_MEASURED)
+            measure(s, targets(s, use->value));
+        else
+            expect_alignment(s, targets(s, use->value), use->align);
+    }
+    tn_arena_rewind(arena, mark);
+    return TN_OK;
+}
+
 tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape *out) {
     *out = (tn_escape){function};
     TN_TRY(find_objects(out, arena));
@@ -612,6 +701,8 @@ tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape
     for (int round = 0; s.changed && round < MAX_ROUNDS; round++) {
         s.changed = false;
         visit_all(&s);
+        if (!s.changed)
+            TN_TRY(visit_addresses(&s, arena));
     }
     out->objects.count = s.changed || s.budget <= 0 ? 0 : out->objects.count;
     return TN_OK;

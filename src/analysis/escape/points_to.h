@@ -29,6 +29,13 @@ enum { TN_LEVELS = 3 }; // The objects of a parameter.
 
 typedef enum tn_fate { TN_FATE_LOCAL, TN_FATE_REACHES_CALLER, TN_FATE_ESCAPES } tn_fate;
 
+// A bit for each of the first 32 words of an object. With all set, for any place in it.
+typedef uint32_t tn_words;
+#define TN_ALL_WORDS UINT32_MAX
+
+// Code that is not in view, and a test of an address, are taken to expect no more than this.
+enum { TN_MAX_UNSEEN_ALIGN = 64 };
+
 typedef struct tn_object {
     tn_op *allocation; // NULL for an object of a parameter.
     uint32_t parameter, level;
@@ -37,11 +44,13 @@ typedef struct tn_object {
     const tn_op *cause; // and the use that decides it.
     bool is_counted, is_freed, is_resized, is_stored_to;
     const tn_op *counting_call, *freeing_call; // Calls whose callees may do that.
+    uint32_t align;                            // The most that the program expects of it.
+    // Of a parameter's object: the words that are read as numbers, and whether its own address may
+    // be read so.
+    tn_words numeric_words;
+    bool is_punned;
+    bool is_measured; // Two pointers into it are subtracted, to give a length.
 } tn_object;
-
-// A bit for each of the first 32 words of an object. With all set, for any place in it.
-typedef uint32_t tn_words;
-#define TN_ALL_WORDS UINT32_MAX
 
 // A set of objects: `words` times 64 bits.
 typedef uint64_t *tn_object_set;
@@ -93,6 +102,23 @@ void tn_set_close(const tn_escape *escape, tn_object_set set);
 
 const tn_stack_facts *tn_stack_facts_of(const tn_function *function);
 
+// ---- addresses.c
+
+// What becomes of the addresses that a function turns into numbers.
+typedef struct tn_address_use {
+    enum {
+        TN_ADDRESS_LEAKS,    // `value` is used in a way that can carry its address anywhere.
+        TN_ADDRESS_MEASURED, // It is subtracted from another pointer into the same object.
+        TN_ADDRESS_TESTED,   // It is tested for being a multiple of `align`.
+    } kind;
+    const tn_op *op;
+    const tn_value *value;
+    uint32_t align;
+} tn_address_use;
+typedef TN_VEC(tn_address_use) tn_address_uses;
+
+tn_status tn_find_address_uses(const tn_escape *escape, tn_arena *arena, tn_address_uses *out);
+
 // ---- callees.c
 
 // What a function does with one object of one of its parameters.
@@ -102,13 +128,18 @@ typedef enum tn_pointer_fact_kind {
     TN_FACT_FREED,
     TN_FACT_WRITTEN,  // It may come to hold pointers to anything outside.
     TN_FACT_RETURNED, // The result may point to it.
+    TN_FACT_PUNNED,   // A pointer to it may be read from memory as a number.
+    TN_FACT_MEASURED, // Two pointers into it are subtracted, so it must be one object.
+    TN_FACT_NUMERIC,  // Its `words` are read as numbers.
+    TN_FACT_ALIGNED,  // It is expected to be a multiple of `align`.
     TN_FACT_STORED,   // A pointer to it may be put in the other object.
 } tn_pointer_fact_kind;
 
 typedef struct tn_pointer_fact {
     tn_pointer_fact_kind kind;
     uint32_t parameter, level, other_parameter, other_level;
-    tn_words words; // Of the other object.
+    tn_words words; // Of the other object, if there is one.
+    uint32_t align;
 } tn_pointer_fact;
 
 // Only a function that cannot lead back to its callers has one. See tn_find_call_back.

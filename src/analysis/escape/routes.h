@@ -45,7 +45,7 @@ static inline unsigned tn_routes_to_results(const tn_use *use) {
         return TN_TO_WHOLE;
     if (op->effects || !op->result_count)
         return 0;
-    if (op->kind == TN_KIND_EXTRACT || op->flags & TN_OP_PART)
+    if (op->kind == TN_KIND_EXTRACT || op->gives.alias == TN_ALIASES_PART)
         return use->mode == TN_MODE_FORWARD ? TN_TO_PART : TN_TO_COMPUTED;
     return use->mode == TN_MODE_CAPTURE ? TN_TO_WHOLE : TN_TO_COMPUTED;
 }
@@ -57,8 +57,8 @@ static inline unsigned tn_routes_out(const tn_use *use) {
     unsigned routes = may_store ? TN_TO_MEMORY : 0;
     if (use->access == TN_ACCESS_TOUCH || tn_access_is_exact(use->access))
         return routes;
-    bool is_fact = op->flags & TN_OP_COMPARES ||
-                   (use->mode == TN_MODE_FORWARD && !op->effects && !op->result_count);
+    bool is_fact =
+        op->gives.is_truth || (use->mode == TN_MODE_FORWARD && !op->effects && !op->result_count);
     return routes | (is_fact ? TN_TO_FACT : TN_TO_UNKNOWN);
 }
 
@@ -67,7 +67,7 @@ static inline unsigned tn_routes_out(const tn_use *use) {
 static TN_INLINE unsigned tn_routes_of(const tn_use *use) {
     const tn_op *op = use->owner;
     bool is_first = use == op->operands;
-    unsigned routes = (op->flags & TN_OP_FORWARDS && is_first ? TN_TO_CAST : 0) |
+    unsigned routes = (op->gives.alias == TN_ALIASES_OPERAND && is_first ? TN_TO_CAST : 0) |
                       (tn_use_is_view(use) ? TN_TO_VIEW : 0);
     if (use->mode == TN_MODE_DEBUG)
         return routes;

@@ -60,7 +60,7 @@ static tn_status visit_results(tn_storage *s, const tn_op *op) {
         else if (!(tn_routes_of(&op->operands[i]) & (TN_TO_CAST | TN_TO_VIEW | TN_TO_CHOICE)))
             continue;
         // Arithmetic can make any address from null.
-        if (is_null && op->kind == TN_KIND_PLAIN && (reads || op->flags & TN_OP_CHEAP))
+        if (is_null && op->kind == TN_KIND_PLAIN && (reads || op->recompute.cost == TN_COST_CHEAP))
             continue;
         is_explained = true;
         for (const tn_value *result = op->results; result < op->results + op->result_count;
@@ -74,8 +74,8 @@ static tn_status visit_results(tn_storage *s, const tn_op *op) {
     }
     tn_class *made = &s->classes.items[tn_storage_class(s, op->results->id)];
     made->has_allocation |= tn_op_allocates(op);
-    made->has_offset |= op->kind == TN_KIND_PLAIN && op->flags & TN_OP_CHEAP && op->operand_count &&
-                        tn_use_is_view(op->operands);
+    made->has_offset |= op->kind == TN_KIND_PLAIN && op->recompute.cost == TN_COST_CHEAP &&
+                        op->operand_count && tn_use_is_view(op->operands);
     for (uint32_t i = 0; i < op->result_count; i++)
         if (!is_explained || op->results[i].flags & TN_VALUE_PINNED)
             make_foreign(s, op->results[i].id);

@@ -169,7 +169,7 @@ static tn_status check_count(aligner *a, const tn_aligned_op *count) {
     const tn_op *before = count->before, *after = count->after;
     if (!after)
         return TN_OK;
-    bool agrees = !before || !(before->flags & ~after->flags & TN_OP_PRECISE);
+    bool agrees = !before || !before->count.is_precise || after->count.is_precise;
     if (agrees && a->comparison &&
         !after->function->module->format->comparer->is_bare(a->comparison, after)) {
         agrees = false;

@@ -278,8 +278,7 @@ static tn_status step_over_count(walker *w, const tn_aligned_op *aligned) {
         return TN_OK;
     TN_TRY(before < 0 ? give_up(w, object, -before) : change(w, object, before, &(bool){false}));
     tn_entry entry = tn_state_get(&w->now, object);
-    if (entry.freed_at && entry.has_run_since && before < 0 &&
-        aligned->before->flags & TN_OP_PRECISE)
+    if (entry.freed_at && entry.has_run_since && before < 0 && aligned->before->count.is_precise)
         TN_TRY(fault(w, aligned->before, "the object no longer lives until this precise release",
                      object));
     entry.cause = before != after && !ahead.deficit

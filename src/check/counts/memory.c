@@ -18,7 +18,8 @@ static bool connect_values(tn_proof *p, uint32_t input, uint32_t output) {
 }
 
 static bool visit(tn_proof *p, const tn_op *op) {
-    bool changed = false, takes_apart = op->flags & TN_OP_PART || op->kind == TN_KIND_EXTRACT;
+    bool changed = false,
+         takes_apart = op->gives.alias == TN_ALIASES_PART || op->kind == TN_KIND_EXTRACT;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         uint8_t *state = &p->memory[p->pair->objects[use->value->index]];
         if (op->effects && tn_kind_is_generic(op->kind) && use->mode == TN_MODE_CAPTURE) {

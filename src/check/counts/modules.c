@@ -9,7 +9,7 @@ static void redirect_calls(const tn_function *function, const tn_module *module)
 }
 
 static bool has_counts(const tn_function *function) {
-    return function->kinds & (1U << TN_KIND_RETAIN | 1U << TN_KIND_RELEASE);
+    return function->has.kinds & (1U << TN_KIND_RETAIN | 1U << TN_KIND_RELEASE);
 }
 
 static bool has_same_text(const tn_function *first, const tn_function *second) {
@@ -36,8 +36,7 @@ static tn_status check_function(tn_checker *checker, tn_comparison *comparison, 
     if (is_copy)
         return TN_OK;
     redirect_calls(first, second->module);
-    tn_status status =
-        tn_check_counts(checker, &(tn_count_rewrite){first, second, comparison});
+    tn_status status = tn_check_counts(checker, &(tn_count_rewrite){first, second, comparison});
     redirect_calls(first, first->module);
     return status;
 }
@@ -56,7 +55,8 @@ static tn_status check_all(tn_checker *checker, tn_comparison *comparison) {
         return tn_check_give_up(checker, tn_text_holds(after->text, at) ? at : after->text.data,
                                 "the modules differ outside their functions");
     for (uint32_t i = 0; i < after->bodies.count; i++)
-        TN_TRY(check_function(checker, comparison, before->bodies.items[i], after->bodies.items[i]));
+        TN_TRY(
+            check_function(checker, comparison, before->bodies.items[i], after->bodies.items[i]));
     return TN_OK;
 }
 

@@ -79,7 +79,7 @@ tn_touch tn_touch_of(const tn_proof *proof, const tn_aligned_op *aligned, uint32
     case TN_MODE_DEBUG:
     case TN_MODE_FORWARD: return TN_IGNORES;
     case TN_MODE_BORROW: return TN_BORROWS;
-    case TN_MODE_REDEEM: return maker && maker->flags & TN_OP_RESERVES ? TN_IGNORES : TN_TAKES;
+    case TN_MODE_REDEEM: return maker && maker->gives.is_reserved ? TN_IGNORES : TN_TAKES;
     case TN_MODE_CONSUME: return TN_TAKES;
     case TN_MODE_MAY_CONSUME: return TN_MAY_TAKE;
     case TN_MODE_ARGUMENT:

@@ -40,9 +40,8 @@ static tn_status add_to_window(tn_frame_proof *p, const tn_op *first, const tn_o
 static tn_status add_suspend(tn_frame_proof *p, const tn_op *suspend, tn_indices *work) {
     const tn_op *save = suspend->operand_count ? tn_value_op(tn_op_input(suspend, 0)) : NULL;
     TN_TRY(add_to_window(p, save && save->kind == TN_KIND_SAVE ? save : suspend, suspend, work));
-    for (const tn_use *use = suspend->flags & TN_OP_DISPATCHES && suspend->result_count
-                                 ? suspend->results->uses
-                                 : NULL;
+    for (const tn_use *use =
+             suspend->gives.dispatches && suspend->result_count ? suspend->results->uses : NULL;
          use; use = use->next)
         if (use->mode != TN_MODE_DEBUG && tn_flow_has(&p->flow, use->owner))
             TN_TRY(add_to_window(p, suspend, use->owner, work));
@@ -178,7 +177,7 @@ static tn_status add_use(slot_walk *w, const tn_use *use, derivation kind) {
     if (use->mode == TN_MODE_DEBUG || !tn_flow_has(&w->proof->flow, op))
         return TN_OK;
     if (kind != NO_POINTER && tn_use_is_view(use))
-        return add_derived(w, op->results, op->flags & TN_OP_REDONE ? kind : OTHER_POINTER);
+        return add_derived(w, op->results, op->recompute.is_automatic ? kind : OTHER_POINTER);
     if (kind != NO_POINTER && (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT))
         return add_derived(w, op->results, OTHER_POINTER);
     if (!w->has_moved && !op->effects && op->result_count)

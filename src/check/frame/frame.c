@@ -32,13 +32,11 @@ typedef struct prover {
     tn_map owners; // From a value and its place to the number of that owner.
 } prover;
 
-static bool is_recomputable(const tn_op *op) {
-    return op->flags & (TN_OP_CHEAP | TN_OP_COSTLY) && op->result_count == 1;
-}
+static bool is_recomputable(const tn_op *op) { return op->recompute.cost && op->result_count == 1; }
 
 // What the compiler itself repeats at will, and at little cost, is plain arithmetic.
 static bool cannot_fail(const tn_op *op) {
-    return op->flags & TN_OP_CHEAP && op->flags & TN_OP_REDONE && !op->effects;
+    return op->recompute.cost == TN_COST_CHEAP && op->recompute.is_automatic && !op->effects;
 }
 
 static const tn_op *original_of(const tn_rewrite *r, const tn_op *op) {
@@ -73,7 +71,7 @@ static void find_meanings(const prover *p) {
 // Whether `new` can stand for `old`. The first use of a load, or of a slot's new address, decides.
 static bool can_stand_for(const prover *p, const tn_value *new, const tn_value *old) {
     meaning *of_new = &p->meanings[new->id], *of_old = &p->meanings[old->id];
-    if (of_new->address.buffer && tn_value_op(old) && old->op->flags & TN_OP_ON_STACK) {
+    if (of_new->address.buffer && tn_value_op(old) && old->op->storage.place == TN_ON_STACK) {
         of_old->home = of_old->home ? of_old->home : new;
         return of_old->home == new && tn_is_erased(p->rewrite, old->op);
     }
@@ -179,9 +177,9 @@ static tn_status add_slot(prover *p, const tn_op *op, const tn_coroutine *corout
     tn_bytes bytes = {0};
     if (!home && !tn_change_of(r, op)->is_off_frame)
         return TN_OK;
-    if (!(op->flags & TN_OP_ON_STACK) || op->block != r->function->root->regions->first ||
+    if (op->storage.place != TN_ON_STACK || op->block != r->function->root->regions->first ||
         tn_change_of(r, op)->maker || op == coroutine->promise ||
-        (home && (!coroutine->moves_slots || op->flags & TN_OP_OFF_FRAME)))
+        (home && (!coroutine->moves_slots || op->storage.is_off_frame)))
         return tn_refuse(r, op, "this must stay where the compiler puts it");
     if (home)
         TN_TRY(find_bytes(p, op, home, tn_slot_layout(op), &bytes));

@@ -11,7 +11,9 @@ typedef struct expander {
     tn_escape_proof *proof;
     tn_points_to *sets;
     TN_VEC(open_call) calls; // Those that have been given no local object yet.
-    uint32_t counted;        // A variable for all that is counted anywhere.
+    uint32_t counted;        // A variable for all that is counted anywhere,
+    uint32_t punned;         // and one for all whose address is loaded as a number.
+    tn_arcs lengths;
 } expander;
 
 static tn_status copy(tn_points_to *sets, uint32_t from, uint32_t to) {
@@ -22,11 +24,13 @@ static tn_status add_object(const expander *x, const tn_pointer_object *made, ui
     uint32_t object, data;
     TN_TRY(tn_new_object(x->sets, &object));
     x->sets->objects.items[object].is_counted = made->is_counted;
+    x->sets->objects.items[object].is_typed = made->is_typed;
     if (base == 0)
         x->proof->object_of[made->result] = object;
     if (made->data != TN_NONE) {
         TN_TRY(tn_new_object(x->sets, &data));
         x->sets->objects.items[data].is_counted = made->is_counted;
+        x->sets->objects.items[data].is_typed = made->is_typed;
         x->sets->objects.items[object].data = data;
         x->sets->objects.items[object].data_word = made->data_word;
         TN_TRY(tn_point_to(x->sets, base + made->data, tn_place_at(data, 0)));
@@ -44,6 +48,11 @@ static tn_status add_rules(expander *x, const tn_pointer_rules *rules, uint32_t 
     TN_TRY(copy(sets, sinks + TN_ESCAPING, sets->escaped));
     TN_TRY(copy(sets, sinks + TN_COUNTED, x->counted));
     TN_TRY(copy(sets, sinks + TN_MAYBE_FREED, proof->freed_by_callee));
+    TN_TRY(copy(sets, sinks + TN_PUNNED, x->punned));
+    for (uint32_t i = 0; i < TN_CHECKED_ALIGNMENTS; i++)
+        TN_TRY(copy(sets, sinks + TN_ALIGNED + i, proof->aligned + i));
+    TN_EACH (pair, rules->lengths)
+        TN_PUSH(sets->arena, x->lengths, (tn_arc){base + pair->from, base + pair->to});
     if (base) {
         TN_TRY(copy(sets, sinks + TN_COUNTED, proof->counted_by_callee));
         TN_TRY(copy(sets, sinks + TN_FREED, proof->freed_by_callee));
@@ -85,11 +94,43 @@ static tn_status expand(expander *x, open_call open) {
     return add_rules(x, callee, base);
 }
 
+static bool is_one_object(const tn_points_to *sets, tn_arc pair) {
+    uint32_t object = TN_NONE;
+    for (int side = 0; side < 2; side++) {
+        TN_EACH (place, *tn_places_of(sets, side ? pair.to : pair.from)) {
+            if (object != TN_NONE && object != tn_object_at(*place))
+                return false;
+            object = tn_object_at(*place);
+        }
+    }
+    return true;
+}
+
+static tn_status let_numbers_escape(expander *x) {
+    tn_points_to *sets = x->sets;
+    for (uint32_t i = 0; i < tn_places_of(sets, x->punned)->count; i++) {
+        uint32_t place = tn_places_of(sets, x->punned)->items[i];
+        if (!sets->objects.items[tn_object_at(place)].is_typed)
+            TN_TRY(tn_point_to(sets, sets->escaped, place));
+    }
+    for (uint32_t i = x->lengths.count; i-- > 0 && sets->budget-- > 0;) {
+        tn_arc pair = x->lengths.items[i];
+        if (is_one_object(sets, pair))
+            continue;
+        x->lengths.items[i] = TN_LAST(x->lengths);
+        x->lengths.count--;
+        TN_TRY(copy(sets, pair.from, sets->escaped));
+        TN_TRY(copy(sets, pair.to, sets->escaped));
+    }
+    return TN_OK;
+}
+
 static tn_status solve(expander *x) {
     tn_points_to *sets = x->sets;
     for (uint32_t seen = 0, is_busy = true; is_busy && sets->budget > 0;) {
         TN_TRY(tn_points_to_solve(sets));
-        is_busy = false;
+        TN_TRY(let_numbers_escape(x));
+        is_busy = sets->work.count > 0;
         // Storage that was not made to be counted has a destructor that nothing describes.
         for (; seen < tn_places_of(sets, x->counted)->count; seen++, is_busy = true) {
             uint32_t place = tn_places_of(sets, x->counted)->items[seen];
@@ -115,8 +156,10 @@ static tn_status analyse(const tn_pointer_rules *rules, tn_arena *arena, tn_esca
     uint32_t visible;
     TN_TRY(tn_points_to_init(rules->variable_count, arena, sets));
     TN_NEW(arena, out->object_of, rules->value_count);
-    uint32_t *const variables[] = {&x.counted, &out->freed_by_callee, &out->counted_by_callee,
-                                   &out->held, &visible};
+    uint32_t *const variables[] = {
+        &x.counted, &out->freed_by_callee, &out->counted_by_callee, &out->held, &visible,
+        &x.punned};
+    TN_TRY(tn_new_variables(sets, TN_CHECKED_ALIGNMENTS, &out->aligned));
     for (size_t i = 0; i < TN_COUNT(variables); i++)
         TN_TRY(tn_new_variables(sets, 1, variables[i]));
     // What has escaped takes along all that it holds, and may come to hold anything.

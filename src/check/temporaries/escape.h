@@ -9,6 +9,8 @@
 #include "check/check.h"
 #include "check/points_to.h"
 
+enum { TN_LEAST_CHECKED_ALIGN_LOG = 4, TN_CHECKED_ALIGNMENTS = 4 };
+
 // A function's variables are its values by `id`, then these, and then any that it needs besides.
 typedef enum tn_sink_variable {
     TN_OUTSIDE, // Points elsewhere.
@@ -18,7 +20,9 @@ typedef enum tn_sink_variable {
     TN_FREED,
     TN_MAYBE_FREED, // By a callee whose body is not known.
     TN_RESIZED,
-    TN_SINKS,
+    TN_PUNNED,  // Read from memory as a number, and then computed with.
+    TN_ALIGNED, // Claimed to be a multiple of 16. The next are for 32, 64, and any more.
+    TN_SINKS = TN_ALIGNED + TN_CHECKED_ALIGNMENTS,
 } tn_sink_variable;
 
 typedef struct tn_pointer_rule {
@@ -35,7 +39,7 @@ typedef struct tn_pointer_call {
 typedef struct tn_pointer_object {
     uint32_t result;
     uint32_t data, data_word; // Of a header: a variable for its data. Otherwise TN_NONE.
-    bool is_counted;
+    bool is_counted, is_typed;
 } tn_pointer_object;
 
 struct tn_pointer_rules {
@@ -44,6 +48,7 @@ struct tn_pointer_rules {
     TN_VEC(tn_pointer_rule) rules;
     TN_VEC(tn_pointer_call) calls;
     TN_VEC(tn_pointer_object) objects;
+    tn_arcs lengths; // Pairs of variables that escape, unless they point into one object.
     bool does_nothing;
 };
 
@@ -60,6 +65,7 @@ typedef struct tn_escape_proof {
     uint32_t *object_of; // By `id` of an allocation's result; TN_ELSEWHERE if it is not followed.
     // Variables: what a callee may free or count, and what some local object holds.
     uint32_t freed_by_callee, counted_by_callee, held;
+    uint32_t aligned; // The first of a variable for each TN_ALIGNED.
 } tn_escape_proof;
 
 // Finds the rules of `function`, and solves them in the scratch arena, or gives up.

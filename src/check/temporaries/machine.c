@@ -29,7 +29,7 @@ static tn_status find_code(const tn_machine *m, const tn_op *op, tn_code **out) 
 static void move_to_tester(const tn_machine *m, tn_code *guard) {
     const tn_op *test = tn_value_op(guard->edit->values[0]);
     const tn_op *tester = test && m->codes[test->id] ? m->codes[test->id]->owner : NULL;
-    if (!tester || tester->id + 1 != guard->owner->id || !(tester->flags & TN_OP_RESIZES) ||
+    if (!tester || tester->id + 1 != guard->owner->id || !tester->storage.resizes ||
         tester->label_count || guard->previous != m->rings[guard->owner->id])
         return;
     tn_code_unlink(guard);

@@ -13,7 +13,7 @@ typedef struct search {
 
 const tn_use *tn_managed_operand(const tn_op *op) {
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
-        if (use->access == TN_ACCESS_FREE || tn_op_is_count(op) || op->flags & TN_OP_RESIZES)
+        if (use->access == TN_ACCESS_FREE || tn_op_is_count(op) || op->storage.resizes)
             return use;
     return NULL;
 }

@@ -249,7 +249,7 @@ static const char *judge_resize(const tn_stack_proof *p, const tn_op *op, const 
 const char *tn_judge_slot_use(tn_stack_proof *p, const tn_op *op, const tn_moved_allocation *moved,
                               const tn_stand_in *s) {
     const tn_machine *m = &p->machine;
-    if (op->flags & TN_OP_RESIZES)
+    if (op->storage.resizes)
         return judge_resize(p, op, moved->op, s);
     if (tn_op_is_count(op))
         return judge_count(p, op, moved, s);

@@ -51,7 +51,7 @@ tn_status tn_prepare_reuse(tn_rewrite *r, const tn_replay *replay, const tn_edit
 // Any such block can stand for any other of its size. The first decides the kind.
 static bool is_of_kind(reuse *p, const tn_op *op) {
     tn_allocation allocation, model;
-    if (!op || !(op->flags & TN_OP_SIZED) || !op->results->owned ||
+    if (!op || !op->storage.is_sized || !op->results->owned ||
         !op->role->counting->finalizers_hidden || !tn_decode_allocation(op, &allocation) ||
         op->role->block.destructor_operand != TN_NONE || allocation.align == TN_NONE)
         return false;
@@ -64,7 +64,7 @@ static bool is_of_kind(reuse *p, const tn_op *op) {
 static bool sees_only_kind(reuse *p, const tn_value *pointer) {
     TN_EACH (place, *tn_places_of(&p->escape.sets, pointer->id)) {
         const tn_op *maker = p->makers[tn_object_at(*place)];
-        if (!(maker && maker->flags & TN_OP_ON_STACK) && !is_of_kind(p, maker))
+        if (!(maker && maker->storage.place == TN_ON_STACK) && !is_of_kind(p, maker))
             return false;
     }
     return p->kind && pointer->kind != TN_VALUE_CONSTANT;
@@ -112,7 +112,7 @@ static const char *judge_spare(reuse *p, const tn_op *op) {
     p->is_cleared[op->index] &= clears;
     if (op->index == 1)
         return clears && m->has_run && !m->actions.count ? NULL : "there is a spare from the start";
-    if (!m->has_run && op->flags & TN_OP_SIZED)
+    if (!m->has_run && op->storage.is_sized)
         return clears && is_taken(p, op, old) ? NULL : "the spare block may not do for this";
     p->keeps[op->index] |= !m->has_run;
     if (!m->has_run && !is_kept(p, op))
@@ -162,7 +162,7 @@ static tn_status check_op(reuse *p, const tn_op *op) {
 
 static bool may_allocate_or_leave(const tn_op *op) {
     return op->kind == TN_KIND_RETURN || tn_op_makes_storage(op)
-               ? !(op->flags & TN_OP_ON_STACK)
+               ? op->storage.place != TN_ON_STACK
                : !tn_op_is_count(op) && op->effects & (TN_EFFECT_OPAQUE | TN_EFFECT_UNWIND);
 }
 

@@ -2,6 +2,7 @@
 // as that pointer. What is not understood lets its operands escape, and gives pointers to
 // elsewhere.
 #include "check/temporaries/escape.h"
+#include "check/temporaries/numbers.h"
 
 typedef struct reader {
     tn_checker *checker;
@@ -11,8 +12,7 @@ typedef struct reader {
 } reader;
 
 const tn_pointer_rules *tn_rules_of(const tn_checker *checker, const tn_function *function) {
-    return function && function->traits.is_equivalent &&
-                   function->state != TN_BODY_NONE
+    return function && function->traits.is_equivalent && function->state != TN_BODY_NONE
                ? checker->callees[function->index].pointers
                : NULL;
 }
@@ -63,8 +63,15 @@ static tn_status read_view(const reader *r, const tn_op *op, uint32_t base) {
 static tn_status read_load(const reader *r, const tn_op *op, uint32_t pointer) {
     if (op->result_count != 1)
         return give_results(r, op, pointer, TN_LOADS, 0);
-    bool is_number = tn_type_of(r->function, op->results).is_numeric;
-    return give_results(r, op, pointer, is_number ? TN_LOADS_NUMBER : TN_LOADS,
+    tn_type type = tn_type_of(r->function, op->results);
+    bool is_only_copied = true;
+    for (const tn_use *use = op->results->uses; use; use = use->next)
+        is_only_copied &= use->access == TN_ACCESS_STORED || use->mode == TN_MODE_DEBUG;
+    if (type.has_numbers && !is_only_copied)
+        TN_TRY(send(r, op->results, TN_PUNNED));
+    if (op->effects & TN_EFFECT_OBSERVE)
+        TN_TRY(add(r, pointer, TN_DERIVES, sink(r, TN_ESCAPING), 0));
+    return give_results(r, op, pointer, type.is_numeric ? TN_LOADS_NUMBER : TN_LOADS,
                         words_of(op, op->results));
 }
 
@@ -86,7 +93,7 @@ static tn_status read_write(const reader *r, const tn_op *op, uint32_t target) {
 
 // It keeps no copy of the pointer, but may keep what it finds there.
 static tn_status read_touch(const reader *r, const tn_op *op, uint32_t pointer, bool may_free) {
-    if (!(op->flags & TN_OP_SHALLOW))
+    if (!op->storage.is_shallow)
         TN_TRY(add(r, pointer, TN_LOADS, sink(r, TN_ESCAPING), 0));
     if (may_free)
         TN_TRY(add(r, pointer, TN_DERIVES, sink(r, TN_MAYBE_FREED), 0));
@@ -133,7 +140,7 @@ static tn_status read_pure(const reader *r, const tn_op *op) {
     if (!op->operand_count && !(op->results->flags & TN_VALUE_NULL))
         return give_results(r, op, sink(r, TN_OUTSIDE), TN_COPIES, 0);
     for (const tn_use *use = first; use < first + op->operand_count; use++) {
-        bool only_looks = use->access == TN_ACCESS_TOUCH || op->flags & TN_OP_COMPARES;
+        bool only_looks = use->access == TN_ACCESS_TOUCH || op->gives.is_truth;
         TN_TRY(give_results(r, op, only_looks ? sink(r, TN_OUTSIDE) : variable_of(r, use->value),
                             TN_DERIVES, 0));
     }
@@ -143,14 +150,15 @@ static tn_status read_pure(const reader *r, const tn_op *op) {
 // `*is_followed` stays false for an object whose destructor is not known.
 static tn_status read_allocation(const reader *r, const tn_op *op, bool *is_followed) {
     tn_allocation allocation = {0};
-    tn_pointer_object object = {op->results->id, TN_NONE, TN_NONE, op->results->owned};
-    bool is_decoded = op->flags & TN_OP_SIZED && tn_decode_allocation(op, &allocation);
+    tn_pointer_object object = {op->results->id, TN_NONE, TN_NONE, op->results->owned,
+                                op->role->counting->has_typed_pointers};
+    bool is_decoded = op->storage.is_sized && tn_decode_allocation(op, &allocation);
     tn_pointer_call destructor = {tn_rules_of(r->checker, allocation.destructor), TN_NONE};
     *is_followed = is_decoded ? !allocation.has_destructor || destructor.callee
                               : tn_op_allocates(op) && !object.is_counted;
     if (!*is_followed)
         return TN_OK;
-    if (op->flags & TN_OP_SIZED &&
+    if (op->storage.is_sized &&
         (object.data_word = tn_header_find(&op->role->block, TN_WORD_DATA)) != TN_NONE)
         object.data = r->out->variable_count++;
     TN_PUSH(r->checker->keep, r->out->objects, object);
@@ -191,18 +199,23 @@ static tn_status read_other(const reader *r, const tn_op *op) {
 static tn_status read_op(reader *r, const tn_op *op) {
     const tn_op *owner = op->block->region->owner;
     bool is_exit = op->kind == TN_KIND_RETURN || op->kind == TN_KIND_YIELD;
+    int claim =
+        TN_MIN(op->storage.align_log - TN_LEAST_CHECKED_ALIGN_LOG, TN_CHECKED_ALIGNMENTS - 1);
+    for (uint32_t i = 0; claim >= 0 && i < op->operand_count; i++)
+        TN_TRY(send(r, tn_op_input(op, i), TN_ALIGNED + claim));
     if (op->kind == TN_KIND_PHI || op->kind == TN_KIND_SELECT || op->kind == TN_KIND_BRANCH ||
         tn_kind_is_structured(op->kind) || (is_exit && tn_kind_is_structured(owner->kind)))
         return TN_OK; // The edges say it all.
     for (tn_region *region = op->regions; region; region = region->next)
         if (region->first)
             TN_PUSH(r->checker->scratch, r->regions, region);
-    for (uint32_t i = 0; (is_exit || op->flags & TN_OP_MUST_TAIL) && i < op->operand_count; i++)
+    for (uint32_t i = 0; (is_exit || op->exit.tail == TN_TAIL_REQUIRED) && i < op->operand_count;
+         i++)
         TN_TRY(send(r, tn_op_input(op, i),
                     is_exit && owner == r->function->root ? TN_RETURNED : TN_ESCAPING));
     if (is_exit)
         return TN_OK;
-    if (tn_op_is_count(op) || op->flags & TN_OP_RESIZES) {
+    if (tn_op_is_count(op) || op->storage.resizes) {
         TN_TRY(send(r, tn_op_input(op, 0), tn_op_is_count(op) ? TN_COUNTED : TN_RESIZED));
         return give_results(r, op, variable_of(r, tn_op_input(op, 0)),
                             tn_op_is_count(op) ? TN_COPIES : TN_LOADS, 0);
@@ -246,6 +259,18 @@ static tn_status read_region(reader *r, const tn_flow *flow) {
     return TN_OK;
 }
 
+static tn_status read_numbers(const reader *r, bool *is_clear) {
+    tn_number_uses uses = {0};
+    TN_TRY(tn_find_number_uses(r->function, r->checker->scratch, &uses));
+    *is_clear &= uses.is_complete;
+    TN_EACH (value, uses.leaked)
+        TN_TRY(send(r, *value, TN_ESCAPING));
+    TN_EACH (pair, uses.lengths)
+        TN_PUSH(r->checker->keep, r->out->lengths,
+                (tn_arc){variable_of(r, pair->first), variable_of(r, pair->second)});
+    return TN_OK;
+}
+
 tn_status tn_find_pointer_rules(tn_checker *checker, tn_function *function) {
     reader r = {checker, function};
     const tn_block *entry = function->root->regions->first;
@@ -256,6 +281,7 @@ tn_status tn_find_pointer_rules(tn_checker *checker, tn_function *function) {
     r.out->does_nothing = entry->first && entry->first->kind == TN_KIND_RETURN;
     for (uint32_t i = 0; i < entry->argument_count; i++)
         TN_PUSH(checker->keep, r.out->parameters, entry->arguments[i].id);
+    TN_TRY(read_numbers(&r, &is_clear));
     TN_PUSH(checker->scratch, r.regions, function->root->regions);
     for (uint32_t i = 0; is_clear && i < r.regions.count; i++) {
         tn_arena arena = {0};

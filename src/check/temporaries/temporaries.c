@@ -23,6 +23,20 @@ static tn_region *flow_region_of(const tn_block *block) {
 
 // ---- The old function
 
+// Whether a loop around the allocation claims that its rounds use different addresses.
+static tn_status needs_new_addresses(tn_flow *flow, const tn_op *allocation, bool *out) {
+    TN_TRY(tn_flow_cycles(flow));
+    uint32_t cycle = flow->cycle[flow->node_at[allocation->index]];
+    for (uint32_t position = 0; cycle != TN_NONE && position < flow->position_count; position++) {
+        const tn_op *op = flow->ops[position];
+        *out |= op && !op->regions && op->storage.separates_rounds &&
+                flow->cycle[flow->node_at[position]] == cycle;
+    }
+    for (const tn_op *op = allocation; op; op = tn_region_owner(op->block->region))
+        *out |= op->storage.separates_rounds;
+    return TN_OK;
+}
+
 static tn_status find_overlaps(tn_stack_proof *p) {
     const tn_rewrite *r = p->rewrite;
     tn_flow flow = {0};
@@ -33,6 +47,8 @@ static tn_status find_overlaps(tn_stack_proof *p) {
             tn_arena_rewind(r->arena, start);
             TN_TRY(tn_flow_build(r->function, flow_region_of(moved->op->block), r->arena, &flow));
         }
+        if (tn_flow_has(&flow, moved->op))
+            TN_TRY(needs_new_addresses(&flow, moved->op, &moved->needs_new_addresses));
         tn_arena_mark mark = tn_arena_save(r->arena);
         if (tn_flow_has(&flow, moved->op) && budget > 0)
             TN_TRY(tn_may_overlap(&p->escape, &flow, moved->op, &budget, &moved->may_overlap));
@@ -56,7 +72,7 @@ tn_status tn_prepare_temporaries(tn_rewrite *r, const tn_replay *replay, const t
     TN_RESERVE(r->arena, p->moved, log->edits.count);
     TN_EACH (edit, log->edits) {
         const tn_op *op = edit->kind == TN_EDIT_SLOT && edit->op ? replay->ops[edit->op->id] : NULL;
-        if (!op || !(op->flags & TN_OP_SIZED) || p->of_op[op->id])
+        if (!op || !op->storage.is_sized || p->of_op[op->id])
             continue;
         tn_moved_allocation *moved = p->of_op[op->id] = &p->moved.items[p->moved.count++];
         *moved = (tn_moved_allocation){op, .object = p->escape.object_of[op->results->id]};
@@ -65,6 +81,10 @@ tn_status tn_prepare_temporaries(tn_rewrite *r, const tn_replay *replay, const t
             return tn_refuse(r, op, "too little is known of this allocation to move it");
         const tn_pointer_rules *destructor = tn_rules_of(r->checker, moved->allocation.destructor);
         moved->has_destructor = destructor && !destructor->does_nothing;
+        for (uint32_t i = 0; i < TN_CHECKED_ALIGNMENTS; i++)
+            if (tn_may_reach(&p->escape, p->escape.aligned + i, moved->object))
+                moved->allocation.align =
+                    TN_MAX(moved->allocation.align, 1U << (TN_LEAST_CHECKED_ALIGN_LOG + i));
         p->of_object[moved->object] = moved;
     }
     return find_overlaps(p);
@@ -75,6 +95,10 @@ static tn_status check_object(const tn_stack_proof *p, const tn_moved_allocation
     bool has_work = moved->has_destructor;
     for (const tn_stand_in *s = moved->slots; s; s = s->next)
         has_work |= s->overflow || (s->count.base && s->count.base != s->slot);
+    if (p->rewrite->function->traits.is_watched)
+        return tn_refuse(p->rewrite, moved->op, "a sanitizer may report on this allocation");
+    if (moved->needs_new_addresses)
+        return tn_refuse(p->rewrite, moved->op, "the rounds of this loop may not share a slot");
     if (tn_may_reach(escape, escape->sets.escaped, moved->object))
         return tn_refuse(p->rewrite, moved->op, "this may be reached after its slot is gone");
     if (moved->op->results->owned
@@ -86,7 +110,7 @@ static tn_status check_object(const tn_stack_proof *p, const tn_moved_allocation
 
 static tn_status check_tail_call(tn_stack_proof *p, const tn_op *op) {
     uint32_t reached;
-    if (!(op->flags & TN_OP_TAIL) || tn_is_erased(p->rewrite, op))
+    if (op->exit.tail != TN_TAIL_ALLOWED || tn_is_erased(p->rewrite, op))
         return TN_OK;
     TN_TRY(tn_find_reachable(&p->escape, op, &reached));
     TN_EACH (moved, p->moved)
@@ -196,8 +220,8 @@ static tn_status read_edit(tn_stack_proof *p, const tn_edit *edit) {
         is_allowed = op && (edit->merge || tn_is_erased(r, op)) &&
                      (!tn_op_is_count(op) || is_operand(r, op, edit->values[1]));
     } else if (edit->kind == TN_EDIT_SET_OPERAND) {
-        is_allowed = tn_is_made_by(r, op, TN_EDIT_COPY) ||
-                     (op && op->flags & TN_OP_RESIZES && edit->number == 0);
+        is_allowed =
+            tn_is_made_by(r, op, TN_EDIT_COPY) || (op && op->storage.resizes && edit->number == 0);
     }
     return is_allowed ? TN_OK
                       : tn_refuse(r, op ? op : r->function->root, "this now has another operand");
@@ -234,6 +258,8 @@ static tn_status check_op(tn_stack_proof *p, const tn_op *op) {
     TN_EACH (place, *places) {
         tn_moved_allocation *moved = p->of_object[tn_object_at(*place)];
         may_be_other |= !moved || moved->may_use_heap;
+        if (moved && !tn_families_agree(moved->op, op))
+            return tn_refuse(p->rewrite, op, "this is of another family than the allocation");
         // A counted object is never freed outright.
         if (!moved || (moved->op->results->owned && managed->access == TN_ACCESS_FREE))
             continue;

@@ -23,7 +23,7 @@ typedef struct tn_moved_allocation {
     uint32_t object;
     tn_stand_in *slots;
     const tn_value *condition; // Of its guard, if it has just one.
-    bool may_overlap, may_use_heap, has_destructor;
+    bool may_overlap, may_use_heap, has_destructor, needs_new_addresses;
 } tn_moved_allocation;
 
 typedef struct tn_stack_proof {

@@ -1,4 +1,4 @@
-// Finds deinitialisers that could show in which order objects die.
+// Finds deinitialisers that could show in which order objects die, in the module or outside it.
 //
 // The passes keep that order in SIL. But Swift's LLVM passes then swap releases that stand next to
 // each other, and erasing a count changes which ones do:
@@ -111,4 +111,28 @@ const char *find_observant_deinit(workspace *work, sil_file file) {
             is_observant(work, item->body))
             return item->title;
     return NULL;
+}
+
+// ---- Other modules
+
+// The standard library's deinitialisers only free things, apart from those of these types.
+static const char *const observant_types[] = {"*AsyncStream*", "*AsyncThrowingStream*",
+                                              "*CheckedContinuation*", NULL};
+// These modules have no other classes.
+static const char *const plain_imports[] = {
+    "import Builtin", "import Swift", "import SwiftShims",        "import _Concurrency",
+    "import Glibc",   "import Musl",  "import _StringProcessing", NULL};
+
+const char *find_foreign_deinit(workspace *work, sil_file file, bool is_testable) {
+    bool is_program = false;
+    for (const sil_item *item = file.items; item < file.items + file.count; item++) {
+        if (matches(item->line,
+                    (const char *[]){"import *", "@* import *", "[a-z]* import *", NULL}) &&
+            !matches(item->line, plain_imports))
+            return print(work, "a deinitialiser of %s", strrchr(item->line, ' ') + 1);
+        if (matches(item->line, observant_types))
+            return "a deinitialiser of _Concurrency";
+        is_program |= is_own_function(item) && strcmp(item->name, "main") == 0;
+    }
+    return is_program && !is_testable ? NULL : "a deinitialiser of a module that imports this one";
 }

@@ -55,7 +55,7 @@ typedef struct job {
     // object, or with threads to one for each source.
     strings primaries;
     const char *threads, *module_name;
-    bool makes_code, is_optimised, writes_module;
+    bool makes_code, is_optimised, writes_module, is_testable;
     const char *unhandled_flag;
 } job;
 
@@ -67,6 +67,7 @@ static job read_job(workspace *work, char **words) {
             out.unhandled_flag = word;
         if (matches(word, (const char *[]){"-O*", NULL}))
             out.is_optimised = strcmp(word, "-Onone") != 0 && strcmp(word, "-Oplayground") != 0;
+        out.is_testable |= strcmp(word, "-enable-testing") == 0;
         out.writes_module |= strcmp(word, "-emit-module-path") == 0;
         if (value && strcmp(word, "-module-name") == 0)
             out.module_name = value;
@@ -118,6 +119,7 @@ typedef struct unit {
     const job *job;
     const char *primary; // NULL for the whole module.
     strings objects;
+    const char *foreign_deinit; // See find_foreign_deinit.
 } unit;
 
 static strings command_for(workspace *work, const job *given, const char *primary) {
@@ -139,12 +141,10 @@ static strings optimising_command(workspace *work, const job *given, const char 
     return command;
 }
 
-// Returns the path of the SIL, or NULL.
-static const char *print_sil(workspace *work, const job *given, const char *primary) {
-    const char *path = temporary(work, "unit.sil");
+static bool print_sil(workspace *work, const job *given, const char *primary, const char *path) {
     strings command = optimising_command(work, given, primary);
     APPEND(work, &command, "-emit-sil", "-o", path);
-    return run_quietly(work, command, NULL) ? path : NULL;
+    return run_quietly(work, command, NULL);
 }
 
 // Writes the module's declarations to the workspace, unless an earlier unit has.
@@ -181,41 +181,102 @@ static bool print_llvm(workspace *work, const unit *part, strings *out) {
     return true;
 }
 
-static bool compile_llvm(workspace *work, const job *given, const char *path, const char *object) {
+static bool compile_llvm(workspace *work, const job *given, const char *action, const char *path,
+                         const char *output) {
     strings command = {0};
     append_all(work, &command, given->command.items);
     append_all(work, &command, given->debug_flags.items);
-    APPEND(work, &command, "-c", path, "-o", object);
+    APPEND(work, &command, action, path, "-o", output);
     return run_quietly(work, command, NULL);
 }
 
 // ---- Improving the objects of a unit. Each step returns why it could not, or NULL.
 
-static const char *check_deinits(workspace *work, const unit *part, sil_file sil) {
-    // The SIL of a primary source lacks the deinitialisers of the other sources.
-    bool others_have_one = false;
-    for (size_t i = 0; part->primary && i < part->job->sources.count; i++) {
-        const char *path = part->job->sources.items[i], *text = load_file(work, path, NULL);
-        others_have_one |= path != part->primary && (!text || strstr(text, "deinit"));
-    }
-    if (others_have_one) {
-        const char *path = print_sil(work, part->job, NULL);
-        const char *text = path ? load_file(work, path, NULL) : NULL;
+static const char shows_order[] = "%s could show objects dying in another order";
+
+static const char *check_deinits(workspace *work, unit *part, sil_file sil) {
+    // The SIL of a primary source lacks the deinitialisers and imports of the other sources.
+    if (part->primary && part->job->sources.count > 1) {
+        const char *path = temporary(work, "module.sil");
+        const char *text = is_regular_file(path) || print_sil(work, part->job, NULL, path)
+                               ? load_file(work, path, NULL)
+                               : NULL;
         if (!text)
             return "Swift does not print the module's SIL";
         sil = read_sil(work, text);
     }
+    part->foreign_deinit = find_foreign_deinit(work, sil, part->job->is_testable);
     const char *deinit = find_observant_deinit(work, sil);
-    return deinit ? print(work, "%s could show objects dying in another order", deinit) : NULL;
+    return deinit ? print(work, shows_order, deinit) : NULL;
+}
+
+// The module after LLVM's passes, or NULL.
+static const llvm_text *optimise_llvm(workspace *work, const job *given, const llvm_text *module) {
+    const char *path = temporary(work, "unit.ll"), *made = temporary(work, "optimised.ll");
+    const char *text = save_llvm(path, module) && compile_llvm(work, given, "-emit-ir", path, made)
+                           ? load_file(work, made, NULL)
+                           : NULL;
+    return text ? read_llvm(work, text) : NULL;
+}
+
+// Makes the edits of `sil` to the module `original`. Gives NULL if none is made.
+static const llvm_text *transfer_edits(workspace *work, sil_file sil,
+                                       const llvm_text *const lowered[2], const char *original,
+                                       const char **reason) {
+    llvm_text *real = read_llvm(work, original);
+    bool is_edited = false;
+    for (const sil_item *item = sil.items; item < sil.items + sil.count; item++) {
+        if (!item->is_edited || !defines_function(work, real, item->name))
+            continue;
+        if (transfer_edit(work, item->name, lowered[0], lowered[1], real))
+            is_edited = true;
+        else if (!*reason)
+            *reason = print(work, "the SIL of %s does not read back faithfully", item->title);
+    }
+    return is_edited ? real : NULL;
+}
+
+static bool take_back_edits(sil_file sil, strings names) {
+    bool found = false;
+    for (sil_item *item = sil.items; item < sil.items + sil.count; item++) {
+        for (size_t i = 0; item->is_edited && i < names.count; i++) {
+            item->is_edited = strcmp(item->name, names.items[i]) != 0;
+            found |= !item->is_edited;
+        }
+    }
+    return found;
+}
+
+// The same, without the edits after which a foreign deinitialiser could run at another time.
+static const llvm_text *transfer_safe_edits(workspace *work, const unit *part, sil_file sil,
+                                            const llvm_text *const lowered[2], const char *original,
+                                            const char **reason) {
+    enum { MAX_ATTEMPTS = 2 };
+    const llvm_text *edited = transfer_edits(work, sil, lowered, original, reason);
+    if (!edited || !part->foreign_deinit)
+        return edited;
+    const llvm_text *plain = optimise_llvm(work, part->job, read_llvm(work, original));
+    for (int attempt = 0; plain && edited && attempt < MAX_ATTEMPTS; attempt++) {
+        const llvm_text *optimised = optimise_llvm(work, part->job, edited);
+        strings reordered = optimised ? find_reordered(work, plain, optimised) : (strings){0};
+        if (optimised && !reordered.count)
+            return edited;
+        *reason = print(work, shows_order, part->foreign_deinit);
+        edited = take_back_edits(sil, reordered)
+                     ? transfer_edits(work, sil, lowered, original, reason)
+                     : NULL;
+    }
+    *reason = print(work, shows_order, part->foreign_deinit);
+    return NULL;
 }
 
 static const char *replace_object(workspace *work, const job *given, const char *original,
                                   const llvm_text *edited, const char *object) {
     const char *path = temporary(work, "unit.ll"), *made = temporary(work, "unit.o");
-    if (!save_file(path, original) || !compile_llvm(work, given, path, made) ||
+    if (!save_file(path, original) || !compile_llvm(work, given, "-c", path, made) ||
         !do_objects_agree(work, made, object))
         return "its LLVM IR, even unedited, compiles to another object than the source does";
-    if (!save_llvm(path, edited) || !compile_llvm(work, given, path, made))
+    if (!save_llvm(path, edited) || !compile_llvm(work, given, "-c", path, made))
         return "Swift rejects the edited LLVM IR";
     return replace_file(work, object, made) ? NULL : "the output cannot be replaced";
 }
@@ -231,20 +292,12 @@ static const char *apply_edits(workspace *work, const unit *part, sil_file sil, 
         return "Swift does not read its own SIL back";
     if (!print_llvm(work, part, &originals))
         return "Swift does not print its LLVM IR";
-    const llvm_text *before = read_llvm(work, lowered[0]), *after = read_llvm(work, lowered[1]);
+    const llvm_text *versions[] = {read_llvm(work, lowered[0]), read_llvm(work, lowered[1])};
 
     for (size_t i = 0; i < originals.count; i++) {
-        llvm_text *real = read_llvm(work, originals.items[i]);
-        bool is_edited = false;
-        for (const sil_item *item = sil.items; item < sil.items + sil.count; item++) {
-            if (!item->is_edited || !defines_function(work, real, item->name))
-                continue;
-            if (transfer_edit(work, item->name, before, after, real))
-                is_edited = true;
-            else if (!reason)
-                reason = print(work, "the SIL of %s does not read back faithfully", item->title);
-        }
-        if (!is_edited)
+        const llvm_text *real =
+            transfer_safe_edits(work, part, sil, versions, originals.items[i], &reason);
+        if (!real)
             continue;
         const char *failure =
             replace_object(work, part->job, originals.items[i], real, part->objects.items[i]);
@@ -254,9 +307,9 @@ static const char *apply_edits(workspace *work, const unit *part, sil_file sil, 
     return reason;
 }
 
-static const char *improve(workspace *work, const unit *part, bool *is_partial) {
-    const char *path = print_sil(work, part->job, part->primary);
-    if (!path)
+static const char *improve(workspace *work, unit *part, bool *is_partial) {
+    const char *path = temporary(work, "unit.sil");
+    if (!print_sil(work, part->job, part->primary, path))
         return "Swift does not print its SIL";
     // Each of these passes leaves a function right whether or not the others keep their edits.
     const char *reason = NULL;

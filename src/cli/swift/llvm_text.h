@@ -39,6 +39,8 @@ typedef struct function {
 
 // Fails if `module` does not define `name`.
 bool read_function(workspace *work, const llvm_text *module, const char *name, function *out);
+// Whatever their locals are called. Of their first lines, only the parameters count.
+bool have_same_instructions(const function *real, const function *before);
 // The end of the name, perhaps in quotes, that starts at `name`.
 const char *name_end(const char *name);
 // Whether `module` defines or declares the function whose name starts at `spelling`, after its @.

@@ -48,8 +48,10 @@ bool lower_edited_functions(workspace *work, sil_file file, strings command,
 
 // ---- deinit.c
 
-// The title of a deinitialiser that could show in which order objects die, or NULL.
+// Each names a deinitialiser that could show in which order objects die, or gives NULL: the first
+// one of the module's own, the second one of another module. `file` has the whole module.
 const char *find_observant_deinit(workspace *work, sil_file file);
+const char *find_foreign_deinit(workspace *work, sil_file file, bool is_testable);
 
 // ---- llvm_text.c
 
@@ -65,6 +67,12 @@ bool defines_function(workspace *work, const llvm_text *module, const char *name
 // unless `before` has the same instructions as `real`.
 bool transfer_edit(workspace *work, const char *name, const llvm_text *before,
                    const llvm_text *after, llvm_text *real);
+
+// ---- order.c
+
+// The functions of `edited` whose objects may die in another order than in `plain`. LLVM has
+// optimised both.
+strings find_reordered(workspace *work, const llvm_text *plain, const llvm_text *edited);
 
 // ---- object.c
 

@@ -10,8 +10,7 @@
 // is copied from `real`, so it keeps its metadata and its symbols. The rest are counts that moved.
 #include "cli/swift/llvm_text.h"
 
-// The first lines differ in linkage, so only their parameters count.
-static bool is_faithful(const function *real, const function *before) {
+bool have_same_instructions(const function *real, const function *before) {
     if (real->count != before->count || real->local_count != before->local_count)
         return false;
     for (size_t i = 0; i < real->count; i++) {
@@ -169,7 +168,8 @@ bool transfer_edit(workspace *work, const char *name, const llvm_text *before,
     pairing pairs;
     if (!read_function(work, real, name, &of_real) ||
         !read_function(work, before, name, &of_before) ||
-        !read_function(work, after, name, &of_after) || !is_faithful(&of_real, &of_before) ||
+        !read_function(work, after, name, &of_after) ||
+        !have_same_instructions(&of_real, &of_before) ||
         !pair_functions(work, &of_after, &of_before, real, &pairs))
         return false;
     // The new text takes the place of the first line, so that other functions stay where they are.

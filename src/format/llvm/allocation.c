@@ -26,6 +26,7 @@ bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out) {
         out->bytes = 1;
         out->extents[out->extent_count++] = tn_op_input(op, block->size_operand);
     }
+    out->align = TN_MAX(out->align, 1U << op->storage.align_log);
     if (block->align_operand != TN_NONE)
         out->align = TN_MAX(out->align, constant_at(op, block->align_operand));
     if (block->destructor_operand != TN_NONE) {

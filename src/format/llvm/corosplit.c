@@ -37,7 +37,7 @@ static tn_coroutine describe(const tn_op *begin, uint32_t suspend_count) {
         tn_op *promise = id->operand_count > 1 ? tn_value_op(tn_op_input(id, 1)) : NULL;
         found.header = 2 * module->layout.pointer.size;
         found.index_bytes = suspend_count > 65536 ? 4 : suspend_count > 256 ? 2 : 1;
-        found.promise = promise && promise->flags & TN_OP_ON_STACK ? promise : NULL;
+        found.promise = promise && promise->storage.place == TN_ON_STACK ? promise : NULL;
         align = align == 0 ? found.header : align;
     }
     // With typed pointers, `coro.begin` gives an `i8*`.

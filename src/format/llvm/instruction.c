@@ -162,6 +162,12 @@ static bool at_next_instruction(const tn_llvm_parser *p, const tn_llvm_draft *d)
     }
 }
 
+static bool separates_rounds(tn_text metadata) {
+    return tn_text_is(metadata, "!llvm.access.group") ||
+           tn_text_is(metadata, "!llvm.mem.parallel_loop_access") ||
+           tn_text_starts(metadata, "!invariant.");
+}
+
 static tn_status parse_rest(tn_llvm_parser *p, tn_llvm_draft *d) {
     int depth = 0;
     while (!at_next_instruction(p, d)) {
@@ -174,6 +180,7 @@ static tn_status parse_rest(tn_llvm_parser *p, tn_llvm_draft *d) {
             TN_TRY(parse_word(p, d));
         } else if (kind == TN_LLVM_META) {
             d->metadata = d->metadata ? d->metadata : p->token.start;
+            d->separates_rounds |= separates_rounds(tn_llvm_text(p->token));
             TN_TRY(skip_node(p));
         } else if (kind == ',' || kind == '[' || (kind == ']' && depth > 0) ||
                    kind == TN_LLVM_NUMBER) {
@@ -193,7 +200,7 @@ static tn_status parse_rest(tn_llvm_parser *p, tn_llvm_draft *d) {
 
 tn_status tn_llvm_parse_instruction(tn_llvm_parser *p, tn_llvm_draft *d) {
     static const tn_llvm_word record = {"#dbg", .kind = TN_KIND_PLAIN};
-    p->operands.count = 0;
+    p->operands.count = p->align = 0;
     if (p->word->syntax == TN_LLVM_TAIL) {
         d->is_tail = tn_llvm_is(p->token, "musttail");
         d->may_be_tail = tn_llvm_is(p->token, "tail");

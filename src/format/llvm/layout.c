@@ -273,7 +273,13 @@ tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value) 
         return type;
     cursor c = cursor_at(type.spelling);
     measure found = measure_type(&m, &c, 0);
-    type.is_numeric = width_of(type.spelling, &type.kind) || is_vector_of_numbers(type.spelling);
+    type.bits = width_of(type.spelling, &type.kind);
+    type.is_numeric = type.bits || is_vector_of_numbers(type.spelling);
+    bool is_aggregate = strchr("{[%", *type.spelling.data) || tn_text_starts(type.spelling, "<{");
+    type.has_numbers = type.is_numeric || is_aggregate;
+    type.has_pointers =
+        !type.is_numeric && (tn_text_find(type.spelling, "ptr") ||
+                             tn_text_find(type.spelling, "*") || tn_text_find(type.spelling, "%"));
     type.layout = (tn_layout){found.size, found.align};
     return type;
 }

@@ -54,6 +54,10 @@ static bool can_count(const tn_op *like, const tn_value *value) {
     return type.size && tn_text_equal(type, tn_llvm_type_of(like->function, tn_op_input(like, 0)));
 }
 
+static tn_text integer_spelling(const tn_value *value) {
+    return value->kind == TN_VALUE_CONSTANT ? value->name : (tn_text){0};
+}
+
 // ---- Writing
 
 static tn_status renumber(tn_function *function, tn_value *values, uint32_t count, uint32_t *next) {
@@ -119,6 +123,7 @@ const tn_format tn_llvm_format = {
     .can_count = can_count,
     .emit = tn_llvm_emit,
     .decode_type = tn_llvm_decode_type,
+    .integer_spelling = integer_spelling,
     .decode_slot = tn_llvm_decode_slot,
     .decode_store = tn_llvm_decode_store,
     .decode_offset = tn_llvm_decode_offset,

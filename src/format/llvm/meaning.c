@@ -33,7 +33,7 @@ static const tn_value *base_of(const tn_value *pointer) {
 
 static bool is_stack_address(const tn_value *pointer) {
     const tn_value *base = base_of(pointer);
-    return base && tn_value_op(base) && base->op->flags & TN_OP_ON_STACK;
+    return base && tn_value_op(base) && base->op->storage.place == TN_ON_STACK;
 }
 
 // ---- Calls
@@ -86,9 +86,9 @@ static bool apply(const tn_llvm_parser *p, const tn_role *role, tn_op *op, uint3
 static void read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     const tn_role *role = op->role;
     if (role->imprecise.size && !has_metadata(p, d, role->imprecise))
-        op->flags |= TN_OP_PRECISE;
+        op->count.is_precise = true;
     if (role->amount.size) {
-        op->flags |= TN_OP_HAS_AMOUNT;
+        op->count.has_amount = true;
         op->amount_hole = op->operands[1].hole;
         op->amount = tn_text_number(tn_op_span(op, op->amount_hole));
         // The amount is text from now on, which a pass may respell.
@@ -96,7 +96,7 @@ static void read_count(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *o
         op->operand_count = 1;
     }
     if (op->result_count && !tn_text_equal(d->types[0], p->operands.items[0].type))
-        op->flags &= ~(uint32_t)TN_OP_FORWARDS;
+        op->gives.alias = TN_ALIASES_ANY;
     if (op->label_count)
         op->flags |= TN_OP_STAYS;
     // A retain never unwinds, so anything is true of that edge.
@@ -152,7 +152,10 @@ static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, uns
     bool is_builtin =
         (is_function && !(promises & TN_LLVM_NO_BUILTIN)) || promises & TN_LLVM_BUILTIN;
     bool only_has_edges = !op->operand_count && !op->result_count;
-    if (!is_builtin || (op->label_count && !only_has_edges) || d->is_tail)
+    // The compiler may have inlined one member of a family that the program replaces, and not
+    // another.
+    bool is_replaced = role->family.size && tn_map_get(&p->module->replaced, role->family);
+    if (!is_builtin || is_replaced || (op->label_count && !only_has_edges) || d->is_tail)
         tn_role_forget_storage(op);
     if (promises & TN_LLVM_NO_UNWIND)
         op->effects &= (uint8_t)~TN_EFFECT_UNWIND;
@@ -218,13 +221,13 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         if (own & TN_LLVM_SPECIAL_SLOT || (dissolves && is_stack_address(tn_op_input(op, i))))
             op->operands[i].access = TN_ACCESS_PIN;
         if (i == 0 && own & TN_LLVM_RETURNED && promises & TN_LLVM_NO_WRITE && op->result_count)
-            op->flags |= TN_OP_FORWARDS;
+            op->gives.alias = TN_ALIASES_OPERAND;
     }
     const tn_role *attached =
         d->attached.size ? tn_roles_find(&p->vocabulary->functions, d->attached) : NULL;
     if (attached && attached->kind == TN_KIND_ACQUIRE && op->result_count) {
         op->results->owned = 1;
-        op->flags &= ~(uint32_t)TN_OP_FORWARDS;
+        op->gives.alias = TN_ALIASES_ANY;
     }
 }
 
@@ -246,13 +249,13 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         tn_role_forget_storage(op);
     if (op->result_count && d->promises & TN_LLVM_SPECIAL_SLOT)
         op->results->flags |= TN_VALUE_SPECIAL;
-    if (op->flags & TN_OP_ON_STACK && has_metadata(p, d, tn_text_of("coro.outside.frame")))
-        op->flags |= TN_OP_OFF_FRAME;
+    if (op->storage.place == TN_ON_STACK && has_metadata(p, d, tn_text_of("coro.outside.frame")))
+        op->storage.is_off_frame = true;
     if (op->operand_count == 1 && op->operands->access == TN_ACCESS_READ) {
         const tn_value *base = base_of(tn_op_input(op, 0));
         if (base && base->kind == TN_VALUE_CONSTANT &&
             tn_map_get(&p->module->constants, base->name))
-            op->flags |= TN_OP_CHEAP;
+            op->recompute.cost = TN_COST_CHEAP;
     } else if (op->kind == TN_KIND_BRANCH && op->label_count == 2 && tn_text_is(d->name, "br")) {
         op->labels[0].mode = TN_EDGE_IF_TRUE;
         op->labels[1].mode = TN_EDGE_IF_FALSE;
@@ -270,7 +273,7 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     } else if (op->operand_count && op->operands[0].access == TN_ACCESS_VIEW &&
                is_pointer(d->types[1]) && has_zero_offset(p) &&
                !tn_text_is(d->name, "addrspacecast")) {
-        op->flags |= TN_OP_FORWARDS;
+        op->gives.alias = TN_ALIASES_OPERAND;
         op->operands[0].mode = TN_MODE_FORWARD;
     }
 }
@@ -278,9 +281,7 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
 void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     const tn_llvm_word *opcode = d->opcode;
     op->flags |= opcode->traits & TN_LLVM_LEADS ? TN_OP_LEADS : 0;
-    op->flags |= (d->may_be_tail ? TN_OP_TAIL : 0) | (d->is_tail ? TN_OP_MUST_TAIL : 0);
-    if (opcode->syntax == TN_LLVM_BINARY && opcode->result == TN_LLVM_OTHER_TYPE)
-        op->flags |= TN_OP_COMPARES;
+    op->exit.tail = d->is_tail ? TN_TAIL_REQUIRED : d->may_be_tail ? TN_TAIL_ALLOWED : TN_TAIL_NONE;
     p->function->rigid |= opcode->traits & TN_LLVM_FUNCLET;
     if (op->result_count)
         op->results->type = result_type(p, d);
@@ -297,6 +298,11 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     } else {
         op->effects |= TN_EFFECT_UNWIND;
     }
+    op->gives.is_truth = opcode->syntax == TN_LLVM_BINARY && opcode->result == TN_LLVM_OTHER_TYPE;
+    op->storage.separates_rounds = d->separates_rounds;
+    const tn_llvm_signature *callee = op->callee ? op->callee->format_data : NULL;
+    uint32_t align = TN_MAX(p->align, callee ? callee->result_align : 0);
+    op->storage.align_log = align ? (31 - __builtin_clz(align)) & 31 : 0;
     tn_use *use = op->operands;
     TN_EACH (operand, p->operands) {
         if (operand->is_debug && !operand->is_label && use < op->operands + op->operand_count)

@@ -8,7 +8,7 @@ typedef struct reader {
     tn_llvm_module *data;
     tn_function *outline;
     tn_functions functions;
-    bool has_coroutines;
+    bool has_coroutines, is_sanitized;
 } reader;
 
 static bool starts_line(const tn_llvm_parser *p) {
@@ -77,8 +77,10 @@ static tn_status parse_parameters(tn_llvm_parser *p) {
 }
 
 tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises) {
+    p->align = 0;
     while (p->token.kind != TN_LLVM_GLOBAL && p->token.kind != TN_LLVM_END)
-        TN_TRY(skip_one(p));
+        TN_TRY(tn_llvm_is(p->token, "align") ? tn_llvm_parse_attribute(p, promises) : skip_one(p));
+    uint32_t result_align = p->align;
     *name = p->token;
     TN_TRY(tn_llvm_expect(p, TN_LLVM_GLOBAL, "the function's name"));
     TN_TRY(parse_parameters(p));
@@ -98,6 +100,7 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
                 TN_TRY(skip_one(p));
         }
     }
+    p->align = result_align;
     return TN_OK;
 }
 
@@ -141,6 +144,14 @@ static bool is_namesake(const tn_function *function) {
     return role && tn_role_has_storage(role) && is_private(function);
 }
 
+tn_status tn_llvm_note_definition(tn_module *module, tn_text name) {
+    tn_llvm_module *data = module->format_data;
+    const tn_role *role = tn_roles_find(&module->models->of[TN_FORMAT_LLVM].functions, name);
+    return role && role->family.size
+               ? tn_map_put(&data->replaced, &module->arena, role->family, data)
+               : TN_OK;
+}
+
 static tn_status read_function(reader *r) {
     tn_llvm_parser *p = &r->p;
     const char *start = p->token.start;
@@ -163,6 +174,8 @@ static tn_status read_function(reader *r) {
     function->text = tn_text_between(start, p->consumed);
     function->symbols = &r->data->functions;
     function->role = tn_roles_find(&p->vocabulary->functions, function->name);
+    if (has_body && function->role)
+        TN_TRY(tn_llvm_note_definition(r->module, function->name));
     function->role = is_namesake(function) ? NULL : function->role;
     function->traits.trusted = has_body && !*slot && !is_replaceable(p, function);
     *slot = function;
@@ -172,19 +185,6 @@ static tn_status read_function(reader *r) {
 static bool is_result_parameter(const tn_llvm_parser *p, tn_text spelling) {
     TN_EACH (name, p->vocabulary->result_parameters)
         if (spelling.size && tn_text_equal(*name, (tn_text){spelling.data + 1, spelling.size - 1}))
-            return true;
-    return false;
-}
-
-// LLVM changes the parameters of a private function all of whose callers it knows. Nothing records
-// that, but GlobalOpt leaves each such function with `unnamed_addr` and a calling convention.
-static bool may_be_reshaped(const tn_function *function, unsigned promises) {
-    if (!(promises & TN_LLVM_UNNAMED_ADDRESS) || !is_private(function))
-        return false;
-    const char *end = function->name.data;
-    for (tn_llvm_token token = tn_llvm_lex(function->text.data, end); token.kind > TN_LLVM_BROKEN;
-         token = tn_llvm_lex(tn_llvm_end(token), end))
-        if (token.kind == TN_LLVM_WORD && tn_text_ends(tn_llvm_text(token), "cc"))
             return true;
     return false;
 }
@@ -205,7 +205,9 @@ static tn_status read_signature(reader *r, tn_function *function) {
     TN_NEW(&r->module->arena, signature, 1);
     tn_llvm_seek(p, function->text.data);
     TN_TRY(tn_llvm_parse_header(p, &name, &signature->promises));
-    function->traits.is_reshaped = may_be_reshaped(function, signature->promises);
+    signature->result_align = p->align;
+    // LLVM changes the parameters of a private function, and nothing in the text records that.
+    function->traits.is_reshaped = !(signature->promises & TN_LLVM_PINNED) && is_private(function);
     TN_NEW(&r->module->arena, signature->parameters, p->operands.count);
     TN_EACH (parameter, p->operands) {
         if (parameter->promises & TN_LLVM_BORROWED && signature->count < TN_MAX_BORROWED)
@@ -220,8 +222,9 @@ static tn_status read_signature(reader *r, tn_function *function) {
     function->format_data = signature;
     r->has_coroutines |= signature->promises & TN_LLVM_COROUTINE;
     function->traits.is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
-    function->traits.has_small_stack = r->data->has_small_stack;
-    function->traits.keeps_heap = signature->promises & TN_LLVM_KEEPS_HEAP;
+    function->traits.has_small_stack = !r->data->has_system;
+    function->traits.is_for_size = signature->promises & TN_LLVM_FOR_SIZE;
+    r->is_sanitized |= signature->promises & TN_LLVM_SANITIZED;
     function->calls.may_be_nested = signature->promises & TN_LLVM_COROUTINE;
     function->traits.null_is_address = signature->promises & TN_LLVM_NULL_IS_VALID;
     function->traits.is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
@@ -268,6 +271,9 @@ static tn_status read_global(reader *r) {
     bool may_differ = false;
     tn_llvm_advance(p);
     for (tn_llvm_advance(p); p->token.kind == TN_LLVM_WORD && !at_entity(p); tn_llvm_advance(p)) {
+        if (tn_llvm_is(p->token, "alias") || tn_llvm_is(p->token, "ifunc"))
+            TN_TRY(tn_llvm_note_definition(
+                r->module, tn_text_unquote((tn_text){name.data + 1, name.size - 1})));
         may_differ |= tn_llvm_is(p->token, "thread_local") || tn_llvm_is(p->token, "extern_weak");
         if (tn_llvm_is(p->token, "constant") && !may_differ)
             TN_TRY(tn_map_put(&r->data->constants, &r->module->arena, name, r->data));
@@ -294,16 +300,6 @@ static tn_status skip_metadata(reader *r) {
     return skip_rest(p);
 }
 
-// Devices, and targets without an operating system.
-static bool has_small_stack(tn_text triple) {
-    static const char *const signs[] = {"nvptx", "amdgcn", "r600",  "spir", "dxil",
-                                        "bpf",   "wasm",   "-none", "-elf"};
-    for (size_t i = 0; i < TN_COUNT(signs); i++)
-        if (tn_text_find(triple, signs[i]))
-            return true;
-    return false;
-}
-
 static tn_status read_entity(reader *r) {
     tn_llvm_parser *p = &r->p;
     tn_llvm_token first = p->token;
@@ -324,7 +320,7 @@ static tn_status read_entity(reader *r) {
     if (tn_llvm_is(p->token, "datalayout"))
         tn_llvm_read_layout(value, &r->data->layout);
     if (tn_llvm_is(p->token, "triple"))
-        r->data->has_small_stack = has_small_stack(value);
+        r->data->has_system = tn_triple_has_system(value);
     return skip_rest(p);
 }
 
@@ -365,6 +361,9 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
         (*function)->traits.is_equivalent =
             (*function)->traits.trusted || obeys_one_definition_rule(*function);
     }
+    // A sanitizer also reports on the functions that it does not instrument.
+    TN_EACH (function, r.functions)
+        (*function)->traits.is_watched = r.is_sanitized;
     find_block_addresses(&r);
     // Only the frame pass asks, and the search takes time.
     r.data->relies_on_identity = !r.has_coroutines;

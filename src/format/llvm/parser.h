@@ -27,9 +27,10 @@ enum {
     TN_LLVM_ALWAYS_INLINE = 1 << 17,
     TN_LLVM_NO_CALLBACK = 1 << 18,
     TN_LLVM_BORROWED = 1 << 19,
-    TN_LLVM_KEEPS_HEAP = 1 << 24,
+    TN_LLVM_PINNED = 1 << 22, // The plugin has kept the function's parameters as they were.
+    TN_LLVM_FOR_SIZE = 1 << 23,
+    TN_LLVM_SANITIZED = 1 << 24,
     TN_LLVM_NO_UNDEF = 1 << 25,
-    TN_LLVM_UNNAMED_ADDRESS = 1 << 26,
 };
 
 // How the text after an opcode is read.
@@ -93,15 +94,17 @@ typedef struct tn_llvm_module {
     bool has_nodes;
     tn_llvm_layout layout;
     bool relies_on_identity; // See tn_llvm_relies_on_identity.
-    bool has_small_stack;
-    bool has_interposition; // A function that other libraries can see may be replaced.
+    bool has_system;         // The target triple names an operating system.
+    tn_map replaced;         // Has each family of allocators of which the program defines a member.
+    bool has_interposition;  // A function that other libraries can see may be replaced.
 } tn_llvm_module;
 
 // A function's `format_data`.
 typedef struct tn_llvm_signature {
     unsigned promises;
     uint32_t count;
-    uint32_t *parameters;    // Their promises.
+    uint32_t *parameters; // Their promises.
+    uint32_t result_align;
     unsigned new_intrinsics; // A bit for each that an edit has called, and that may need declaring.
 } tn_llvm_signature;
 
@@ -121,7 +124,7 @@ typedef struct tn_llvm_draft {
     bool has_long_field; // Its indices do not fit in `field`.
     uint32_t type_count, arguments;
     unsigned promises;
-    bool is_atomic, is_volatile, has_bundle;
+    bool is_atomic, is_volatile, has_bundle, separates_rounds;
     bool is_tail; // The return must follow it.
     bool may_be_tail;
     const char *arguments_end;
@@ -142,6 +145,7 @@ typedef struct tn_llvm_parser {
     const char *consumed, *end; // The end of the token before it, and of the text.
     const char *placed;         // Text before this belongs to an operation or a header.
     TN_VEC(tn_llvm_operand) operands;
+    uint32_t align; // The largest that an attribute of this instruction has claimed.
 
     tn_map names;
     TN_VEC(tn_llvm_name_entry *) numbers, forward;
@@ -179,6 +183,8 @@ tn_status tn_llvm_parse_attributes(tn_llvm_parser *p, bool before_type, unsigned
 // ---- outline.c
 
 tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *error);
+// Notes that the program defines `name`, which may be an allocator or a free.
+tn_status tn_llvm_note_definition(tn_module *module, tn_text name);
 // Reads from `define` or `declare` up to the body or the end. Leaves the parameters as operands.
 tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises);
 

@@ -125,18 +125,14 @@ static const tn_llvm_word words[] = {
     PROMISE("returned", TN_LLVM_RETURNED),
     PROMISE("returns_twice", TN_LLVM_RETURNS_TWICE),
     PROMISE("optnone", TN_LLVM_NO_OPTIMISE),
-    PROMISE("optsize", TN_LLVM_KEEPS_HEAP),
-    PROMISE("minsize", TN_LLVM_KEEPS_HEAP),
-    PROMISE("sanitize_address", TN_LLVM_KEEPS_HEAP),
-    PROMISE("sanitize_hwaddress", TN_LLVM_KEEPS_HEAP),
-    PROMISE("sanitize_memory", TN_LLVM_KEEPS_HEAP),
+    PROMISE("optsize", TN_LLVM_FOR_SIZE),
+    PROMISE("minsize", TN_LLVM_FOR_SIZE),
     PROMISE("presplitcoroutine", TN_LLVM_COROUTINE),
     PROMISE("nobuiltin", TN_LLVM_NO_BUILTIN),
     PROMISE("builtin", TN_LLVM_BUILTIN),
     PROMISE("swifterror", TN_LLVM_SPECIAL_SLOT),
     PROMISE("inalloca", TN_LLVM_SPECIAL_SLOT),
     PROMISE("noundef", TN_LLVM_NO_UNDEF),
-    PROMISE("unnamed_addr", TN_LLVM_UNNAMED_ADDRESS),
     PROMISE("byval", TN_LLVM_BY_VALUE),
     PROMISE("preallocated", TN_LLVM_SPECIAL_SLOT),
 };
@@ -300,16 +296,25 @@ static unsigned memory_promises(tn_text text) {
     return tn_text_find(text, "read") ? TN_LLVM_NO_WRITE : TN_LLVM_NO_WRITE | TN_LLVM_NO_ACCESS;
 }
 
+static unsigned string_promises(tn_text text) {
+    return tn_text_is(text, "\"coroutine.presplit\"") ? TN_LLVM_COROUTINE
+           : tn_text_is(text, "\"tenure-borrowed\"")  ? TN_LLVM_BORROWED
+           : tn_text_is(text, "\"tenure-pinned\"")    ? TN_LLVM_PINNED
+                                                      : 0;
+}
+
 tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
     tn_llvm_token name = p->token;
     const uint32_t *group =
         name.kind == TN_LLVM_HASH ? tn_map_get(&p->module->groups, tn_llvm_text(name)) : NULL;
     *promises |= group ? *group : p->word->promises;
-    if (name.kind == TN_LLVM_STRING && tn_text_is(tn_llvm_text(name), "\"coroutine.presplit\""))
-        *promises |= TN_LLVM_COROUTINE;
-    if (name.kind == TN_LLVM_STRING && tn_text_is(tn_llvm_text(name), "\"tenure-borrowed\""))
-        *promises |= TN_LLVM_BORROWED;
+    if (name.kind == TN_LLVM_STRING)
+        *promises |= string_promises(tn_llvm_text(name));
+    else if (tn_text_starts(tn_llvm_text(name), "sanitize_"))
+        *promises |= TN_LLVM_SANITIZED;
     tn_llvm_advance(p);
+    if (p->token.kind == TN_LLVM_NUMBER && tn_llvm_is(name, "align"))
+        p->align = TN_MAX(p->align, tn_text_number(tn_llvm_text(p->token)));
     if (p->token.kind == '=' || (p->token.kind == TN_LLVM_NUMBER &&
                                  (tn_llvm_is(name, "align") || tn_llvm_is(name, "cc")))) {
         if (p->token.kind == '=')
@@ -322,6 +327,9 @@ tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
         tn_text inside = tn_text_between(open, p->consumed);
         if (tn_llvm_is(name, "memory"))
             *promises |= memory_promises(inside);
+        else if (tn_llvm_is(name, "align"))
+            p->align =
+                TN_MAX(p->align, tn_text_number((tn_text){inside.data + 1, inside.size - 2}));
         else if (tn_llvm_is(name, "captures") && tn_text_is(inside, "(none)"))
             *promises |= TN_LLVM_NO_CAPTURE;
     }

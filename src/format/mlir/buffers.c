@@ -36,7 +36,7 @@ void tn_mlir_read_buffers(tn_op *op, tn_mlir_tokens tokens) {
     }
     if (is_understood) {
         op->effects = TN_EFFECT_USE;
-        op->flags |= TN_OP_SELF_CONTAINED;
+        op->storage.is_self_contained = true;
     }
 }
 
@@ -60,6 +60,6 @@ void tn_mlir_read_copy(tn_op *op, tn_mlir_tokens tokens) {
     const tn_mlir_token *at = tokens.first + 1;
     tn_text from = next_buffer_type(&at, tokens.end), to = next_buffer_type(&at, tokens.end);
     if (from.data && to.data && tn_text_equal(from, to) && !next_buffer_type(&at, tokens.end).size)
-        op->flags |= TN_OP_COPIES_ALIKE;
-    op->function->op_flags |= op->flags & TN_OP_COPIES_ALIKE;
+        op->storage.copies_alike = true;
+    tn_op_note_meaning(op);
 }

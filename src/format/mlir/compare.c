@@ -5,8 +5,20 @@
 #include "format/mlir/parser.h"
 #include "format/words.h"
 
+#include <stdlib.h>
+
+static bool is_float(tn_text word) {
+    return word.size && tn_is_digit(*word.data) && memchr(word.data, '.', word.size);
+}
+
 static tn_text read_word(const char *at, const char *end) {
-    return tn_mlir_text(tn_mlir_lex(at, end));
+    tn_text word = tn_mlir_text(tn_mlir_lex(at, end));
+    // The lexer ends a float before the sign of its exponent.
+    if (is_float(word) && tn_text_ends(word, "e") && tn_text_end(word) + 1 < end &&
+        strchr("+-", word.data[word.size]))
+        for (word.size++; tn_text_end(word) < end && tn_is_digit(word.data[word.size]);)
+            word.size++;
+    return word;
 }
 
 static bool has_word(const tn_texts *words, uint32_t index, const char *word) {
@@ -49,6 +61,50 @@ static void drop_argument_names(tn_texts *words) {
             words->items[kept++] = words->items[i];
     }
     words->count = kept;
+}
+
+// The index past the bracket that closes the one at `open`, if they hold at most one type that is
+// no function's. Otherwise 0.
+static uint32_t past_lone_type(const tn_texts *words, uint32_t open) {
+    for (uint32_t i = open + 1, depth = 0; i < words->count; i++) {
+        if (!depth && has_word(words, i, ")"))
+            return i + 1;
+        if (!depth && (has_word(words, i, ",") || has_word(words, i, "(")))
+            break;
+        depth += (words->items[i].size == 1 && strchr("<[{(", *words->items[i].data)) -
+                 (words->items[i].size == 1 && strchr(">]})", *words->items[i].data));
+    }
+    return 0;
+}
+
+// `-> (T)` is `-> T`, and `-> ()` says nothing.
+static void drop_result_brackets(tn_texts *words) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0, close = 0; i < words->count; i++) {
+        uint32_t end = has_word(words, i, "->") && has_word(words, i + 1, "(") && close <= i
+                           ? past_lone_type(words, i + 1)
+                           : 0;
+        if (end != i + 3 && (!close || i != close))
+            words->items[kept++] = words->items[i];
+        close = end ? end - 1 : close;
+        i += end > 0;
+    }
+    words->count = kept;
+}
+
+// `2.5` is `2.500000e+00`. MLIR reads both as a double.
+static tn_status respell_floats(tn_arena *arena, tn_texts *words) {
+    TN_EACH (word, *words) {
+        char *end;
+        tn_text copy;
+        if (!is_float(*word))
+            continue;
+        TN_TRY(tn_arena_copy(arena, *word, &copy));
+        double number = strtod(copy.data, &end);
+        if (!*end)
+            TN_TRY(tn_arena_print(arena, word, "%a", number));
+    }
+    return TN_OK;
 }
 
 static tn_status add_arguments(tn_arena *arena, const tn_block *block, tn_texts *words) {
@@ -105,10 +161,13 @@ static tn_status same_op(tn_comparison *c, const tn_op *first, const tn_op *seco
         TN_TRY(tn_add_op_words(c->arena, read_word, op,
                                op->name.offset + op->name.size + closing_quote, words));
         drop_locations(words);
-        if (is_one_form)
+        TN_TRY(respell_floats(c->arena, words));
+        if (is_one_form) {
+            drop_result_brackets(words);
             TN_TRY(add_block_types(c->arena, op, words));
-        else
+        } else {
             drop_argument_names(words);
+        }
         if (!is_one_form && op == op->function->root &&
             first->function->traits.borrowed == second->function->traits.borrowed)
             drop_borrowed_marks(words);

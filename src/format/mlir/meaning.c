@@ -142,8 +142,28 @@ static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
         return false;
     op->amount = tn_text_number(tn_mlir_text(at[3]));
     op->amount_hole = tn_span_of(op->text, tn_mlir_text(at[3]));
-    op->flags |= TN_OP_HAS_AMOUNT;
+    op->count.has_amount = true;
     return op->amount >= 1 && op->amount <= TN_MAX_AMOUNT;
+}
+
+// Flang spells `!dir$ ivdep` and its kin with the first three, and `do concurrent` with the last.
+static bool separates_rounds(tn_mlir_tokens tokens) {
+    for (const tn_mlir_token *token = tokens.first + 1; token < tokens.end; token++)
+        if (token->kind == TN_MLIR_WORD &&
+            (tn_mlir_is(*token, "accessGroups") || tn_mlir_is(*token, "access_groups") ||
+             tn_mlir_is(*token, "loopAnnotation") || tn_mlir_is(*token, "unordered")))
+            return true;
+    return false;
+}
+
+// Whether the signature is like `(!fir.ref<i32>) -> i64`.
+static bool gives_address_as_number(tn_mlir_tokens tokens) {
+    const tn_mlir_token *at = find_signature(tokens);
+    if (tokens.end - at < 2 || *at[1].start != '!')
+        return false;
+    while (at < tokens.end && (at->kind != TN_MLIR_ARROW || at->depth))
+        at++;
+    return tokens.end - at > 1 && *at[1].start != '!' && !tn_mlir_is(at[1], "memref");
 }
 
 tn_status tn_mlir_interpret(tn_mlir_parser *p, tn_op *op, const tn_role *role,
@@ -159,6 +179,10 @@ tn_status tn_mlir_interpret(tn_mlir_parser *p, tn_op *op, const tn_role *role,
         matches = op->operand_count == 1 && read_count(op, role, tokens);
     if (!matches)
         tn_role_forget(op);
+    if (op->effects || op->regions)
+        op->storage.separates_rounds = separates_rounds(tokens);
+    if (op->gives.arithmetic == TN_ARITHMETIC_TO_NUMBER && !gives_address_as_number(tokens))
+        op->gives.arithmetic = TN_ARITHMETIC_OTHER;
     if (!op->role || !tn_role_has_storage(op->role))
         return TN_OK;
     bool holds;
@@ -242,7 +266,7 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
     if (*slot)
         function->traits.trusted = false;
     function->traits.is_equivalent = function->traits.trusted;
-    function->traits.has_small_stack = is_for_device(p, tokens);
+    function->traits.has_small_stack = p->scope->has_no_system || is_for_device(p, tokens);
     *slot = function;
     return has_body ? tn_module_add_body(module, function) : TN_OK;
 }

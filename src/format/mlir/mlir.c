@@ -92,9 +92,16 @@ static bool can_split(const tn_op *op, size_t successor) {
     return op->kind == TN_KIND_BRANCH;
 }
 
+static tn_text integer_spelling(const tn_value *value) {
+    const tn_op *op = tn_value_op(value);
+    if (!op || !tn_text_is(tn_op_name(op), "arith.constant"))
+        return (tn_text){0};
+    return tn_mlir_text(tn_mlir_lex(tn_text_end(tn_op_name(op)), op->text + op->size));
+}
+
 // Few values have a type that is known. But only a cast gives an object another.
 static bool can_count(const tn_op *like, const tn_value *value) {
-    return !(like->function->op_flags & TN_OP_FORWARDS) ||
+    return !like->function->has.casts ||
            (value->type.size && tn_text_equal(value->type, tn_op_input(like, 0)->type));
 }
 
@@ -160,6 +167,7 @@ const tn_format tn_mlir_format = {
     .make_branch = tn_mlir_make_branch,
     .can_count = can_count,
     .emit = tn_mlir_emit,
+    .integer_spelling = integer_spelling,
     .decode_allocation = tn_mlir_decode_allocation,
     .coroutines = &tn_mlir_async,
     .find_source = find_source,

@@ -195,6 +195,10 @@ static tn_status parse_region(tn_mlir_parser *p, draft *d) {
     tn_text name = tn_text_unquote(tn_mlir_text(p->tokens.items[d->name]));
     scope.is_in_plain_module = (tn_text_is(name, "module") || tn_text_is(name, "builtin.module")) &&
                                (!scope.outer->outer || scope.outer->is_in_plain_module);
+    scope.has_no_system = scope.outer->has_no_system;
+    for (uint32_t i = d->name; scope.is_in_plain_module && i + 2 < p->tokens.count; i++)
+        if (tn_text_is(tn_mlir_text(p->tokens.items[i]), "llvm.target_triple"))
+            scope.has_no_system = !tn_triple_has_system(tn_mlir_text(p->tokens.items[i + 2]));
     TN_TRY(inherit_arguments(p, d));
     if (p->token.kind != TN_MLIR_LABEL && !(d->is_generic && p->token.kind == '}'))
         TN_TRY(make_entry(p, d, &entry));

@@ -30,6 +30,7 @@ typedef struct tn_mlir_scope {
     bool is_modelled;        // It belongs to a modelled operation,
     bool is_all_modelled;    // and so do all the regions around it.
     bool is_in_plain_module; // Every region around it is that of a `module`.
+    bool has_no_system;      // The module names a target without an operating system.
     tn_mlir_table *table;
 } tn_mlir_scope;
 
@@ -124,7 +125,7 @@ tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *entry);
 
 // For an operation without results that a model lists among the `touching-operations`.
 void tn_mlir_read_buffers(tn_op *op, tn_mlir_tokens tokens);
-// Finds whether an operation that has a role is TN_OP_COPIES_ALIKE.
+// Finds whether an operation that has a role `copies_alike`.
 void tn_mlir_read_copy(tn_op *op, tn_mlir_tokens tokens);
 
 // ---- clauses.c

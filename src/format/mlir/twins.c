@@ -101,14 +101,18 @@ static const char *match(const tn_mlir_parser *p, const record *twin, const char
 }
 
 static void copy_meaning(tn_op *op, const tn_op *twin) {
-    op->function->kinds |= 1U << twin->kind;
-    op->function->op_flags |= twin->flags;
     op->role = twin->role;
     op->callee = twin->callee;
     op->kind = twin->kind;
     op->effects = twin->effects;
     op->flags = twin->flags;
+    op->gives = twin->gives;
+    op->storage = twin->storage;
+    op->count = twin->count;
+    op->recompute = twin->recompute;
+    op->exit = twin->exit;
     op->amount = twin->amount;
+    tn_op_note_meaning(op);
     // An amount stands after the operand.
     if (twin->amount_hole.size)
         op->amount_hole =

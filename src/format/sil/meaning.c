@@ -158,7 +158,7 @@ static void forward(tn_op *op, uint32_t operand) {
         tn_use_link(chosen, values[0]);
     }
     op->operands->mode = TN_MODE_FORWARD;
-    op->flags = (op->flags & ~(uint32_t)TN_OP_PART) | TN_OP_FORWARDS;
+    op->gives.alias = TN_ALIASES_OPERAND;
 }
 
 // The first type among the tokens that is no operand's.
@@ -308,9 +308,9 @@ static bool refine(tn_op *op, tn_sil_tokens tokens) {
         // Without operand types, a value could not be named above its definition.
         op->function->rigid |= tn_sil_find(tokens, "$") == tokens.end;
     else if (is_named(op, "load") || is_named(op, "store"))
-        op->flags |= op->result_count && op->operand_count && is_immutable(tn_op_input(op, 0))
-                         ? TN_OP_PART
-                         : 0;
+        op->gives.alias = op->result_count && op->operand_count && is_immutable(tn_op_input(op, 0))
+                              ? TN_ALIASES_PART
+                              : op->gives.alias;
     else if (is_named(op, "struct") || is_named(op, "tuple"))
         read_aggregate(op, tokens);
     else if (is_named(op, "struct_extract") || is_named(op, "tuple_extract"))
@@ -342,5 +342,5 @@ void tn_sil_interpret(tn_op *op, tn_sil_tokens tokens) {
     if (!role || !tn_role_apply(role, op, op->operand_count) || !refine(op, tokens))
         tn_role_forget(op);
     // The operand's type is respelled when the function is written.
-    op->flags |= tn_op_is_count(op) ? TN_OP_ANY_TYPE : 0;
+    op->count.takes_any_type = tn_op_is_count(op);
 }

@@ -39,9 +39,9 @@ static tn_status add_spills(tn_frame *f, const tn_frame_plan *plan, tn_items *it
             kept_for[value] = value;
         if (kept_for[value] == TN_NONE || f->facts[value].is_free)
             continue;
-        for (uint32_t j = 0; op && op->flags & TN_OP_REDONE && j < op->operand_count; j++)
+        for (uint32_t j = 0; op && op->recompute.is_automatic && j < op->operand_count; j++)
             kept_for[tn_op_input(op, j)->index] = kept_for[value];
-        if (!op || !(op->flags & TN_OP_REDONE))
+        if (!op || !op->recompute.is_automatic)
             TN_PUSH(f->arena, *items,
                     (tn_item){f->facts[value].layout, .value = value, .offset = field++,
                               .kept_for = kept_for[value]});

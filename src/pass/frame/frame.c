@@ -37,7 +37,7 @@ static tn_status examine(tn_pass *pass, bool moves_bytes, tn_frame *f) {
     tn_function *function = pass->function;
     *f = (tn_frame){
         .pass = pass, .arena = &pass->scratch, .rules = function->module->format->coroutines};
-    if (!(function->kinds & 1U << TN_KIND_SUSPEND) || !f->rules)
+    if (!(function->has.kinds & 1U << TN_KIND_SUSPEND) || !f->rules)
         return TN_OK;
     TN_TRY(tn_crossing_find(function, f->arena, &f->crossing));
     if (f->crossing.doubt)

@@ -20,9 +20,9 @@ typedef struct tree {
 static bool can_hoist(const tn_frame *f, uint32_t value) {
     const tn_facts *facts = &f->facts[value];
     const tn_op *op = tn_value_op(tn_frame_value(f, value));
-    return op && facts->depth && op->flags & TN_OP_CHEAP && op->flags & TN_OP_REDONE &&
-           !facts->is_free && !facts->is_fixed && !facts->is_address &&
-           tn_is_plain_body(f, tn_flow_home(f->flow, value));
+    return op && facts->depth && op->recompute.cost == TN_COST_CHEAP &&
+           op->recompute.is_automatic && !facts->is_free && !facts->is_fixed &&
+           !facts->is_address && tn_is_plain_body(f, tn_flow_home(f->flow, value));
 }
 
 static bool has_one_use(const tn_value *value) {

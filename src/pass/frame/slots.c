@@ -354,7 +354,7 @@ tn_status tn_find_slots(tn_frame *f) {
     TN_TRY(tn_trail_make(flow->function, f->arena, &pointers));
     TN_TRY(tn_trail_make(flow->function, f->arena, &derived));
     for (tn_op *op = flow->region->first->first; op && f->budget > 0; op = op->next) {
-        if (!(op->flags & TN_OP_ON_STACK) || op->flags & TN_OP_OFF_FRAME ||
+        if (op->storage.place != TN_ON_STACK || op->storage.is_off_frame ||
             op == f->coroutine.promise)
             continue;
         tn_slot slot = {.op = op, .layout = tn_slot_layout(op)};

@@ -64,8 +64,7 @@ static bool is_recomputable(const tn_frame *f, const tn_op *op) {
     const tn_options *options = f->pass->options;
     if (op->result_count != 1 || op->regions || op->label_count || op->flags & TN_OP_LEADS)
         return false;
-    return options->recomputable ? options->recomputable(op, options->user)
-                                 : op->flags & (TN_OP_CHEAP | TN_OP_COSTLY);
+    return options->recomputable ? options->recomputable(op, options->user) : op->recompute.cost;
 }
 
 static void describe(tn_frame *f, uint32_t number) {
@@ -75,9 +74,10 @@ static void describe(tn_frame *f, uint32_t number) {
     facts->layout = f->rules->spill_layout(f->flow->function, value);
     facts->is_free = value->kind == TN_VALUE_CONSTANT ||
                      (facts->layout.align && !facts->layout.size) ||
-                     (op && (op->flags & TN_OP_ON_STACK || op == f->crossing.begin));
-    facts->is_address = value->flags & TN_VALUE_SPECIAL ||
-                        (op ? op->flags & TN_OP_ON_STACK : !facts->layout.align && !facts->is_free);
+                     (op && (op->storage.place == TN_ON_STACK || op == f->crossing.begin));
+    facts->is_address =
+        value->flags & TN_VALUE_SPECIAL ||
+        (op ? op->storage.place == TN_ON_STACK : !facts->layout.align && !facts->is_free);
     facts->is_fixed = value->flags & TN_VALUE_PINNED;
     if (!op || facts->is_free || !tn_flow_has(f->flow, op))
         return;
@@ -85,10 +85,10 @@ static void describe(tn_frame *f, uint32_t number) {
     for (uint32_t i = 0; i < op->operand_count && op->kind != TN_KIND_PHI; i++) {
         const tn_facts *input = &f->facts[tn_op_input(op, i)->index];
         has_free_inputs &= input->is_free;
-        facts->is_address |= input->is_address && op->flags & TN_OP_REDONE;
+        facts->is_address |= input->is_address && op->recompute.is_automatic;
         facts->depth = TN_MAX(facts->depth, input->depth);
     }
-    facts->is_free = has_free_inputs && op->flags & TN_OP_REDONE;
+    facts->is_free = has_free_inputs && op->recompute.is_automatic;
     facts->depth =
         facts->depth < DEEPEST_RECOMPUTATION && is_recomputable(f, op) ? facts->depth + 1 : 0;
 }
@@ -99,12 +99,12 @@ static void inherit(tn_frame *f, uint32_t number) {
     const tn_op *op = tn_value_op(tn_frame_value(f, number));
     if (!op || !tn_flow_has(f->flow, op))
         return;
-    if ((op->flags & TN_OP_COSTLY && facts->is_in_cycle) || tn_is_hoisted(f, number))
+    if ((op->recompute.cost == TN_COST_HIGH && facts->is_in_cycle) || tn_is_hoisted(f, number))
         facts->depth = 0;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         tn_facts *input = &f->facts[tn_op_input(op, i)->index];
         input->is_in_cycle |= facts->depth && facts->is_in_cycle;
-        input->is_fixed |= facts->is_fixed && op->flags & TN_OP_REDONE;
+        input->is_fixed |= facts->is_fixed && op->recompute.is_automatic;
     }
 }
 
@@ -239,7 +239,7 @@ tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *plan) {
         if (!facts->crossing && !is_wanted[value])
             continue;
         bool is_kept_as_is =
-            can_store(f, value) || (facts->layout.align && !(op && op->flags & TN_OP_REDONE));
+            can_store(f, value) || (facts->layout.align && !(op && op->recompute.is_automatic));
         int64_t bytes = facts->is_fixed && facts->crossing ? 0
                         : is_kept_as_is                    ? facts->layout.size
                                                            : unwelcome;

@@ -14,6 +14,7 @@
 // branch has acquired them, and every path that succeeds gives them up. They have not been stored,
 // so nothing else, such as the exception, can be counting on them. The failing path does not name
 // the object, and the release stands after the last operation there that could use any object.
+// A failure that may break an object or point into one keeps its leak: see hazards.c.
 //
 // What it costs. The live ranges of the refcount pass, and a bounded walk from each edge to a
 // failure. The number of releases is bounded by a multiple of the function's size.
@@ -40,11 +41,11 @@ typedef struct cleaner {
 
 static bool is_on_stack(const tn_value *address) {
     const tn_op *maker = tn_value_op(address);
-    return maker && maker->flags & TN_OP_ON_STACK;
+    return maker && maker->storage.place == TN_ON_STACK;
 }
 
 static bool may_use_objects(const tn_op *op) {
-    if (op->kind == TN_KIND_RELEASE || op->flags & TN_OP_FAILS || !tn_op_effects(op))
+    if (op->kind == TN_KIND_RELEASE || op->exit.fails || !tn_op_effects(op))
         return false;
     bool only_touches_stack = false;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
@@ -193,7 +194,9 @@ static tn_status find_debts(cleaner *c, const tn_web *web) {
         if (!step->enters_failure || step->is_null || step->to != web->first_point ||
             !owed.references || !owed.root->takes_release || is_own_failure(plan, step))
             continue;
-        const char *doubt = web_doubt       ? web_doubt
+        const char *doubt = web_doubt ? web_doubt
+                            : tn_must_leak(plan, step)
+                                ? "may be broken by the failure, or be needed by its report"
                             : from->escape  ? "may have been stored"
                             : c->budget < 0 ? "is one of too many"
                                             : NULL;
@@ -254,10 +257,10 @@ static tn_status clean_up(tn_pass *pass, const tn_counting *runtime) {
 tn_status tn_run_cleanup(tn_pass *pass) {
     const tn_counting *runtime = NULL;
     bool may_fail = false;
-    if (!(pass->function->kinds & 1U << TN_KIND_RELEASE))
+    if (!(pass->function->has.kinds & 1U << TN_KIND_RELEASE))
         return TN_OK;
     for (const tn_op *op = pass->function->root; (op = tn_walk_next(op));) {
-        may_fail |= op->flags & TN_OP_FAILS;
+        may_fail |= op->exit.fails;
         if (!runtime && op->kind == TN_KIND_RELEASE &&
             tn_policy_for(op->role->counting).cleans_up_failures)
             runtime = op->role->counting;

@@ -12,7 +12,7 @@ static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
         TN_TRY(tn_flow_place(&plan->flow, edge, place));
     for (int32_t left = abs(step->delta); left > 0; left -= (int32_t)op->amount) {
         TN_TRY(tn_build_count(*place, like, plan->flow.values.items[root->value].value, &op));
-        if (left > 1 && op->flags & TN_OP_HAS_AMOUNT)
+        if (left > 1 && op->count.has_amount)
             TN_TRY(tn_edit_set_amount(op, TN_MIN((uint32_t)left, TN_MAX_AMOUNT)));
         plan->pass->counters[step->delta > 0 ? TN_RETAINS_INSERTED : TN_RELEASES_INSERTED]++;
         TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, op->origin, NULL,
@@ -26,7 +26,7 @@ static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
 static tn_status erase(tn_plan *plan, tn_op *op, const char *message) {
     plan->pass->counters[op->kind == TN_KIND_RETAIN ? TN_RETAINS_ERASED : TN_RELEASES_ERASED]++;
     TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL, message));
-    if (op->flags & TN_OP_FORWARDS)
+    if (op->gives.alias == TN_ALIASES_OPERAND)
         TN_TRY(tn_edit_replace(op->function, op->results, tn_op_input(op, 0)));
     return tn_edit_erase(op);
 }

@@ -30,11 +30,11 @@ static bool is_ours(const tn_plan *plan, const tn_op *op) {
     return op->role && op->role->counting == plan->runtime;
 }
 
-static unsigned marks_of(const tn_plan *plan, const tn_op *op) {
+static unsigned marks_of(const tn_plan *plan, const tn_op *op, unsigned effects) {
     const tn_policy *policy = &plan->policy;
     if (op->kind == TN_KIND_RELEASE && is_ours(plan, op))
         return TN_MARK_ERASABLE_RELEASE;
-    unsigned effects = tn_op_effects(op) & ~policy->ignored_effects;
+    effects &= ~(policy->ignored_effects | TN_EFFECTS_HAZARDS);
     bool borrows = false, passes_unknown = false;
     for (uint32_t i = 0; i < op->operand_count; i++) {
         unsigned mode = op->operands[i].mode;
@@ -76,7 +76,7 @@ static tn_status find_failure_paths(tn_plan *plan) {
             paths.never_release &= onward.never_release;
         }
         for (uint32_t s = node->first + 1; plan->policy.failures_leak && s < node->end; s++)
-            if (flow->ops[s]->flags & TN_OP_FAILS)
+            if (flow->ops[s]->exit.fails)
                 paths.always_fail = true;
         if (paths.never_release && tn_marks_between(plan, node->first, node->end) & releases)
             paths.never_release = false;
@@ -93,6 +93,7 @@ typedef struct finder {
     tn_arcs events_of; // From a value to its events.
     tn_partition webs; // Of the values.
     bool *is_counted;  // By value, for the leader of a web.
+    unsigned effects;  // Of all operations.
 } finder;
 
 static bool is_null(const tn_plan *plan, uint32_t value) {
@@ -119,7 +120,7 @@ static tn_status add_event(finder *f, uint32_t value, tn_event event) {
 static bool is_reserved(const tn_plan *plan, const tn_value *value) {
     const tn_op *definition =
         tn_value_op(plan->flow.values.items[plan->identity.root[value->index]].value);
-    return definition && definition->flags & TN_OP_RESERVES;
+    return definition && definition->gives.is_reserved;
 }
 
 static tn_status add_operands(finder *f, const tn_op *op) {
@@ -216,7 +217,10 @@ tn_status tn_find_events(tn_plan *plan) {
     for (uint32_t position = 0, inner = 0; position < flow->position_count; position++) {
         if (!flow->ops[position])
             continue;
-        plan->marks[flow->position_count + position] = (uint8_t)marks_of(plan, flow->ops[position]);
+        unsigned effects = tn_op_effects(flow->ops[position]);
+        f.effects |= effects;
+        plan->marks[flow->position_count + position] =
+            (uint8_t)marks_of(plan, flow->ops[position], effects);
         TN_TRY(add_operands(&f, flow->ops[position]));
         for (; inner < flow->inner_uses.count && flow->inner_uses.items[inner].from == position;
              inner++)
@@ -226,6 +230,8 @@ tn_status tn_find_events(tn_plan *plan) {
     for (size_t at = flow->position_count; at-- > 1;)
         plan->marks[at] = plan->marks[2 * at] | plan->marks[2 * at + 1];
     TN_TRY(find_failure_paths(plan));
+    if (f.effects & TN_EFFECTS_HAZARDS && plan->policy.failures_leak)
+        TN_TRY(tn_find_hazards(plan));
     TN_TRY(list_roots(&f));
 
     uint32_t kept = 0;

@@ -191,7 +191,7 @@ tn_status tn_explain_kept(tn_plan *plan) {
 static const char *oddity_of(const tn_op *op) {
     if (op->kind == TN_KIND_ACQUIRE)
         return "retain kept: its model says that it must stay where it is";
-    if (!(op->flags & TN_OP_ODD_COUNT))
+    if (!op->count.is_odd)
         return NULL;
     if (op->effects & TN_EFFECT_OBSERVE)
         return "count kept: its result is used, and may tell what the count is";
@@ -200,7 +200,7 @@ static const char *oddity_of(const tn_op *op) {
 
 tn_status tn_explain_odd_counts(tn_pass *pass) {
     const tn_function *function = pass->function;
-    if (!(function->op_flags & TN_OP_ODD_COUNT) && !(function->kinds & 1U << TN_KIND_ACQUIRE))
+    if (!function->has.odd_counts && !(function->has.kinds & 1U << TN_KIND_ACQUIRE))
         return TN_OK;
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
         if (oddity_of(op))

@@ -12,7 +12,7 @@ static bool can_count(const tn_plan *plan, const tn_step *step, int32_t amount) 
     const tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->position]
                       : step->delta > 0           ? web->retain
                                                   : web->release;
-    return op->flags & TN_OP_HAS_AMOUNT && abs(amount) <= TN_MAX_AMOUNT;
+    return op->count.has_amount && abs(amount) <= TN_MAX_AMOUNT;
 }
 
 static void cancel(tn_step *retain, tn_step *release) {

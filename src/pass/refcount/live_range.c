@@ -299,19 +299,18 @@ static void examine_events(tn_plan *plan, tn_web *web) {
             continue;
         const tn_op *op = plan->flow.ops[event->position];
         const tn_role **role = &roles[event->delta < 0];
-        web->has_mixed_counts |= *role && *role != op->role && !(op->flags & TN_OP_ANY_TYPE);
+        web->has_mixed_counts |= *role && *role != op->role && !op->count.takes_any_type;
         *role = op->role;
         if (event->delta >= 0)
             continue;
-        if (op->flags & TN_OP_PRECISE)
+        if (op->count.is_precise)
             has_precise = true;
         else
             has_imprecise = true;
     }
     for (const uint32_t *e = first; e < end && has_precise && has_imprecise; e++) {
         tn_event *event = &plan->events[*e];
-        if (event->kind == TN_STEP_COUNT &&
-            plan->flow.ops[event->position]->flags & TN_OP_PRECISE) {
+        if (event->kind == TN_STEP_COUNT && plan->flow.ops[event->position]->count.is_precise) {
             event->kind = TN_STEP_CONSUME;
             tn_mark(plan, event->position, TN_MARK_MAY_RELEASE | TN_MARK_USE | TN_MARK_SIDE_EFFECT);
         }

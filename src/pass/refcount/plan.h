@@ -125,6 +125,7 @@ typedef struct tn_plan {
     tn_paths *paths_from;     // By node.
     uint32_t *root_of;        // By value: its place in `roots`, if it is a root that is counted.
     bool *is_held;            // By value, if it is a root: it outlives the call.
+    uint8_t *hazards;         // By edge to a failure: the TN_EFFECTS_HAZARDS that it may have.
     bool *has_unowned_retain; // By edge: it retains a root that has no reference of its own.
     tn_event *events;
     tn_graph events_of; // From each root.
@@ -158,6 +159,11 @@ unsigned tn_marks_between(const tn_plan *plan, uint32_t first, uint32_t end);
 // Brings the segments' marks up to date after calls of tn_mark.
 void tn_refresh_segments(tn_plan *plan);
 
+// ---- hazards.c
+
+// Sets `hazards`, given `paths_from`.
+tn_status tn_find_hazards(tn_plan *plan);
+
 // ---- live_range.c, references.c, owners.c, memory.c
 
 tn_status tn_build_live_ranges(tn_plan *plan);
@@ -173,6 +179,15 @@ bool tn_may_be_tested(const tn_plan *plan, const tn_step *segment);
 static inline bool tn_is_callee_result(const tn_plan *plan, const tn_value *value) {
     const tn_op *load = tn_value_op(value);
     return plan->policy.results_are_stored && load && tn_op_loads_result(load);
+}
+
+// Whether the failure that `step` enters may still need the root's object, or may have left it
+// unfit for its destructor. An allocation that does nothing but allocate has no destructor.
+static inline bool tn_must_leak(const tn_plan *plan, const tn_step *step) {
+    unsigned hazards = plan->hazards ? plan->hazards[step->edge] : 0;
+    const tn_op *maker =
+        tn_value_op(plan->flow.values.items[plan->roots.items[step->root].value].value);
+    return hazards & TN_EFFECT_LEND || (hazards && !(maker && maker->storage.place == TN_ON_HEAP));
 }
 
 static inline int32_t tn_certain_references(const tn_plan *plan, const tn_point *point) {

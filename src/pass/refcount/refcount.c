@@ -111,7 +111,7 @@ tn_status tn_run_refcount(tn_pass *pass) {
     tasks all = {0};
     if (pass->options->remarks & TN_REMARK_MISSED)
         TN_TRY(tn_explain_odd_counts(pass));
-    if (!(pass->function->kinds & (1U << TN_KIND_RETAIN | 1U << TN_KIND_RELEASE)))
+    if (!(pass->function->has.kinds & (1U << TN_KIND_RETAIN | 1U << TN_KIND_RELEASE)))
         return TN_OK;
     TN_TRY(find_tasks(&pass->scratch, body, body, &(tasks){0}, &all));
     TN_EACH (work, all) {

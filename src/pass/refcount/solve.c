@@ -33,7 +33,8 @@ static int32_t droppable(const tn_plan *plan, const tn_step *step) {
     bool never_releases = plan->paths_from[plan->flow.edges.items[step->edge].to].never_release;
     if (!never_releases && !plan->policy.failures_leak)
         return 0;
-    bool stays_alive = never_releases || plan->is_held[plan->roots.items[step->root].value];
+    bool stays_alive = (never_releases || plan->is_held[plan->roots.items[step->root].value]) &&
+                       !tn_must_leak(plan, step);
     return TN_MAX(tn_certain_references(plan, from) - (stays_alive ? 0 : 1), 0);
 }
 

@@ -278,7 +278,7 @@ static tn_status carry_out(const splitter *s) {
 
 tn_status tn_run_split(tn_pass *pass) {
     tn_function *function = pass->function;
-    const tn_op *retain = function->kinds & 1U << TN_KIND_RETAIN ? function->root : NULL;
+    const tn_op *retain = function->has.kinds & 1U << TN_KIND_RETAIN ? function->root : NULL;
     while (retain && retain->kind != TN_KIND_RETAIN)
         retain = tn_walk_next(retain);
     if (!retain || !function->module->format->has_phis || function->traits.is_unoptimised)

@@ -176,7 +176,7 @@ static tn_status apply(tn_temporaries *all, const change *c) {
         TN_TRY(take_slot(c->made, i));
     if (c->made)
         return TN_OK;
-    if (op->flags & TN_OP_RESIZES)
+    if (op->storage.resizes)
         return tn_guard_resize(op, &c->seen);
     if (tn_op_is_count(op))
         TN_TRY(tn_pass_remark(all->pass, TN_REMARK_PASSED, tn_op_position(op), NULL,
@@ -255,14 +255,15 @@ tn_status tn_move_to_stack(tn_temporaries *all) {
     tn_ops exits = {0};
     tn_temporary *next = all->list.items;
     for (tn_op *op = function->root; (op = tn_walk_next(op));) {
-        change c = {op, .made = op->flags & TN_OP_SIZED ? next++ : NULL};
+        change c = {op, .made = op->storage.is_sized ? next++ : NULL};
         if (!c.made && tn_freed_or_counted(op))
             TN_TRY(plan_free_or_count(all, tn_freed_or_counted(op), &c));
-        if (op->flags & TN_OP_RESIZES)
+        if (op->storage.resizes)
             TN_TRY(plan_free_or_count(all, op->operands, &c));
         if (c.seen.count || (c.made && c.made->slot_count))
             TN_PUSH(all->arena, changes, c);
-        if (op->flags & TN_OP_TAIL && (!c.seen.count || c.sees_heap) && may_reach_slot(all, op))
+        if (op->exit.tail == TN_TAIL_ALLOWED && (!c.seen.count || c.sees_heap) &&
+            may_reach_slot(all, op))
             TN_TRY(tn_edit_drop_tail(op));
         if (op->kind == TN_KIND_RETURN)
             TN_PUSH(all->arena, exits, op);

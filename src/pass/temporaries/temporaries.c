@@ -68,6 +68,9 @@ static void find_home(tn_temporary *t) {
         region = tn_flow_region(region->owner->block);
     }
     t->home = region->first;
+    for (const tn_op *outer = t->op; outer != function->root; outer = outer->block->region->owner)
+        if (outer->storage.separates_rounds)
+            refuse(t, outer, "the rounds of its loop may not share an address");
 }
 
 // An overflow object is made by a copy of the allocation, elsewhere.
@@ -109,7 +112,8 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
     check_fate(t, &objects[t->object]);
     check_fate(t, &objects[objects[t->object].data]);
     check_contents(t, &objects[t->object]);
-    uint32_t align = t->allocation.align;
+    uint32_t align = TN_MAX(objects[t->object].align, objects[objects[t->object].data].align);
+    align = t->allocation.align = TN_MAX(align, t->allocation.align);
     if (t->allocation.bytes > (t->allocation.extent_count ? MIN_CAPACITY : MAX_CONSTANT_BYTES) ||
         !t->allocation.bytes || align > MAX_ALIGN || align & (align - 1))
         refuse(t, NULL, "its size or its alignment does not suit the stack");
@@ -141,10 +145,10 @@ static tn_status find_temporaries(tn_temporaries *all) {
         if (escape->objects.items[object].allocation)
             object_of[escape->objects.items[object].allocation->id] = object;
     for (const tn_op *op = function->root->regions->first->first; op; op = op->next)
-        if (op->role && op->role->flags & TN_OP_ON_STACK)
+        if (op->role && op->role->storage.place == TN_ON_STACK)
             all->last_entry_slot = op;
     for (tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (op->flags & TN_OP_SIZED)
+        if (op->storage.is_sized)
             TN_PUSH(all->arena, all->list, (tn_temporary){op, .object = object_of[op->id]});
     TN_EACH (t, all->list) {
         examine(all, t);
@@ -161,7 +165,7 @@ static tn_status find_temporaries(tn_temporaries *all) {
 
 static bool fails(const tn_flow *flow, uint32_t node) {
     for (uint32_t i = flow->nodes.items[node].first + 1; i < flow->nodes.items[node].end; i++)
-        if (flow->ops[i]->flags & TN_OP_FAILS || flow->ops[i]->kind == TN_KIND_UNREACHABLE)
+        if (flow->ops[i]->exit.fails || flow->ops[i]->kind == TN_KIND_UNREACHABLE)
             return true;
     return false;
 }
@@ -188,6 +192,19 @@ static tn_status find_successes(const tn_flow *flow, bool **out) {
     return TN_OK;
 }
 
+// By cycle: an operation in it that `separates_rounds`, or NULL.
+static tn_status find_separators(const tn_flow *flow, const tn_op ***out) {
+    TN_NEW(flow->arena, *out, flow->nodes.count);
+    for (uint32_t position = 0; position < flow->position_count; position++) {
+        const tn_op *op = flow->ops[position];
+        uint32_t cycle = flow->cycle[flow->node_at[position]];
+        // A structured loop speaks of its own rounds, which find_home has seen to.
+        if (op && op->storage.separates_rounds && !op->regions && cycle != TN_NONE)
+            (*out)[cycle] = op;
+    }
+    return TN_OK;
+}
+
 // Deals with `first`, and with all later ones in its region.
 static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
     tn_function *function = all->pass->function;
@@ -195,11 +212,13 @@ static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
     tn_flow flow;
     tn_loops loops;
     bool *can_succeed = NULL;
+    const tn_op **separators = NULL;
     TN_TRY(tn_flow_build(function, region, all->arena, &flow));
     if (!flow.doubt) {
         TN_TRY(tn_loops_find(&flow, &loops));
         TN_TRY(tn_flow_cycles(&flow));
         TN_TRY(find_successes(&flow, &can_succeed));
+        TN_TRY(find_separators(&flow, &separators));
     }
     for (tn_temporary *t = first; t < all->list.items + all->list.count; t++) {
         if (t->problem || tn_flow_region(t->op->block) != region)
@@ -211,6 +230,9 @@ static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
         uint32_t node = flow.node_at[t->op->index];
         t->depth = loops.depth[node] + (region != function->root->regions);
         TN_TRY(tn_find_overlap(all, &flow, t));
+        if (flow.cycle[node] != TN_NONE && separators[flow.cycle[node]])
+            refuse(t, separators[flow.cycle[node]],
+                   "the rounds of its loop may not share an address");
         if (!t->depth && !can_succeed[node])
             refuse(t, NULL, "it is made only on the way to a failure");
         if (t->keeps_count && !t->allocation.is_raw)
@@ -223,7 +245,7 @@ static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
 // Only a release that is done inline can end an object.
 static void check_count(tn_temporaries *all, const tn_op *op) {
     bool can_guard = tn_can_guard_count(all, op);
-    if (op->flags & TN_OP_RESIZES)
+    if (op->storage.resizes)
         can_guard &= tn_type_of(op->function, op->results).kind == TN_TYPE_POINTER;
     const tn_temporary *first = NULL;
     TN_MEMBERS (object, &all->escape, tn_targets(&all->escape, tn_op_input(op, 0))) {
@@ -233,7 +255,7 @@ static void check_count(tn_temporaries *all, const tn_op *op) {
         first = first ? first : t;
         t->is_counted_elsewhere |= !can_guard;
         if (((t->grows || t->has_work) && (!can_guard || op->amount != 1)) ||
-            (op->flags & TN_OP_RESIZES && tn_data_offset(t) != tn_data_offset(first)))
+            (op->storage.resizes && tn_data_offset(t) != tn_data_offset(first)))
             refuse(t, op, "this may be given it or many other objects");
     }
 }
@@ -314,7 +336,7 @@ static tn_status report(tn_pass *pass, const tn_temporary *t) {
 
 static tn_status refuse_all(tn_pass *pass, const tn_op *cause, const char *problem) {
     for (tn_op *op = pass->function->root; (op = tn_walk_next(op));)
-        if (op->flags & TN_OP_SIZED)
+        if (op->storage.is_sized)
             TN_TRY(report(pass, &(tn_temporary){op, .problem = problem, .cause = cause}));
     return TN_OK;
 }
@@ -325,25 +347,28 @@ static const char *find_objection(const tn_function *function) {
         return "its function is, or is called from, a recursive function or a coroutine";
     if (function->traits.has_small_stack)
         return "its function may run on a small stack";
-    if (function->traits.keeps_heap)
-        return "its function is optimised for size, or built with a sanitizer";
+    if (function->traits.is_for_size)
+        return "its function is optimised for size";
+    if (function->traits.is_watched)
+        return "a sanitizer may report on it";
     if (function->traits.is_unoptimised || function->rigid)
         return "nothing may be added to its function";
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (op->flags & TN_OP_MUST_TAIL)
+        if (op->exit.tail == TN_TAIL_REQUIRED)
             return "its function must end in a tail call";
     return NULL;
 }
 
 // The slots of a callee must not be inlined into a recursion, nor to where a loop would make them
-// anew in each round.
+// anew in each round, nor into a loop whose rounds may not share them.
 static tn_status keep_calls(const tn_function *function, bool may_recurse) {
     const tn_roles *in_place = &tn_stack_facts_of(function)->inlined_in_place;
     for (tn_op *op = function->root; function->calls.calls_slots && (op = tn_walk_next(op));) {
         const tn_escape_summary *callee = tn_op_escape_summary(op);
         bool may_repeat = op->block != function->root->regions->first;
         if (callee && callee->stack_bytes &&
-            (may_recurse || (may_repeat && tn_roles_find(in_place, tn_op_name(op)))))
+            (may_recurse || op->storage.separates_rounds ||
+             (may_repeat && tn_roles_find(in_place, tn_op_name(op)))))
             TN_TRY(tn_edit_prefer_call(op));
     }
     return TN_OK;
@@ -353,7 +378,7 @@ tn_status tn_run_temporaries(tn_pass *pass) {
     tn_function *function = pass->function;
     tn_temporaries all = {pass, &pass->scratch};
     tn_escape_summary *summary;
-    bool allocates = function->op_flags & TN_OP_SIZED;
+    bool allocates = function->has.sized_allocations;
     if (function->is_outline || !(allocates || function->calls.calls_slots ||
                                   function->calls.callers_topics & TN_TOPIC_BLOCKS))
         return TN_OK;
@@ -376,7 +401,7 @@ tn_status tn_run_temporaries(tn_pass *pass) {
         if (!t->problem && !t->slot_count)
             TN_TRY(examine_region(&all, t));
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (tn_op_is_count(op) || op->flags & TN_OP_RESIZES)
+        if (tn_op_is_count(op) || op->storage.resizes)
             check_count(&all, op);
     TN_TRY(share_stack(&all, TN_MIN(MAX_FUNCTION_BYTES, MAX_CHAIN_BYTES - summary->stack_bytes),
                        &taken));

@@ -8,9 +8,10 @@ define ptr @counted_new(i64 %size) {
 }
 @_Znwm = alias ptr (i64), ptr @counted_new
 
-; An alias cannot say `nobuiltin`, so only the call can allow its removal.
+; An alias replaces the allocator, as a definition does.
 ; CHECK-LABEL: @direct_call_of_alias(
 ; CHECK-NEXT: call ptr @_Znwm(i64 8)
+; CHECK-NEXT: call ptr @_Znwm(i64 16)
 ; CHECK-NEXT: ret
 define void @direct_call_of_alias() {
   %direct = call ptr @_Znwm(i64 8)

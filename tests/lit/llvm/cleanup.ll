@@ -31,7 +31,7 @@ done:
 ; The result is only there if the call succeeds. It is released after the failure has read its data.
 ; CHECK-LABEL: @receive(
 ; CHECK: fail:
-; CHECK: store ptr %message, ptr %excinfo
+; CHECK: store ptr @error, ptr %excinfo
 ; CHECK-NEXT: call void @NRT_decref(ptr %a)
 ; CHECK: done:
 ; CHECK-NEXT: call void @NRT_decref(ptr %a)
@@ -49,7 +49,7 @@ check:
   br i1 %ok, label %done, label %fail
 fail:
   %message = load ptr, ptr %data
-  store ptr %message, ptr %excinfo
+  store ptr @error, ptr %excinfo
   ret i32 1
 done:
   call void @NRT_decref(ptr %a)

@@ -10,12 +10,12 @@ declare void @use(ptr)
 ; CHECK:         call void @NRT_decref(ptr %a){{$}}
 ; CHECK-LABEL: done:
 ; CHECK:         call void @NRT_decref(ptr nonnull %a), !alias.scope !0, !noalias !0
-define i32 @f(ptr %excinfo, ptr %message, i64 %size, i1 %ok) {
+define i32 @f(ptr %excinfo, i64 %size, i1 %ok) {
   %a = call ptr @NRT_MemInfo_alloc(i64 %size)
   call void @use(ptr %a)
   br i1 %ok, label %done, label %fail
 fail:
-  store ptr %message, ptr %excinfo
+  store ptr @use, ptr %excinfo
   ret i32 1
 done:
   call void @NRT_decref(ptr nonnull %a), !alias.scope !0, !noalias !0

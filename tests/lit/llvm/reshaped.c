@@ -15,6 +15,12 @@
 // CHECK: left alone: a model gives the parameters of a private function by position
 // OUT: 1 2 3
 
+// The same after those two passes alone, which leave no sign of their work.
+// RUN: clang -O1 -Xclang -disable-llvm-passes -S -emit-llvm %s -o - \
+// RUN:   | opt -S -passes='function(sroa),cgscc(function-attrs,argpromotion),deadargelim' -o %t.ll
+// RUN: tenure --check --model=%t.yaml --remarks=missed %t.ll -o %t.text.ll 2>&1 | FileCheck %s
+// RUN: clang -w %t.text.ll %t.o -o %t && %t | FileCheck %s --check-prefix=OUT
+
 // The plugin keeps such signatures as they are.
 // RUN: tenure cc clang -O3 -mllvm -tenure-model=%t.yaml -mllvm -tenure-check \
 // RUN:   -Rpass-missed=tenure %s %t.o -o %t 2>&1 | not grep "left alone"

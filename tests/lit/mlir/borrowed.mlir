@@ -27,7 +27,6 @@ func.func @get(%a0: i32, %a1: !async.value<i32>) -> (i32, i32) {
   async.runtime.drop_ref %a1 {count = 1 : i64} : !async.value<i32>
   return %r#0, %r#1 : i32, i32
 }
-  return %r#0, %r#1 : i32, i32
 
 func.func @main() {
   %half = arith.constant 21 : i32

@@ -2,6 +2,7 @@
 ; RUN: tenure %s | opt -passes=verify -disable-output
 
 target datalayout = "e-i64:64"
+target triple = "x86_64-pc-linux-gnu"
 declare void @NRT_incref(ptr)
 declare void @NRT_decref(ptr)
 declare ptr @NRT_MemInfo_alloc_aligned(i64, i32)

@@ -82,19 +82,19 @@ long carried(long count) {
 // CHECK: @malloc
 struct link {
     struct link *next;
-    long value;
+    struct link *unless_third;
 };
 void chain(long count) {
     struct link *head = NULL;
     for (long i = 0; i < count; i++) {
         struct link *link = malloc(sizeof *link);
         link->next = head;
-        link->value = i;
+        link->unless_third = i % 3 ? head : NULL;
         head = link;
     }
     for (struct link *next; head; head = next) {
         next = head->next;
-        puts(head->value % 3 ? "odd" : "third");
+        puts(head->unless_third ? "odd" : "third");
         free(head);
     }
 }

@@ -2,6 +2,7 @@
 ; RUN: tenure --passes=temporaries --remarks %s -o /dev/null 2>&1 | FileCheck %s
 
 target datalayout = "e-i64:64"
+target triple = "x86_64-pc-linux-gnu"
 @global = global ptr null
 declare ptr @malloc(i64)
 declare void @free(ptr)
@@ -13,7 +14,7 @@ declare void @NRT_decref(ptr)
 declare ptr @NRT_MemInfo_alloc_aligned(i64, i32)
 declare ptr @NRT_MemInfo_alloc_dtor(i64, ptr)
 
-; CHECK: [[@LINE+2]]:3: remark: allocation stays on the heap: it is given to the caller at line [[@LINE+6]]
+; CHECK: [[@LINE+2]]:3: remark: allocation stays on the heap: it is stored or used where it cannot be followed at line [[@LINE+4]]
 define i64 @returned_as_a_number() {
   %p = call ptr @malloc(i64 8)
   %number = ptrtoint ptr %p to i64
@@ -77,7 +78,7 @@ define void @shift(ptr %pair) {
   ret void
 }
 
-; CHECK: [[@LINE+3]]:3: remark: {{.*}} given to the caller
+; CHECK: [[@LINE+3]]:3: remark: {{.*}} cannot be followed
 define i64 @moved_to_another_word() {
   %pair = alloca [2 x ptr]
   %p = call ptr @malloc(i64 8)
@@ -88,7 +89,7 @@ define i64 @moved_to_another_word() {
   ret i64 %moved
 }
 
-; CHECK: [[@LINE+3]]:3: remark: {{.*}} given to the caller
+; CHECK: [[@LINE+3]]:3: remark: {{.*}} cannot be followed
 define <2 x double> @read_with_its_neighbour() {
   %pair = alloca [2 x ptr]
   %p = call ptr @malloc(i64 8)

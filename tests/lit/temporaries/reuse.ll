@@ -1,6 +1,7 @@
 ; RUN: tenure --check --strip-comments --passes=reuse %s | opt -S | FileCheck %s
 
 target datalayout = "e-i64:64"
+target triple = "x86_64-pc-linux-gnu"
 declare void @NRT_decref(ptr)
 declare ptr @NRT_MemInfo_alloc_aligned(i64, i32)
 declare i1 @work(ptr)

@@ -3,6 +3,7 @@
 ; RUN: opt -load-pass-plugin=%plugin -tenure-check -S -passes='tenure,default<O2>' %s | FileCheck %s
 
 target datalayout = "e-i64:64"
+target triple = "x86_64-pc-linux-gnu"
 declare ptr @NRT_MemInfo_alloc_aligned(i64, i32)
 declare void @NRT_decref(ptr)
 @seen = global i32 0

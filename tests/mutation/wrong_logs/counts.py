@@ -10,13 +10,14 @@ wrong = family(
     declare void @NRT_decref(ptr)
     define i64 @f(ptr %p, ptr %q) { ; f
       call void @NRT_incref(ptr %p) ; up
-      %v = load i64, ptr %p
+      %v = load i64, ptr %q
       %w = load i64, ptr %q
       call void @NRT_decref(ptr %p) ; down
       ret i64 %v ; done
     }""",
     "erase up; erase down",
 )
+wrong("v", "this may read a count", code=["%v = load i64, ptr %q", "%v = load i64, ptr %p"])
 wrong("f", "leaks a reference", edits=["erase up; ", ""])
 wrong("done", "differ here in more than their counts", "replace %v %w")
 wrong("done", "this pass may not make such an edit", "set done 0 %v")
@@ -35,13 +36,25 @@ wrong = family(
       br i1 %ok, label %done, label %fail
     fail:
       %message = load ptr, ptr %p
-      store ptr %message, ptr %excinfo
+      store ptr @f, ptr %excinfo
       ret i32 1 ; failed
     done:
       call void @NRT_decref(ptr %a) ; down
       ret i32 0 ; succeeded
     }""",
     "count down %a failed",
+)
+HAZARD = "this failure may need an object that is now released, or break it"
+BRANCH = ["label %fail\n", "label %fail ; branch\n"]
+wrong("branch", HAZARD, code=[*BRANCH, "store ptr @f,", "store ptr %message,"])
+wrong(
+    "branch",
+    HAZARD,
+    code=[
+        *BRANCH,
+        *["@NRT_MemInfo_alloc(i64 8)", "@NRT_MemInfo_new_varsize_dtor(i64 8, ptr @f)"],
+        *["load ptr, ptr %p\n      br", "call ptr @NRT_MemInfo_varsize_realloc(ptr %a, i64 9)\nbr"],
+    ],
 )
 wrong("a", "gives up a reference too many", "count down %a failed")
 wrong("message", "may be used after this new release", edits=["failed", "message"])

@@ -27,6 +27,11 @@ wrong = family(
 )
 STAYS = "this was erased, but may write or free storage that stays"
 wrong("other", "this was erased, but may have an effect", "erase other")
+wrong("x", "a sanitizer may report", code=["i1 %c) {", "i1 %c) sanitize_address {"])
+wrong("free", "of another family", code=["@free(ptr %x)", "@_ZdlPv(ptr %x) builtin"])
+wrong(
+    "x", "may have an effect", code=["declare void @free(ptr)", "@free = alias void (ptr), ptr @f"]
+)
 wrong("write", "this was erased, but may have an effect", code=["store i64", "store volatile i64"])
 wrong("write", STAYS, code=["store ptr %x,", "store ptr %out,"])
 wrong("point_again", STAYS, code=["store ptr %p, ptr %q", "store ptr %p, ptr %out"])

@@ -7,7 +7,9 @@ IDLE = 2**62
 
 def allocating(body):
     return f"""target datalayout = "e-i64:64"
+    target triple = "x86_64-pc-linux-gnu"
     declare ptr @malloc(i64)
+    declare void @_ZdlPv(ptr)
     declare void @free(ptr)
     declare void @NRT_incref(ptr)
     declare void @NRT_decref(ptr)
@@ -67,6 +69,26 @@ wrong(
     code=[USE, "@put(ptr %p, ptr %local)", "br i1", "store ptr %local, ptr @saved\nbr i1"],
 )
 wrong("p", ESCAPES, code=["br i1", "%k = ptrtoint ptr %p to i64\nstore i64 %k, ptr %out\nbr i1"])
+NUMBER = "%k = ptrtoint ptr %p to i64\n"
+for leak in [
+    NUMBER + "%digit = lshr i64 %k, 4\n%at = getelementptr i8, ptr %out, i64 %digit",
+    NUMBER + "%is_low = icmp ult i64 %k, %n",
+    NUMBER + "%b = ptrtoint ptr %out to i64\n%d = sub i64 %k, %b\n%half = lshr i64 %d, 1",
+    "%guess = inttoptr i64 %n to ptr\n%is_low = icmp ult ptr %p, %guess",
+    "store ptr %p, ptr %local\n%byte = load i8, ptr %local\n%is_odd = trunc i8 %byte to i1",
+]:
+    wrong("p", ESCAPES, code=["br i1", leak + "\nbr i1"])
+wrong("p", "the slot is less aligned", code=["load i64, ptr %x", "load i64, ptr %x, align 32"])
+wrong("free", "of another family", code=["@free(ptr %p) ;", "@_ZdlPv(ptr %p) ;"])
+wrong(
+    "p",
+    "no longer does its work",
+    code=["declare void @free(ptr)", "define void @free(ptr) { ret void }"],
+)
+wrong("p", "a sanitizer may report", code=["i1 %c) {", "i1 %c) sanitize_thread {"])
+wrong(
+    "p", "may not share a slot", code=["br i1", "store i8 0, ptr %p, !llvm.access.group !{}\nbr i1"]
+)
 wrong("p", "a callee may free this", code=[USE, "@dispose(ptr %p)"])
 wrong("use", "this is still a tail call", edits=["; drop-tail use", ""])
 wrong("free", "this may free a slot", edits=["; guard free $same -", ""])
