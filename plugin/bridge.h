@@ -76,7 +76,12 @@ LLVMValueRef tn_split_edge(LLVMValueRef branch, unsigned successor);
 enum { TN_GUARD_TEST, TN_GUARD_INSTEAD, TN_GUARD_RUN, TN_GUARD_MERGE, TN_GUARD_PARTS };
 void tn_guard(LLVMValueRef instruction, LLVMValueRef condition, LLVMValueRef substitute,
               LLVMValueRef made[TN_GUARD_PARTS]);
-LLVMValueRef tn_mark_lifetime(LLVMBuilderRef builder, LLVMValueRef slot, bool begins);
+// Parses `text` into `scratch`. It must define a function `name`, whose last instruction but one is
+// given. That may call the functions of `target`. Gives NULL on an error.
+LLVMValueRef tn_parse_instruction(LLVMModuleRef scratch, LLVMModuleRef target, tn_text callee,
+                                  const char *text, const char *name);
+// Declares in `target` the function that the call `made` has in the scratch module.
+void tn_adopt_callee(LLVMValueRef made, LLVMModuleRef target);
 // Takes `instruction` out of its block, and makes poison of what uses it. It can still be cloned.
 void tn_detach(LLVMValueRef instruction);
 // NULL if `spelling` is no type.

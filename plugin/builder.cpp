@@ -7,6 +7,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -50,10 +51,26 @@ void tn_guard(LLVMValueRef handle, LLVMValueRef condition, LLVMValueRef substitu
     made[TN_GUARD_MERGE] = wrap(merge);
 }
 
-LLVMValueRef tn_mark_lifetime(LLVMBuilderRef handle, LLVMValueRef slot, bool begins) {
-    IRBuilder<> &builder = *unwrap(handle);
-    return wrap(begins ? builder.CreateLifetimeStart(unwrap(slot))
-                       : builder.CreateLifetimeEnd(unwrap(slot)));
+LLVMValueRef tn_parse_instruction(LLVMModuleRef scratch_handle, LLVMModuleRef target,
+                                  tn_text callee, const char *text, const char *name) {
+    Module &scratch = *unwrap(scratch_handle);
+    LLVMContext &llvm = scratch.getContext();
+    if (Function *known =
+            callee.size ? unwrap(target)->getFunction({callee.data, callee.size}) : nullptr)
+        scratch.getOrInsertFunction(known->getName(), known->getFunctionType());
+    SMDiagnostic error;
+    bool discarded = llvm.shouldDiscardValueNames();
+    llvm.setDiscardValueNames(false); // The parser insists on that.
+    bool has_failed = parseAssemblyInto(MemoryBufferRef(text, ""), &scratch, nullptr, error);
+    llvm.setDiscardValueNames(discarded);
+    return has_failed ? nullptr : wrap(scratch.getFunction(name)->front().back().getPrevNode());
+}
+
+void tn_adopt_callee(LLVMValueRef made, LLVMModuleRef target) {
+    auto *call = dyn_cast<CallBase>(unwrap(made));
+    if (Function *callee = call ? call->getCalledFunction() : nullptr)
+        call->setCalledFunction(unwrap(target)->getOrInsertFunction(
+            callee->getName(), callee->getFunctionType(), callee->getAttributes()));
 }
 
 void tn_detach(LLVMValueRef handle) {

@@ -1,12 +1,13 @@
 // Replays a function's edit log on LLVM's own IR.
 //
 // The text had one operation for each instruction, so the two are paired by walking both. Each edit
-// is then made with LLVM's builder, as src/format/llvm/emit.c spells it. At the end the same walk
+// is then made as src/format/llvm/emit.c spells it: LLVM parses the text of a new call, computation
+// or slot, so those need no code here. At the end the same walk
 // must pair the edited function with the result, or else the log did not tell the whole story.
 #include "bridge.h"
 
-#include "ir/edit.h"
-#include "model/model.h"
+#include "format/llvm/parser.h"
+#include "format/writer.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -21,7 +22,8 @@ typedef struct replay {
     LLVMValueRef *values; // By id, but for constants.
     natives *constants;   // By id. One spelling, such as `0`, may stand for one of each type.
     natives detached;
-    tn_map types; // By spelling.
+    tn_map types, parsed;          // By spelling: types, and instructions.
+    TN_VEC(LLVMModuleRef) scratch; // One for each parsed instruction.
 } replay;
 
 // Stops the replay unless `condition` holds.
@@ -240,6 +242,18 @@ static tn_status prefer_call(const replay *r, LLVMValueRef call) {
     return add_call_attribute(r, call, "noinline");
 }
 
+static tn_status set_attribute(const replay *r, const tn_edit *edit, LLVMValueRef op) {
+    switch ((tn_attribute)edit->number) {
+    case TN_ATTRIBUTE_AMOUNT: return set_amount(op, (uint32_t)edit->constant);
+    case TN_ATTRIBUTE_OFF_FRAME: return keep_off_frame(r, op);
+    case TN_ATTRIBUTE_NO_TAIL: LLVMSetTailCall(op, false); return TN_OK;
+    case TN_ATTRIBUTE_NEVER_INLINE: return add_call_attribute(r, op, "noinline");
+    case TN_ATTRIBUTE_AVOID_INLINE: return prefer_call(r, op);
+    case TN_ATTRIBUTE_INLINE: return TN_OK; // The inliner has run.
+    }
+    return TN_ERROR_INVALID;
+}
+
 // ---- Building
 
 // What is built takes the source line of the instruction that it stands before.
@@ -309,19 +323,62 @@ static tn_status invoke_nothing(replay *r, const tn_edit *edit, LLVMValueRef inv
                                  LLVMGetNormalDest(invoke), LLVMGetUnwindDest(invoke), ""));
 }
 
-static tn_status slot(replay *r, const tn_edit *edit) {
-    LLVMTypeRef bytes = LLVMArrayType2(LLVMInt8TypeInContext(r->context), edit->type.layout.size);
-    LLVMValueRef made = LLVMBuildAlloca(r->builder, bytes, "");
-    LLVMSetAlignment(made, edit->type.layout.align);
-    return bind(r, edit->made, made);
+// Puts the text of a new operation in a function that defines `%0`, `%1` and `%2`. A pointer is an
+// alloca there, since LLVM drops a lifetime marker of anything else.
+static tn_status parse_spelling(replay *r, const tn_edit *edit, LLVMValueRef *out) {
+    tn_llvm_parser p;
+    tn_texts parts = {0};
+    tn_text text, types[TN_EDIT_VALUES] = {{0}};
+    const char *declaration = edit->kind == TN_EDIT_CALL && !edit->made->callee
+                                  ? tn_llvm_declaration_of(edit->number)
+                                  : NULL;
+    TN_TRY(tn_llvm_reread(edit->made, &r->arena, &p, &(tn_llvm_draft){0}));
+    TN_EACH (operand, p.operands)
+        if (*operand->spelling.data == '%')
+            types[operand->spelling.data[1] - '0'] = operand->type;
+    TN_TRY(tn_push_printed(&r->arena, &parts, "%s define void @tenure.spelling() { entry:",
+                           declaration ? declaration : ""));
+    for (uint32_t i = 0; i < TN_EDIT_VALUES; i++)
+        TN_TRY(types[i].size && !tn_text_is(types[i], "ptr")
+                   ? tn_push_printed(&r->arena, &parts, " %%%u = freeze %.*s poison", i,
+                                     TN_SHOW(types[i]))
+                   : tn_push_printed(&r->arena, &parts, " %%%u = alloca i8", i));
+    TN_TRY(
+        tn_push_printed(&r->arena, &parts, " %.*s unreachable }", TN_SHOW(tn_op_text(edit->made))));
+    TN_TRY(tn_join(&r->arena, &parts, &text));
+    TN_TRY(tn_arena_copy(&r->arena, text, &text));
+    TN_PUSH(&r->arena, r->scratch, NULL);
+    TN_LAST(r->scratch) = LLVMModuleCreateWithNameInContext("", r->context);
+    *out = tn_parse_instruction(TN_LAST(r->scratch), LLVMGetGlobalParent(r->target),
+                                edit->made->callee ? edit->made->callee->name : (tn_text){0},
+                                text.data, "tenure.spelling");
+    REQUIRE(*out);
+    return TN_OK;
 }
 
-static tn_status offset(replay *r, const tn_edit *edit) {
-    LLVMValueRef base, bytes = LLVMConstInt(LLVMInt64TypeInContext(r->context), edit->number, 0);
-    TN_TRY(address_of(r, edit->values[0], &base));
-    return bind(
-        r, edit->made,
-        LLVMBuildInBoundsGEP2(r->builder, LLVMInt8TypeInContext(r->context), base, &bytes, 1, ""));
+static tn_status build_as_spelled(replay *r, const tn_edit *edit) {
+    void **parsed;
+    TN_TRY(tn_map_slot(&r->parsed, &r->arena, tn_op_text(edit->made), &parsed));
+    if (!*parsed)
+        TN_TRY(parse_spelling(r, edit, (LLVMValueRef *)parsed));
+    // The operands are all found first, so that nothing is left half made.
+    LLVMValueRef stand_ins[TN_EDIT_VALUES], values[TN_EDIT_VALUES] = {0};
+    for (uint32_t i = 0; i < TN_EDIT_VALUES; i++) {
+        stand_ins[i] = i ? LLVMGetNextInstruction(stand_ins[i - 1])
+                         : LLVMGetFirstInstruction(LLVMGetInstructionParent(*parsed));
+        if (LLVMGetFirstUse(stand_ins[i]))
+            TN_TRY(value_of(r, edit->values[i], LLVMTypeOf(stand_ins[i]), &values[i]));
+    }
+    LLVMValueRef made = LLVMInstructionClone(*parsed);
+    for (unsigned operand = 0; (int)operand < LLVMGetNumOperands(made); operand++)
+        for (uint32_t i = 0; i < TN_EDIT_VALUES; i++)
+            if (LLVMGetOperand(made, operand) == stand_ins[i])
+                LLVMSetOperand(made, operand, values[i]);
+    if (edit->op && edit->kind == TN_EDIT_CALL)
+        LLVMSetCurrentDebugLocation2(r->builder, LLVMInstructionGetDebugLoc(r->ops[edit->op->id]));
+    LLVMInsertIntoBuilder(r->builder, made);
+    tn_adopt_callee(made, LLVMGetGlobalParent(r->target));
+    return bind(r, edit->made, made);
 }
 
 static tn_status load(replay *r, const tn_edit *edit) {
@@ -331,13 +388,9 @@ static tn_status load(replay *r, const tn_edit *edit) {
     TN_TRY(address_of(r, edit->values[0], &address));
     LLVMValueRef made = LLVMBuildLoad2(r->builder, type, address, "");
     LLVMSetAlignment(made, edit->type.layout.align);
+    if (edit->number == TN_ACQUIRE)
+        LLVMSetOrdering(made, LLVMAtomicOrderingAcquire);
     return bind(r, edit->made, made);
-}
-
-static tn_status load_count(replay *r, const tn_edit *edit) {
-    TN_TRY(load(r, edit));
-    LLVMSetOrdering(r->ops[edit->made->id], LLVMAtomicOrderingAcquire);
-    return TN_OK;
 }
 
 static tn_status store(replay *r, const tn_edit *edit) {
@@ -348,102 +401,6 @@ static tn_status store(replay *r, const tn_edit *edit) {
     TN_TRY(address_of(r, edit->values[1], &address));
     LLVMValueRef made = LLVMBuildStore(r->builder, value, address);
     LLVMSetAlignment(made, edit->type.layout.align);
-    return bind(r, edit->made, made);
-}
-
-static tn_status barrier(replay *r, const tn_edit *edit) {
-    static const char constraints[] = "X,~{memory}";
-    LLVMValueRef pointer;
-    TN_TRY(address_of(r, edit->values[0], &pointer));
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(r->context),
-                                        (LLVMTypeRef[]){LLVMTypeOf(pointer)}, 1, false);
-    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, constraints, sizeof constraints - 1, true,
-                                            false, LLVMInlineAsmDialectATT, false);
-    LLVMValueRef made = LLVMBuildCall2(r->builder, type, nothing, &pointer, 1, "");
-    TN_TRY(add_call_attribute(r, made, "nounwind"));
-    return bind(r, edit->made, made);
-}
-
-static tn_status freeze(replay *r, const tn_edit *edit) {
-    enum { WRITES_ARGUMENTS = 2 }; // As LLVM encodes `memory(argmem: write)`.
-    static const char constraints[] = "=*m";
-    // LLVM 21 turned `nocapture` into `captures(none)`.
-    unsigned not_kept = attribute_kind(attribute_kind("nocapture") ? "nocapture" : "captures");
-    LLVMValueRef slot;
-    TN_TRY(address_of(r, edit->values[0], &slot));
-    REQUIRE(LLVMIsAAllocaInst(slot));
-    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(r->context),
-                                        (LLVMTypeRef[]){LLVMTypeOf(slot)}, 1, false);
-    LLVMValueRef nothing = LLVMGetInlineAsm(type, "", 0, constraints, sizeof constraints - 1, false,
-                                            false, LLVMInlineAsmDialectATT, false);
-    LLVMValueRef made = LLVMBuildCall2(r->builder, type, nothing, &slot, 1, "");
-    LLVMAddCallSiteAttribute(made, 1,
-                             LLVMCreateTypeAttribute(r->context, attribute_kind("elementtype"),
-                                                     LLVMGetAllocatedType(slot)));
-    LLVMAddCallSiteAttribute(made, 1, LLVMCreateEnumAttribute(r->context, not_kept, 0));
-    LLVMAddCallSiteAttribute(
-        made, LLVMAttributeFunctionIndex,
-        LLVMCreateEnumAttribute(r->context, attribute_kind("memory"), WRITES_ARGUMENTS));
-    TN_TRY(add_call_attribute(r, made, "nounwind"));
-    TN_TRY(add_call_attribute(r, made, "willreturn"));
-    return bind(r, edit->made, made);
-}
-
-static tn_status copy_bytes(replay *r, const tn_edit *edit) {
-    LLVMValueRef to, from, size;
-    TN_TRY(address_of(r, edit->values[0], &to));
-    TN_TRY(address_of(r, edit->values[1], &from));
-    TN_TRY(value_of(r, edit->values[2], LLVMInt64TypeInContext(r->context), &size));
-    return bind(r, edit->made, LLVMBuildMemCpy(r->builder, to, 1, from, 1, size));
-}
-
-static tn_status destroy(replay *r, const tn_edit *edit, LLVMValueRef allocation) {
-    REQUIRE(edit->op);
-    LLVMValueRef callee = native_operand(allocation, edit->op->role->block.destructor_operand);
-    LLVMValueRef arguments[3];
-    REQUIRE(callee && LLVMIsAFunction(callee));
-    TN_TRY(address_of(r, edit->values[0], &arguments[0]));
-    TN_TRY(value_of(r, edit->values[1], LLVMInt64TypeInContext(r->context), &arguments[1]));
-    arguments[2] = LLVMConstNull(LLVMTypeOf(arguments[0]));
-    LLVMSetCurrentDebugLocation2(r->builder, LLVMInstructionGetDebugLoc(allocation));
-    return bind(r, edit->made,
-                LLVMBuildCall2(r->builder, LLVMGlobalGetValueType(callee), callee, arguments,
-                               edit->made->operand_count, ""));
-}
-
-static tn_status mark_lifetime(replay *r, const tn_edit *edit) {
-    LLVMValueRef slot;
-    TN_TRY(address_of(r, edit->values[0], &slot));
-    REQUIRE(LLVMIsAAllocaInst(slot));
-    return bind(r, edit->made, tn_mark_lifetime(r->builder, slot, edit->kind == TN_EDIT_BEGIN));
-}
-
-static tn_status compute(replay *r, const tn_edit *edit) {
-    tn_operator kind = edit->number;
-    LLVMTypeRef type = kind == TN_AND       ? LLVMInt1TypeInContext(r->context)
-                       : kind == TN_IS_SAME ? LLVMPointerTypeInContext(r->context, 0)
-                                            : LLVMInt64TypeInContext(r->context);
-    LLVMValueRef a, b = kind == TN_IS_SAME ? LLVMConstNull(type)
-                                           : LLVMConstInt(type, (uint64_t)edit->constant, true);
-    TN_TRY(value_of(r, edit->values[0], type, &a));
-    if (edit->values[1])
-        TN_TRY(value_of(r, edit->values[1], type, &b));
-    // The builder would fold two constants, and then there would be no instruction to pair.
-    LLVMValueRef stand_in = LLVMBuildFreeze(r->builder, a, ""), made;
-    if (kind == TN_ADD || kind == TN_MULTIPLY || kind == TN_AND)
-        made = LLVMBuildBinOp(r->builder,
-                              kind == TN_ADD   ? LLVMAdd
-                              : kind == TN_AND ? LLVMAnd
-                                               : LLVMMul,
-                              stand_in, b, "");
-    else
-        made = LLVMBuildICmp(r->builder,
-                             kind == TN_IS_ABOVE     ? LLVMIntUGT
-                             : kind == TN_IS_AT_MOST ? LLVMIntULE
-                                                     : LLVMIntEQ,
-                             stand_in, b, "");
-    LLVMSetOperand(made, 0, a);
-    LLVMInstructionEraseFromParent(stand_in);
     return bind(r, edit->made, made);
 }
 
@@ -479,32 +436,19 @@ static tn_status apply(replay *r, const tn_edit *edit) {
     case TN_EDIT_ERASE: return erase(r, op);
     case TN_EDIT_REPLACE: return replace(r, edit->values[0], edit->values[1]);
     case TN_EDIT_SET_OPERAND: return set_operand(r, op, edit->number, edit->values[0]);
-    case TN_EDIT_DROP_OPERAND: return set_operand(r, op, edit->number, NULL);
-    case TN_EDIT_SET_AMOUNT: return set_amount(op, edit->number);
-    case TN_EDIT_KEEP_OFF_FRAME: return keep_off_frame(r, op);
-    case TN_EDIT_KEEP_CALL: return add_call_attribute(r, op, "noinline");
-    case TN_EDIT_DROP_TAIL: LLVMSetTailCall(op, false); return TN_OK;
-    case TN_EDIT_GUARD: return guard(r, edit, op);
-    case TN_EDIT_BEGIN:
-    case TN_EDIT_END: return mark_lifetime(r, edit);
-    case TN_EDIT_COMPUTE: return compute(r, edit);
-    case TN_EDIT_LOAD_COUNT: return load_count(r, edit);
-    case TN_EDIT_PREFER_CALL: return prefer_call(r, op);
-    case TN_EDIT_INLINE_CALL: return TN_OK; // The inliner has run.
-    case TN_EDIT_VIEW: break;               // LLVM's allocations are raw.
+    case TN_EDIT_ATTRIBUTE: return set_attribute(r, edit, op);
     case TN_EDIT_SPLIT_EDGE: return split_edge(r, edit, op);
-    case TN_EDIT_COPY: return copy(r, edit, op);
+    case TN_EDIT_GUARD: return guard(r, edit, op);
     case TN_EDIT_PHI: return phi_of_nulls(r, edit);
-    case TN_EDIT_NO_OP: return invoke_nothing(r, edit, op);
-    case TN_EDIT_COUNT: return count(r, edit, op);
-    case TN_EDIT_SLOT: return slot(r, edit);
-    case TN_EDIT_OFFSET: return offset(r, edit);
+    case TN_EDIT_COPY: return (edit->values[0] ? count : copy)(r, edit, op);
+    case TN_EDIT_CALL:
+        return edit->made->label_count ? invoke_nothing(r, edit, op) : build_as_spelled(r, edit);
+    case TN_EDIT_COMPUTE:
+    case TN_EDIT_SLOT:
+    case TN_EDIT_OFFSET: return build_as_spelled(r, edit);
+    case TN_EDIT_VIEW: break; // LLVM's allocations are raw.
     case TN_EDIT_LOAD: return load(r, edit);
     case TN_EDIT_STORE: return store(r, edit);
-    case TN_EDIT_COPY_BYTES: return copy_bytes(r, edit);
-    case TN_EDIT_DESTROY: return destroy(r, edit, op);
-    case TN_EDIT_FREEZE: return freeze(r, edit);
-    case TN_EDIT_BARRIER: return barrier(r, edit);
     }
     return TN_ERROR_INVALID;
 }
@@ -541,6 +485,8 @@ const char *tn_replay(const tn_function *original, const tn_function *edited, LL
             LLVMReplaceAllUsesWith(*instruction, LLVMGetPoison(LLVMTypeOf(*instruction)));
         LLVMDeleteInstruction(*instruction);
     }
+    TN_EACH (module, r.scratch)
+        LLVMDisposeModule(*module);
     LLVMDisposeBuilder(r.builder);
     tn_arena_free(&r.arena);
     return failure;

@@ -1,6 +1,7 @@
 // Runs the checker: on modules, and on each pass of a run.
 #include "api/checking.h"
-#include "check/rewrite.h"
+#include "check/counts/counts.h"
+#include "check/log.h"
 #include "check/temporaries/escape.h"
 #include "format/writer.h"
 

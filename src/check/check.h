@@ -99,20 +99,7 @@ tn_status tn_check_find_owners(tn_checker *checker, tn_function *function);
 // What the result of `op` lives as long as, or NULL. `op` may be NULL.
 const tn_value *tn_check_owner(const tn_checker *checker, const tn_flow *flow, const tn_op *op);
 
-// ---- The checks
-
-// Two versions of a function. One of the last two members is set.
-typedef struct tn_count_rewrite {
-    tn_function *before, *after;
-    tn_comparison *comparison;   // Of their modules, if they are of two.
-    const tn_op *const *origins; // By `id` of an operation of `after`: what it was, unless new.
-} tn_count_rewrite;
-
-// Proves that the versions differ only in counts, and that the second adds no fault.
-tn_status tn_check_counts(tn_checker *checker, const tn_count_rewrite *rewrite);
-
-// The same for two modules. The checker's callees are those of `after`.
-tn_status tn_check_modules(tn_checker *checker, tn_module *before, tn_module *after);
+// ---- lifetimes.c
 
 // Finds what is certainly wrong with the lifetimes in one function.
 tn_status tn_check_lifetimes(tn_checker *checker, tn_function *function);

@@ -36,7 +36,7 @@ typedef struct prover {
 } prover;
 
 static bool is_new(const prover *p, const tn_op *op) {
-    return tn_is_made_by(p->rewrite, op, TN_EDIT_COUNT);
+    return tn_is_made_by(p->rewrite, op, TN_EDIT_COPY);
 }
 
 static const tn_value *value_of(const prover *p, uint32_t object) {

@@ -85,7 +85,7 @@ static tn_status check_claim(prover *p, claim c) {
 static const tn_value *guarded_half(const tn_edit *edits, const tn_op *count) {
     const tn_edit *test = edits, *copy = edits + 1, *guard = edits + 2;
     bool fits = test->kind == TN_EDIT_COMPUTE && test->number == TN_IS_SAME && !test->values[1] &&
-                copy->kind == TN_EDIT_COUNT && copy->op == count && copy->place.before == count &&
+                tn_edit_adds_count(copy) && copy->op == count && copy->place.before == count &&
                 copy->values[0] == test->values[0] && guard->kind == TN_EDIT_GUARD &&
                 guard->op == copy->made && guard->values[0] == test->made->results;
     return fits ? copy->values[0] : NULL;

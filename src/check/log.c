@@ -1,44 +1,53 @@
 // Replays a pass's log on the function as it was, confirms that this gives the function as it is,
 // and hands the two versions to the check for that kind of pass.
-#include "check/rewrite.h"
+#include "check/log.h"
+#include "check/counts/counts.h"
+#include "check/frame/frame.h"
+#include "check/temporaries/temporaries.h"
 
-#define KIND(name) ((uint64_t)1 << TN_EDIT_##name)
+// An edit has one of these bits. A copy that adds a count, an operand that is dropped, and each
+// attribute and routine have bits of their own.
+enum { ADDED_COUNT = 16, DROPPED_OPERAND, FIRST_ATTRIBUTE, FIRST_ROUTINE = 32 };
+#define BIT(number) ((uint64_t)1 << (number))
+#define KIND(name) BIT(TN_EDIT_##name)
+#define SETS(name) BIT(FIRST_ATTRIBUTE + TN_ATTRIBUTE_##name)
+#define CALLS(name) BIT(FIRST_ROUTINE + TN_CALL_##name)
+
+static uint64_t bit_of(const tn_edit *edit) {
+    return BIT(edit->kind == TN_EDIT_CALL        ? FIRST_ROUTINE + edit->number
+               : edit->kind == TN_EDIT_ATTRIBUTE ? FIRST_ATTRIBUTE + edit->number
+               : tn_edit_adds_count(edit)        ? ADDED_COUNT
+               : tn_edit_drops_operand(edit)     ? DROPPED_OPERAND
+                                                 : edit->kind);
+}
+
+#define ERASING (KIND(ERASE) | KIND(REPLACE))
+#define MEMORY (KIND(SLOT) | KIND(OFFSET) | KIND(LOAD) | KIND(STORE))
+#define GUARDING (KIND(COMPUTE) | KIND(GUARD) | BIT(ADDED_COUNT))
 
 static const struct {
-    uint64_t edits; // A bit for each kind that the argument covers.
+    uint64_t edits; // A bit for each edit that the argument covers.
     tn_status (*check)(const tn_rewrite *rewrite);
     // Optional. It sees the function before the log is replayed.
     tn_status (*prepare)(tn_rewrite *rewrite, const tn_replay *replay, const tn_edit_log *log);
 } arguments[] = {
-    [TN_ARGUE_COUNTS] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_AMOUNT) | KIND(SPLIT_EDGE) |
-                         KIND(COUNT) | KIND(NO_OP)},
-    [TN_ARGUE_CLEANUP] = {KIND(SPLIT_EDGE) | KIND(COUNT), tn_check_cleanup},
-    [TN_ARGUE_HALVES] = {KIND(PHI) | KIND(SET_OPERAND) | KIND(COMPUTE) | KIND(COUNT) | KIND(GUARD) |
-                             KIND(ERASE),
-                         tn_check_halves},
-    [TN_ARGUE_SCOPES] = {KIND(ERASE) | KIND(REPLACE), tn_check_scopes},
-    [TN_ARGUE_STORAGE] = {KIND(ERASE) | KIND(REPLACE) | KIND(DROP_OPERAND), tn_check_storage},
-    [TN_ARGUE_MERGES] = {KIND(ERASE) | KIND(REPLACE), tn_check_merges},
-    [TN_ARGUE_FRAME] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_OPERAND) | KIND(KEEP_OFF_FRAME) |
-                            KIND(KEEP_CALL) | KIND(SPLIT_EDGE) | KIND(COPY) | KIND(SLOT) |
-                            KIND(OFFSET) | KIND(LOAD) | KIND(STORE) | KIND(BARRIER),
+    [TN_ARGUE_COUNTS] = {ERASING | SETS(AMOUNT) | KIND(SPLIT_EDGE) | BIT(ADDED_COUNT) |
+                         CALLS(NOTHING)},
+    [TN_ARGUE_CLEANUP] = {KIND(SPLIT_EDGE) | BIT(ADDED_COUNT), tn_check_cleanup},
+    [TN_ARGUE_HALVES] = {GUARDING | KIND(PHI) | KIND(SET_OPERAND) | KIND(ERASE), tn_check_halves},
+    [TN_ARGUE_SCOPES] = {ERASING, tn_check_scopes},
+    [TN_ARGUE_STORAGE] = {ERASING | BIT(DROPPED_OPERAND), tn_check_storage},
+    [TN_ARGUE_MERGES] = {ERASING, tn_check_merges},
+    [TN_ARGUE_FRAME] = {ERASING | MEMORY | KIND(SET_OPERAND) | KIND(SPLIT_EDGE) | KIND(COPY) |
+                            SETS(OFF_FRAME) | SETS(NEVER_INLINE) | CALLS(BARRIER),
                         tn_check_frame},
-    [TN_ARGUE_TEMPORARIES] = {KIND(ERASE) | KIND(REPLACE) | KIND(SET_OPERAND) | KIND(DROP_TAIL) |
-                                  KIND(GUARD) | KIND(COPY) | KIND(COUNT) | KIND(SLOT) | KIND(VIEW) |
-                                  KIND(BEGIN) | KIND(END) | KIND(COMPUTE) | KIND(OFFSET) |
-                                  KIND(LOAD) | KIND(LOAD_COUNT) | KIND(STORE) | KIND(COPY_BYTES) |
-                                  KIND(DESTROY) | KIND(FREEZE) | KIND(PREFER_CALL) | KIND(NO_OP),
+    [TN_ARGUE_TEMPORARIES] = {ERASING | MEMORY | GUARDING | KIND(SET_OPERAND) | KIND(COPY) |
+                                  KIND(VIEW) | SETS(NO_TAIL) | SETS(AVOID_INLINE) |
+                                  CALLS(FUNCTION) | CALLS(NOTHING) | CALLS(BEGIN) | CALLS(END) |
+                                  CALLS(FREEZE) | CALLS(COPY_BYTES),
                               tn_check_temporaries, tn_prepare_temporaries},
-    [TN_ARGUE_REUSE] = {KIND(GUARD) | KIND(COUNT) | KIND(SLOT) | KIND(COMPUTE) | KIND(OFFSET) |
-                            KIND(LOAD) | KIND(LOAD_COUNT) | KIND(STORE) | KIND(BARRIER),
-                        tn_check_reuse, tn_prepare_reuse},
+    [TN_ARGUE_REUSE] = {MEMORY | GUARDING | CALLS(BARRIER), tn_check_reuse, tn_prepare_reuse},
 };
-
-tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *message) {
-    if (!tn_is_undisputed(rewrite))
-        return TN_OK;
-    return tn_check_say(rewrite->checker, TN_SEVERITY_ERROR, tn_op_position(op), message);
-}
 
 // ---- Replaying
 
@@ -75,7 +84,7 @@ static void restore_operands(tn_rewrite *r) {
         }
     }
     for (const tn_edit *edit = r->edits; edit < r->edits + r->edit_count; edit++)
-        if (edit->kind == TN_EDIT_DROP_OPERAND && r->changes.items[edit->op->id].operands)
+        if (tn_edit_drops_operand(edit) && r->changes.items[edit->op->id].operands)
             r->changes.items[edit->op->id].operands[edit->number] = NULL;
 }
 
@@ -91,10 +100,15 @@ static tn_status replay_edit(tn_rewrite *r, tn_edit *edit) {
                 inner = tn_walk_within(inner, op);
             }
         return TN_OK;
-    case TN_EDIT_KEEP_OFF_FRAME: r->changes.items[op->id].is_off_frame = true; return TN_OK;
-    case TN_EDIT_KEEP_CALL: r->changes.items[op->id].is_kept_call = true; return TN_OK;
-    case TN_EDIT_DROP_OPERAND: return save_operands(r, op);
+    case TN_EDIT_ATTRIBUTE:
+        r->changes.items[op->id].is_off_frame |= edit->number == TN_ATTRIBUTE_OFF_FRAME;
+        r->changes.items[op->id].is_kept_call |= edit->number == TN_ATTRIBUTE_NEVER_INLINE;
+        if (edit->number == TN_ATTRIBUTE_OFF_FRAME || edit->number == TN_ATTRIBUTE_NEVER_INLINE)
+            return TN_OK;
+        break;
     case TN_EDIT_SET_OPERAND:
+        if (!edit->values[0])
+            return save_operands(r, op);
         r->changes.items[op->id].is_given_another = true;
         TN_TRY(save_operands(r, op));
         break;
@@ -132,7 +146,7 @@ static tn_status replay_log(tn_rewrite *r, const tn_replay *replay, const tn_edi
         tn_edit *edit = &r->edits[r->edit_count++];
         bool is_known;
         *edit = *logged;
-        if (!(allowed >> edit->kind & 1))
+        if (!(allowed & bit_of(edit)))
             return tn_refuse(r, at, "this pass may not make such an edit");
         TN_TRY(tn_replay_translate(replay, edit, &is_known));
         if (!is_known)

@@ -88,8 +88,7 @@ tn_status tn_replay_translate(const tn_replay *replay, tn_edit *edit, bool *is_k
             TN_TRY(tn_replay_value(replay, old.values[i], &edit->values[i]));
         *is_known &= !old.values[i] == !edit->values[i];
     }
-    if (*is_known && old.op && edit->op &&
-        (old.kind == TN_EDIT_SET_OPERAND || old.kind == TN_EDIT_DROP_OPERAND)) {
+    if (*is_known && old.op && edit->op && old.kind == TN_EDIT_SET_OPERAND) {
         edit->number = operand_number(replay, old.op, edit->op, old.number);
         *is_known = edit->number < edit->op->operand_count;
     }

@@ -57,40 +57,18 @@ static inline bool tn_is_undisputed(const tn_rewrite *rewrite) {
 }
 
 // Reports a violation at `op`, unless there is a finding already.
-tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *message);
+static inline tn_status tn_refuse(const tn_rewrite *rewrite, const tn_op *op, const char *message) {
+    if (!tn_is_undisputed(rewrite))
+        return TN_OK;
+    return tn_check_say(rewrite->checker, TN_SEVERITY_ERROR, tn_op_position(op), message);
+}
 
-// ---- The checks, one for each kind of evidence
+// ---- The checks that take one file each
 
 tn_status tn_check_cleanup(const tn_rewrite *rewrite);
 tn_status tn_check_halves(const tn_rewrite *rewrite);
 tn_status tn_check_scopes(const tn_rewrite *rewrite);
 tn_status tn_check_storage(const tn_rewrite *rewrite);
 tn_status tn_check_merges(const tn_rewrite *rewrite);
-tn_status tn_check_frame(const tn_rewrite *rewrite);
-tn_status tn_prepare_temporaries(tn_rewrite *rewrite, const tn_replay *replay,
-                                 const tn_edit_log *log);
-tn_status tn_check_temporaries(const tn_rewrite *rewrite);
-tn_status tn_prepare_reuse(tn_rewrite *rewrite, const tn_replay *replay, const tn_edit_log *log);
-tn_status tn_check_reuse(const tn_rewrite *rewrite);
-
-// ---- log.c
-
-// What a pass may do, and so which argument must hold of it.
-typedef enum tn_argument {
-    TN_ARGUE_COUNTS,
-    TN_ARGUE_CLEANUP,
-    TN_ARGUE_HALVES,
-    TN_ARGUE_SCOPES,
-    TN_ARGUE_STORAGE,
-    TN_ARGUE_MERGES,
-    TN_ARGUE_FRAME,
-    TN_ARGUE_TEMPORARIES,
-    TN_ARGUE_REUSE,
-} tn_argument;
-
-// Validates the log of the function in `replay->source`. `replay->target` is that function as it
-// was before the pass, and is of no further use afterwards.
-tn_status tn_check_log(tn_checker *checker, const tn_replay *replay, const tn_edit_log *log,
-                       tn_argument argument);
 
 #endif

@@ -13,18 +13,26 @@ static tn_status carry_out(tn_function *function, tn_edit *edit) {
         return tn_op_remove(op);
     case TN_EDIT_REPLACE: tn_value_replace_uses(edit->values[0], edit->values[1]); return TN_OK;
     case TN_EDIT_SET_OPERAND:
+        if (!edit->values[0])
+            break;
         tn_use_set(&op->operands[edit->number], edit->values[0]);
         return TN_OK;
     case TN_EDIT_SPLIT_EDGE:
         TN_TRY(tn_edge_split(op, edit->number, &block));
         edit->made = block->last;
         return TN_OK;
-    case TN_EDIT_SET_AMOUNT: op->amount = edit->number; return tn_op_spell_amount(op);
-    case TN_EDIT_KEEP_OFF_FRAME: op->storage.is_off_frame = true; break;
-    case TN_EDIT_DROP_TAIL: op->exit.tail = TN_TAIL_NONE; break;
-    case TN_EDIT_COPY: return tn_op_clone(op, &edit->made);
-    case TN_EDIT_COUNT:
+    case TN_EDIT_ATTRIBUTE:
+        op->storage.is_off_frame |= edit->number == TN_ATTRIBUTE_OFF_FRAME;
+        if (edit->number == TN_ATTRIBUTE_NO_TAIL && op->exit.tail == TN_TAIL_ALLOWED)
+            op->exit.tail = TN_TAIL_NONE;
+        if (edit->number != TN_ATTRIBUTE_AMOUNT)
+            break;
+        op->amount = (uint32_t)edit->constant;
+        return tn_op_spell_amount(op);
+    case TN_EDIT_COPY:
         TN_TRY(tn_op_clone(op, &edit->made));
+        if (!edit->values[0])
+            return TN_OK;
         tn_use_set(edit->made->operands, edit->values[0]);
         break;
     default: break;
@@ -55,7 +63,8 @@ static tn_status change(tn_edit_kind kind, tn_op *op, uint32_t number) {
 
 tn_status tn_edit_erase(tn_op *op) {
     if (tn_op_is_count(op) && op->label_count)
-        TN_TRY(tn_edit_apply(op->function, &(tn_edit){TN_EDIT_NO_OP, op, .place = tn_before(op)}));
+        TN_TRY(tn_build_edit(tn_before(op), (tn_edit){TN_EDIT_CALL, op, .number = TN_CALL_NOTHING},
+                             NULL));
     return change(TN_EDIT_ERASE, op, 0);
 }
 
@@ -79,23 +88,14 @@ tn_status tn_edit_set_operand(tn_use *use, tn_value *value) {
     return tn_edit_apply(use->owner->function, &edit);
 }
 
-tn_status tn_edit_drop_operand(tn_use *use) {
-    return change(TN_EDIT_DROP_OPERAND, use->owner, (uint32_t)tn_use_index(use));
+tn_status tn_edit_set_attribute(tn_op *op, tn_attribute attribute) {
+    return change(TN_EDIT_ATTRIBUTE, op, attribute);
 }
 
 tn_status tn_edit_set_amount(tn_op *count, uint32_t amount) {
-    return change(TN_EDIT_SET_AMOUNT, count, amount);
+    tn_edit edit = {TN_EDIT_ATTRIBUTE, count, .number = TN_ATTRIBUTE_AMOUNT, .constant = amount};
+    return tn_edit_apply(count->function, &edit);
 }
-
-tn_status tn_edit_keep_off_frame(tn_op *slot) { return change(TN_EDIT_KEEP_OFF_FRAME, slot, 0); }
-
-tn_status tn_edit_keep_call(tn_op *call) { return change(TN_EDIT_KEEP_CALL, call, 0); }
-
-tn_status tn_edit_prefer_call(tn_op *call) { return change(TN_EDIT_PREFER_CALL, call, 0); }
-
-tn_status tn_edit_inline_call(tn_op *call) { return change(TN_EDIT_INLINE_CALL, call, 0); }
-
-tn_status tn_edit_drop_tail(tn_op *call) { return change(TN_EDIT_DROP_TAIL, call, 0); }
 
 tn_status tn_edit_guard(tn_op *op, tn_value *condition, tn_value *substitute, tn_place *instead) {
     tn_edit edit = {TN_EDIT_GUARD, op, {condition, substitute}};
@@ -120,10 +120,11 @@ static tn_status build(tn_place place, tn_edit edit, tn_op **out) {
     return TN_OK;
 }
 
-static tn_status build_value(tn_place place, tn_edit edit, tn_value **out) {
+tn_status tn_build_edit(tn_place place, tn_edit edit, tn_value **result) {
     tn_op *op;
     TN_TRY(build(place, edit, &op));
-    *out = op->results;
+    if (result)
+        *result = op->results;
     return TN_OK;
 }
 
@@ -140,70 +141,41 @@ bool tn_can_count(const tn_op *like, const tn_value *value) {
 }
 
 tn_status tn_build_count(tn_place place, tn_op *like, tn_value *value, tn_op **out) {
-    return build(place, (tn_edit){TN_EDIT_COUNT, like, {value}}, out);
+    return build(place, (tn_edit){TN_EDIT_COPY, like, {value}}, out);
 }
 
-tn_status tn_build_slot(tn_place place, tn_layout layout, tn_value **out) {
-    return build_value(place, (tn_edit){TN_EDIT_SLOT, .type.layout = layout}, out);
-}
-
-tn_status tn_build_slot_for(tn_place place, tn_op *allocation, tn_layout layout, tn_value **out) {
-    return build_value(place, (tn_edit){TN_EDIT_SLOT, allocation, .type.layout = layout}, out);
+tn_status tn_build_slot(tn_place place, tn_op *allocation, tn_layout layout, tn_value **out) {
+    return tn_build_edit(place, (tn_edit){TN_EDIT_SLOT, allocation, .type.layout = layout}, out);
 }
 
 tn_status tn_build_view(tn_place place, tn_op *allocation, tn_layout layout, tn_value *slot,
                         tn_value **out) {
-    return build_value(place, (tn_edit){TN_EDIT_VIEW, allocation, {slot}, .type.layout = layout},
-                       out);
-}
-
-tn_status tn_build_begin(tn_place place, tn_value *slot) {
-    return build(place, (tn_edit){TN_EDIT_BEGIN, .values = {slot}}, &(tn_op *){NULL});
-}
-
-tn_status tn_build_freeze(tn_place place, tn_value *slot) {
-    return build(place, (tn_edit){TN_EDIT_FREEZE, .values = {slot}}, &(tn_op *){NULL});
-}
-
-tn_status tn_build_end(tn_place place, tn_value *slot) {
-    return build(place, (tn_edit){TN_EDIT_END, .values = {slot}}, &(tn_op *){NULL});
+    return tn_build_edit(place, (tn_edit){TN_EDIT_VIEW, allocation, {slot}, .type.layout = layout},
+                         out);
 }
 
 tn_status tn_build_compute(tn_place place, tn_operator kind, tn_value *a, tn_value *b,
                            int64_t constant, tn_value **out) {
     tn_edit edit = {TN_EDIT_COMPUTE, .values = {a, b}, .number = kind, .constant = constant};
-    return build_value(place, edit, out);
+    return tn_build_edit(place, edit, out);
 }
 
 tn_status tn_build_offset(tn_place place, tn_value *base, uint32_t offset, tn_value **out) {
-    return build_value(place, (tn_edit){TN_EDIT_OFFSET, .values = {base}, .number = offset}, out);
+    return tn_build_edit(place, (tn_edit){TN_EDIT_OFFSET, .values = {base}, .number = offset}, out);
 }
 
 tn_status tn_build_load(tn_place place, tn_type type, tn_value *address, tn_value **out) {
-    return build_value(place, (tn_edit){TN_EDIT_LOAD, .values = {address}, .type = type}, out);
+    return tn_build_edit(place, (tn_edit){TN_EDIT_LOAD, .values = {address}, .type = type}, out);
 }
 
 tn_status tn_build_load_count(tn_place place, tn_value *address, tn_value **out) {
-    return build_value(
-        place,
-        (tn_edit){TN_EDIT_LOAD_COUNT, .values = {address}, .type = tn_word_type(TN_TYPE_INTEGER)},
-        out);
+    return tn_build_edit(place,
+                         (tn_edit){TN_EDIT_LOAD, .values = {address}, .number = TN_ACQUIRE,
+                                   .type = tn_word_type(TN_TYPE_INTEGER)},
+                         out);
 }
 
 tn_status tn_build_store(tn_place place, tn_type type, tn_value *value, tn_value *address) {
     tn_edit edit = {TN_EDIT_STORE, .values = {value, address}, .type = type};
-    return build(place, edit, &(tn_op *){NULL});
-}
-
-tn_status tn_build_copy_bytes(tn_place place, tn_value *to, tn_value *from, tn_value *size) {
-    return build(place, (tn_edit){TN_EDIT_COPY_BYTES, .values = {to, from, size}},
-                 &(tn_op *){NULL});
-}
-
-tn_status tn_build_destroy(tn_place place, tn_op *allocation, tn_value *data, tn_value *size) {
-    return build(place, (tn_edit){TN_EDIT_DESTROY, allocation, {data, size}}, &(tn_op *){NULL});
-}
-
-tn_status tn_build_barrier(tn_place place, tn_value *pointer) {
-    return build(place, (tn_edit){TN_EDIT_BARRIER, .values = {pointer}}, &(tn_op *){NULL});
+    return tn_build_edit(place, edit, NULL);
 }

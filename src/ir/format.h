@@ -32,7 +32,7 @@ struct tn_format {
     const char *label_sigil; // Stands before a block's name where it is used.
     bool has_phis;           // And not block arguments.
     bool escapes_quotes;     // In a string, a backslash can stand before a quote.
-    bool inlines_on_request; // It can spell TN_EDIT_INLINE_CALL.
+    bool inlines_on_request; // It can spell TN_ATTRIBUTE_INLINE.
 
     // Makes the module's outlines and functions, without reading the bodies.
     tn_status (*read_outline)(tn_module *module, tn_arena *scratch, tn_error *error);

@@ -259,7 +259,7 @@ static tn_status let_go(sweep *s, tn_value *value) {
         } else if (use->access == TN_ACCESS_PRIVATE || use->mode == TN_MODE_DEBUG) {
             if (tn_use_private_copy(use))
                 TN_TRY(let_go(s, tn_use_private_copy(use)));
-            TN_TRY(tn_edit_drop_operand(use));
+            TN_TRY(tn_edit_set_operand(use, NULL));
         } else {
             TN_TRY(tn_constant_boolean(function, user->kind == TN_KIND_UNEQUAL, &constant));
             TN_TRY(tn_edit_replace(function, user->results, constant));

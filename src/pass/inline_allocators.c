@@ -51,7 +51,7 @@ tn_status tn_run_inline_allocators(tn_pass *pass) {
         if (size > (is_in_loop ? MAX_CALLEE_IN_LOOP : MAX_CALLEE) || growth + size > MAX_GROWTH)
             continue;
         growth += size;
-        TN_TRY(tn_edit_inline_call(*call));
+        TN_TRY(tn_edit_set_attribute(*call, TN_ATTRIBUTE_INLINE));
         TN_TRY(tn_pass_remark(pass, TN_REMARK_PASSED, tn_op_position(*call), NULL,
                               "call marked for inlining: it returns a new object"));
     }

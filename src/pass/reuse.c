@@ -184,7 +184,7 @@ static tn_status take_block(const reuser *r, tn_op *allocation) {
     TN_TRY(load_word(place, TN_TYPE_INTEGER, r->spare_size, &size));
     TN_TRY(tn_build_compute(place, TN_IS_EQUAL, size, wanted, 0, &fits));
     TN_TRY(tn_edit_guard(allocation, fits, block, &place));
-    TN_TRY(tn_build_barrier(place, block));
+    TN_TRY(TN_BUILD_CALL(place, TN_CALL_BARRIER, block));
     r->pass->counters[TN_ALLOCATIONS_REUSING]++;
     TN_TRY(tn_pass_remark(r->pass, TN_REMARK_PASSED, tn_op_position(allocation), NULL,
                           "allocation reuses the block that was just released, if of its size"));
@@ -194,8 +194,8 @@ static tn_status take_block(const reuser *r, tn_op *allocation) {
 static tn_status rewrite(reuser *r) {
     tn_op *first = r->flow.region->first->first;
     tn_layout word = tn_word_type(TN_TYPE_POINTER).layout;
-    TN_TRY(tn_build_slot(tn_before(first), word, &r->spare));
-    TN_TRY(tn_build_slot(tn_before(first), word, &r->spare_size));
+    TN_TRY(tn_build_slot(tn_before(first), NULL, word, &r->spare));
+    TN_TRY(tn_build_slot(tn_before(first), NULL, word, &r->spare_size));
     TN_TRY(clear_spare(r, tn_before(first)));
     for (uint32_t position = r->flow.position_count; position-- > 0;) {
         tn_op *op = r->flow.ops[position];

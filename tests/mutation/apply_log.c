@@ -17,31 +17,13 @@
 enum { MAX_EDITS = 128, WORDS = 9 };
 
 static const char *const kinds[] = {
-    [TN_EDIT_ERASE] = "erase",
-    [TN_EDIT_REPLACE] = "replace",
-    [TN_EDIT_SET_OPERAND] = "set",
-    [TN_EDIT_DROP_OPERAND] = "drop",
-    [TN_EDIT_SET_AMOUNT] = "amount",
-    [TN_EDIT_KEEP_OFF_FRAME] = "off-frame",
-    [TN_EDIT_KEEP_CALL] = "keep-call",
-    [TN_EDIT_SPLIT_EDGE] = "split",
-    [TN_EDIT_COPY] = "copy",
-    [TN_EDIT_COUNT] = "count",
-    [TN_EDIT_SLOT] = "slot",
-    [TN_EDIT_OFFSET] = "offset",
-    [TN_EDIT_LOAD] = "load",
-    [TN_EDIT_STORE] = "store",
-    [TN_EDIT_BARRIER] = "barrier",
-    [TN_EDIT_DROP_TAIL] = "drop-tail",
-    [TN_EDIT_GUARD] = "guard",
-    [TN_EDIT_BEGIN] = "begin",
-    [TN_EDIT_END] = "end",
-    [TN_EDIT_COMPUTE] = "compute",
-    [TN_EDIT_DESTROY] = "destroy",
-    [TN_EDIT_COPY_BYTES] = "copy-bytes",
-    [TN_EDIT_LOAD_COUNT] = "load-count",
-    [TN_EDIT_PHI] = "phi",
-    [TN_EDIT_FREEZE] = "freeze",
+    [TN_EDIT_ERASE] = "erase",      [TN_EDIT_REPLACE] = "replace",
+    [TN_EDIT_SET_OPERAND] = "set",  [TN_EDIT_ATTRIBUTE] = "attribute",
+    [TN_EDIT_SPLIT_EDGE] = "split", [TN_EDIT_GUARD] = "guard",
+    [TN_EDIT_PHI] = "phi",          [TN_EDIT_COPY] = "copy",
+    [TN_EDIT_CALL] = "call",        [TN_EDIT_COMPUTE] = "compute",
+    [TN_EDIT_SLOT] = "slot",        [TN_EDIT_OFFSET] = "offset",
+    [TN_EDIT_LOAD] = "load",        [TN_EDIT_STORE] = "store",
 };
 
 static tn_op *made[MAX_EDITS];
@@ -99,6 +81,9 @@ static tn_status read_edit(const trial *t, char words[WORDS][64], tn_edit *out) 
         out->type.layout = (tn_layout){number_of(words[5]), number_of(slash + 1)};
     if (op_of(t, words[6]))
         out->place = tn_before(op_of(t, words[6]));
+    tn_allocation allocation;
+    if (tn_edit_calls(out, TN_CALL_FUNCTION) && tn_decode_allocation(out->op, &allocation))
+        out->callee = allocation.destructor;
     return TN_OK;
 }
 

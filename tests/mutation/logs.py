@@ -20,7 +20,7 @@ SIGNATURES = {
     "replace": "value other",
     "set": "op number value",
     "drop": "op number",
-    "amount": "op number",
+    "amount": "op constant",
     "off-frame": "op",
     "keep-call": "op",
     "split": "op number",
@@ -45,6 +45,20 @@ SIGNATURES = {
 }
 
 
+ATTRIBUTES = ["amount", "off-frame", "drop-tail", "keep-call"]
+ROUTINES = ["destroy", "nothing", "begin", "end", "freeze", "barrier", "copy-bytes"]
+# The kind of edit that a word stands for, and the fields that it implies.
+SHORTHANDS = {
+    "drop": ("set", {}),
+    "count": ("copy", {}),
+    "slot-for": ("slot", {}),
+    "load-count": ("load", {"number": "1"}),
+    **{name: ("attribute", {"number": str(i)}) for i, name in enumerate(ATTRIBUTES)},
+    **{name: ("call", {"number": str(i)}) for i, name in enumerate(ROUTINES)},
+    "destroy": ("call", {"number": "0", "third": "null"}),
+}
+
+
 def lines_by_name(text):
     lines = {}
     for number, line in enumerate(text.splitlines(), 1):
@@ -66,7 +80,10 @@ def encode(log, lines):
             record[field] = str(lines[word] if is_line else made.get(word, word))
         if kind == "compute":
             record["number"] = str(OPERATORS.index(record["number"]))
-        records.append(" ".join([kind.removesuffix("-for"), *record.values()]))
+        general, implied = SHORTHANDS.get(kind.lstrip("!"), (kind.lstrip("!"), {}))
+        records.append(
+            " ".join(["!" * kind.startswith("!") + general, *(record | implied).values()])
+        )
     return "\n".join(records)
 
 

@@ -64,7 +64,7 @@ static tn_status apply(const trial *t, const tn_edit *logged) {
         (edit.place.before && !is_in_function(edit.place.before)) ||
         (edit.op && edit.place.block && !is_whole(edit.op)))
         return TN_OK;
-    if (edit.op && edit.kind == TN_EDIT_DROP_OPERAND &&
+    if (edit.op && tn_edit_drops_operand(&edit) &&
         !tn_use_is_spelled(&edit.op->operands[edit.number]))
         return TN_OK;
     TN_TRY(tn_edit_apply(t->function, &edit));
@@ -91,7 +91,8 @@ static tn_op *similar_op(const trial *t, const tn_op *like) {
 static const tn_edit *similar_edit(const trial *t, const tn_edit *like) {
     for (uint32_t i = 0, first = draw(t->log->edits.count); i < t->log->edits.count; i++) {
         const tn_edit *edit = &t->log->edits.items[(first + i) % t->log->edits.count];
-        if (edit != like && edit->kind == like->kind)
+        if (edit != like && edit->kind == like->kind &&
+            (edit->kind != TN_EDIT_CALL || edit->number == like->number))
             return edit;
     }
     return like;
@@ -116,8 +117,8 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
     case OTHER_NUMBER:
         if (old->kind == TN_EDIT_OFFSET)
             new->number = draw(2) ? other->number : old->number + (1U << draw(5));
-        else if (old->kind == TN_EDIT_SET_AMOUNT)
-            new->number = old->number + (old->number > 1 && draw(2) ? TN_NONE : 1);
+        else if (tn_edit_sets(old, TN_ATTRIBUTE_AMOUNT))
+            new->constant += old->constant > 1 && draw(2) ? -1 : 1;
         else if (old->kind == TN_EDIT_SPLIT_EDGE && old->op->label_count == 2 &&
                  old->op->kind == TN_KIND_BRANCH)
             new->number = !old->number;
@@ -126,7 +127,7 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
         return new->number != old->number || new->constant != old->constant;
     case OTHER_VALUE:
         new->values[which] = other->values[which];
-        return new->values[which] && new->values[which] != old->values[which];
+        return old->values[which] && new->values[which] && new->values[which] != old->values[which];
     case OTHER_PLACE:
         new->place = old->place.block ? nearby_place(t, old->place) : old->place;
         return new->place.before != old->place.before;
@@ -148,8 +149,9 @@ static bool change(const trial *t, const tn_edit *old, tn_edit *new) {
                       : NULL;
         return new->op;
     default:
-        if (old->kind != TN_EDIT_ERASE && old->kind != TN_EDIT_KEEP_OFF_FRAME &&
-            old->kind != TN_EDIT_COPY && (old->kind != TN_EDIT_SET_OPERAND || chosen != OTHER_OP))
+        if (old->kind != TN_EDIT_ERASE && !tn_edit_sets(old, TN_ATTRIBUTE_OFF_FRAME) &&
+            (old->kind != TN_EDIT_COPY || old->values[0]) &&
+            (old->kind != TN_EDIT_SET_OPERAND || !old->values[0] || chosen != OTHER_OP))
             return false;
         new->op = similar_op(t, old->op);
         return new->op;
@@ -193,9 +195,9 @@ static tn_status move_to_stack(tn_op *op) {
     tn_value *slot;
     if (!tn_decode_allocation(op, &allocation) || allocation.extent_count)
         return TN_OK;
-    TN_TRY(tn_build_slot_for(tn_before(op->function->root->regions->first->first), op,
-                             (tn_layout){(uint32_t)allocation.bytes, allocation.align}, &slot));
-    TN_TRY(tn_build_begin(tn_before(op), slot));
+    TN_TRY(tn_build_slot(tn_before(op->function->root->regions->first->first), op,
+                         (tn_layout){(uint32_t)allocation.bytes, allocation.align}, &slot));
+    TN_TRY(TN_BUILD_CALL(tn_before(op), TN_CALL_BEGIN, slot));
     for (tn_use *use = op->results->uses, *next; use; use = next) {
         next = use->next;
         if (use->access == TN_ACCESS_FREE)
@@ -245,7 +247,7 @@ static bool compiles(const trial *t) {
         if (op->operands[i].access == TN_ACCESS_BEGIN || op->operands[i].access == TN_ACCESS_END)
             return false;
     return chosen == SKIP || chosen >= ONE_MORE_OP ||
-           (chosen == REPEAT && t->log->edits.items[target].kind == TN_EDIT_COUNT);
+           (chosen == REPEAT && tn_edit_adds_count(&t->log->edits.items[target]));
 }
 
 static decision judge(const trial *t, outcome result, const char *at, const char *message) {

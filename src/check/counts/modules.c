@@ -1,5 +1,5 @@
 // Proves that two modules differ only in the counts of their functions, and those safely.
-#include "check/check.h"
+#include "check/counts/counts.h"
 
 // The checker knows callees by their place in the second module.
 static void redirect_calls(const tn_function *function, const tn_module *module) {

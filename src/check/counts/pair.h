@@ -8,7 +8,7 @@
 #ifndef TN_CHECK_PAIR_H
 #define TN_CHECK_PAIR_H
 
-#include "check/check.h"
+#include "check/counts/counts.h"
 
 typedef struct tn_state tn_state;
 

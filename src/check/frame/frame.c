@@ -151,7 +151,7 @@ static tn_status check_new(prover *p, const tn_edit *edit) {
     if (!tn_flow_has(&p->proof.flow, op) ||
         (edit->kind == TN_EDIT_SLOT && op->block != r->function->root->regions->first))
         return tn_refuse(r, op, "nothing new may be put here");
-    if (edit->kind == TN_EDIT_BARRIER)
+    if (tn_edit_calls(edit, TN_CALL_BARRIER))
         return tn_add_byte_event(&p->proof, op, TN_NONE, TN_EVENT_BARRIER);
     if (edit->kind != TN_EDIT_LOAD && edit->kind != TN_EDIT_STORE &&
         (edit->kind != TN_EDIT_COPY || tn_op_is_marker(op)))

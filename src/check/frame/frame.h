@@ -89,4 +89,8 @@ tn_status tn_add_slot_events(tn_frame_proof *proof, const tn_op *slot, tn_bytes 
 // Shows that each owner finds its own bytes whenever it looks.
 tn_status tn_check_bytes(tn_frame_proof *proof);
 
+// ---- frame.c
+
+tn_status tn_check_frame(const tn_rewrite *rewrite);
+
 #endif

@@ -67,8 +67,8 @@ static bool is_well_typed(const tn_function *function, const tn_edit *edit) {
     tn_type_kind kinds[] = {TN_TYPE_POINTER, TN_TYPE_POINTER, TN_TYPE_INTEGER};
     if (edit->kind == TN_EDIT_STORE)
         kinds[0] = edit->type.kind;
-    else if (edit->kind == TN_EDIT_DESTROY)
-        kinds[1] = TN_TYPE_INTEGER;
+    else if (tn_edit_calls(edit, TN_CALL_FUNCTION))
+        kinds[1] = TN_TYPE_INTEGER, kinds[2] = TN_TYPE_POINTER;
     else if (edit->kind == TN_EDIT_COMPUTE && edit->number != TN_IS_SAME)
         kinds[0] = kinds[1] = edit->number == TN_AND ? TN_TYPE_BOOLEAN : TN_TYPE_INTEGER;
     else if (edit->kind == TN_EDIT_GUARD)
@@ -174,7 +174,7 @@ static bool is_made_by(const tn_machine *m, tn_term term, tn_edit_kind kind) {
 // A new slot is not null, nor another slot, nor the pointer of a case that has no target. Nor is a
 // new allocation null.
 static bool are_apart(const tn_machine *m, tn_term a, tn_term b) {
-    if (is_made_by(m, a, TN_EDIT_COPY))
+    if (is_made_by(m, a, TN_EDIT_COPY) && !tn_edit_adds_count(tn_maker_of(m->rewrite, a.base)))
         return !b.base;
     return is_made_by(m, a, TN_EDIT_SLOT) &&
            (!b.base || b.base == m->pointer || is_made_by(m, b, TN_EDIT_SLOT));
@@ -252,7 +252,7 @@ static tn_status act(tn_machine *m, const tn_edit *edit) {
         action.inputs[i] = edit->values[i] ? tn_term_of(m, edit->values[i]) : (tn_term){0};
     // What was stored in a slot is lost when it starts anew, or is frozen.
     TN_EACH (cell, m->cells)
-        if ((edit->kind == TN_EDIT_BEGIN || edit->kind == TN_EDIT_FREEZE) &&
+        if ((tn_edit_calls(edit, TN_CALL_BEGIN) || tn_edit_calls(edit, TN_CALL_FREEZE)) &&
             cell->address.base == action.inputs[0].base)
             *cell = (tn_cell){cell->address, cell->address, cell->first};
     TN_PUSH(m->rewrite->arena, m->actions, action);
@@ -275,13 +275,12 @@ static tn_status run_op(tn_machine *m, const tn_code *code) {
         return TN_OK;
     }
     switch (code->edit->kind) {
-    case TN_EDIT_NO_OP:
+    case TN_EDIT_CALL: return code->edit->number == TN_CALL_NOTHING ? TN_OK : act(m, code->edit);
     case TN_EDIT_SLOT:
     case TN_EDIT_VIEW:
     case TN_EDIT_OFFSET:
     case TN_EDIT_COMPUTE: return TN_OK;
     case TN_EDIT_LOAD:
-    case TN_EDIT_LOAD_COUNT:
     case TN_EDIT_STORE: return access_cell(m, code->edit);
     default: return act(m, code->edit);
     }

@@ -110,8 +110,9 @@ static inline tn_term tn_found_at(const tn_machine *machine, tn_term address) {
     return cell ? cell->first : (tn_term){0};
 }
 
-static inline bool tn_is_action(const tn_machine *machine, uint32_t index, tn_edit_kind kind) {
-    return index < machine->actions.count && machine->actions.items[index].edit->kind == kind;
+// NULL if the path has no such action.
+static inline const tn_edit *tn_action_at(const tn_machine *machine, uint32_t index) {
+    return index < machine->actions.count ? machine->actions.items[index].edit : NULL;
 }
 
 // The address of a word in a header such as `allocation` writes.

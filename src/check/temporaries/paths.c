@@ -31,7 +31,7 @@ const char *tn_judge_other(tn_stack_proof *p, const tn_op *op) {
     const tn_machine *m = &p->machine;
     const tn_use *managed = tn_managed_operand(op);
     uint32_t ends = 0;
-    while (op->kind == TN_KIND_RETURN && tn_is_action(m, ends, TN_EDIT_END))
+    while (op->kind == TN_KIND_RETURN && tn_edit_calls(tn_action_at(m, ends), TN_CALL_END))
         ends++;
     // A count or a free of null does nothing, and null is never resized.
     bool is_null = managed && tn_assumes(m, TN_IS_EQUAL, (tn_term){managed->value}, zero, true);
@@ -132,8 +132,8 @@ const char *tn_judge_allocation(tn_stack_proof *p, tn_moved_allocation *moved) {
     if (s->count.base ? !is_known_free : moved->may_overlap)
         return "this may take a slot that is still in use";
     find_overflow(p, s);
-    bool begins =
-        tn_is_action(m, 0, TN_EDIT_BEGIN) && tn_same_term(m->actions.items->inputs[0], result);
+    bool begins = tn_edit_calls(tn_action_at(m, 0), TN_CALL_BEGIN) &&
+                  tn_same_term(m->actions.items->inputs[0], result);
     if (a->is_raw && (!begins || !has_header(m, moved->op, s) ||
                       (s->count.base && !tn_leaves(m, s->count, tn_plus(idle, 1))) ||
                       (s->overflow && !tn_leaves(m, (tn_term){s->overflow}, zero))))
@@ -144,8 +144,8 @@ const char *tn_judge_allocation(tn_stack_proof *p, tn_moved_allocation *moved) {
         return "the slot is less aligned than the allocator's block";
     if (s->data_offset > layout.size || !fits(m, a, layout.size - s->data_offset))
         return "the slot may be too small";
-    bool freezes =
-        tn_is_action(m, 1, TN_EDIT_FREEZE) && tn_same_term(m->actions.items[1].inputs[0], result);
+    bool freezes = tn_edit_calls(tn_action_at(m, 1), TN_CALL_FREEZE) &&
+                   tn_same_term(m->actions.items[1].inputs[0], result);
     if (!zeroes_data(m, a, s) && a->is_raw && !moved->op->role->block.is_undefined && !freezes)
         return "the bytes of the slot are undefined, where the block's were only arbitrary";
     return find_stray(p, a->is_raw + freezes);
@@ -153,9 +153,12 @@ const char *tn_judge_allocation(tn_stack_proof *p, tn_moved_allocation *moved) {
 
 // ---- Releases
 
-static bool destroys(const tn_machine *m, const tn_op *allocation, const tn_stand_in *s) {
+static bool destroys(const tn_machine *m, const tn_moved_allocation *moved, const tn_stand_in *s) {
     const tn_action *call = m->actions.items;
-    return tn_is_action(m, 0, TN_EDIT_DESTROY) && call->edit->op == allocation &&
+    const tn_op *allocation = moved->op;
+    return tn_edit_calls(tn_action_at(m, 0), TN_CALL_FUNCTION) &&
+           call->edit->callee == moved->allocation.destructor && call->edit->values[2] &&
+           call->edit->values[2]->flags & TN_VALUE_NULL &&
            is_found(m, tn_word_in(s->slot, allocation, TN_WORD_DATA), call->inputs[0]) &&
            is_found(m, tn_word_in(s->slot, allocation, TN_WORD_SIZE), call->inputs[1]);
 }
@@ -172,10 +175,11 @@ static const char *judge_end(const tn_stack_proof *p, const tn_op *release,
     if (!tn_assumes(m, TN_IS_EQUAL, count, idle, true))
         return problem;
     if (!s->overflow || tn_assumes(m, TN_IS_EQUAL, overflow, zero, true))
-        return !moved->has_destructor || destroys(m, moved->op, s)
+        return !moved->has_destructor || destroys(m, moved, s)
                    ? find_stray(p, moved->has_destructor)
                    : problem;
-    const tn_op *call = tn_is_action(m, 0, TN_EDIT_COUNT) ? m->actions.items->edit->made : NULL;
+    const tn_op *call =
+        tn_edit_adds_count(tn_action_at(m, 0)) ? m->actions.items->edit->made : NULL;
     return call && tn_check_delta(call) == -1 && call->role->counting == release->role->counting &&
                    tn_assumes(m, TN_IS_EQUAL, overflow, zero, false) &&
                    tn_same_term(m->actions.items->inputs[0], overflow)
@@ -204,10 +208,11 @@ static const char *judge_count(const tn_stack_proof *p, const tn_op *op,
 
 // Gives the heap object that the path makes for the slot's data, if it does that right.
 static tn_term find_move(const tn_machine *m, const tn_op *allocation, const tn_stand_in *s) {
-    if (!tn_is_action(m, 0, TN_EDIT_COPY) || !tn_is_action(m, 1, TN_EDIT_COPY_BYTES) ||
-        m->actions.items->edit->op != allocation || m->actions_before_run != 2)
+    const tn_edit *first = tn_action_at(m, 0);
+    if (!tn_edit_calls(tn_action_at(m, 1), TN_CALL_COPY_BYTES) || first->kind != TN_EDIT_COPY ||
+        tn_edit_adds_count(first) || first->op != allocation || m->actions_before_run != 2)
         return zero;
-    const tn_op *copy = m->actions.items->edit->made;
+    const tn_op *copy = first->made;
     const tn_term *moved = m->actions.items[1].inputs;
     tn_term size_word = tn_word_in(s->slot, allocation, TN_WORD_SIZE);
     tn_term target_word = tn_word_in(copy->results, allocation, TN_WORD_DATA);

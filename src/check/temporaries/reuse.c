@@ -10,6 +10,7 @@
 // heap's peak stays and nothing leaks.
 #include "check/temporaries/escape.h"
 #include "check/temporaries/machine.h"
+#include "check/temporaries/temporaries.h"
 
 typedef struct reuse {
     const tn_rewrite *rewrite;
@@ -80,7 +81,8 @@ static bool is_kept(reuse *p, const tn_op *release) {
         return false;
     tn_term count = tn_found_at(m, tn_word_in(block, p->kind, TN_WORD_COUNT));
     tn_term size = tn_found_at(m, tn_word_in(block, p->kind, TN_WORD_SIZE));
-    return count.base && tn_is_made_by(p->rewrite, count.base->op, TN_EDIT_LOAD_COUNT) &&
+    return count.base && tn_is_made_by(p->rewrite, count.base->op, TN_EDIT_LOAD) &&
+           tn_maker_of(p->rewrite, count.base)->number == TN_ACQUIRE &&
            tn_assumes(m, TN_IS_EQUAL, count, (tn_term){NULL, 1}, true) && size.base &&
            tn_leaves(m, p->spare, (tn_term){block}) && tn_leaves(m, p->size, size);
 }
@@ -91,14 +93,14 @@ static bool is_taken(reuse *p, const tn_op *op, tn_term spare) {
     return spare.base && is_of_kind(p, op) && tn_same_term(tn_term_of(m, op->results), spare) &&
            tn_assumes(m, TN_IS_EQUAL, tn_found_at(m, p->size),
                       tn_term_of(m, tn_op_input(op, op->role->block.size_operand)), true) &&
-           m->actions.count == 1 && tn_is_action(m, 0, TN_EDIT_BARRIER) &&
+           m->actions.count == 1 && tn_edit_calls(tn_action_at(m, 0), TN_CALL_BARRIER) &&
            tn_same_term(m->actions.items->inputs[0], spare);
 }
 
 static bool is_given_up(const tn_machine *m, tn_term spare) {
     if (tn_assumes(m, TN_IS_EQUAL, spare, null, true))
         return m->actions.count == 0;
-    return spare.base && m->actions.count == 1 && tn_is_action(m, 0, TN_EDIT_COUNT) &&
+    return spare.base && m->actions.count == 1 && tn_edit_adds_count(tn_action_at(m, 0)) &&
            tn_check_delta(m->actions.items->edit->made) == -1 &&
            tn_same_term(m->actions.items->inputs[0], spare) &&
            (!m->has_run || m->actions_before_run == 1);

@@ -179,7 +179,7 @@ static void find_setup(tn_stack_proof *p) {
         const tn_edit *edit = tn_change_of(r, op)->maker;
         if (edit ? edit->kind == TN_EDIT_LOAD : op->id < r->old_op_count && p->of_op[op->id])
             break;
-        if (!edit || (edit->kind != TN_EDIT_BEGIN && edit->kind != TN_EDIT_STORE))
+        if (!edit || (!tn_edit_calls(edit, TN_CALL_BEGIN) && edit->kind != TN_EDIT_STORE))
             continue;
         bool stores = edit->kind == TN_EDIT_STORE;
         tn_term address = tn_term_of(m, edit->values[stores]);
@@ -220,8 +220,8 @@ static tn_status read_edit(tn_stack_proof *p, const tn_edit *edit) {
         is_allowed = op && (edit->merge || tn_is_erased(r, op)) &&
                      (!tn_op_is_count(op) || is_operand(r, op, edit->values[1]));
     } else if (edit->kind == TN_EDIT_SET_OPERAND) {
-        is_allowed =
-            tn_is_made_by(r, op, TN_EDIT_COPY) || (op && op->storage.resizes && edit->number == 0);
+        is_allowed = (tn_is_made_by(r, op, TN_EDIT_COPY) && !tn_op_is_count(op)) ||
+                     (op && op->storage.resizes && edit->number == 0);
     }
     return is_allowed ? TN_OK
                       : tn_refuse(r, op ? op : r->function->root, "this now has another operand");

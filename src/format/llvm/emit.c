@@ -1,17 +1,34 @@
 // Spells edits as LLVM IR.
 #include "format/llvm/parser.h"
+#include "format/writer.h"
 
-enum { LIFETIME_START, LIFETIME_END, MEMCPY, DO_NOTHING };
-static const struct {
-    const char *name, *parameters;
-} intrinsics[] = {{"llvm.lifetime.start.p0", "i64 immarg, ptr nocapture"},
-                  {"llvm.lifetime.end.p0", "i64 immarg, ptr nocapture"},
-                  {"llvm.memcpy.p0.p0.i64", "ptr, ptr, i64, i1 immarg"},
-                  {"llvm.donothing", ""}};
+// In a spelling, `%0`, `%1` and `%2` are the edit's values, and `$` is the size of the slot `%0`.
+static const struct routine {
+    const char *call;
+    const char *name, *declaration; // Of an intrinsic.
+} routines[] = {
+    [TN_CALL_NOTHING] = {"invoke void @llvm.donothing() to label %0 unwind label %1",
+                         "llvm.donothing", "declare void @llvm.donothing()"},
+    // LLVM 22 dropped the size from these two, but still reads the older form.
+    [TN_CALL_BEGIN] = {"call void @llvm.lifetime.start.p0(i64 $, ptr %0)", "llvm.lifetime.start.p0",
+                       "declare void @llvm.lifetime.start.p0(i64 immarg, ptr nocapture)"},
+    [TN_CALL_END] = {"call void @llvm.lifetime.end.p0(i64 $, ptr %0)", "llvm.lifetime.end.p0",
+                     "declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture)"},
+    [TN_CALL_FREEZE] = {"call void " TN_LLVM_FREEZE "(ptr elementtype([$ x i8]) nocapture %0) "
+                        "argmemonly writeonly nounwind willreturn"},
+    [TN_CALL_BARRIER] = {"call void asm sideeffect \"\", \"X,~{memory}\"(ptr %0) nounwind"},
+    [TN_CALL_COPY_BYTES] = {"call void @llvm.memcpy.p0.p0.i64(ptr %0, ptr %1, i64 %2, i1 false)",
+                            "llvm.memcpy.p0.p0.i64",
+                            "declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1 immarg)"},
+};
 
-static void use_intrinsic(tn_function *function, unsigned number) {
-    ((tn_llvm_signature *)function->format_data)->new_intrinsics |= 1U << number;
-}
+static const char *const operators[] = {
+    [TN_ADD] = "add i64",          [TN_MULTIPLY] = "mul i64",
+    [TN_IS_EQUAL] = "icmp eq i64", [TN_IS_AT_MOST] = "icmp ule i64",
+    [TN_IS_SAME] = "icmp eq ptr",  [TN_AND] = "and i1",
+    [TN_IS_ABOVE] = "icmp ugt i64"};
+
+const char *tn_llvm_declaration_of(tn_routine routine) { return routines[routine].declaration; }
 
 static tn_status read(tn_function *function, const char *text, tn_value *const values[4],
                       tn_op **out) {
@@ -126,44 +143,49 @@ static tn_status guard(tn_function *function, tn_edit *edit) {
 }
 
 static tn_status compute(tn_function *function, tn_edit *edit) {
-    static const char *const instructions[] = {
-        [TN_ADD] = "add i64",          [TN_MULTIPLY] = "mul i64",
-        [TN_IS_EQUAL] = "icmp eq i64", [TN_IS_AT_MOST] = "icmp ule i64",
-        [TN_IS_SAME] = "icmp eq ptr",  [TN_AND] = "and i1",
-        [TN_IS_ABOVE] = "icmp ugt i64"};
     if (edit->values[1])
-        return SPELL(function, edit, "%%r = %s %%0, %%1", instructions[edit->number]);
+        return SPELL(function, edit, "%%r = %s %%0, %%1", operators[edit->number]);
     if (edit->number == TN_IS_SAME)
         return SPELL(function, edit, "%%r = icmp eq ptr %%0, null");
-    return SPELL(function, edit, "%%r = %s %%0, %lld", instructions[edit->number],
+    return SPELL(function, edit, "%%r = %s %%0, %lld", operators[edit->number],
                  (long long)edit->constant);
 }
 
-// LLVM 22 dropped the size from these intrinsics, but still reads the older form.
-static tn_status mark_lifetime(tn_function *function, tn_edit *edit, unsigned number) {
-    const char *name = intrinsics[number].name;
-    const tn_llvm_module *module = function->module->format_data;
-    const tn_function *declared = tn_map_get(&module->functions, tn_text_of(name));
-    const tn_llvm_signature *signature = declared ? declared->format_data : NULL;
-    use_intrinsic(function, number);
-    if (signature && signature->count == 1)
-        return SPELL(function, edit, "call void @%s(ptr %%0)", name);
-    return SPELL(function, edit, "call void @%s(i64 %u, ptr %%0)", name,
-                 tn_slot_layout(edit->values[0]->op).size);
+// A call that could be inlined needs a debug location.
+static tn_status call_function(tn_function *function, tn_edit *edit) {
+    tn_texts parts = {0};
+    tn_text arguments, location = debug_location(edit->op), header = edit->callee->text;
+    tn_llvm_parser p;
+    tn_llvm_token name;
+    tn_error error;
+    tn_llvm_parser_init(&p, function->module, header, function->arena, &error);
+    TN_TRY(tn_llvm_parse_header(&p, &name, &(unsigned){0}));
+    for (uint32_t i = 0; i < p.operands.count; i++)
+        TN_TRY(tn_push_printed(function->arena, &parts, "%s%.*s %%%u", i ? ", " : "",
+                               TN_SHOW(p.operands.items[i].type), i));
+    TN_TRY(tn_join(function->arena, &parts, &arguments));
+    return SPELL(function, edit, "call void %.*s(%.*s)%s%.*s", TN_SHOW(tn_llvm_text(name)),
+                 TN_SHOW(arguments), location.size ? ", " : "", TN_SHOW(location));
 }
 
-// It takes the data, and may also take the size and a null pointer. A call that could be inlined
-// needs a debug location, so it gets the allocation's.
-static tn_status destroy(tn_function *function, tn_edit *edit) {
-    const tn_op *op = edit->op;
-    tn_allocation allocation;
-    tn_text metadata = debug_location(op);
-    tn_llvm_decode_allocation(op, &allocation);
-    const tn_llvm_signature *signature = allocation.destructor->format_data;
-    return SPELL(function, edit, "call void %.*s(ptr %%0%s)%s%.*s",
-                 TN_SHOW(tn_op_input(op, op->role->block.destructor_operand)->name),
-                 signature->count == 1 ? "" : ", i64 %1, ptr null", metadata.size ? ", " : "",
-                 TN_SHOW(metadata));
+static tn_status call_routine(tn_function *function, tn_edit *edit) {
+    const struct routine *routine = &routines[edit->number];
+    const tn_llvm_module *module = function->module->format_data;
+    const tn_function *declared =
+        routine->name ? tn_map_get(&module->functions, tn_text_of(routine->name)) : NULL;
+    const char *size = strchr(routine->call, '$');
+    ((tn_llvm_signature *)function->format_data)->new_routines |= 1U << edit->number;
+    // The two edges of an invoke stay, so no phi changes. LLVM makes a plain branch of it.
+    if (edit->number == TN_CALL_NOTHING)
+        return read(function, routine->call,
+                    (tn_value *[4]){edit->op->labels[0].value, edit->op->labels[1].value},
+                    &edit->made);
+    if (!size)
+        return SPELL(function, edit, "%s", routine->call);
+    if (declared && ((const tn_llvm_signature *)declared->format_data)->count == 1)
+        return SPELL(function, edit, "call void @%s(ptr %%0)", routine->name);
+    return SPELL(function, edit, "%.*s%u%s", (int)(size - routine->call), routine->call,
+                 tn_slot_layout(edit->values[0]->op).size, size + 1);
 }
 
 static tn_status phi_of_nulls(tn_function *function, tn_edit *edit) {
@@ -184,30 +206,19 @@ static tn_status phi_of_nulls(tn_function *function, tn_edit *edit) {
     return tn_llvm_read_op(function, text, labels.items, labels.count, &error, &edit->made);
 }
 
-// The two edges stay, so no phi changes. LLVM makes a plain branch of it.
-static tn_status invoke_nothing(tn_function *function, tn_edit *edit) {
-    const tn_use *labels = edit->op->labels;
-    use_intrinsic(function, DO_NOTHING);
-    return read(function, "invoke void @llvm.donothing() to label %0 unwind label %1",
-                (tn_value *[4]){labels[0].value, labels[1].value}, &edit->made);
-}
-
-tn_status tn_llvm_declare_intrinsics(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
+tn_status tn_llvm_declare_routines(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
     const tn_llvm_module *data = module->format_data;
     unsigned needed = 0;
     TN_EACH (function, module->bodies) {
         const tn_llvm_signature *signature = (*function)->format_data;
-        needed |= signature && (*function)->changed ? signature->new_intrinsics : 0;
+        needed |= signature && (*function)->changed ? signature->new_routines : 0;
     }
-    for (size_t i = 0; i < TN_COUNT(intrinsics); i++) {
-        tn_text line;
-        if (!(needed >> i & 1) || tn_map_get(&data->functions, tn_text_of(intrinsics[i].name)))
-            continue;
-        TN_TRY(tn_arena_print(arena, &line, "%sdeclare void @%s(%s)%s",
-                              tn_text_ends(TN_LAST(*pieces), "\n") ? "" : module->newline,
-                              intrinsics[i].name, intrinsics[i].parameters, module->newline));
-        TN_PUSH(arena, *pieces, line);
-    }
+    for (size_t i = 0; i < TN_COUNT(routines); i++)
+        if (needed >> i & 1 && routines[i].name &&
+            !tn_map_get(&data->functions, tn_text_of(routines[i].name)))
+            TN_TRY(tn_push_printed(arena, pieces, "%s%s%s",
+                                   tn_text_ends(TN_LAST(*pieces), "\n") ? "" : module->newline,
+                                   routines[i].declaration, module->newline));
     return TN_OK;
 }
 
@@ -224,50 +235,41 @@ static tn_status drop_debug_operand(tn_use *use) {
     return TN_OK;
 }
 
+static tn_status set_attribute(tn_op *op, tn_attribute attribute) {
+    switch (attribute) {
+    case TN_ATTRIBUTE_OFF_FRAME:
+        return tn_op_replace_text(op, op->size, 0, ", !coro.outside.frame !{}");
+    case TN_ATTRIBUTE_NO_TAIL: return drop_tail(op);
+    case TN_ATTRIBUTE_NEVER_INLINE: return add_attribute(op, " noinline", TN_LLVM_NO_INLINE);
+    case TN_ATTRIBUTE_AVOID_INLINE: return steer_inliner(op, " noinline");
+    case TN_ATTRIBUTE_INLINE: return steer_inliner(op, " alwaysinline");
+    default: return TN_ERROR_REFUSED;
+    }
+}
+
 tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     tn_op *op = edit->op;
     tn_layout layout = edit->type.layout;
     switch (edit->kind) {
-    case TN_EDIT_DROP_OPERAND: return drop_debug_operand(&op->operands[edit->number]);
-    case TN_EDIT_KEEP_OFF_FRAME:
-        return tn_op_replace_text(op, op->size, 0, ", !coro.outside.frame !{}");
-    case TN_EDIT_KEEP_CALL: return add_attribute(op, " noinline", TN_LLVM_NO_INLINE);
-    case TN_EDIT_PREFER_CALL: return steer_inliner(op, " noinline");
-    case TN_EDIT_INLINE_CALL: return steer_inliner(op, " alwaysinline");
-    case TN_EDIT_DROP_TAIL: return drop_tail(op);
+    case TN_EDIT_SET_OPERAND: return drop_debug_operand(&op->operands[edit->number]);
+    case TN_EDIT_ATTRIBUTE: return set_attribute(op, edit->number);
     case TN_EDIT_GUARD: return guard(function, edit);
     case TN_EDIT_PHI: return phi_of_nulls(function, edit);
-    case TN_EDIT_NO_OP: return invoke_nothing(function, edit);
+    case TN_EDIT_COPY: return drop_facts(edit->made);
+    case TN_EDIT_CALL: return (edit->callee ? call_function : call_routine)(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
-    case TN_EDIT_BEGIN: return mark_lifetime(function, edit, LIFETIME_START);
-    case TN_EDIT_END: return mark_lifetime(function, edit, LIFETIME_END);
-    case TN_EDIT_COUNT: return drop_facts(edit->made);
     case TN_EDIT_SLOT:
         return SPELL(function, edit, "%%r = alloca [%u x i8], align %u", layout.size, layout.align);
     case TN_EDIT_OFFSET:
         return SPELL(function, edit, "%%r = getelementptr inbounds i8, ptr %%0, i64 %u",
                      edit->number);
     case TN_EDIT_LOAD:
-        return SPELL(function, edit, "%%r = load %.*s, ptr %%0, align %u",
-                     TN_SHOW(spelling_of(edit->type)), layout.align);
-    case TN_EDIT_LOAD_COUNT:
-        return SPELL(function, edit, "%%r = load atomic i64, ptr %%0 acquire, align 8");
+        return SPELL(function, edit, "%%r = load %s%.*s, ptr %%0%s, align %u",
+                     edit->number == TN_ACQUIRE ? "atomic " : "", TN_SHOW(spelling_of(edit->type)),
+                     edit->number == TN_ACQUIRE ? " acquire" : "", layout.align);
     case TN_EDIT_STORE:
         return SPELL(function, edit, "store %.*s %%0, ptr %%1, align %u",
                      TN_SHOW(spelling_of(edit->type)), layout.align);
-    case TN_EDIT_COPY_BYTES:
-        use_intrinsic(function, MEMCPY);
-        return SPELL(function, edit, "call void @%s(ptr %%0, ptr %%1, i64 %%2, i1 false)",
-                     intrinsics[MEMCPY].name);
-    case TN_EDIT_DESTROY: return destroy(function, edit);
-    case TN_EDIT_BARRIER:
-        return SPELL(function, edit,
-                     "call void asm sideeffect \"\", \"X,~{memory}\"(ptr %%0) nounwind");
-    case TN_EDIT_FREEZE:
-        return SPELL(function, edit,
-                     "call void " TN_LLVM_FREEZE "(ptr elementtype([%u x i8]) nocapture %%0) "
-                     "argmemonly writeonly nounwind willreturn",
-                     tn_slot_layout(edit->values[0]->op).size);
     default: return TN_ERROR_REFUSED;
     }
 }

@@ -102,7 +102,7 @@ static tn_status finish(tn_function *function) {
 
 static tn_status finish_module(const tn_module *module, tn_arena *arena, tn_texts *pieces) {
     TN_TRY(tn_llvm_drop_use_orders(module, arena, pieces));
-    return tn_llvm_declare_intrinsics(module, arena, pieces);
+    return tn_llvm_declare_routines(module, arena, pieces);
 }
 
 const tn_format tn_llvm_format = {

@@ -105,7 +105,7 @@ typedef struct tn_llvm_signature {
     uint32_t count;
     uint32_t *parameters; // Their promises.
     uint32_t result_align;
-    unsigned new_intrinsics; // A bit for each that an edit has called, and that may need declaring.
+    unsigned new_routines; // A bit for each tn_routine that an edit has called.
 } tn_llvm_signature;
 
 // An operand or a successor whose instruction has not been made yet.
@@ -221,8 +221,10 @@ tn_status tn_llvm_make_block(tn_function *function, const tn_block *like, tn_blo
 tn_status tn_llvm_make_branch(tn_function *function, tn_block *target, tn_value *arguments,
                               uint32_t count, tn_op **out);
 
+// The declaration that a call of `routine` needs, or NULL.
+const char *tn_llvm_declaration_of(tn_routine routine);
 // Adds to the module's text the declarations that edits need.
-tn_status tn_llvm_declare_intrinsics(const tn_module *module, tn_arena *arena, tn_texts *pieces);
+tn_status tn_llvm_declare_routines(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 
 // ---- allocation.c
 

@@ -115,9 +115,10 @@ tn_status tn_mlir_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_VIEW: return tn_mlir_emit_view(function, edit);
     case TN_EDIT_GUARD: return tn_mlir_emit_guard(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
-    case TN_EDIT_PREFER_CALL: return keep_call(edit->op);
-    case TN_EDIT_COUNT: return TN_OK;
-    case TN_EDIT_DROP_OPERAND:
+    case TN_EDIT_ATTRIBUTE:
+        return edit->number == TN_ATTRIBUTE_AVOID_INLINE ? keep_call(edit->op) : TN_ERROR_REFUSED;
+    case TN_EDIT_COPY: return TN_OK;
+    case TN_EDIT_SET_OPERAND:
         return edit->op->operands[edit->number].access == TN_ACCESS_PRIVATE
                    ? tn_mlir_drop_private(&edit->op->operands[edit->number])
                    : tn_op_remove(edit->op);

@@ -48,8 +48,8 @@ static tn_status spell_count(const tn_edit *edit) {
 static tn_status emit(tn_function *function, tn_edit *edit) {
     (void)function;
     switch (edit->kind) {
-    case TN_EDIT_COUNT: return spell_count(edit);
-    case TN_EDIT_DROP_OPERAND: return tn_op_remove(edit->op);
+    case TN_EDIT_COPY: return spell_count(edit);
+    case TN_EDIT_SET_OPERAND: return tn_op_remove(edit->op);
     default: return TN_ERROR_REFUSED;
     }
 }

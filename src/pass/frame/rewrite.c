@@ -38,7 +38,7 @@ static tn_status move_slot(rewriter *r, const tn_item *item) {
             (site->position < item->shared_from && flow->cycle[site->node] == TN_NONE))
             continue;
         TN_TRY(place_of(r, *site, &place));
-        TN_TRY(tn_build_barrier(place, r->buffer));
+        TN_TRY(TN_BUILD_CALL(place, TN_CALL_BARRIER, r->buffer));
     }
     return tn_edit_replace(flow->function, item->slot->op->results, item->address);
 }
@@ -53,9 +53,9 @@ static tn_status copy_marker(rewriter *r, const tn_ops *markers, const tn_sites 
 }
 
 static tn_status mark_slot(rewriter *r, const tn_slot *slot) {
-    TN_TRY(tn_edit_keep_off_frame(slot->op));
+    TN_TRY(tn_edit_set_attribute(slot->op, TN_ATTRIBUTE_OFF_FRAME));
     TN_EACH (call, slot->calls_to_keep)
-        TN_TRY(tn_edit_keep_call(*call));
+        TN_TRY(tn_edit_set_attribute(*call, TN_ATTRIBUTE_NEVER_INLINE));
     if (slot->needs_new_markers) {
         TN_TRY(copy_marker(r, &slot->starts, &slot->openings));
         TN_TRY(copy_marker(r, &slot->ends, &slot->closings));
@@ -74,7 +74,7 @@ static tn_status erase_all(const tn_ops *ops) {
 
 static tn_status make_buffer(rewriter *r, tn_frame_plan *plan) {
     tn_frame *f = r->frame;
-    TN_TRY(tn_build_slot(tn_before(f->flow->region->first->first), plan->buffer, &r->buffer));
+    TN_TRY(tn_build_slot(tn_before(f->flow->region->first->first), NULL, plan->buffer, &r->buffer));
     TN_EACH (item, plan->items) {
         TN_TRY(tn_build_offset(tn_before(r->after_begin), r->buffer, item->offset, &item->address));
         if (!item->slot)
@@ -90,7 +90,7 @@ static tn_status put_escape(rewriter *r, tn_site site) {
            flow->ops[site.position]->flags & TN_OP_LEADS) {
     }
     TN_TRY(place_of(r, site, &place));
-    return tn_build_barrier(place, r->buffer);
+    return TN_BUILD_CALL(place, TN_CALL_BARRIER, r->buffer);
 }
 
 // The buffer's address escapes before each load, and at least once. That happens only after a

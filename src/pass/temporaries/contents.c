@@ -45,11 +45,13 @@ static tn_status store_pointer(tn_place place, tn_value *pointer, tn_value *addr
 
 // ---- The last release
 
+// A destructor takes the data, and may also take the size and a null pointer.
 static tn_status run_destructor(const tn_temporary *t, tn_value *slot, tn_place place) {
-    tn_value *data, *size;
+    tn_value *data, *size, *null;
+    TN_TRY(tn_constant_null(t->op->function, &null));
     TN_TRY(load_word(t, place, slot, TN_WORD_DATA, &data));
     TN_TRY(load_word(t, place, slot, TN_WORD_SIZE, &size));
-    return tn_build_destroy(place, t->op, data, size);
+    return TN_BUILD_FUNCTION_CALL(place, t->allocation.destructor, t->op, data, size, null);
 }
 
 // An overflow object has the same destructor, and runs that itself.
@@ -76,7 +78,7 @@ static tn_status move_to_heap(const tn_temporary *t, uint32_t number, tn_place p
     TN_TRY(tn_edit_set_operand(&allocation->operands[t->op->role->block.size_operand], size));
     TN_TRY(load_word(t, place, slot, TN_WORD_DATA, &from));
     TN_TRY(load_word(t, place, allocation->results, TN_WORD_DATA, &to));
-    TN_TRY(tn_build_copy_bytes(place, to, from, size));
+    TN_TRY(TN_BUILD_CALL(place, TN_CALL_COPY_BYTES, to, from, size));
     return store_pointer(place, allocation->results, t->overflows[number]);
 }
 
@@ -104,7 +106,7 @@ tn_status tn_guard_resize(tn_op *resize, const tn_temporary_list *seen) {
     tn_value *target, *is_slot, *chosen, *is_null, *own_data;
     tn_op *next = resize->next;
     tn_place inside;
-    TN_TRY(tn_build_slot(tn_before(seen->items[0]->home->first),
+    TN_TRY(tn_build_slot(tn_before(seen->items[0]->home->first), NULL,
                          tn_word_type(TN_TYPE_POINTER).layout, &target));
     TN_TRY(store_pointer(tn_before(resize), object, target));
     TN_EACH (t, *seen) {

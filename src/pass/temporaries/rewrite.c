@@ -23,15 +23,16 @@ static tn_status store_number(tn_place place, int64_t number, tn_value *address)
 static tn_status make_slots(tn_temporary *t, tn_place start, tn_place after_slots) {
     uint32_t word = tn_header_find(&t->op->role->block, TN_WORD_COUNT);
     for (uint32_t i = 0; i < t->slot_count; i++) {
-        TN_TRY(tn_build_slot_for(start, t->op, t->layout, &t->slots[i]));
+        TN_TRY(tn_build_slot(start, t->op, t->layout, &t->slots[i]));
         if (!t->keeps_count)
             continue;
         if (t->grows)
-            TN_TRY(tn_build_slot(start, tn_word_type(TN_TYPE_POINTER).layout, &t->overflows[i]));
+            TN_TRY(
+                tn_build_slot(start, NULL, tn_word_type(TN_TYPE_POINTER).layout, &t->overflows[i]));
         if (word == TN_NONE) {
-            TN_TRY(tn_build_slot(start, tn_word_type(TN_TYPE_INTEGER).layout, &t->counts[i]));
+            TN_TRY(tn_build_slot(start, NULL, tn_word_type(TN_TYPE_INTEGER).layout, &t->counts[i]));
         } else {
-            TN_TRY(tn_build_begin(after_slots, t->slots[i]));
+            TN_TRY(TN_BUILD_CALL(after_slots, TN_CALL_BEGIN, t->slots[i]));
             TN_TRY(tn_build_offset(after_slots, t->slots[i], word * TN_WORD_BYTES, &t->counts[i]));
         }
         TN_TRY(store_number(after_slots, UNUSED, t->counts[i]));
@@ -46,7 +47,7 @@ static tn_status define_bytes(const tn_temporary *t, tn_value *slot, tn_place pl
     enum { MAX_ZEROS = 128 };
     tn_value *address;
     if (t->capacity > MAX_ZEROS)
-        return tn_build_freeze(place, slot);
+        return TN_BUILD_CALL(place, TN_CALL_FREEZE, slot);
     for (uint32_t offset = 0; offset < t->capacity; offset += TN_WORD_BYTES) {
         TN_TRY(tn_build_offset(place, slot, tn_data_offset(t) + offset, &address));
         TN_TRY(store_number(place, 0, address));
@@ -58,7 +59,7 @@ static tn_status define_bytes(const tn_temporary *t, tn_value *slot, tn_place pl
 static tn_status start_object(const tn_temporary *t, uint32_t number, tn_place place) {
     const tn_block_shape *block = &t->op->role->block;
     tn_value *slot = t->slots[number], *address, *data;
-    TN_TRY(tn_build_begin(place, slot));
+    TN_TRY(TN_BUILD_CALL(place, TN_CALL_BEGIN, slot));
     if (!block->is_undefined)
         TN_TRY(define_bytes(t, slot, place));
     if (t->keeps_count && !tn_is_counted(t))
@@ -244,7 +245,7 @@ static tn_status end_lifetimes(const tn_temporaries *all, tn_op *exit) {
     TN_EACH (t, all->list)
         for (uint32_t i = 0; i < TN_MAX_SLOTS; i++)
             if (t->slots[i] && t->allocation.is_raw)
-                TN_TRY(tn_build_end(tn_before(exit), t->slots[i]));
+                TN_TRY(TN_BUILD_CALL(tn_before(exit), TN_CALL_END, t->slots[i]));
     return TN_OK;
 }
 
@@ -264,7 +265,7 @@ tn_status tn_move_to_stack(tn_temporaries *all) {
             TN_PUSH(all->arena, changes, c);
         if (op->exit.tail == TN_TAIL_ALLOWED && (!c.seen.count || c.sees_heap) &&
             may_reach_slot(all, op))
-            TN_TRY(tn_edit_drop_tail(op));
+            TN_TRY(tn_edit_set_attribute(op, TN_ATTRIBUTE_NO_TAIL));
         if (op->kind == TN_KIND_RETURN)
             TN_PUSH(all->arena, exits, op);
     }

@@ -369,7 +369,7 @@ static tn_status keep_calls(const tn_function *function, bool may_recurse) {
         if (callee && callee->stack_bytes &&
             (may_recurse || op->storage.separates_rounds ||
              (may_repeat && tn_roles_find(in_place, tn_op_name(op)))))
-            TN_TRY(tn_edit_prefer_call(op));
+            TN_TRY(tn_edit_set_attribute(op, TN_ATTRIBUTE_AVOID_INLINE));
     }
     return TN_OK;
 }
