@@ -207,12 +207,19 @@ std::string failure_of(const tn_context *context, const tn_run *run) {
 
 } // namespace
 
+// The settings are the process's, so a thread reads the models once for all its pipelines.
 bool Optimiser::load_models(LLVMContext &llvm) {
-    if (context)
-        return has_models;
-    context.reset(tn_context_new());
+    thread_local std::unique_ptr<tn_context, decltype(&tn_context_free)> kept{nullptr,
+                                                                              tn_context_free};
+    thread_local bool has_models = false;
+    bool is_first = !kept;
+    if (is_first)
+        kept.reset(tn_context_new());
+    context = kept.get();
     if (!context)
         report_bad_alloc_error("tenure is out of memory");
+    if (!is_first)
+        return has_models;
     for (const std::string &path : settings.models) {
         auto file = MemoryBuffer::getFile(path);
         if (!file) {
@@ -220,8 +227,8 @@ bool Optimiser::load_models(LLVMContext &llvm) {
             return false;
         }
         StringRef text = (*file)->getBuffer();
-        if (tn_context_add_model(context.get(), path.c_str(), text.data(), text.size()) != TN_OK) {
-            const tn_diagnostic *error = tn_context_error(context.get());
+        if (tn_context_add_model(context, path.c_str(), text.data(), text.size()) != TN_OK) {
+            const tn_diagnostic *error = tn_context_error(context);
             llvm.emitError("tenure: " + path + ":" + Twine(error->location.line) + ":" +
                            Twine(error->location.column) + ": " + error->message);
             return false;
@@ -233,7 +240,7 @@ bool Optimiser::load_models(LLVMContext &llvm) {
 Optimiser::Choice Optimiser::choose_functions(Module &module) {
     SmallPtrSet<Function *, 32> counting, allocating;
     for (Function &callee : module) {
-        tn_interest interest = tn_interest_in(context.get(), text_of(callee.getName()));
+        tn_interest interest = tn_interest_in(context, text_of(callee.getName()));
         if (!interest.counts && !interest.allocates)
             continue;
         for (User *user : callee.users())
@@ -298,10 +305,10 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
                         replaced.data(),
                         replaced.size()};
     tn_run *run;
-    tn_status status = tn_run_new(context.get(), &input, &options, &run);
+    tn_status status = tn_run_new(context, &input, &options, &run);
     std::unique_ptr<tn_run, decltype(&tn_run_free)> owner(run, tn_run_free);
     if (status != TN_OK) {
-        give_up(first, failure_of(context.get(), run));
+        give_up(first, failure_of(context, run));
         return {};
     }
 
@@ -333,7 +340,7 @@ void Optimiser::survey(Module &module) {
     };
     for (const GlobalValue &global : module.global_values())
         if (!global.isDeclaration() &&
-            tn_interest_in(context.get(), text_of(global.getName())).has_family)
+            tn_interest_in(context, text_of(global.getName())).has_family)
             record((replaced_flag + global.getName()).str());
     if (settings.keeps_storage || any_of(module, is_sanitized))
         record(watched_flag.str());
@@ -344,7 +351,7 @@ bool Optimiser::hold_back_runtime(Module &module) {
         return false;
     bool changed = false;
     for (Function &function : module) {
-        tn_interest interest = tn_interest_in(context.get(), text_of(function.getName()));
+        tn_interest interest = tn_interest_in(context, text_of(function.getName()));
         if (interest.inlines_late)
             changed |= hold_back(function);
         if (interest.inlines_late || interest.has_positions)

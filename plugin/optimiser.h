@@ -46,8 +46,7 @@ class Optimiser {
     void give_up(llvm::Function &function, const llvm::Twine &reason) const;
 
     Settings settings;
-    std::unique_ptr<tn_context, decltype(&tn_context_free)> context{nullptr, tn_context_free};
-    bool has_models = false;
+    tn_context *context = nullptr; // The thread's own, once the models are loaded.
     const llvm::Module *surveyed = nullptr;
     bool surveyed_relies_on_identity = false;
 };

@@ -111,7 +111,7 @@ struct LifetimePass : PassInfoMixin<LifetimePass> {
 struct LateLifetimePass : PassInfoMixin<LateLifetimePass> {
     std::shared_ptr<Shared> shared;
     std::string passes;
-    std::string erasing_passes; // Those of them that add nothing to a function. May be none.
+    std::string passes_before_linking;
     ThinOrFullLTOPhase phase;
     OptimizationLevel level;
     FunctionPassManager cleanup;
@@ -130,9 +130,9 @@ struct LateLifetimePass : PassInfoMixin<LateLifetimePass> {
     PreservedAnalyses run(Module &module, ModuleAnalysisManager &analyses) {
         auto &manager = analyses.getResult<FunctionAnalysisManagerModuleProxy>(module).getManager();
         SetVector<Function *> changed;
-        if (bool all = may_add(module); all || !erasing_passes.empty())
-            for (Function *function : shared->optimiser.run(module, all ? passes : erasing_passes))
-                changed.insert(function);
+        for (Function *function :
+             shared->optimiser.run(module, may_add(module) ? passes : passes_before_linking))
+            changed.insert(function);
         for (Function *function : changed)
             manager.invalidate(*function, PreservedAnalyses::none());
         inline_held(module, level, manager, changed);
@@ -159,19 +159,20 @@ std::string chosen_passes() {
     return join(pass_names, ",");
 }
 
-// Those of `defaults` that have been chosen. May be none.
-std::string chosen_among(ArrayRef<StringRef> defaults) {
-    SmallVector<StringRef> found;
-    for (StringRef name : defaults)
-        if (pass_names.empty() || is_contained(pass_names, name))
-            found.push_back(name);
-    return join(found, ",");
+bool is_chosen(StringRef name) {
+    return !runs_nothing() && (pass_names.empty() || is_contained(pass_names, name));
+}
+
+// The stage, without the passes that have not been chosen.
+std::string chosen_of_stage(std::string stage) {
+    for (size_t i = 0; tn_pass_description(i); i++)
+        if (!is_chosen(tn_pass_description(i)->name))
+            stage += std::string(",-") + tn_pass_description(i)->name;
+    return stage;
 }
 
 void add_frame_pass(const std::shared_ptr<Shared> &shared, FunctionPassManager &manager) {
-    FramePass pass{{}, shared, runs_nothing() ? "" : chosen_among({"frame"})};
-    if (pass.passes.empty() && !runs_nothing())
-        pass.passes = chosen_among({"remat"});
+    FramePass pass{{}, shared, is_chosen("frame") ? "frame" : is_chosen("remat") ? "remat" : ""};
     if (!frames_file.empty())
         manager.addPass(FrameViewPass{{}, pass, "cgscc(coro-split<reuse-storage>)"});
     else if (!pass.passes.empty())
@@ -189,7 +190,7 @@ void add_lifetime_pass(PassBuilder &builder, const std::shared_ptr<Shared> &shar
     manager.addPass(LateLifetimePass{{},
                                      shared,
                                      chosen_passes(),
-                                     chosen_among({"guaranteed", "refcount", "dead-alloc"}),
+                                     chosen_of_stage("before-linking"),
                                      phase,
                                      level,
                                      std::move(cleanup)});
@@ -203,7 +204,7 @@ void register_for_frames(PassBuilder &builder, const std::shared_ptr<Shared> &sh
                                                       OptimizationLevel level) {
         shared->frames_are_next =
             level != OptimizationLevel::O0 && shared->phase != ThinOrFullLTOPhase::ThinLTOPreLink;
-        if (shared->frames_are_next && !runs_nothing() && !chosen_among({"frame"}).empty())
+        if (shared->frames_are_next && is_chosen("frame"))
             manager.addPass(ElidedFramePass{{}, {shared, &shared->optimiser}});
         if (level == OptimizationLevel::O0 && !frames_file.empty())
             manager.addPass(FrameViewPass{{}, {}, "coro-early,cgscc(coro-split)"});
@@ -223,7 +224,7 @@ void register_for_modules(PassBuilder &builder, const std::shared_ptr<Shared> &s
     builder.registerFullLinkTimeOptimizationEarlyEPCallback(add_survey);
     builder.registerPipelineStartEPCallback(
         [=](ModulePassManager &manager, OptimizationLevel level) {
-            if (level != OptimizationLevel::O0 && !runs_nothing() && !model_files.empty())
+            if (level != OptimizationLevel::O0 && !runs_nothing())
                 manager.addPass(HoldBackPass{{}, shared});
         });
     // Inlining is over by then, so no edit can change what is inlined, or end up in a frame.

@@ -346,7 +346,6 @@ static tn_status parse_spelling(replay *r, const tn_edit *edit, LLVMValueRef *ou
     TN_TRY(
         tn_push_printed(&r->arena, &parts, " %.*s unreachable }", TN_SHOW(tn_op_text(edit->made))));
     TN_TRY(tn_join(&r->arena, &parts, &text));
-    TN_TRY(tn_arena_copy(&r->arena, text, &text));
     TN_PUSH(&r->arena, r->scratch, NULL);
     TN_LAST(r->scratch) = LLVMModuleCreateWithNameInContext("", r->context);
     *out = tn_parse_instruction(TN_LAST(r->scratch), LLVMGetGlobalParent(r->target),

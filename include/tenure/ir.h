@@ -27,6 +27,8 @@ typedef struct tn_use tn_use;
 TN_API tn_function *tn_module_function(const tn_module *module, size_t index);
 /// The name, without `@` or quotes.
 TN_API tn_text tn_function_name(const tn_function *function);
+/// Whether a pass or an edit has changed it.
+TN_API bool tn_function_is_changed(const tn_function *function);
 /// Reads the body if nothing has yet. Refused after a final run.
 TN_API TN_NODISCARD tn_status tn_function_body(tn_function *function, tn_region **out);
 /// Checks the use lists, and that each definition dominates its uses.

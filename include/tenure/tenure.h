@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <tenure/reasons.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -76,6 +77,9 @@ TN_API const tn_description *tn_context_model(const tn_context *context, size_t 
 /// Describes pass number `index`, or returns NULL past the last.
 TN_API const tn_description *tn_pass_description(size_t index);
 
+/// The same for a stage: a named list of passes, which is its summary. The first is the default.
+TN_API const tn_description *tn_stage_description(size_t index);
+
 // ---- Modules
 
 typedef enum tn_format_id {
@@ -104,7 +108,8 @@ TN_API void tn_module_free(tn_module *module);
 typedef enum tn_remark_kind {
     TN_REMARK_NONE = 0,
     TN_REMARK_PASSED = 1,
-    TN_REMARK_MISSED = 2
+    TN_REMARK_MISSED = 2,
+    TN_REMARK_ANALYSIS = 4, ///< Of the `sites` pass.
 } tn_remark_kind;
 
 /// Takes the next `size` bytes of output, and returns false to stop with TN_ERROR_OUTPUT.
@@ -112,9 +117,10 @@ typedef bool tn_sink(void *user, const char *data, size_t size);
 
 /// All zeros means the default passes, on one thread, without remarks.
 typedef struct tn_options {
-    const char *passes; ///< Names separated by commas.
-    unsigned jobs;      ///< Threads. The result does not depend on it.
-    unsigned remarks;   ///< The tn_remark_kinds to record, or-ed together.
+    /// Passes and stages, separated by commas. `-name` takes a pass out of those before it.
+    const char *passes;
+    unsigned jobs;    ///< Threads. The result does not depend on it.
+    unsigned remarks; ///< The tn_remark_kinds to record, or-ed together.
     /// Promises that the module will only be written from now on. Each function's IR is then
     /// dropped as soon as it is done, which is faster and takes far less memory.
     bool final;
@@ -154,6 +160,9 @@ typedef struct tn_source {
     tn_text name; ///< Of a variable.
     tn_text file; ///< As the input spells it, without quotes.
     uint32_t line, column;
+    /// The line of the function's own source: for inlined code, that of the outermost call. An
+    /// operation that has none goes with the one before it. Only LLVM IR tells it.
+    uint32_t own_line;
 } tn_source;
 
 typedef struct tn_remark {
@@ -161,10 +170,20 @@ typedef struct tn_remark {
     const char *pass;
     tn_text function;
     tn_location location;
-    const char *message;
-    tn_location cause; ///< What the message refers to, if anything.
-    tn_source source;  ///< Of `location`.
+    const char *message; ///< Made from `reason` and the fields after it.
+    tn_location cause;   ///< The operation that decides, if there is one.
+    tn_source source, cause_source;
+    tn_reason reason;
+    tn_text value, other; ///< The values that the reason speaks of, as the input spells them.
+    tn_text callee;       ///< What the cause calls, or else what the operation itself calls.
+    uint64_t numbers[2];
+    /// For TN_REASON_SITE: it is in a loop; every path from it fails. A site with a cause is
+    /// reached through that call, which stands in `function` and calls `other`.
+    bool in_loop, only_fails;
 } tn_remark;
+
+/// The name of `reason` without TN_REASON_, or NULL if there is no such reason.
+TN_API const char *tn_reason_name(tn_reason reason);
 
 /// The number of remarks that the last run recorded.
 TN_API size_t tn_module_remark_count(const tn_module *module);

@@ -1,9 +1,13 @@
 """Optimises object lifetimes in the text of MLIR, LLVM IR and Swift SIL."""
 
 import ctypes
+import functools
+import itertools
+import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from . import _native
 from ._native import library as _library
@@ -22,7 +26,10 @@ class Error(ValueError):
 
 @dataclass(frozen=True)
 class Remark:
-    """What a pass did to the operation `text` on `line`, or why it did not."""
+    """What a pass did to the operation `text` on `line`, or why it did not.
+
+    `reason` is a name from <tenure/reasons.h>. The fields after it are those of `tn_remark`.
+    """
 
     passed: bool
     function: str
@@ -31,6 +38,16 @@ class Remark:
     message: str
     cause_line: int
     cause: str
+    _: KW_ONLY
+    reason: str = ""
+    value: str = ""
+    other: str = ""
+    callee: str = ""
+    numbers: tuple[int, ...] = ()
+    source_line: int = 0  # By the debug information, in the function's own source.
+    cause_source_line: int = 0
+    in_loop: bool = False
+    only_fails: bool = False
 
     def __str__(self) -> str:
         cause = f"\n    at line {self.cause_line}: {self.cause}" if self.cause_line else ""
@@ -47,6 +64,23 @@ def _check(context: int, status: int) -> None:
         raise Error(prefix + error.message.decode(errors="replace"), place.line, place.column)
 
 
+class _Context:
+    def __init__(self, models: Sequence[str]) -> None:
+        self.handle: int = _library.tn_context_new()
+        if not self.handle:
+            raise MemoryError
+        weakref.finalize(self, _library.tn_context_free, self.handle).atexit = False
+        for model in (model.encode() for model in models):
+            status = _library.tn_context_add_model(self.handle, b"<model>", model, len(model))
+            _check(self.handle, status)
+
+
+@functools.lru_cache(maxsize=32)
+def _context_of(thread: int, models: tuple[str, ...]) -> _Context:
+    """Models are read once. A context serves one thread at a time."""
+    return _Context(models)
+
+
 @contextmanager
 def _run(
     text: str, format: str | None, passes: str | None, models: Sequence[str], wanted: int
@@ -56,20 +90,36 @@ def _run(
     if isinstance(models, str):
         raise TypeError("models is a list of YAML texts")
     data = text.encode(errors="surrogateescape")
-    context, module = _library.tn_context_new(), ctypes.c_void_p()
-    if not context:
-        raise MemoryError
+    owner = _context_of(threading.get_ident(), tuple(models))
+    context, module = owner.handle, ctypes.c_void_p()
     try:
-        for model in (model.encode() for model in models):
-            _check(context, _library.tn_context_add_model(context, b"<model>", model, len(model)))
         source = _native.Input(b"<text>", data, len(data), _native.FORMATS[format])
         _check(context, _library.tn_module_parse(context, source, ctypes.byref(module)))
         options = _native.Options(None if passes is None else passes.encode(), 1, wanted, True)
         _check(context, _library.tn_module_run(module, options))
         yield context, module
+    except MemoryError:
+        _context_of.cache_clear()  # The context can only be freed now.
+        raise
     finally:
         _library.tn_module_free(module)
-        _library.tn_context_free(context)
+
+
+def _rewrite(
+    text: str, format: str | None, passes: str | None, models: Sequence[str]
+) -> tuple[str, list[bool]]:
+    """Also says of each function with a body whether it has changed."""
+    pieces: list[bytes] = []
+
+    def take(_: int, data: int, size: int) -> bool:
+        pieces.append(ctypes.string_at(data, size))
+        return True
+
+    with _run(text, format, passes, models, 0) as (context, module):
+        functions = (_library.tn_module_function(module, i) for i in itertools.count())
+        changed = [_library.tn_function_is_changed(f) for f in itertools.takewhile(bool, functions)]
+        _check(context, _library.tn_module_write(module, 0, _native.Sink(take), None))
+    return b"".join(pieces).decode(errors="surrogateescape"), changed
 
 
 def optimize(
@@ -79,23 +129,14 @@ def optimize(
 
     `format` is "mlir", "llvm" or "sil", and by default told from the text. `models` are YAML texts.
     """
-    pieces: list[bytes] = []
-
-    def take(_: int, data: int, size: int) -> bool:
-        pieces.append(ctypes.string_at(data, size))
-        return True
-
-    with _run(text, format, passes, models, 0) as (context, module):
-        _check(context, _library.tn_module_write(module, 0, _native.Sink(take), None))
-    return b"".join(pieces).decode(errors="surrogateescape")
+    return _rewrite(text, format, passes, models)[0]
 
 
 def remarks(
     text: str, *, format: str | None = None, passes: str | None = None, models: Sequence[str] = ()
 ) -> list[Remark]:
     """Says what `optimize` does with the same arguments, and why it leaves the rest."""
-    wanted = _native.REMARK_PASSED | _native.REMARK_MISSED
-    with _run(text, format, passes, models, wanted) as (_, module):
+    with _run(text, format, passes, models, _native.ALL_REMARKS) as (_, module):
         count = _library.tn_module_remark_count(module)
         return [
             Remark(
@@ -106,6 +147,15 @@ def remarks(
                 found.message.decode(),
                 found.cause.line,
                 str(found.cause.source_line).strip(),
+                reason=_library.tn_reason_name(found.reason).decode(),
+                value=str(found.value),
+                other=str(found.other),
+                callee=str(found.callee),
+                numbers=tuple(found.numbers),
+                source_line=found.source.own_line,
+                cause_source_line=found.cause_source.own_line,
+                in_loop=found.in_loop,
+                only_fails=found.only_fails,
             )
             for found in (_library.tn_module_remark(module, i) for i in range(count))
         ]

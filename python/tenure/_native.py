@@ -1,4 +1,4 @@
-"""The parts of <tenure/tenure.h> that the package calls."""
+"""The parts of the C API that the package calls."""
 
 import ctypes as c
 from pathlib import Path
@@ -52,7 +52,13 @@ class Options(c.Structure):
 
 
 class Source(c.Structure):
-    _fields_ = [("name", Text), ("file", Text), ("line", c.c_uint32), ("column", c.c_uint32)]
+    _fields_ = [
+        ("name", Text),
+        ("file", Text),
+        ("line", c.c_uint32),
+        ("column", c.c_uint32),
+        ("own_line", c.c_uint32),
+    ]
 
 
 class Remark(c.Structure):
@@ -64,13 +70,21 @@ class Remark(c.Structure):
         ("message", c.c_char_p),
         ("cause", Location),
         ("source", Source),
+        ("cause_source", Source),
+        ("reason", c.c_int),
+        ("value", Text),
+        ("other", Text),
+        ("callee", Text),
+        ("numbers", c.c_uint64 * 2),
+        ("in_loop", c.c_bool),
+        ("only_fails", c.c_bool),
     ]
 
 
 Sink = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_void_p, c.c_size_t)
 FORMATS = {None: 0, "mlir": 1, "llvm": 2, "sil": 3}
 ERROR_MEMORY = 4
-REMARK_PASSED, REMARK_MISSED = 1, 2
+REMARK_PASSED, ALL_REMARKS = 1, 7
 
 library = c.CDLL(str(Path(__file__).with_name("libtenure.so")))
 
@@ -90,3 +104,6 @@ _declare("tn_module_run", c.c_int, c.c_void_p, c.POINTER(Options))
 _declare("tn_module_write", c.c_int, c.c_void_p, c.c_uint, Sink, c.c_void_p)
 _declare("tn_module_remark_count", c.c_size_t, c.c_void_p)
 _declare("tn_module_remark", Remark, c.c_void_p, c.c_size_t)
+_declare("tn_reason_name", c.c_char_p, c.c_int)
+_declare("tn_module_function", c.c_void_p, c.c_void_p, c.c_size_t)
+_declare("tn_function_is_changed", c.c_bool, c.c_void_p)

@@ -29,3 +29,31 @@ tn_status tn_loops_find(tn_flow *flow, tn_loops *out) {
         out->depth[node] += out->header[node] == TN_NONE ? 0 : out->depth[out->header[node]];
     return TN_OK;
 }
+
+static bool fails(const tn_flow *flow, uint32_t node) {
+    for (uint32_t i = flow->nodes.items[node].first + 1; i < flow->nodes.items[node].end; i++)
+        if (flow->ops[i]->exit.fails || flow->ops[i]->kind == TN_KIND_UNREACHABLE)
+            return true;
+    return false;
+}
+
+tn_status tn_find_successes(const tn_flow *flow, bool **out) {
+    tn_indices work = {0};
+    bool *is_seen;
+    TN_NEW(flow->arena, *out, flow->nodes.count);
+    TN_NEW(flow->arena, is_seen, flow->nodes.count);
+    for (uint32_t node = 0; node < flow->nodes.count; node++)
+        if (tn_row_size(&flow->out, node) == 0)
+            TN_PUSH(flow->arena, work, node);
+    while (work.count) {
+        uint32_t node = TN_POP(work);
+        if (is_seen[node])
+            continue;
+        is_seen[node] = true;
+        (*out)[node] = !fails(flow, node);
+        TN_ROW (e, flow->in, node)
+            if ((*out)[node])
+                TN_PUSH(flow->arena, work, flow->edges.items[*e].from);
+    }
+    return TN_OK;
+}

@@ -13,4 +13,7 @@ typedef struct tn_loops {
 
 tn_status tn_loops_find(tn_flow *flow, tn_loops *out);
 
+// By node: whether the region can be left from there without a failure.
+tn_status tn_find_successes(const tn_flow *flow, bool **out);
+
 #endif

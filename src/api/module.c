@@ -3,7 +3,7 @@
 #include "api/context.h"
 #include "format/formats.h"
 #include "format/writer.h"
-#include "pass/pass.h"
+#include "pass/passes.h"
 
 #include <stdlib.h>
 

@@ -123,7 +123,9 @@ static int act(tn_context *context, const settings *chosen) {
         for (size_t i = 0; (item = chosen->action == LIST_PASSES ? tn_pass_description(i)
                                                                  : tn_context_model(context, i));
              i++)
-            printf("%-14s %s\n", item->name, item->summary);
+            printf("%-18s %s\n", item->name, item->summary);
+        for (size_t i = 0; chosen->action == LIST_PASSES && (item = tn_stage_description(i)); i++)
+            printf("%s%-18s %s\n", i ? "" : "\nStages:\n", item->name, item->summary);
         break;
     default:
         return chosen->command ? !show_compiled_frames(chosen) : work_on_files(context, chosen);

@@ -213,19 +213,6 @@ tn_status tn_render(tn_function *function, tn_arena *arena, tn_texts *pieces, tn
     return put_op(&w, function->root);
 }
 
-tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out) {
-    size_t size = 0;
-    TN_EACH (piece, *pieces)
-        size += piece->size;
-    char *joined = tn_arena_take(arena, size + 1);
-    if (!joined)
-        return TN_ERROR_MEMORY;
-    *out = (tn_text){joined, size};
-    TN_EACH (piece, *pieces)
-        joined = mempcpy(joined, piece->data, piece->size);
-    return TN_OK;
-}
-
 tn_status tn_render_joined(tn_function *function, tn_arena *arena, tn_error *error, tn_text *out) {
     tn_texts pieces = {0};
     *out = function->text;

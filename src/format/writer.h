@@ -23,9 +23,6 @@ tn_status tn_function_reread(const tn_function *function, tn_text text, tn_arena
 tn_status tn_strip_comments(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 tn_status tn_diff(const tn_module *module, tn_arena *arena, tn_texts *pieces);
 
-// Joins `pieces` into one text.
-tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out);
-
 // The blanks that start the line at `at` in the input.
 tn_text tn_indent_at(const tn_module *module, const char *at);
 

@@ -72,7 +72,7 @@ struct tn_format {
     const tn_comparer *comparer;
 
     // Fills in what the operation whose text starts at `at` says of its source. On one thread only.
-    tn_status (*find_source)(tn_module *module, const char *at, tn_source *out);
+    tn_status (*find_source)(const tn_function *function, const char *at, tn_source *out);
 
     // Brings a changed function in line with the format's rules before it is written. Optional.
     tn_status (*finish)(tn_function *function);

@@ -20,6 +20,8 @@ tn_function *tn_module_function(const tn_module *module, size_t index) {
 
 tn_text tn_function_name(const tn_function *function) { return function->name; }
 
+bool tn_function_is_changed(const tn_function *function) { return function->changed; }
+
 tn_status tn_function_new(tn_module *module, tn_text name, tn_function **out) {
     TN_NEW(&module->arena, *out, 1);
     (*out)->module = module;

@@ -213,7 +213,7 @@ struct tn_function {
     // What a call of it does: by a model, and by the analyses. `escapes` may be NULL.
     const tn_role *role;
     tn_summary summary;
-    const tn_escape_summary *escapes;
+    tn_escape_summary *escapes;
     tn_function_calls calls;
 
     // Its body.

@@ -135,9 +135,8 @@ static tn_status merge(merger *m, const candidate *c) {
         for (const tn_op *op = outer; op; op = tn_walk_within(op, outer))
             m->is_spoken_for[op->id] = true;
     m->pass->counters[TN_ALLOCATIONS_ERASED]++;
-    TN_TRY(tn_pass_remark(m->pass, TN_REMARK_PASSED, tn_op_position(c->allocation),
-                          tn_op_position(c->copy),
-                          "allocation erased: it can be the other buffer of the copy"));
+    TN_TRY(TN_REMARK(m->pass, TN_REASON_BUFFERS_MERGED, c->allocation, c->copy,
+                     c->allocation->results, c->other));
     TN_EACH (free, c->frees)
         TN_TRY(tn_edit_erase(*free));
     TN_TRY(tn_edit_erase(c->copy));

@@ -271,20 +271,17 @@ static tn_status let_go(sweep *s, tn_value *value) {
 
 static tn_status report(sweep *s, const tn_op *allocation) {
     const tn_op *cause = s->cause[allocation->id];
-    const char *at = tn_op_position(allocation);
     if (s->fates[allocation->id] == UNNEEDED) {
         s->pass->counters[TN_ALLOCATIONS_ERASED]++;
-        return tn_pass_remark(s->pass, TN_REMARK_PASSED, at, NULL,
-                              "allocation erased: nothing reads it");
+        return TN_REMARK(s->pass, TN_REASON_NEVER_READ, allocation, .value = allocation->results);
     }
     if (s->in_kernels && !is_in_kernel(allocation))
         return TN_OK;
     for (const tn_use *use = allocation->results->uses; use && !cause; use = use->next)
         cause = s->fates[use->owner->id] == NEEDED ? use->owner : NULL;
-    return tn_pass_remark(s->pass, TN_REMARK_MISSED, at, cause ? tn_op_position(cause) : NULL,
-                          s->cause[allocation->id]
-                              ? "allocation kept: it is used"
-                              : "allocation kept: it is mixed with other storage");
+    return TN_REMARK(
+        s->pass, s->cause[allocation->id] ? TN_REASON_ALLOCATION_USED : TN_REASON_ALLOCATION_MIXED,
+        allocation, cause, allocation->results);
 }
 
 static tn_status run(tn_pass *pass, bool in_kernels) {

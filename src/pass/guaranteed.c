@@ -30,11 +30,11 @@ typedef struct finder {
 // The promise gives a pair: the object, and a token for the end.
 typedef struct scope {
     tn_op *retain, *promise, *halves[2], *end, *release;
-    const char *problem;
+    tn_reason problem;
     const tn_op *cause;
 } scope;
 
-static bool refuse(scope *s, const tn_op *cause, const char *problem) {
+static bool refuse(scope *s, const tn_op *cause, tn_reason problem) {
     s->problem = problem;
     s->cause = cause;
     return false;
@@ -56,10 +56,9 @@ static bool find_retain(finder *f, scope *s) {
             return true;
         }
         if (op->kind != TN_KIND_RETAIN && !is_idle(op))
-            return refuse(s, op,
-                          "scope kept: something happens between the retain and the promise");
+            return refuse(s, op, TN_REASON_SCOPE_NOT_AT_RETAIN);
     }
-    return refuse(s, NULL, "scope kept: no retain of the object comes before it in its block");
+    return refuse(s, NULL, TN_REASON_SCOPE_WITHOUT_RETAIN);
 }
 
 static bool find_halves(const finder *f, scope *s) {
@@ -71,25 +70,25 @@ static bool find_halves(const finder *f, scope *s) {
         if (half < 2 && !s->halves[half] && tn_flow_has(&f->flow, op))
             s->halves[half] = op;
         else if (use->mode != TN_MODE_DEBUG && !op->count.takes_any_type)
-            return refuse(s, op, "scope kept: the promise has another use");
+            return refuse(s, op, TN_REASON_SCOPE_START_USED);
     }
     if (!s->halves[0] || !s->halves[1])
-        return refuse(s, NULL, "scope kept: the object and the token are not both taken out");
+        return refuse(s, NULL, TN_REASON_SCOPE_NOT_UNPACKED);
     if ((s->promise->results->flags | s->halves[0]->results->flags | s->halves[1]->results->flags) &
         TN_VALUE_PINNED)
-        return refuse(s, NULL, "scope kept: a name in it could also mean another value");
+        return refuse(s, NULL, TN_REASON_SCOPE_NAME_AMBIGUOUS);
     for (const tn_use *use = s->halves[1]->results->uses; use; use = use->next) {
         if (use->owner->kind == TN_KIND_PROMISE_END && !s->end)
             s->end = use->owner;
         else if (use->mode != TN_MODE_DEBUG)
-            return refuse(s, use->owner, "scope kept: the token has another use");
+            return refuse(s, use->owner, TN_REASON_SCOPE_TOKEN_USED);
     }
     if (!s->end)
-        return refuse(s, NULL, "scope kept: it never ends");
+        return refuse(s, NULL, TN_REASON_SCOPE_WITHOUT_END);
     for (const tn_use *use = s->end->result_count ? s->end->results->uses : NULL; use;
          use = use->next)
         if (use->mode != TN_MODE_DEBUG)
-            return refuse(s, use->owner, "scope kept: the result of its end is used");
+            return refuse(s, use->owner, TN_REASON_SCOPE_END_USED);
     return true;
 }
 
@@ -115,7 +114,7 @@ static tn_status repeats_alone(finder *f, uint32_t from, uint32_t other, bool ba
 
 static tn_status check_paths(finder *f, scope *s) {
     if (!tn_flow_has(&f->flow, s->end)) {
-        refuse(s, s->end, "scope kept: its end is not certain to run");
+        refuse(s, s->end, TN_REASON_SCOPE_END_UNCERTAIN);
         return TN_OK;
     }
     uint32_t start = f->flow.node_at[s->promise->index], end = f->flow.node_at[s->end->index];
@@ -124,13 +123,13 @@ static tn_status check_paths(finder *f, scope *s) {
         return TN_OK;
     TN_TRY(tn_flow_post_dominators(&f->flow));
     if (!tn_dominates(&f->flow.post_dominators, end, start)) {
-        refuse(s, s->end, "scope kept: some path leaves it without passing its end");
+        refuse(s, s->end, TN_REASON_SCOPE_END_BYPASSED);
         return TN_OK;
     }
     TN_TRY(repeats_alone(f, start, end, false, &repeats));
     TN_TRY(repeats_alone(f, end, start, true, &repeats));
     if (repeats)
-        refuse(s, s->end, "scope kept: a loop may hold only one of its ends");
+        refuse(s, s->end, TN_REASON_SCOPE_CUT_BY_LOOP);
     return TN_OK;
 }
 
@@ -156,8 +155,7 @@ static bool find_release(finder *f, scope *s) {
         next = next->next;
     if (!s->release && next && can_close(f, s, next))
         s->release = next;
-    return s->release ||
-           refuse(s, s->end, "scope kept: no release of the object stands next to its end");
+    return s->release || refuse(s, s->end, TN_REASON_SCOPE_WITHOUT_RELEASE);
 }
 
 // ---- What happens between the retain and the release
@@ -214,18 +212,18 @@ static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t position, 
         if (op == s->release)
             return false;
         if (f->budget-- <= 0)
-            return refuse(s, NULL, "scope kept: the function has too many to follow");
+            return refuse(s, NULL, TN_REASON_TOO_MANY_SCOPES);
         if (op->kind == TN_KIND_PROMISE && op != s->promise && may_be_object(f, s, op->results))
-            return refuse(s, op, "scope kept: this promise may rest on its retain");
+            return refuse(s, op, TN_REASON_SCOPE_NEEDED_BY_OTHER);
         if (effects & TN_EFFECT_UNWIND && !s->retain->role->counting->never_unwinds)
-            return refuse(s, op, "scope kept: an exception may leave it here");
+            return refuse(s, op, TN_REASON_SCOPE_LEFT_BY_EXCEPTION);
         // The promise rules out that a callee depends on the count, unless it is given the means.
         if (effects & TN_EFFECT_OBSERVE ||
             (effects & TN_EFFECT_OPAQUE &&
              (op->kind != TN_KIND_CALL || f->is_stored[class_of(f, s->promise->results)])))
-            return refuse(s, op, "scope kept: this may read the object's count");
+            return refuse(s, op, TN_REASON_SCOPE_COUNT_READ);
         if ((*spare += gain_of(f, s, op)) < 0)
-            return refuse(s, op, "scope kept: this may give up the reference that the retain took");
+            return refuse(s, op, TN_REASON_SCOPE_REFERENCE_LOST);
     }
     return true;
 }
@@ -247,11 +245,11 @@ static tn_status check_inside(finder *f, scope *s) {
         TN_ROW (e, flow->out, node) {
             uint32_t next = flow->edges.items[*e].to;
             if (!tn_dominates(&flow->post_dominators, end, next))
-                refuse(s, tn_flow_last(flow, node), "scope kept: a path from here never ends it");
+                refuse(s, tn_flow_last(flow, node), TN_REASON_SCOPE_PATH_WITHOUT_END);
             else if (f->seen[next] != f->walk)
                 TN_PUSH(flow->arena, work, next);
             else if (spare != f->spare[next])
-                refuse(s, tn_flow_last(flow, node), "scope kept: its counts depend on the path");
+                refuse(s, tn_flow_last(flow, node), TN_REASON_SCOPE_COUNTS_VARY);
             f->seen[next] = f->walk;
             f->spare[next] = spare;
         }
@@ -263,8 +261,7 @@ static tn_status check_inside(finder *f, scope *s) {
 
 static tn_status erase_scope(tn_pass *pass, const scope *s) {
     tn_value *object = tn_op_input(s->promise, 0);
-    TN_TRY(tn_pass_remark(pass, TN_REMARK_PASSED, tn_op_position(s->promise), NULL,
-                          "scope erased, with its retain and release"));
+    TN_TRY(TN_REMARK(pass, TN_REASON_SCOPE_ERASED, s->promise));
     pass->counters[TN_SCOPES_ERASED]++;
     pass->counters[TN_RETAINS_ERASED]++;
     pass->counters[TN_RELEASES_ERASED]++;
@@ -306,8 +303,7 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
         if (!s.problem && find_release(&f, &s))
             TN_TRY(check_inside(&f, &s));
         if (s.problem) {
-            TN_TRY(tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(s.promise),
-                                  s.cause ? tn_op_position(s.cause) : NULL, s.problem));
+            TN_TRY(TN_REMARK(pass, s.problem, s.promise, s.cause));
             continue;
         }
         f.is_taken[s.retain->index] = f.is_taken[s.release->index] = true;

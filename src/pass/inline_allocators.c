@@ -14,17 +14,10 @@
 // In operations.
 enum { MAX_CALLEE_IN_LOOP = 2000, MAX_CALLEE = 400, MAX_GROWTH = 8000 };
 
-static tn_status summarise(tn_pass *pass) {
-    tn_function *function = pass->function;
-    tn_escape escape;
-    tn_escape_summary *summary;
-    if (!(function->has.sized_allocations || function->calls.callers_topics & TN_TOPIC_BLOCKS) ||
-        tn_find_call_back(function))
-        return TN_OK;
-    TN_TRY(tn_escape_find(function, &pass->scratch, &escape));
-    TN_TRY(tn_escape_summarise(&escape, pass->keep, &summary));
-    function->escapes = summary;
-    return TN_OK;
+// A caller that may be called back gets no slots, so inlining would gain nothing.
+static bool is_worth_inlining(const tn_op *call) {
+    const tn_escape_summary *callee = tn_op_escape_summary(call);
+    return callee && callee->returns_new && !callee->may_call_back;
 }
 
 tn_status tn_run_inline_allocators(tn_pass *pass) {
@@ -34,9 +27,8 @@ tn_status tn_run_inline_allocators(tn_pass *pass) {
     tn_loops loops;
     if (function->is_outline || !function->module->format->inlines_on_request)
         return TN_OK;
-    TN_TRY(summarise(pass));
     for (tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (tn_op_escape_summary(op) && tn_op_escape_summary(op)->returns_new)
+        if (is_worth_inlining(op))
             TN_PUSH(&pass->scratch, calls, op);
     if (!calls.count || function->calls.may_be_nested || function->traits.is_unoptimised)
         return TN_OK;
@@ -52,8 +44,7 @@ tn_status tn_run_inline_allocators(tn_pass *pass) {
             continue;
         growth += size;
         TN_TRY(tn_edit_set_attribute(*call, TN_ATTRIBUTE_INLINE));
-        TN_TRY(tn_pass_remark(pass, TN_REMARK_PASSED, tn_op_position(*call), NULL,
-                              "call marked for inlining: it returns a new object"));
+        TN_TRY(TN_REMARK(pass, TN_REASON_INLINE_REQUESTED, *call));
     }
     return TN_OK;
 }

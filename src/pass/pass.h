@@ -2,6 +2,7 @@
 #ifndef TN_PASS_PASS_H
 #define TN_PASS_PASS_H
 
+#include "analysis/escape/points_to.h"
 #include "analysis/summary.h"
 
 typedef enum tn_counter {
@@ -24,16 +25,26 @@ typedef enum tn_counter {
 
 enum { TN_MAX_STEPS = 24 }; // Reading, writing, and each of the passes.
 
-// A remark or a finding before its places are looked up.
+// A finding before its place is looked up. Places point into the input.
 typedef struct tn_note {
-    tn_remark_kind kind;
-    const char *pass, *message;
+    tn_severity severity;
+    const char *message;
     const tn_function *function;
-    const char *at, *cause;
-    uint32_t serial;      // Orders the notes of one function that have the same place.
-    tn_severity severity; // Of a finding.
+    const char *at;
+    uint32_t serial; // Orders the notes of one function.
 } tn_note;
 typedef TN_VEC(tn_note) tn_notes;
+
+// The same for a remark.
+typedef struct tn_remark_note {
+    tn_remark remark;
+    const tn_function *function;
+    const char *at, *cause;
+    uint32_t serial;
+    const tn_function *leads_to; // Makes it no site, but a call that tn_follow_sites follows.
+    const tn_function *caller;   // Where `cause` is, if not in `function`.
+} tn_remark_note;
+typedef TN_VEC(tn_remark_note) tn_remark_notes;
 
 // The same for a tn_frame_row. `variable` is an operation that names it to a debugger.
 typedef struct tn_frame_note {
@@ -53,7 +64,9 @@ typedef struct tn_pass {
     tn_arena *keep;   // Lives as long as the module.
     tn_error error;
     const tn_options *options;
-    tn_notes notes, findings;
+    const tn_escape *escape; // Of `function`, if the pass `needs_escapes` and that has a use.
+    tn_remark_notes remarks;
+    tn_notes findings;
     tn_frame_notes frame_notes;
     uint64_t counters[TN_COUNTERS];
     uint64_t times[TN_MAX_STEPS];
@@ -61,9 +74,16 @@ typedef struct tn_pass {
     uint32_t next_name; // For `rename`, which runs on one thread.
 } tn_pass;
 
-// `message` must live as long as the module. Places are in the input; `cause` may be NULL.
-tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, const char *cause,
-                         const char *message);
+// The subjects of a remark. All but the reason may be left out. See <tenure/reasons.h>.
+typedef struct tn_remark_draft {
+    tn_reason reason;
+    const tn_op *op, *cause; // Without `op`, it is about the function's doubt.
+    const tn_value *value, *other;
+    uint64_t numbers[2];
+} tn_remark_draft;
+
+tn_status tn_pass_remark(tn_pass *pass, const tn_remark_draft *said);
+#define TN_REMARK(pass, ...) tn_pass_remark(pass, &(tn_remark_draft){__VA_ARGS__})
 
 tn_status tn_run_verify(tn_pass *pass);
 tn_status tn_run_rename(tn_pass *pass);
@@ -80,6 +100,11 @@ tn_status tn_run_inline_allocators(tn_pass *pass);
 tn_status tn_run_remat(tn_pass *pass);
 tn_status tn_run_frame(tn_pass *pass);
 tn_status tn_run_frame_view(tn_pass *pass);
+tn_status tn_run_sites(tn_pass *pass);
+
+// Copies `notes` to `out`, with the sites that each call leads to in place of that call.
+tn_status tn_follow_sites(tn_module *module, const tn_remark_notes *notes, tn_arena *arena,
+                          tn_remark_notes *out);
 
 // Finds, without editing, whether `refcount` would leave a release in the function.
 tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out);
@@ -129,8 +154,5 @@ typedef struct tn_validator {
 // `validator` may be NULL.
 tn_status tn_pipeline_run(tn_module *module, const tn_options *options,
                           const tn_validator *validator, tn_error *error);
-
-// The name of a step that is timed, or NULL past the last.
-const char *tn_step_name(size_t index);
 
 #endif

@@ -4,14 +4,6 @@
 
 #include <stdlib.h>
 
-tn_status tn_pass_remark(tn_pass *pass, tn_remark_kind kind, const char *at, const char *cause,
-                         const char *message) {
-    if (pass->options->remarks & kind)
-        TN_PUSH(pass->keep, pass->notes,
-                (tn_note){kind, pass->name, message, pass->function, at, cause, pass->notes.count});
-    return TN_OK;
-}
-
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 // A place whose line is wanted.
@@ -21,11 +13,12 @@ typedef struct query {
 } query;
 typedef TN_VEC(query) queries;
 
-static int notes_in_order(const void *first, const void *second) {
-    const tn_note *a = first, *b = second;
+static int remarks_in_order(const void *first, const void *second) {
+    const tn_remark_note *a = first, *b = second;
     return a->at != b->at               ? COMPARE(a->at, b->at)
            : a->function != b->function ? COMPARE(a->function->index, b->function->index)
-                                        : COMPARE(a->serial, b->serial);
+           : a->serial != b->serial     ? COMPARE(a->serial, b->serial)
+                                        : COMPARE(a->cause, b->cause);
 }
 
 static int rows_in_order(const void *first, const void *second) {
@@ -41,27 +34,30 @@ static int queries_in_order(const void *a, const void *b) {
     return COMPARE(((const query *)a)->at, ((const query *)b)->at);
 }
 
-static tn_status ask(tn_module *module, tn_arena *scratch, queries *list, query asked,
+static tn_status ask(const tn_function *function, tn_arena *scratch, queries *list, query asked,
                      tn_source *source) {
+    const tn_module *module = function->module;
     if (!tn_text_holds(module->text, asked.at))
         return TN_OK;
     if (asked.location)
         TN_PUSH(scratch, *list, asked);
-    return source ? module->format->find_source(module, asked.at, source) : TN_OK;
+    return module->format->find_source(function, asked.at, source);
 }
 
-static tn_status make_remarks(tn_module *module, tn_notes *notes, tn_arena *scratch,
+static tn_status make_remarks(tn_module *module, tn_remark_notes *notes, tn_arena *scratch,
                               queries *list) {
     tn_results *results = module->results;
-    TN_SORT(*notes, notes_in_order);
+    TN_SORT(*notes, remarks_in_order);
     TN_NEW(&module->arena, results->remarks.items, notes->count);
     results->remarks.count = 0;
     TN_EACH (note, *notes) {
         tn_remark *remark = &results->remarks.items[results->remarks.count++];
-        *remark = (tn_remark){
-            note->kind, note->pass, note->function->name, {module->file}, note->message};
-        TN_TRY(ask(module, scratch, list, (query){note->at, &remark->location}, &remark->source));
-        TN_TRY(ask(module, scratch, list, (query){note->cause, &remark->cause}, NULL));
+        *remark = note->remark;
+        remark->location.file = module->file;
+        TN_TRY(ask(note->function, scratch, list, (query){note->at, &remark->location},
+                   &remark->source));
+        TN_TRY(ask(note->caller ? note->caller : note->function, scratch, list,
+                   (query){note->cause, &remark->cause}, &remark->cause_source));
     }
     return TN_OK;
 }
@@ -77,11 +73,11 @@ static tn_status make_rows(tn_module *module, tn_frame_notes *notes, tn_arena *s
         *row = (tn_frame_row){note->function->name, note->frame_bytes, note->shrunk_bytes,
                               note->bytes,          note->name,        note->is_allocation,
                               note->is_shared};
-        TN_TRY(ask(module, scratch, list, (query){note->at, &row->location}, &row->source));
-        TN_TRY(ask(module, scratch, list, (query){note->variable, NULL}, &row->source));
-        TN_TRY(ask(module, scratch, list, (query){note->suspend, &row->suspend},
+        TN_TRY(ask(note->function, scratch, list, (query){note->at, &row->location}, &row->source));
+        TN_TRY(ask(note->function, scratch, list, (query){note->variable, NULL}, &row->source));
+        TN_TRY(ask(note->function, scratch, list, (query){note->suspend, &row->suspend},
                    &row->suspend_source));
-        TN_TRY(ask(module, scratch, list, (query){note->use, &row->use}, &row->use_source));
+        TN_TRY(ask(note->function, scratch, list, (query){note->use, &row->use}, &row->use_source));
     }
     return TN_OK;
 }
@@ -120,7 +116,8 @@ tn_status tn_collect_findings(tn_module *module, const tn_module *other, const t
 
 tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t count,
                              tn_arena *scratch) {
-    tn_notes notes = {0}, findings = {0};
+    tn_remark_notes notes = {0}, remarks = {0};
+    tn_notes findings = {0};
     tn_frame_notes frame_notes = {0};
     queries list = {0};
     for (size_t i = 0; i < count; i++) {
@@ -130,12 +127,13 @@ tn_status tn_collect_results(tn_module *module, tn_pass *const *passes, size_t c
             module->results->times[step] += passes[i]->times[step];
         TN_EACH (note, passes[i]->findings)
             TN_PUSH(scratch, findings, *note);
-        TN_EACH (note, passes[i]->notes)
+        TN_EACH (note, passes[i]->remarks)
             TN_PUSH(scratch, notes, *note);
         TN_EACH (note, passes[i]->frame_notes)
             TN_PUSH(scratch, frame_notes, *note);
     }
-    TN_TRY(make_remarks(module, &notes, scratch, &list));
+    TN_TRY(tn_follow_sites(module, &notes, scratch, &remarks));
+    TN_TRY(make_remarks(module, &remarks, scratch, &list));
     TN_TRY(make_rows(module, &frame_notes, scratch, &list));
     answer(module, &list);
     TN_SORT(findings, findings_in_order);

@@ -186,8 +186,7 @@ static tn_status take_block(const reuser *r, tn_op *allocation) {
     TN_TRY(tn_edit_guard(allocation, fits, block, &place));
     TN_TRY(TN_BUILD_CALL(place, TN_CALL_BARRIER, block));
     r->pass->counters[TN_ALLOCATIONS_REUSING]++;
-    TN_TRY(tn_pass_remark(r->pass, TN_REMARK_PASSED, tn_op_position(allocation), NULL,
-                          "allocation reuses the block that was just released, if of its size"));
+    TN_TRY(TN_REMARK(r->pass, TN_REASON_REUSED, allocation));
     return clear_spare(r, place);
 }
 

@@ -146,3 +146,17 @@ tn_status tn_push_printed(tn_arena *arena, tn_texts *texts, const char *format, 
     TN_PUSH(arena, *texts, text);
     return TN_OK;
 }
+
+tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out) {
+    size_t size = 0;
+    TN_EACH (piece, *pieces)
+        size += piece->size;
+    char *joined = tn_arena_take(arena, size + 1);
+    if (!joined)
+        return TN_ERROR_MEMORY;
+    *out = (tn_text){joined, size};
+    TN_EACH (piece, *pieces)
+        joined = mempcpy(joined, piece->data, piece->size);
+    *joined = '\0';
+    return TN_OK;
+}

@@ -120,5 +120,7 @@ typedef TN_VEC(tn_text) tn_texts;
 // Formats into the arena, and appends the text to `texts`.
 tn_status tn_push_printed(tn_arena *arena, tn_texts *texts, const char *format, ...)
     TN_PRINTF(3, 4);
+// The result is followed by a NUL.
+tn_status tn_join(tn_arena *arena, const tn_texts *pieces, tn_text *out);
 
 #endif

@@ -58,7 +58,7 @@ def install_keys() -> None:
 
     @contextmanager
     def keyed(cache: Any, is_mixed: bool) -> Iterator[None]:
-        ours = ("tenure", fingerprint, state.passes(), state.enabled, is_mixed)
+        ours = ("tenure", fingerprint, state.our_name(), state.enabled, is_mixed)
         with global_compiler_lock:
             if state.enabled or is_mixed:
                 cache._index_key = lambda *arguments: (*numba_key(cache, *arguments), ours)
@@ -68,7 +68,7 @@ def install_keys() -> None:
                 vars(cache).pop("_index_key", None)
 
     def are_mixed(pruners: Iterable[str]) -> bool:
-        in_charge = state.passes() if state.enabled else "numba"
+        in_charge = state.our_name() if state.enabled else "numba"
         return any(pruner != in_charge for pruner in pruners)
 
     def load_entry(cache: Any, *arguments: Any) -> Any:

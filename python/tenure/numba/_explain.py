@@ -1,10 +1,9 @@
 """Says what became of each allocation and count, by running the recorded steps with remarks."""
 
 import dataclasses
-import functools
 import linecache
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -16,32 +15,34 @@ import tenure
 
 from . import _pruner, _wording
 from . import _state as state
-from ._listing import Listing
 from ._recording import Place, Recording, record
 from ._report import Finding, Report
 
+# By the start of an allocator's name. The first that fits counts.
 _SUBJECTS = {
-    "aligned": "the array",
-    "varsize": "the container",
-    "numba_": "the typed container",
+    "NRT_MemInfo_alloc_aligned": "the array",
+    "NRT_MemInfo_alloc_safe_aligned": "the array",
+    "NRT_MemInfo_alloc": "the object",
+    "NRT_MemInfo_new_varsize": "the container",
     "NRT_Allocate": "the buffer",
+    **{f"numba_{kind}_new": "the typed container" for kind in ("list", "dict", "set")},
 }
+_ERASED = {"RETAIN_ERASED", "RELEASE_ERASED", "NULL_COUNT_ERASED", "NEVER_READ"}
+_GONE = {*_ERASED, "STACK_COUNT_ERASED", "STACK_COUNT_SKIPPED"}
+_MOVED = {"RETAIN_MOVED", "RELEASE_MOVED"}
 
 
 class _Fate(NamedTuple):
-    """Of the operation on `line`."""
+    """Of one operation."""
 
-    listing: Listing
-    line: int
+    sites: list[tenure.Remark]  # Where the user's code runs it.
     is_gone: bool
-    message: str = ""
-    cause_line: int = 0
+    why: tenure.Remark | str
     is_reused: bool = False
 
 
-def _key(remark: tenure.Remark) -> tuple[str, str]:
-    """Tells an operation again after tenure has edited around it."""
-    return remark.function, remark.text.removeprefix("tail ")
+def _subject(site: tenure.Remark) -> str | None:
+    return next((said for name, said in _SUBJECTS.items() if site.callee.startswith(name)), None)
 
 
 def _why_no_slot(recording: Recording) -> str:
@@ -53,95 +54,94 @@ def _why_no_slot(recording: Recording) -> str:
 
 
 def _fates(recording: Recording) -> Iterator[_Fate]:
-    read = functools.cache(lambda text: Listing(text, recording))
-
     def remarks(text: str, passes: str) -> list[tenure.Remark]:
         models = _pruner.models(recording.library)
         return tenure.remarks(text, format="llvm", passes=passes, models=models)
 
+    def sites_by_line(text: str) -> dict[int, list[tenure.Remark]]:
+        sites = defaultdict(list)
+        for site in remarks(text, "sites"):
+            if site.function in recording.symbols:
+                sites[site.line].append(site)
+        return sites
+
     # What stays is read from the code as it is before it gets slots, because their guards multiply
-    # operations. LLVM does not run from there on, so each operation keeps its spelling.
-    unplaced = None
+    # operations. LLVM does not run from there on.
+    text = str(recording.library._final_module)
     placed: dict[int, tenure.Remark] = {}
-    gone: Counter[tuple[str, str]] = Counter()
-    reused = set()
+    gone: set[int] = set()
+    reused: set[int] = set()
     for step in recording.steps:
-        said = remarks(step.text, step.passes)
-        known = set(gone)
-        if step.passes == "temporaries":
-            unplaced, placed = step.text, {remark.line: remark for remark in said}
-        for remark in (remark for remark in said if remark.passed and _key(remark) not in known):
-            if " reuses " in remark.message:
-                reused.add(_key(remark))
-            elif " erased" in remark.message or " skipped " in remark.message:
-                if unplaced:
-                    gone[_key(remark)] += 1
-                yield _Fate(read(step.text), remark.line, True, remark.message)
+        sites, said = sites_by_line(step.text), remarks(step.text, step.passes)
+        is_last = step.stage == "after-linking"
+        for remark in said:
+            if remark.reason in _GONE and not (is_last and remark.line in gone):
+                gone.update([remark.line] * is_last)
+                yield _Fate(sites[remark.line], True, remark)
+        if is_last:
+            text = step.text
+            placed = {each.line: each for each in remarks(text, "temporaries")}
+            reused = {each.line for each in said if each.reason == "REUSED"}
 
-    text = unplaced or str(recording.library._final_module)
-    listing = read(text)
-    for line, callee in listing.callees.items():
-        found = placed.get(line)
-        if not state.ALLOCATOR.match(callee) or (found and gone[_key(found)]):
-            continue
-        if found:
-            is_reused = _key(found) in reused
-            yield _Fate(listing, line, found.passed, found.message, found.cause_line, is_reused)
-        else:
-            yield _Fate(listing, line, False, _why_no_slot(recording))
-
-    for remark in remarks(text, "refcount"):
-        if not state.COUNT.search(remark.text) or " moved here" in remark.message:
-            continue
-        if gone[_key(remark)]:
-            gone[_key(remark)] -= 1
-        else:
-            why = (
-                "a run of tenure on this code would remove it" if remark.passed else remark.message
+    sites = sites_by_line(text)
+    for line, found in sites.items():
+        if _subject(found[0]) and line not in gone:
+            why = placed.get(line)
+            yield _Fate(
+                found, bool(why and why.passed), why or _why_no_slot(recording), line in reused
             )
-            yield _Fate(listing, remark.line, False, why, remark.cause_line)
+    for remark in remarks(text, "refcount"):
+        if remark.reason not in _MOVED and remark.line not in gone:
+            erasable = "a run of tenure on this code would remove it"
+            yield _Fate(sites[remark.line], False, erasable if remark.passed else remark)
 
 
 def _source(place: Place | None) -> str:
     return linecache.getline(*place).strip() if place else ""
 
 
+def _finding(recording: Recording, fate: _Fate, site: tenure.Remark) -> Finding:
+    """A site with a cause is inside a callee, and the cause is the user's call."""
+    subject, why = _subject(site) or "the object", fate.why
+    is_count, cause = site.callee in state.COUNTS, None
+    here = _wording.past_decorators(recording.place(site.cause_source_line or site.source_line))
+    if isinstance(why, tenure.Remark) and why.function in recording.symbols and why.cause_line:
+        cause = _wording.past_decorators(recording.place(why.cause_source_line))
+    inside = _wording.inside(site.other)
+    if site.only_fails:
+        message, cause = "" if fate.is_gone else "only on the way to an exception", None
+    elif not site.cause_line:
+        message = why if isinstance(why, str) else _wording.reword(why, subject, here, cause)
+    elif is_count:
+        message = inside
+    elif isinstance(why, str):
+        message = f"{inside}, {why}"
+    elif why.reason == "GIVEN_TO_CALLER":
+        message = f"{subject} is made {inside}, which is not inlined"
+    else:
+        message = f"{inside}, {_wording.reword(why, subject, Place('', 0), None)}"
+    if fate.is_reused and not (fate.is_gone or site.only_fails):
+        message += "; it reuses a block of its size if one was just released"
+    return Finding(
+        passed=fate.is_gone,
+        function=recording.title,
+        line=here.line,
+        text=_source(here),
+        message=message,
+        cause_line=cause.line if cause else 0,
+        cause=_source(cause),
+        file=here.file,
+        kind="count" if is_count else "allocation",
+        number=1,
+        in_loop=site.in_loop and not site.only_fails,
+    )
+
+
 def _findings(recording: Recording) -> Iterator[Finding]:
     for fate in _fates(recording):
-        operation = fate.listing.callees.get(fate.line, "")
-        is_count = bool(state.COUNT.search(fate.listing.lines[fate.line]))
-        if not (is_count or state.ALLOCATOR.match(operation)):
-            continue
-        subject = next((s for word, s in _SUBJECTS.items() if word in operation), "the object")
-        for site in fate.listing.sites(fate.line):
-            here, cause = _wording.past_decorators(site.place), fate.listing.place(fate.cause_line)
-            cause = cause and _wording.past_decorators(cause)
-            if site.only_raises:
-                message, cause = "" if fate.is_gone else "only on the way to an exception", None
-            elif not site.callee:
-                message = _wording.reword(fate.message, subject, here, cause)
-            elif is_count:
-                message = _wording.inside(site.callee)
-            elif "given to the caller" in fate.message:
-                message = f"{subject} is made {_wording.inside(site.callee)}, which is not inlined"
-            else:
-                reason = _wording.reword(fate.message, subject, Place("", 0), None)
-                message = f"{_wording.inside(site.callee)}, {reason}"
-            if fate.is_reused and not (fate.is_gone or site.only_raises):
-                message += "; it reuses a block of its size if one was just released"
-            yield Finding(
-                passed=fate.is_gone,
-                function=recording.title,
-                line=here.line,
-                text=_source(here),
-                message=message,
-                cause_line=cause.line if cause else 0,
-                cause=_source(cause),
-                file=here.file,
-                kind="count" if is_count else "allocation",
-                number=1,
-                in_loop=site.in_loop and not site.only_raises,
-            )
+        for site in fate.sites:
+            if site.callee in state.COUNTS or _subject(site):
+                yield _finding(recording, fate, site)
 
 
 def report(recordings: Iterable[Recording]) -> Report:

@@ -1,7 +1,6 @@
 """Runs tenure where Numba would run its two reference-count pruners."""
 
 import functools
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -14,8 +13,6 @@ from numba.core import codegen, config
 import tenure
 
 from . import _state as state
-
-_BODY = re.compile(r"^define .*?^}", re.DOTALL | re.MULTILINE)
 
 # For code that Numba has pruned in part: its pruner may remove the reference with which a caller
 # keeps an argument alive.
@@ -31,6 +28,7 @@ counting: {arguments: unknown}
 class Step(NamedTuple):
     """One run of tenure. A library that has a list `_steps` gets each of its runs added."""
 
+    stage: str
     passes: str
     text: str
 
@@ -77,22 +75,16 @@ def models(library: Any) -> list[str]:
     return [_NOT_HELD] if "numba" in getattr(library, "_pruners", ["numba"]) else []
 
 
-def _optimize(library: Any, text: str, passes: str) -> str:
+def _run(library: Any, text: str, stage: str) -> tuple[str, list[bool]]:
+    """Gives the new text of a module of `library`, and whether each function has changed."""
+    passes = stage + state.left_out() + ("" if gives_slots() else ",-inline-allocators")
     if hasattr(library, "_steps"):
-        library._steps.append(Step(passes, text))
-    return tenure.optimize(text, format="llvm", passes=passes, models=models(library))
-
-
-def _prune(library: Any, text: str, *more_passes: str) -> str:
-    """Prunes the text of a module of `library`."""
-    if not state.COUNT.search(text):
-        return text
-    passes = state.passes()
-    new = _optimize(library, text, ",".join([passes, *more_passes]))
-    if new != text:
-        library._pruners |= {passes}
-        state.pruners_used.add(passes)
-    return new
+        library._steps.append(Step(stage, passes, text))
+    new, changed = tenure._rewrite(text, "llvm", passes, models(library))
+    if any(changed):
+        library._pruners |= {state.our_name()}
+        state.pruners_used.add(state.our_name())
+    return new, changed
 
 
 def gives_slots() -> bool:
@@ -113,7 +105,7 @@ def _before_inlining(library: Any, module: Any) -> Any:
     if not _uses_runtime(module):
         return module
     text = str(module)
-    new = _prune(library, text, *["inline-allocators"] * gives_slots())
+    new = _run(library, text, "before-inlining")[0] if state.has_counts(text) else text
     return module if new == text else _parse(new, module)
 
 
@@ -121,25 +113,17 @@ def _after_inlining(library: Any) -> None:
     if not _uses_runtime(library._final_module):
         return
     text = str(library._final_module)
-    pruned = _prune(library, text, "split", "refcount")
-    if pruned != text:
-        library._final_module = _parse(pruned, library._final_module)
-    if not gives_slots():
+    pruned = _run(library, text, "after-inlining")[0] if state.has_counts(text) else text
+    final, changed = _run(library, pruned, "after-linking") if gives_slots() else (pruned, [])
+    if final != text:
+        library._final_module = _parse(final, library._final_module)
+    if final == pruned:
         return
-    # Callers link the code as it is now, without slots. They know more once they have inlined it,
-    # and a recursive one must not inherit any.
-    with state.replacing(library, _finalized=True):
-        library._get_module_for_linking()
-    on_stack = _optimize(library, pruned, "temporaries")
-    if on_stack != pruned or state.ALLOCATOR.search(pruned):
-        # With the temporaries' releases gone, other counts may go too.
-        on_stack = _prune(library, on_stack, "reuse")
-    if on_stack == pruned:
-        return
-    library._final_module = _parse(on_stack, library._final_module)
-    bodies = _bodies(library._final_module)
-    for body, old, new in zip(bodies, _BODY.findall(pruned), _BODY.findall(on_stack), strict=True):
-        if old != new:
+    # Callers link the code as it was before it got slots. They know more once they have inlined
+    # it, and a recursive one must not inherit any.
+    library._text_for_linking = pruned
+    for body, is_changed in zip(_bodies(library._final_module), changed, strict=True):
+        if is_changed:
             _tidy(library, body)
 
 
@@ -152,7 +136,14 @@ def _tidy(library: Any, function: Any) -> None:
 def install() -> None:
     library_class = codegen.CPUCodeLibrary
     add, optimise = library_class.add_llvm_module, library_class._optimize_final_module
-    simplify = library_class._optimize_functions
+    simplify, for_linking = library_class._optimize_functions, library_class._get_module_for_linking
+
+    def module_for_linking(library: Any) -> Any:
+        if not hasattr(library, "_text_for_linking"):
+            return for_linking(library)
+        module = _parse(vars(library).pop("_text_for_linking"), library._final_module)
+        with state.replacing(library, _final_module=module):
+            return for_linking(library)
 
     def add_module(library: Any, module: Any) -> None:
         if state.is_ours(library):
@@ -179,5 +170,6 @@ def install() -> None:
         _after_inlining(library)
 
     library_class.add_llvm_module = add_module
+    library_class._get_module_for_linking = module_for_linking
     library_class._optimize_functions = optimise_functions
     library_class._optimize_final_module = optimise_module

@@ -35,6 +35,9 @@ class Recording:
     symbols: set[str] = field(default_factory=set)  # The functions that have tables.
     steps: list[Step] = field(default_factory=list)
 
+    def place(self, line: int) -> Place:
+        return self.places[line - 1]
+
 
 def is_users(file: str) -> bool:
     return file != "<string>" and not Path(file).is_relative_to(_NUMBA)
@@ -62,7 +65,13 @@ class _LineTables(debuginfo.DummyDIBuilder):  # type: ignore[misc]
         kind = self.module.add_debug_info(
             "DISubroutineType", {"types": self.module.add_metadata([])}
         )
-        fields = {"name": function.name, "file": self.file, "type": kind, "unit": self.unit}
+        fields = {
+            "name": function.name,
+            "file": self.file,
+            "line": 1,
+            "type": kind,
+            "unit": self.unit,
+        }
         self.scope = self.module.add_debug_info("DISubprogram", fields, is_distinct=True)
         function.set_metadata("dbg", self.scope)
         self.recording.symbols.add(function.name)

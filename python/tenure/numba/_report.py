@@ -19,7 +19,6 @@ class Finding(tenure.Remark):
     file: str
     kind: str  # "allocation" or "count"
     number: int  # In the code, however often they run.
-    in_loop: bool
 
     @property
     def place(self) -> str:

@@ -1,10 +1,9 @@
 """Which pruner is in charge, and which have had a part in each library.
 
 Numba compiles each function into a library, and links a copy of that into each caller's. A
-library's "pruners" name all that has decided on counts in it: "numba", or a list of tenure's passes.
+library's "pruners" name all that has decided on counts in it: "numba", or what `our_name` gives.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,8 +11,7 @@ from typing import Any
 from numba.core import codegen
 from numba.core.runtime import _nrt_python
 
-COUNT = re.compile(r"call void @NRT_(?:in|de)cref\(")
-ALLOCATOR = re.compile(r"NRT_(Allocate|MemInfo_(alloc|new_varsize))|numba_(list|dict|set)_new")
+COUNTS = "NRT_incref", "NRT_decref"
 
 enabled = False
 pruners_used: set[str] = set()  # In this process, so far.
@@ -31,9 +29,18 @@ def replacing(owner: Any, **attributes: Any) -> Iterator[None]:
             setattr(owner, name, value)
 
 
-def passes() -> str:
+def left_out() -> str:
+    """Goes after the name of a stage."""
     # While Numba keeps statistics, a program can see even an array that it never reads.
-    return "cleanup,refcount" + ("" if _nrt_python.memsys_stats_enabled() else ",dead-alloc")
+    return ",-dead-alloc" if _nrt_python.memsys_stats_enabled() else ""
+
+
+def our_name() -> str:
+    return "tenure" + left_out()
+
+
+def has_counts(text: str) -> bool:
+    return any(f"call void @{count}(" in text for count in COUNTS)
 
 
 def pruners(library: Any) -> frozenset[str]:
@@ -41,7 +48,7 @@ def pruners(library: Any) -> frozenset[str]:
     if not hasattr(library, "_pruners"):
         # Numba compiled it. That matters if it has counts left, or may call back its caller.
         text = str(library._get_module_for_linking())
-        matters = COUNT.search(text) or codegen.RuntimeLinker.PREFIX in text
+        matters = has_counts(text) or codegen.RuntimeLinker.PREFIX in text
         library._pruners = frozenset(["numba"] if matters else [])
     return frozenset(library._pruners)
 

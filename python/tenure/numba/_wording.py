@@ -5,36 +5,48 @@ import functools
 import linecache
 import re
 
+import tenure
+
 from ._recording import Place
 
 _ADDS = {"append": "appended to", "extend": "added to", "add": "added to", "insert": "inserted in"}
 
-# Words of a remark, and what to say. {it} names the object, and {at} the line of the cause.
+_FREED = "the object could otherwise be freed{at}, while it is in use"
+_LAST = "it may be the last release of an object that is needed{at}"
+_PATH = "whether it is needed depends on the path taken"
+
+# What to say for a reason. {it} names the object, and {at} the line of the cause.
 _REASONS = {
-    "moved to the stack, whenever": "{it} is on the stack whenever it has at most {number} bytes",
-    "moved to the stack": "{it} is on the stack",
-    "count skipped": "skipped while the object is on the stack",
-    "object is on the stack": "the object is on the stack",
-    "nothing reads it": "nothing reads {it}",
-    " erased": "",
-    "given to the caller": "{it} is {kept}{at}",
-    "may keep it": "{it} is {passed}",
-    "cannot be followed": "{it} is {stored}{at}",
-    "call its function again": "tenure cannot see all that is called{at}, which might recurse",
-    "recursive function": "{it} is made in a recursion, which could fill the stack",
-    "does not suit the stack": "{it} is too large for the stack, or empty",
-    "way to a failure": "{it} is made only to raise an exception",
-    "would then skip its destructor": "{it} owns others, and a call{at} may release it",
-    "destructor may do anything": "{it} owns memory that tenure cannot follow",
-    "no release of it follows": "the object is {handed}{at}",
-    "is not released on a path": "the object is {handed}{at}",
-    "stored or consumed": "the object is {given}{at}",
-    "reference is consumed": "the object is {given}{at}",
-    "only reference": "the object could otherwise be freed{at}, while it is in use",
-    "once it passes to": "which object a variable holds depends on the path taken{at}",
-    "came with the value": "it releases an object that was made or fetched{at}",
-    "last reference": "it may be the last release of an object that is needed{at}",
-    "to cancel": "whether it is needed depends on the path taken",
+    "ON_STACK_IF_SMALL": "{it} is on the stack whenever it has at most {number} bytes",
+    "ON_STACK": "{it} is on the stack",
+    "STACK_COUNT_SKIPPED": "skipped while the object is on the stack",
+    "STACK_COUNT_ERASED": "the object is on the stack",
+    "NEVER_READ": "nothing reads {it}",
+    "RETAIN_ERASED": "",
+    "RELEASE_ERASED": "",
+    "NULL_COUNT_ERASED": "",
+    "GIVEN_TO_CALLER": "{it} is {kept}{at}",
+    "CALLEE_MAY_KEEP": "{it} is {passed}",
+    "ESCAPES": "{it} is {stored}{at}",
+    "MAY_CALL_BACK": "tenure cannot see all that is called{at}, which might recurse",
+    "IN_RECURSION": "{it} is made in a recursion, which could fill the stack",
+    "UNFIT_FOR_STACK": "{it} is too large for the stack, or empty",
+    "ONLY_FOR_FAILURE": "{it} is made only to raise an exception",
+    "CALLEE_MAY_RELEASE": "{it} owns others, and a call{at} may release it",
+    "DESTRUCTOR_UNKNOWN": "{it} owns memory that tenure cannot follow",
+    "NO_RELEASE": "the object is {handed}{at}",
+    "PATH_WITHOUT_RELEASE": "the object is {handed}{at}",
+    "STORED_OR_CONSUMED": "the object is {given}{at}",
+    "CONSUMED": "the object is {given}{at}",
+    "ONLY_BEFORE_UNKNOWN": _FREED,
+    "ONLY_BEFORE_RELEASE": _FREED,
+    "NEEDED_AFTER_PHI": "which object a variable holds depends on the path taken{at}",
+    "REFERENCE_CAME_WITH_VALUE": "it releases an object that was made or fetched{at}",
+    "LAST_AND_USED": _LAST,
+    "LAST_BEFORE_UNKNOWN": _LAST,
+    "LAST_BEFORE_OPERATION": _LAST,
+    "NO_RELEASE_TO_CANCEL": _PATH,
+    "NO_RETAIN_TO_CANCEL": _PATH,
 }
 
 
@@ -92,9 +104,9 @@ def _actions(place: Place | None) -> dict[str, str]:
     return found
 
 
-def reword(message: str, subject: str, here: Place, cause: Place | None) -> str:
+def reword(remark: tenure.Remark, subject: str, here: Place, cause: Place | None) -> str:
     """`subject` names the object of the remark, whose operation is `here`."""
-    template = next((said for words, said in _REASONS.items() if words in message), None)
+    template = _REASONS.get(remark.reason)
     at = ""
     if cause:
         at = (
@@ -103,13 +115,13 @@ def reword(message: str, subject: str, here: Place, cause: Place | None) -> str:
             else f" at {cause.file}:{cause.line}"
         )
     if template is None:
-        return re.sub(r'%("[^"]*"|[\w.$-]+)', "a variable", message.split(": ", 1)[-1]) + at
+        return remark.message.split(": ", 1)[-1] + at
     actions = _actions(cause or here)
     stores, leaves, calls = (actions.get(key) for key in ("stores", "leaves", "calls"))
     return template.format(
         it=subject,
         at=at,
-        number="".join(re.findall(r"\d+", message)),
+        number=remark.numbers[0],
         kept=stores or leaves or "made reachable for the caller",
         handed=stores or leaves or "not released on a path that leaves the function",
         passed=f"{stores}{at}" if stores else f"{calls or 'passed to code'}{at}, which may keep it",

@@ -38,9 +38,10 @@ static bool may_call_back(const tn_op *op) {
         return !op->role->counting->finalizers_hidden;
     if (op->kind == TN_KIND_SUSPEND)
         return true;
-    if (!(op->effects & TN_EFFECT_OPAQUE) || tn_op_escape_summary(op) || tn_op_makes_storage(op) ||
-        frees(op))
+    if (!(op->effects & TN_EFFECT_OPAQUE) || tn_op_makes_storage(op) || frees(op))
         return false;
+    if (tn_op_escape_summary(op))
+        return tn_op_escape_summary(op)->may_call_back;
     if (op->callee)
         return op->callee->state != TN_BODY_NONE || is_given_excluded_view(op) ||
                !(op->callee->traits.is_leaf ||
@@ -98,6 +99,7 @@ tn_status tn_escape_summarise(const tn_escape *escape, tn_arena *keep, tn_escape
     TN_NEW(keep, *out, 1);
     tn_escape_summary *summary = *out;
     summary->parameter_count = entry->argument_count;
+    summary->may_call_back = tn_find_call_back(function) != NULL;
     summary->does_nothing = entry->first && entry->first->kind == TN_KIND_RETURN;
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
         const tn_escape_summary *callee = tn_op_escape_summary(op);

@@ -576,7 +576,8 @@ static bool is_understood(const tn_op *op) {
         return !op->results->owned && tn_op_allocates(op);
     const tn_function *destructor = allocation.destructor;
     return !allocation.has_destructor ||
-           (destructor && destructor->traits.is_equivalent && destructor->escapes);
+           (destructor && destructor->traits.is_equivalent && destructor->escapes &&
+            !destructor->escapes->may_call_back);
 }
 
 static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_stack) {

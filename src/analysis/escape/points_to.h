@@ -142,14 +142,14 @@ typedef struct tn_pointer_fact {
     uint32_t align;
 } tn_pointer_fact;
 
-// Only a function that cannot lead back to its callers has one. See tn_find_call_back.
 struct tn_escape_summary {
     TN_VEC(tn_pointer_fact) facts;
     uint32_t parameter_count;
     uint32_t op_count;
     uint32_t stack_bytes; // The most that passes have added to the stack, with its callees'.
     bool does_nothing;
-    bool returns_new; // It gives its caller an object that it has allocated.
+    bool may_call_back; // See tn_find_call_back.
+    bool returns_new;   // It gives its caller an object that it has allocated.
 };
 
 // That of the function which `op` calls, or NULL.

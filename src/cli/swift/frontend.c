@@ -313,7 +313,7 @@ static const char *improve(workspace *work, unit *part, bool *is_partial) {
         return "Swift does not print its SIL";
     // Each of these passes leaves a function right whether or not the others keep their edits.
     const char *reason = NULL;
-    const char *edited = optimise_file(work, path, "guaranteed,refcount,dead-alloc", &reason);
+    const char *edited = optimise_file(work, path, "before-linking", &reason);
     const char *original = edited ? load_file(work, path, NULL) : NULL;
     if (!original)
         return reason;

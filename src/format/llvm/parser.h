@@ -247,6 +247,6 @@ tn_layout tn_llvm_decode_store(const tn_op *op);
 bool tn_llvm_decode_offset(const tn_op *op, uint32_t *bytes);
 // Empty if `type` has no such field.
 tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_field field);
-tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out);
+tn_status tn_llvm_find_source(const tn_function *function, const char *at, tn_source *out);
 
 #endif

@@ -35,7 +35,32 @@ static uint32_t number_of(tn_text node, const char *key) {
     return number == TN_NONE ? 0 : number;
 }
 
-tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out) {
+static uint32_t outermost_line(const tn_module *module, tn_text line) {
+    enum { MAX_DEPTH = 1024 }; // Malformed metadata may go round in a circle.
+    tn_text node = node_of(module, field_of(line, "!dbg")), outer;
+    for (int i = 0; i < MAX_DEPTH && (outer = node_of(module, field_of(node, "inlinedAt:"))).size;
+         i++)
+        node = outer;
+    return number_of(node, "line:");
+}
+
+// What LLVM has merged from several lines has none. The function's header ends the search.
+static uint32_t own_line(const tn_function *function, tn_text line) {
+    enum { MAX_LINES_BACK = 256 };
+    const char *start = function->text.data, *end = tn_text_end(function->text);
+    uint32_t found = outermost_line(function->module, line);
+    if (found || !tn_text_holds(function->text, line.data) ||
+        !tn_text_find(tn_line_from(start, end), "!dbg"))
+        return found;
+    const char *at = line.data;
+    for (int i = 0;
+         !found && i < MAX_LINES_BACK && (at = memrchr(start, '\n', (size_t)(at - start))); i++)
+        found = outermost_line(function->module, tn_line_from(at + 1, end));
+    return found ? found : outermost_line(function->module, tn_line_from(start, end));
+}
+
+tn_status tn_llvm_find_source(const tn_function *function, const char *at, tn_source *out) {
+    tn_module *module = function->module;
     tn_llvm_module *data = module->format_data;
     const char *end = tn_text_end(module->text);
     tn_text line = tn_line_from(at, end);
@@ -52,6 +77,7 @@ tn_status tn_llvm_find_source(tn_module *module, const char *at, tn_source *out)
         }
     }
     out->line = number_of(node, "line:");
+    out->own_line = own_line(function, line);
     out->column = number_of(node, "column:");
     if (!field_of(node, "file:").size)
         node = node_of(module, field_of(node, "scope:"));

@@ -129,7 +129,8 @@ static tn_status finish(tn_function *function) {
 }
 
 // A location that is an alias is defined at the top level, mostly after its uses.
-static tn_status find_source(tn_module *module, const char *at, tn_source *out) {
+static tn_status find_source(const tn_function *function, const char *at, tn_source *out) {
+    tn_module *module = function->module;
     const char *end = tn_text_end(module->text);
     tn_map *aliases = module->format_data;
     if (!aliases) {

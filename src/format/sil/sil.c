@@ -186,7 +186,8 @@ static tn_status finish(tn_function *function) {
     return TN_OK;
 }
 
-static tn_status find_source(tn_module *module, const char *at, tn_source *out) {
+static tn_status find_source(const tn_function *function, const char *at, tn_source *out) {
+    tn_module *module = function->module;
     tn_text line = tn_line_from(at, tn_text_end(module->text));
     const char *location = tn_text_find(line, ", loc ");
     if (location)

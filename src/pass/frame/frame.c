@@ -28,10 +28,6 @@
 
 enum { STEPS_PER_POSITION = 256, FREE_STEPS = 1 << 26 };
 
-static tn_status leave_alone(tn_pass *pass, const tn_op *at, const char *message) {
-    return tn_pass_remark(pass, TN_REMARK_MISSED, tn_op_position(at), NULL, message);
-}
-
 // Leaves `f->flow` NULL if the function is no coroutine that can be understood.
 static tn_status examine(tn_pass *pass, bool moves_bytes, tn_frame *f) {
     tn_function *function = pass->function;
@@ -41,14 +37,12 @@ static tn_status examine(tn_pass *pass, bool moves_bytes, tn_frame *f) {
         return TN_OK;
     TN_TRY(tn_crossing_find(function, f->arena, &f->crossing));
     if (f->crossing.doubt)
-        return leave_alone(pass, f->crossing.doubt,
-                           "coroutine left alone: its suspends are unclear here");
+        return TN_REMARK(pass, TN_REASON_SUSPENDS_UNCLEAR, f->crossing.doubt);
     if (!f->crossing.suspend_count)
         return TN_OK;
     f->coroutine = f->rules->describe(f->crossing.begin, f->crossing.suspend_count);
     if (!f->coroutine.has_sizes)
-        return leave_alone(pass, f->crossing.begin,
-                           "coroutine left alone: without a data layout, no size is known");
+        return TN_REMARK(pass, TN_REASON_NO_DATA_LAYOUT, f->crossing.begin);
     f->flow = &f->crossing.flow;
     f->has_buffer = moves_bytes && f->coroutine.takes_buffer;
     f->marks_slots = moves_bytes && f->coroutine.heeds_marks;
@@ -145,24 +139,20 @@ static tn_status run(tn_pass *pass, bool moves_bytes) {
         return TN_OK;
     const tn_op *begin = f.crossing.begin, *reader = late_reader(&f);
     if (reader)
-        return leave_alone(pass, reader,
-                           "coroutine left alone: its frame may be gone when this needs it");
+        return TN_REMARK(pass, TN_REASON_FRAME_GONE, reader);
     TN_TRY(tn_estimate(&f, NULL, &(tn_items){0}, &before));
     TN_TRY(choose_plan(&f, &plan));
     TN_TRY(drop_risky_plan(&f, &plan));
     if (f.budget <= 0)
-        return leave_alone(pass, begin, "coroutine left alone: too much is live at once");
+        return TN_REMARK(pass, TN_REASON_TOO_MUCH_LIVE, begin);
     if (plan.bytes >= before) {
         if (has_doubtful_slot(&f, true))
             return tn_rewrite_frame(&f, &(tn_frame_plan){0});
-        return leave_alone(pass, begin, "frame kept: no smaller layout was found");
+        return TN_REMARK(pass, TN_REASON_FRAME_SMALLEST, begin);
     }
     TN_TRY(tn_rewrite_frame(&f, &plan));
     pass->counters[TN_FRAME_BYTES_SAVED] += before - plan.bytes;
-    tn_text message;
-    TN_TRY(tn_arena_print(pass->keep, &message, "frame shrunk, by estimate from %llu to %llu bytes",
-                          (unsigned long long)before, (unsigned long long)plan.bytes));
-    return tn_pass_remark(pass, TN_REMARK_PASSED, tn_op_position(begin), NULL, message.data);
+    return TN_REMARK(pass, TN_REASON_FRAME_SHRUNK, begin, .numbers = {before, plan.bytes});
 }
 
 tn_status tn_run_remat(tn_pass *pass) { return run(pass, false); }

@@ -62,8 +62,7 @@ static tn_status mark_slot(rewriter *r, const tn_slot *slot) {
     }
     if (!slot->may_be_in_frame)
         return TN_OK;
-    return tn_pass_remark(r->frame->pass, TN_REMARK_PASSED, tn_op_position(slot->op), NULL,
-                          "allocation kept off the frame: its bytes matter at no suspend");
+    return TN_REMARK(r->frame->pass, TN_REASON_OFF_FRAME, slot->op);
 }
 
 static tn_status erase_all(const tn_ops *ops) {

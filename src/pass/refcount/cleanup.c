@@ -141,23 +141,23 @@ static bool has_known_source(const tn_plan *plan, const tn_root *root) {
     return true;
 }
 
-// Completes "the value ...", or is NULL.
-static const char *find_doubt(const tn_plan *plan, const tn_web *web) {
+// Why no release of the web's values may be added, if that is so.
+static tn_reason find_doubt(const tn_plan *plan, const tn_web *web) {
     if (web->skip_reason)
         return web->skip_reason;
     if (web->has_mixed_counts)
-        return "is released in more than one way";
+        return TN_REASON_MIXED_RELEASES;
     for (uint32_t r = web->first_root; r < web->end_root; r++)
         if (!has_known_source(plan, &plan->roots.items[r]))
-            return "may come from memory, or from a call that has failed";
+            return TN_REASON_SOURCE_UNKNOWN;
     for (uint32_t s = web->first_step; s < web->end_step; s++) {
         const tn_step *step = &plan->steps.items[s];
         if (step->kind == TN_STEP_CAPTURE && web->end_root > web->first_root + 1)
-            return "may be stored under another name";
+            return TN_REASON_ALIAS_STORED;
         if (tn_gives_up_unacquired(plan, step))
-            return "gives up a reference that it is not known to have";
+            return TN_REASON_REFERENCE_UNKNOWN;
     }
-    return NULL;
+    return TN_REASON_NONE;
 }
 
 // Whether `step` is the edge on which the call that gives its root has failed.
@@ -168,20 +168,15 @@ static bool is_own_failure(const tn_plan *plan, const tn_step *step) {
     return call && flow->node_at[call->block->last->index] == flow->edges.items[step->edge].from;
 }
 
-static tn_status explain_leak(tn_plan *plan, const tn_step *step, const char *doubt) {
+static tn_status explain_leak(tn_plan *plan, const tn_step *step, tn_reason doubt) {
     const tn_value *value = plan->flow.values.items[plan->roots.items[step->root].value].value;
     const tn_op *branch = tn_flow_last(&plan->flow, plan->flow.edges.items[step->edge].from);
-    tn_text message;
-    if (!branch || !(plan->pass->options->remarks & TN_REMARK_MISSED))
-        return TN_OK;
-    TN_TRY(tn_arena_print(plan->pass->keep, &message, "%%%.*s may leak if this fails: the value %s",
-                          TN_SHOW(value->name), doubt));
-    return tn_pass_remark(plan->pass, TN_REMARK_MISSED, tn_op_position(branch), NULL, message.data);
+    return branch ? TN_REMARK(plan->pass, doubt, branch, .value = value) : TN_OK;
 }
 
 static tn_status find_debts(cleaner *c, const tn_web *web) {
     tn_plan *plan = c->plan;
-    const char *web_doubt = find_doubt(plan, web);
+    tn_reason web_doubt = find_doubt(plan, web);
     // The refcount pass erases the counts of a held parameter, and the leak with them.
     if (web->end_root == web->first_root + 1 &&
         plan->is_held[plan->roots.items[web->first_root].value])
@@ -194,17 +189,16 @@ static tn_status find_debts(cleaner *c, const tn_web *web) {
         if (!step->enters_failure || step->is_null || step->to != web->first_point ||
             !owed.references || !owed.root->takes_release || is_own_failure(plan, step))
             continue;
-        const char *doubt = web_doubt ? web_doubt
-                            : tn_must_leak(plan, step)
-                                ? "may be broken by the failure, or be needed by its report"
-                            : from->escape  ? "may have been stored"
-                            : c->budget < 0 ? "is one of too many"
-                                            : NULL;
+        tn_reason doubt = web_doubt                  ? web_doubt
+                          : tn_must_leak(plan, step) ? TN_REASON_UNSAFE_AFTER_FAILURE
+                          : from->escape             ? TN_REASON_STORED_BEFORE_FAILURE
+                          : c->budget < 0            ? TN_REASON_TOO_MANY_LEAKS
+                                                     : TN_REASON_NONE;
         bool is_lost = false;
         if (!doubt)
             TN_TRY(place_debt(c, owed, &is_lost));
         if (doubt || is_lost)
-            TN_TRY(explain_leak(plan, step, doubt ? doubt : "may be in use where paths have met"));
+            TN_TRY(explain_leak(plan, step, doubt ? doubt : TN_REASON_USED_AFTER_JOIN));
     }
     return TN_OK;
 }
@@ -230,8 +224,7 @@ static tn_status release_debts(const cleaner *c) {
             TN_TRY(tn_build_count(place, plan->webs.items[owed->root->web].release,
                                   plan->flow.values.items[owed->root->value].value, &release));
             plan->pass->counters[TN_RELEASES_INSERTED]++;
-            TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, release->origin, NULL,
-                                  "release added: this path fails, and leaked the reference"));
+            TN_TRY(TN_REMARK(plan->pass, TN_REASON_RELEASE_ADDED, release));
         }
     }
     return TN_OK;

@@ -15,17 +15,15 @@ static tn_status insert(tn_plan *plan, const tn_step *step, tn_place *place) {
         if (left > 1 && op->count.has_amount)
             TN_TRY(tn_edit_set_amount(op, TN_MIN((uint32_t)left, TN_MAX_AMOUNT)));
         plan->pass->counters[step->delta > 0 ? TN_RETAINS_INSERTED : TN_RELEASES_INSERTED]++;
-        TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, op->origin, NULL,
-                              step->delta > 0
-                                  ? "retain moved here: only this path needs it"
-                                  : "release moved here: this path has no retain to cancel"));
+        TN_TRY(TN_REMARK(plan->pass,
+                         step->delta > 0 ? TN_REASON_RETAIN_MOVED : TN_REASON_RELEASE_MOVED, op));
     }
     return TN_OK;
 }
 
-static tn_status erase(tn_plan *plan, tn_op *op, const char *message) {
+static tn_status erase(tn_plan *plan, tn_op *op, tn_reason reason) {
     plan->pass->counters[op->kind == TN_KIND_RETAIN ? TN_RETAINS_ERASED : TN_RELEASES_ERASED]++;
-    TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL, message));
+    TN_TRY(TN_REMARK(plan->pass, reason, op, .value = tn_op_input(op, 0)));
     if (op->gives.alias == TN_ALIASES_OPERAND)
         TN_TRY(tn_edit_replace(op->function, op->results, tn_op_input(op, 0)));
     return tn_edit_erase(op);
@@ -49,21 +47,21 @@ static tn_status insert_all(tn_plan *plan) {
 tn_status tn_carry_out(tn_plan *plan) {
     TN_TRY(insert_all(plan));
     TN_EACH (op, plan->on_null)
-        TN_TRY(erase(plan, *op, "count of null erased"));
+        TN_TRY(erase(plan, *op, TN_REASON_NULL_COUNT_ERASED));
     TN_EACH (step, plan->steps) {
         tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->position] : NULL;
         if (!op)
             continue;
         if (step->delta == 0) {
-            TN_TRY(
-                erase(plan, op, op->kind == TN_KIND_RETAIN ? "retain erased" : "release erased"));
+            TN_TRY(erase(plan, op,
+                         op->kind == TN_KIND_RETAIN ? TN_REASON_RETAIN_ERASED
+                                                    : TN_REASON_RELEASE_ERASED));
             continue;
         }
         plan->pass->counters[TN_COUNTS_KEPT]++;
         if ((uint32_t)abs(step->delta) != op->amount) {
             TN_TRY(tn_edit_set_amount(op, (uint32_t)abs(step->delta)));
-            TN_TRY(tn_pass_remark(plan->pass, TN_REMARK_PASSED, tn_op_position(op), NULL,
-                                  "amount changed to stand for its neighbours too"));
+            TN_TRY(TN_REMARK(plan->pass, TN_REASON_AMOUNT_MERGED, op));
         }
     }
     return TN_OK;

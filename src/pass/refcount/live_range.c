@@ -55,7 +55,7 @@ static tn_status find_phi_inputs(builder *b) {
             uint32_t source = plan->root_of[plan->identity.root[from]];
             web->has_null |= source == TN_NONE;
             if (flow->nodes.items[edge->to].is_off_resume)
-                web->skip_reason = "is used after the coroutine has suspended";
+                web->skip_reason = TN_REASON_USED_AFTER_SUSPEND;
             if (source == TN_NONE)
                 continue;
             TN_PUSH(plan->arena, by_root, (tn_arc){source, b->phi_inputs.count});
@@ -106,11 +106,11 @@ static tn_status find_live_nodes(builder *b) {
         uint32_t node = flow->node_at[event->position];
         b->budget += NODES_PER_EVENT;
         if (event->position <= defined)
-            b->web->skip_reason = "is used before its definition";
+            b->web->skip_reason = TN_REASON_USED_BEFORE_DEFINITION;
         else if (!flow->nodes.items[node].is_off_resume)
             TN_TRY(mark_live(b, node, home));
         else if (event->kind != TN_STEP_CONSUME)
-            b->web->skip_reason = "is used after the coroutine has suspended";
+            b->web->skip_reason = TN_REASON_USED_AFTER_SUSPEND;
     }
     TN_ROW (p, b->phi_inputs_of, b->index)
         TN_TRY(mark_live(b, flow->edges.items[b->phi_inputs.items[*p].edge].from, home));
@@ -118,10 +118,9 @@ static tn_status find_live_nodes(builder *b) {
         uint32_t node = b->nodes.items[i];
         b->budget -= tn_row_size(&flow->out, node) + tn_row_size(&flow->in, node) / 2;
         if (node < home)
-            b->web->skip_reason = "is used before its definition";
+            b->web->skip_reason = TN_REASON_USED_BEFORE_DEFINITION;
         else if (b->budget < 0)
-            b->web->skip_reason =
-                "is one of too many long-lived values; a smaller function would be optimised";
+            b->web->skip_reason = TN_REASON_TOO_MANY_VALUES;
         else
             TN_ROW (e, flow->in, node)
                 TN_TRY(mark_live(b, flow->edges.items[*e].from, home));
@@ -243,7 +242,7 @@ static tn_status add_live_range(builder *b) {
     tn_root *root = b->root;
     const tn_flow_value *value = value_of(plan, root);
     if (value->value->flags & TN_VALUE_PINNED)
-        b->web->skip_reason = "could also name another value; the generic form has no such doubt";
+        b->web->skip_reason = TN_REASON_NAME_AMBIGUOUS;
     TN_TRY(find_live_nodes(b));
     if (b->web->skip_reason)
         return TN_OK;
@@ -381,7 +380,7 @@ tn_status tn_build_live_ranges(tn_plan *plan) {
     TN_EACH (web, plan->webs) {
         b.web = web;
         TN_TRY(add_web(&b));
-        any_skipped |= web->skip_reason != NULL;
+        any_skipped |= web->skip_reason != TN_REASON_NONE;
     }
     if (any_skipped)
         tn_refresh_segments(plan);

@@ -88,7 +88,7 @@ typedef struct tn_root {
 // Its first point belongs to no root: each edge on which a root dies leads there.
 typedef struct tn_web {
     uint32_t first_root, end_root, first_point, end_point, first_step, end_step;
-    const char *skip_reason; // If set, it has no live ranges. Completes "the value ...".
+    tn_reason skip_reason;   // If set, it has no live ranges.
     tn_op *retain, *release; // New counts are of the kind that these are. Either may be NULL.
     bool has_amounts;        // Some operation counts by more than one.
     bool has_null;           // Some phi has a null input.

@@ -119,9 +119,7 @@ tn_status tn_run_refcount(tn_pass *pass) {
         tn_plan plan;
         TN_TRY(start_plan(pass, *work, &plan));
         if (plan.flow.doubt) {
-            TN_TRY(tn_pass_remark(
-                pass, TN_REMARK_MISSED, tn_op_position(plan.flow.doubt), NULL,
-                "counts kept: this operation does not fit the control flow of its region"));
+            TN_TRY(TN_REMARK(pass, TN_REASON_FLOW_UNCLEAR, plan.flow.doubt));
         } else {
             TN_TRY(tn_find_references(&plan));
             TN_TRY(choose_deficits(&plan));

@@ -202,7 +202,7 @@ static tn_status find_held_parameters(tn_plan *plan) {
     TN_EACH (web, plan->webs) {
         const tn_root *first = plan->roots.items + web->first_root;
         const tn_root *end = plan->roots.items + web->end_root;
-        bool may_lose_parameter = web->skip_reason != NULL;
+        bool may_lose_parameter = web->skip_reason != TN_REASON_NONE;
         for (const tn_root *root = first; root < end && !may_lose_parameter; root++) {
             const tn_point *defined = &plan->points.items[root->first_point];
             may_lose_parameter = defined->is_phi &&

@@ -259,8 +259,7 @@ static tn_status replace_count(tn_pass *pass, tn_op *count, const halving *h) {
         TN_TRY(tn_build_count(tn_before(count), count, value, &copy));
         TN_TRY(tn_edit_guard(copy, is_null, NULL, &(tn_place){0}));
     }
-    TN_TRY(tn_pass_remark(pass, TN_REMARK_PASSED, tn_op_position(count), NULL,
-                          "count split in two: only some paths to it need it"));
+    TN_TRY(TN_REMARK(pass, TN_REASON_COUNT_SPLIT, count));
     return tn_edit_erase(count);
 }
 

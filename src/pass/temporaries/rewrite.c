@@ -180,9 +180,9 @@ static tn_status apply(tn_temporaries *all, const change *c) {
     if (op->storage.resizes)
         return tn_guard_resize(op, &c->seen);
     if (tn_op_is_count(op))
-        TN_TRY(tn_pass_remark(all->pass, TN_REMARK_PASSED, tn_op_position(op), NULL,
-                              c->sees_heap ? "count skipped whenever its object is on the stack"
-                                           : "count erased: its object is on the stack"));
+        TN_TRY(TN_REMARK(
+            all->pass, c->sees_heap ? TN_REASON_STACK_COUNT_SKIPPED : TN_REASON_STACK_COUNT_ERASED,
+            op));
     if (c->sees_heap) {
         TN_EACH (t, c->seen)
             for (uint32_t i = 0; i < (*t)->slot_count; i++)

@@ -34,7 +34,7 @@ enum {
     STEPS_PER_OPERATION = 256,
 };
 
-static void refuse(tn_temporary *t, const tn_op *cause, const char *problem) {
+static void refuse(tn_temporary *t, const tn_op *cause, tn_reason problem) {
     if (!t->problem) {
         t->problem = problem;
         t->cause = cause;
@@ -46,17 +46,18 @@ static void refuse(tn_temporary *t, const tn_op *cause, const char *problem) {
 
 static void check_fate(tn_temporary *t, const tn_object *object) {
     if (object->fate == TN_FATE_REACHES_CALLER)
-        refuse(t, object->cause, "it is given to the caller");
+        refuse(t, object->cause, TN_REASON_GIVEN_TO_CALLER);
     if (object->fate == TN_FATE_ESCAPES)
         refuse(t, object->cause,
                object->cause->callee || object->cause->kind == TN_KIND_CALL
-                   ? "it is given to a function that may keep it"
-                   : "it is stored or used where it cannot be followed");
+                   ? TN_REASON_CALLEE_MAY_KEEP
+                   : TN_REASON_ESCAPES);
     if (object->freeing_call && !tn_is_counted(t))
-        refuse(t, object->freeing_call, "it is given to a function that may free it");
+        refuse(t, object->freeing_call, TN_REASON_CALLEE_MAY_FREE);
 }
 
-// Slots go where the stack begins: in the function, or in a region that has a stack of its own.
+// Finds where a slot for `t->op` would go, which is where the stack begins: in the function, or in
+// a region that has a stack of its own.
 static void find_home(tn_temporary *t) {
     const tn_function *function = t->op->function;
     const tn_stack_facts *stack = tn_stack_facts_of(function);
@@ -64,13 +65,13 @@ static void find_home(tn_temporary *t) {
     while (region->owner != function->root &&
            !tn_roles_find(&stack->own_regions, tn_op_name(region->owner))) {
         if (!tn_roles_find(&stack->shared_regions, tn_op_name(region->owner)))
-            refuse(t, region->owner, "no model says on which stack this runs it");
+            refuse(t, region->owner, TN_REASON_STACK_UNKNOWN);
         region = tn_flow_region(region->owner->block);
     }
     t->home = region->first;
     for (const tn_op *outer = t->op; outer != function->root; outer = outer->block->region->owner)
         if (outer->storage.separates_rounds)
-            refuse(t, outer, "the rounds of its loop may not share an address");
+            refuse(t, outer, TN_REASON_ROUNDS_SEPARATE);
 }
 
 // An overflow object is made by a copy of the allocation, elsewhere.
@@ -89,9 +90,9 @@ static void check_contents(tn_temporary *t, const tn_object *object) {
     t->has_work = destructor && !destructor->escapes->does_nothing;
     t->is_counted_elsewhere = object->counting_call;
     if ((t->grows || t->has_work) && object->counting_call)
-        refuse(t, object->counting_call, "this may release it, and would then skip its destructor");
+        refuse(t, object->counting_call, TN_REASON_CALLEE_MAY_RELEASE);
     if (t->grows && (!can_grow(t->op) || t->allocation.bytes > MIN_CAPACITY))
-        refuse(t, NULL, "it is resized");
+        refuse(t, NULL, TN_REASON_RESIZED);
 }
 
 static void examine(tn_temporaries *all, tn_temporary *t) {
@@ -100,15 +101,15 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
     if (!tn_decode_allocation(op, &t->allocation) || !tn_can_guard(op) ||
         (t->allocation.is_raw && last_slot && op->block == last_slot->block &&
          op->order < last_slot->order))
-        refuse(t, NULL, "its size, its type or its place is not understood");
+        refuse(t, NULL, TN_REASON_ALLOCATION_UNCLEAR);
     if (t->object == TN_NONE) {
         refuse(t, NULL,
-               t->allocation.has_destructor ? "its destructor may do anything"
-                                            : "the function is too intricate to follow");
+               t->allocation.has_destructor ? TN_REASON_DESTRUCTOR_UNKNOWN
+                                            : TN_REASON_TOO_MANY_OBJECTS);
         return;
     }
     if (tn_is_counted(t) && !op->role->counting->finalizers_hidden)
-        refuse(t, NULL, "the program may read its count");
+        refuse(t, NULL, TN_REASON_COUNT_VISIBLE);
     check_fate(t, &objects[t->object]);
     check_fate(t, &objects[objects[t->object].data]);
     check_contents(t, &objects[t->object]);
@@ -116,7 +117,7 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
     align = t->allocation.align = TN_MAX(align, t->allocation.align);
     if (t->allocation.bytes > (t->allocation.extent_count ? MIN_CAPACITY : MAX_CONSTANT_BYTES) ||
         !t->allocation.bytes || align > MAX_ALIGN || align & (align - 1))
-        refuse(t, NULL, "its size or its alignment does not suit the stack");
+        refuse(t, NULL, TN_REASON_UNFIT_FOR_STACK);
     find_home(t);
 }
 
@@ -131,7 +132,7 @@ static void check_free(tn_temporaries *all, const tn_use *use) {
                             ? tn_type_of(op->function, use->value).kind == TN_TYPE_POINTER
                             : tn_is_latest(use->value, t->op);
         if (!can_tell || !tn_can_guard(op) || op->result_count)
-            refuse(t, op, "this may free it or other storage");
+            refuse(t, op, TN_REASON_FREE_AMBIGUOUS);
     }
 }
 
@@ -163,35 +164,6 @@ static tn_status find_temporaries(tn_temporaries *all) {
 
 // ---- How often each runs
 
-static bool fails(const tn_flow *flow, uint32_t node) {
-    for (uint32_t i = flow->nodes.items[node].first + 1; i < flow->nodes.items[node].end; i++)
-        if (flow->ops[i]->exit.fails || flow->ops[i]->kind == TN_KIND_UNREACHABLE)
-            return true;
-    return false;
-}
-
-// By node: whether the region can be left from there without a failure.
-static tn_status find_successes(const tn_flow *flow, bool **out) {
-    tn_indices work = {0};
-    bool *is_seen;
-    TN_NEW(flow->arena, *out, flow->nodes.count);
-    TN_NEW(flow->arena, is_seen, flow->nodes.count);
-    for (uint32_t node = 0; node < flow->nodes.count; node++)
-        if (tn_row_size(&flow->out, node) == 0)
-            TN_PUSH(flow->arena, work, node);
-    while (work.count) {
-        uint32_t node = TN_POP(work);
-        if (is_seen[node])
-            continue;
-        is_seen[node] = true;
-        (*out)[node] = !fails(flow, node);
-        TN_ROW (e, flow->in, node)
-            if ((*out)[node])
-                TN_PUSH(flow->arena, work, flow->edges.items[*e].from);
-    }
-    return TN_OK;
-}
-
 // By cycle: an operation in it that `separates_rounds`, or NULL.
 static tn_status find_separators(const tn_flow *flow, const tn_op ***out) {
     TN_NEW(flow->arena, *out, flow->nodes.count);
@@ -217,26 +189,25 @@ static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
     if (!flow.doubt) {
         TN_TRY(tn_loops_find(&flow, &loops));
         TN_TRY(tn_flow_cycles(&flow));
-        TN_TRY(find_successes(&flow, &can_succeed));
+        TN_TRY(tn_find_successes(&flow, &can_succeed));
         TN_TRY(find_separators(&flow, &separators));
     }
     for (tn_temporary *t = first; t < all->list.items + all->list.count; t++) {
         if (t->problem || tn_flow_region(t->op->block) != region)
             continue;
         if (!can_succeed || !tn_flow_has(&flow, t->op)) {
-            refuse(t, flow.doubt, "it is unclear when it runs");
+            refuse(t, flow.doubt, TN_REASON_TIME_UNCLEAR);
             continue;
         }
         uint32_t node = flow.node_at[t->op->index];
         t->depth = loops.depth[node] + (region != function->root->regions);
         TN_TRY(tn_find_overlap(all, &flow, t));
         if (flow.cycle[node] != TN_NONE && separators[flow.cycle[node]])
-            refuse(t, separators[flow.cycle[node]],
-                   "the rounds of its loop may not share an address");
+            refuse(t, separators[flow.cycle[node]], TN_REASON_ROUNDS_SEPARATE);
         if (!t->depth && !can_succeed[node])
-            refuse(t, NULL, "it is made only on the way to a failure");
+            refuse(t, NULL, TN_REASON_ONLY_FOR_FAILURE);
         if (t->keeps_count && !t->allocation.is_raw)
-            refuse(t, NULL, "the one of an earlier round may still be in use");
+            refuse(t, NULL, TN_REASON_ROUNDS_OVERLAP);
         t->keeps_count |= t->grows || t->has_work;
     }
     return TN_OK;
@@ -256,7 +227,7 @@ static void check_count(tn_temporaries *all, const tn_op *op) {
         t->is_counted_elsewhere |= !can_guard;
         if (((t->grows || t->has_work) && (!can_guard || op->amount != 1)) ||
             (op->storage.resizes && tn_data_offset(t) != tn_data_offset(first)))
-            refuse(t, op, "this may be given it or many other objects");
+            refuse(t, op, TN_REASON_COUNT_AMBIGUOUS);
     }
 }
 
@@ -303,8 +274,7 @@ static tn_status share_stack(tn_temporaries *all, uint32_t room, uint32_t *taken
         for (uint32_t i = first; i < end; i++) {
             uint32_t bytes = set_capacity(order.items[i], capacity);
             if (*taken + bytes > room)
-                refuse(order.items[i], NULL,
-                       "other temporaries take all the stack that is allowed");
+                refuse(order.items[i], NULL, TN_REASON_STACK_FULL);
             else
                 *taken += bytes;
         }
@@ -315,60 +285,52 @@ static tn_status share_stack(tn_temporaries *all, uint32_t room, uint32_t *taken
 // ---- The pass
 
 static tn_status report(tn_pass *pass, const tn_temporary *t) {
-    tn_text message;
-    const char *at = tn_op_position(t->op);
+    bool may_use_heap = t->allocation.extent_count || t->grows;
     pass->counters[TN_ALLOCATIONS_ON_STACK] += t->slot_count > 0;
-    if (!(pass->options->remarks & (t->slot_count ? TN_REMARK_PASSED : TN_REMARK_MISSED)))
-        return TN_OK;
-    if (!t->slot_count) {
-        TN_TRY(
-            tn_arena_print(pass->keep, &message, "allocation stays on the heap: %s", t->problem));
-        return tn_pass_remark(pass, TN_REMARK_MISSED, at,
-                              t->cause ? tn_op_position(t->cause) : NULL, message.data);
-    }
-    if (!t->allocation.extent_count && !t->grows)
-        return tn_pass_remark(pass, TN_REMARK_PASSED, at, NULL, "allocation moved to the stack");
-    TN_TRY(tn_arena_print(pass->keep, &message,
-                          "allocation moved to the stack, whenever it has at most %u bytes",
-                          t->capacity));
-    return tn_pass_remark(pass, TN_REMARK_PASSED, at, NULL, message.data);
+    if (!t->slot_count)
+        return TN_REMARK(pass, t->problem, t->op, t->cause, t->op->results);
+    return TN_REMARK(pass, may_use_heap ? TN_REASON_ON_STACK_IF_SMALL : TN_REASON_ON_STACK, t->op,
+                     .value = t->op->results, .numbers = {t->capacity});
 }
 
-static tn_status refuse_all(tn_pass *pass, const tn_op *cause, const char *problem) {
+static tn_status refuse_all(tn_pass *pass, const tn_op *cause, tn_reason problem) {
     for (tn_op *op = pass->function->root; (op = tn_walk_next(op));)
         if (op->storage.is_sized)
             TN_TRY(report(pass, &(tn_temporary){op, .problem = problem, .cause = cause}));
     return TN_OK;
 }
 
-// Why the function as a whole gets no slots, or NULL.
-static const char *find_objection(const tn_function *function) {
+// Why the function as a whole gets no slots, if that is so.
+static tn_reason find_objection(const tn_function *function) {
     if (function->calls.may_be_nested)
-        return "its function is, or is called from, a recursive function or a coroutine";
+        return TN_REASON_IN_RECURSION;
     if (function->traits.has_small_stack)
-        return "its function may run on a small stack";
+        return TN_REASON_SMALL_STACK;
     if (function->traits.is_for_size)
-        return "its function is optimised for size";
+        return TN_REASON_FOR_SIZE;
     if (function->traits.is_watched)
-        return "a sanitizer may report on it";
+        return TN_REASON_SANITIZED;
     if (function->traits.is_unoptimised || function->rigid)
-        return "nothing may be added to its function";
+        return TN_REASON_FUNCTION_RIGID;
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
         if (op->exit.tail == TN_TAIL_REQUIRED)
-            return "its function must end in a tail call";
-    return NULL;
+            return TN_REASON_TAIL_CALL_REQUIRED;
+    return TN_REASON_NONE;
 }
 
 // The slots of a callee must not be inlined into a recursion, nor to where a loop would make them
-// anew in each round, nor into a loop whose rounds may not share them.
+// anew in each round, nor to where an allocation could have no slot.
 static tn_status keep_calls(const tn_function *function, bool may_recurse) {
     const tn_roles *in_place = &tn_stack_facts_of(function)->inlined_in_place;
     for (tn_op *op = function->root; function->calls.calls_slots && (op = tn_walk_next(op));) {
         const tn_escape_summary *callee = tn_op_escape_summary(op);
+        if (!callee || !callee->stack_bytes)
+            continue;
         bool may_repeat = op->block != function->root->regions->first;
-        if (callee && callee->stack_bytes &&
-            (may_recurse || op->storage.separates_rounds ||
-             (may_repeat && tn_roles_find(in_place, tn_op_name(op)))))
+        tn_temporary inlined = {op};
+        find_home(&inlined);
+        if (may_recurse || inlined.problem ||
+            (may_repeat && tn_roles_find(in_place, tn_op_name(op))))
             TN_TRY(tn_edit_set_attribute(op, TN_ATTRIBUTE_AVOID_INLINE));
     }
     return TN_OK;
@@ -376,21 +338,15 @@ static tn_status keep_calls(const tn_function *function, bool may_recurse) {
 
 tn_status tn_run_temporaries(tn_pass *pass) {
     tn_function *function = pass->function;
-    tn_temporaries all = {pass, &pass->scratch};
-    tn_escape_summary *summary;
-    bool allocates = function->has.sized_allocations;
-    if (function->is_outline || !(allocates || function->calls.calls_slots ||
-                                  function->calls.callers_topics & TN_TOPIC_BLOCKS))
+    if (!pass->escape)
         return TN_OK;
-    const tn_op *call_back = tn_find_call_back(function);
-    TN_TRY(keep_calls(function, call_back));
-    if (call_back)
-        return refuse_all(pass, call_back, "this may call its function again, and fill the stack");
-    TN_TRY(tn_escape_find(function, all.arena, &all.escape));
-    TN_TRY(tn_escape_summarise(&all.escape, pass->keep, &summary));
-    function->escapes = summary;
-    if (!allocates)
+    tn_temporaries all = {pass, &pass->scratch, .escape = *pass->escape};
+    tn_escape_summary *summary = function->escapes;
+    TN_TRY(keep_calls(function, summary->may_call_back));
+    if (!function->has.sized_allocations)
         return TN_OK;
+    if (summary->may_call_back)
+        return refuse_all(pass, tn_find_call_back(function), TN_REASON_MAY_CALL_BACK);
     if (find_objection(function))
         return refuse_all(pass, NULL, find_objection(function));
 

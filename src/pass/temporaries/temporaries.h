@@ -13,8 +13,8 @@ typedef struct tn_temporary {
     tn_op *op;
     tn_allocation allocation;
     uint32_t object;
-    const char *problem; // Why it stays on the heap, if it does,
-    const tn_op *cause;  // and where.
+    tn_reason problem;  // Why it stays on the heap, if it does,
+    const tn_op *cause; // and where.
 
     tn_block *home;            // Its slots go at the start of this.
     uint32_t depth;            // The loops around it.

@@ -1,0 +1,120 @@
+// The sites pass: tells a host which line of source runs each count, allocation and call of unseen
+// code, and how often. It changes nothing.
+//
+// A line also runs what is in its callees. If those come from another source file, or from none, a
+// user cannot change them, so each site in them is reported once more for each such line.
+//
+// What it costs. Linear in the functions, and then a walk of the call graph for each such line.
+#include "analysis/loops.h"
+#include "ir/format.h"
+#include "pass/pass.h"
+
+static bool is_site(const tn_op *call) {
+    return call->role ? tn_role_topics(call->role) != 0 : call->callee->state == TN_BODY_NONE;
+}
+
+tn_status tn_run_sites(tn_pass *pass) {
+    tn_function *function = pass->function;
+    tn_flow flow;
+    bool *can_succeed = NULL;
+    if (function->is_outline)
+        return TN_OK;
+    TN_TRY(tn_flow_build(function, function->root->regions, &pass->scratch, &flow));
+    if (!flow.doubt) {
+        TN_TRY(tn_flow_cycles(&flow));
+        TN_TRY(tn_find_successes(&flow, &can_succeed));
+    }
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
+        if (!op->callee || !(pass->options->remarks & TN_REMARK_ANALYSIS))
+            continue;
+        bool is_placed = can_succeed && tn_flow_has(&flow, op);
+        uint32_t node = is_placed ? flow.node_at[op->index] : TN_NONE;
+        TN_TRY(TN_REMARK(pass, TN_REASON_SITE, op));
+        tn_remark_note *note = &TN_LAST(pass->remarks);
+        note->remark.in_loop = is_placed && flow.cycle[node] != TN_NONE;
+        note->remark.only_fails = is_placed && !can_succeed[node];
+        note->leads_to = is_site(op) ? NULL : op->callee;
+    }
+    return TN_OK;
+}
+
+typedef struct call_walk {
+    tn_arena *arena;
+    const tn_remark_notes *notes;
+    tn_graph notes_of; // By function: its sites and its other calls.
+    tn_text *files;    // By function.
+    uint32_t *visited; // By function: the number of the last walk that came to it, plus 1,
+    bool *is_in_loop;  // and whether that came through a loop.
+    tn_remark_notes *out;
+} call_walk;
+
+// Reports the sites that the call `notes[number]` leads to. A function is walked a second time if
+// it turns out to be called in a loop too.
+static tn_status walk_from(call_walk *w, uint32_t number) {
+    const tn_remark_note *call = &w->notes->items[number];
+    tn_indices work[2] = {{0}}, reached = {0}; // Not through a loop, and through one.
+    bool *is_in_loop = w->is_in_loop;
+    TN_PUSH(w->arena, work[call->remark.in_loop], call->leads_to->index);
+    while (work[0].count || work[1].count) {
+        bool in_loop = work[1].count;
+        uint32_t function = TN_POP(work[in_loop]);
+        bool is_new = w->visited[function] != number + 1;
+        if (tn_text_equal(w->files[function], w->files[call->function->index]) ||
+            (!is_new && is_in_loop[function] >= in_loop))
+            continue;
+        if (is_new)
+            TN_PUSH(w->arena, reached, function);
+        w->visited[function] = number + 1;
+        is_in_loop[function] = in_loop;
+        TN_ROW (n, w->notes_of, function) {
+            const tn_remark_note *note = &w->notes->items[*n];
+            if (note->leads_to)
+                TN_PUSH(w->arena, work[in_loop || note->remark.in_loop], note->leads_to->index);
+        }
+    }
+    TN_EACH (function, reached) {
+        TN_ROW (n, w->notes_of, *function) {
+            tn_remark_note site = w->notes->items[*n];
+            site.remark.function = call->remark.function;
+            site.remark.other = call->leads_to->name;
+            site.remark.in_loop |= is_in_loop[*function];
+            site.remark.only_fails |= call->remark.only_fails;
+            site.cause = call->at;
+            site.caller = call->function;
+            if (!site.leads_to)
+                TN_PUSH(w->arena, *w->out, site);
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_follow_sites(tn_module *module, const tn_remark_notes *notes, tn_arena *arena,
+                          tn_remark_notes *out) {
+    call_walk w = {arena, notes, .out = out};
+    tn_arcs arcs = {0};
+    for (uint32_t i = 0; i < notes->count; i++) {
+        const tn_remark_note *note = &notes->items[i];
+        if (note->remark.reason == TN_REASON_SITE)
+            TN_PUSH(arena, arcs, (tn_arc){note->function->index, i});
+        if (!note->leads_to)
+            TN_PUSH(arena, *out, *note);
+    }
+    if (!arcs.count)
+        return TN_OK;
+    TN_TRY(tn_graph_build(arena, module->bodies.count, &arcs, &w.notes_of));
+    TN_NEW(arena, w.files, module->bodies.count);
+    TN_NEW(arena, w.visited, module->bodies.count);
+    TN_NEW(arena, w.is_in_loop, module->bodies.count);
+    TN_EACH (function, module->bodies) {
+        tn_source source = {0};
+        if (!(*function)->is_outline)
+            TN_TRY(module->format->find_source(*function, (*function)->text.data, &source));
+        w.files[(*function)->index] = source.file;
+    }
+    TN_EACH (arc, arcs) {
+        const tn_remark_note *note = &notes->items[arc->to];
+        if (note->leads_to && note->leads_to->state != TN_BODY_NONE && w.files[arc->from].size)
+            TN_TRY(walk_from(&w, arc->to));
+    }
+    return TN_OK;
+}
