@@ -32,7 +32,8 @@ add_custom_command(
 add_custom_target(tenure_models DEPENDS ${embedded})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.c src/launcher/*.c src/swift/*.c
+                                                     src/tool/*.c)
 list(REMOVE_ITEM sources ${command_sources})
 function(add_core name)
   add_library(${name} OBJECT ${sources})

@@ -21,7 +21,7 @@ tn_interest tn_interest_in(tn_context *context, tn_text callee) {
     const tn_role *convention = tn_roles_find(&vocabulary->conventions, callee);
     unsigned topics = role ? tn_role_topics(role) : 0;
     return (tn_interest){.counts = topics & TN_TOPIC_COUNTS,
-                         .allocates = topics & (TN_TOPIC_STORAGE | TN_TOPIC_BLOCKS),
+                         .allocates = topics & (TN_TOPIC_STORAGE | TN_TOPIC_SIZED),
                          .inlines_late = role && role->counting->inlines_late,
                          .has_family = role && role->family.size,
                          .has_positions = tn_role_tells_operands_apart(role) ||

@@ -1,7 +1,7 @@
 // Runs the checker: on modules, and on each pass of a run.
 #include "api/checking.h"
 #include "check/counts/counts.h"
-#include "check/log.h"
+#include "check/log/log.h"
 #include "check/temporaries/escape.h"
 #include "format/writer.h"
 
@@ -73,7 +73,7 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         [TN_SPLITS_COUNTS] = TN_ARGUE_HALVES,   [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,
         [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE, [TN_MERGES_BUFFERS] = TN_ARGUE_MERGES,
         [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,    [TN_MOVES_TO_STACK] = TN_ARGUE_TEMPORARIES,
-        [TN_REUSES_BLOCKS] = TN_ARGUE_REUSE,
+        [TN_REUSES_OBJECTS] = TN_ARGUE_REUSE,
     };
     tn_checker checker = {&pass->scratch, pass->keep, callees};
     TN_EACH (function, *group)
@@ -92,7 +92,7 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         tn_arena_mark mark = tn_arena_save(&pass->scratch);
         if (log.edits.count || !is_as_listed(function, &before->listing))
             TN_TRY(check_pass(&checker, pass, before, &log, arguments[evidence]));
-        else if (evidence == TN_MOVES_TO_STACK && function->calls.callers_topics & TN_TOPIC_BLOCKS)
+        else if (evidence == TN_MOVES_TO_STACK && function->calls.callers_topics & TN_TOPIC_SIZED)
             TN_TRY(tn_find_pointer_rules(&checker, function));
         tn_arena_rewind(&pass->scratch, mark);
     }

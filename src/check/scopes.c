@@ -20,7 +20,7 @@ typedef struct scopes {
 } scopes;
 
 typedef struct balance {
-    int32_t deficit, promises;
+    int32_t deficit, open_scopes;
     int64_t taken; // While there is a deficit: the references that the remaining code has taken.
     const tn_counting *counting; // Of the counts that make the deficit.
     bool is_known;
@@ -37,15 +37,16 @@ static const tn_value *survivor_of(const tn_rewrite *r, const tn_value *value) {
 
 static bool is_part_of_scope(const tn_rewrite *r, const tn_op *op) {
     if (op->kind != TN_KIND_EXTRACT)
-        return tn_op_is_count(op) || op->kind == TN_KIND_PROMISE || op->kind == TN_KIND_PROMISE_END;
+        return tn_op_is_count(op) || op->kind == TN_KIND_SCOPE_BEGIN ||
+               op->kind == TN_KIND_SCOPE_END;
     const tn_op *pair = tn_value_op(tn_op_input(op, 0));
-    return tn_is_erased(r, pair) && pair->kind == TN_KIND_PROMISE;
+    return tn_is_erased(r, pair) && pair->kind == TN_KIND_SCOPE_BEGIN;
 }
 
 // Whether an operand that stays is the object itself, and neither the token nor the pair of both.
 static bool names_object(const tn_use *use) {
     const tn_op *op = tn_value_op(use->value);
-    if (op && op->kind == TN_KIND_PROMISE)
+    if (op && op->kind == TN_KIND_SCOPE_BEGIN)
         return use->owner->count.takes_any_type;
     return op && (op->kind == TN_KIND_RETAIN ||
                   (op->kind == TN_KIND_EXTRACT && tn_field_index(op->field, 0) == 0));
@@ -94,7 +95,7 @@ static int64_t references_taken(const scopes *s, uint32_t object, const tn_op *o
 
 // These two give what is wrong with `op`, if anything.
 static const char *pass_erased(const tn_op *op, balance *now) {
-    now->promises += (op->kind == TN_KIND_PROMISE) - (op->kind == TN_KIND_PROMISE_END);
+    now->open_scopes += (op->kind == TN_KIND_SCOPE_BEGIN) - (op->kind == TN_KIND_SCOPE_END);
     if (!tn_op_is_count(op))
         return NULL;
     bool is_same_runtime = !now->deficit || now->counting == op->role->counting;
@@ -113,21 +114,21 @@ static const char *pass_kept(const scopes *s, uint32_t object, const tn_op *op, 
         return "this may read a count that the rewrite has changed";
     if (effects & TN_EFFECT_UNWIND && !now->counting->never_unwinds)
         return "an exception from here leaves another count than before";
-    if (effects & TN_EFFECT_RELEASE && now->promises <= 0)
+    if (effects & TN_EFFECT_RELEASE && now->open_scopes <= 0)
         return "this may free an object whose retain was erased, outside any promise";
     now->taken += references_taken(s, object, op);
     return now->taken < 0 ? "this gives up the reference whose retain was erased" : NULL;
 }
 
 static const char *leave_node(const scopes *s, uint32_t node, balance now, balance *entering) {
-    if (tn_row_size(&s->flow.out, node) == 0 && (now.deficit || now.promises))
+    if (tn_row_size(&s->flow.out, node) == 0 && (now.deficit || now.open_scopes))
         return "what was erased does not balance on a path to here";
     TN_ROW (e, s->flow.out, node) {
         uint32_t to = s->flow.edges.items[*e].to;
         balance *next = &entering[to];
         if (!next->is_known)
             *next = now;
-        if (next->deficit != now.deficit || next->promises != now.promises)
+        if (next->deficit != now.deficit || next->open_scopes != now.open_scopes)
             return "what was erased differs between the paths from here";
         if (to <= node && now.taken < next->taken)
             return "this loop gives up the reference whose retain was erased";

@@ -1,7 +1,7 @@
 // `tenure frames COMPILER ARGS...`: compiles with and without tenure's passes, and has the plugin
 // report each frame. The compiler stops before it writes any code.
 #include "cli/frame_layout.h"
-#include "cli/plugin.h"
+#include "launcher/plugin.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

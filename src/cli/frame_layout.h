@@ -2,7 +2,8 @@
 #ifndef TN_CLI_FRAME_LAYOUT_H
 #define TN_CLI_FRAME_LAYOUT_H
 
-#include "cli/workspace.h"
+#include "cli/cli.h"
+#include "tool/workspace.h"
 
 // A frame, or something in one. Texts are empty, and the line is 0, where they are not known.
 typedef struct frame_part {

@@ -1,5 +1,6 @@
 // The `tenure` command.
 #include "cli/cli.h"
+#include "launcher/launcher.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 // The command line.
-#include "cli/launcher.h"
+#include "cli/cli.h"
+#include "tool/workspace.h"
 
 #include <getopt.h>
 #include <sched.h>

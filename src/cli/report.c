@@ -2,21 +2,10 @@
 #include "cli/cli.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { WIDEST_LINE = 200 };
-
-bool complain(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("tenure: error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    return false;
-}
 
 // Shows the line, or the part of a long one that matters, with a caret under the column.
 static void show_line(tn_location place) {

@@ -13,8 +13,8 @@ typedef enum tn_kind {
     TN_KIND_RETAIN,      // Adds `amount` references to operand 0. A result is that operand again.
     TN_KIND_RELEASE,     // Gives up `amount` references to operand 0.
     TN_KIND_ACQUIRE,     // A retain that must stay where it is.
-    TN_KIND_PROMISE,     // Operand 0 lives until the end. Gives a pair: that object, and a token.
-    TN_KIND_PROMISE_END, // Takes the token.
+    TN_KIND_SCOPE_BEGIN, // Operand 0 lives until the end. Gives a pair: that object, and a token.
+    TN_KIND_SCOPE_END,   // Takes the token.
 
     TN_KIND_FRAME_BEGIN, // Gives a coroutine's handle. From here on it has a frame.
     TN_KIND_FRAME_FREE,  // From here on the frame may be gone.

@@ -61,8 +61,8 @@ static const struct preset {
     {"retain", TN_KIND_RETAIN, TN_EFFECT_USE, TN_MODE_CAPTURE},
     {"release", TN_KIND_RELEASE, TN_EFFECT_RELEASE, TN_MODE_CAPTURE},
     {"acquire", TN_KIND_ACQUIRE, TN_EFFECT_USE, TN_MODE_CAPTURE},
-    {"promise", TN_KIND_PROMISE, TN_EFFECT_USE, TN_MODE_CAPTURE},
-    {"promise-end", TN_KIND_PROMISE_END, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"promise", TN_KIND_SCOPE_BEGIN, TN_EFFECT_USE, TN_MODE_CAPTURE},
+    {"promise-end", TN_KIND_SCOPE_END, TN_EFFECT_USE, TN_MODE_CAPTURE},
     {"private", TN_KIND_UNKNOWN, TN_EFFECTS_UNKNOWN, TN_MODE_CAPTURE},
     {"function", TN_KIND_FUNCTION, 0, TN_MODE_CAPTURE},
     {"call", TN_KIND_CALL, TN_EFFECTS_UNKNOWN, TN_MODE_ARGUMENT},
@@ -142,9 +142,9 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
                                     {0}};
     static const tn_word unwritten[] = {{"arbitrary", false}, {"undefined", true}, {0}};
     int is_undefined = false;
-    tn_block_shape *block = &role->block;
-    uint32_t *const numbers[] = {&block->size_operand, &block->align_operand,
-                                 &block->destructor_operand, &block->align};
+    tn_heap_shape *shape = &role->shape;
+    uint32_t *const numbers[] = {&shape->size_operand, &shape->align_operand,
+                                 &shape->destructor_operand, &shape->align};
     yaml_node_t *field[BLOCK_KEYS] = {0};
     TN_TRY(tn_yaml_fields(l, node, block_keys, field));
     role->storage.is_sized = true;
@@ -153,7 +153,7 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
         if (field[key])
             TN_TRY(tn_yaml_number(l, field[key], UINT16_MAX, numbers[key]));
     }
-    if (!block->align || block->align & (block->align - 1))
+    if (!shape->align || shape->align & (shape->align - 1))
         return TN_REJECT(l, node, "a block needs an 'align' that is a power of two");
     if (!field[SIZE] && l->model->format == TN_FORMAT_LLVM)
         return TN_REJECT(l, node, "a block needs a 'size-operand'");
@@ -162,18 +162,18 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
         return TN_REJECT(l, field[HEADER], "only LLVM has headers, of at most %d words",
                          MAX_HEADER);
     if (field[HEADER])
-        TN_TRY(read_choices(l, field[HEADER], words, &block->header));
+        TN_TRY(read_choices(l, field[HEADER], words, &shape->header));
     if (field[UNWRITTEN])
         TN_TRY(tn_yaml_word(l, field[UNWRITTEN], "value", unwritten, &is_undefined));
-    block->is_undefined = is_undefined;
-    if (field[DESTRUCTOR] && (tn_header_find(block, TN_WORD_DATA) == TN_NONE ||
-                              tn_header_find(block, TN_WORD_SIZE) == TN_NONE || !role->owned))
+    shape->is_undefined = is_undefined;
+    if (field[DESTRUCTOR] && (tn_header_find(shape, TN_WORD_DATA) == TN_NONE ||
+                              tn_header_find(shape, TN_WORD_SIZE) == TN_NONE || !role->owned))
         return TN_REJECT(l, node, "a destructor needs a header with 'count', 'data' and 'size'");
-    if ((tn_header_find(block, TN_WORD_COUNT) != TN_NONE) != role->owned)
+    if ((tn_header_find(shape, TN_WORD_COUNT) != TN_NONE) != role->owned)
         return TN_REJECT(l, node, "a header has a 'count' exactly if the result owns 1 reference");
     if (role->owned) {
         l->model->counting.shows_count = true;
-        l->model->counting.count_offset = tn_header_find(block, TN_WORD_COUNT) * TN_WORD_BYTES;
+        l->model->counting.count_offset = tn_header_find(shape, TN_WORD_COUNT) * TN_WORD_BYTES;
     }
     return TN_OK;
 }

@@ -57,17 +57,17 @@ typedef enum tn_header_word {
 } tn_header_word;
 
 // The block that an allocator makes. Each operand is a number, or TN_NONE.
-typedef struct tn_block_shape {
+typedef struct tn_heap_shape {
     uint32_t size_operand, align_operand, destructor_operand;
     uint32_t align; // Of the data, at the least.
     tn_choices header;
     bool is_undefined; // No correct program depends on a byte that it has not written.
-} tn_block_shape;
+} tn_heap_shape;
 
 // The number of the word, or TN_NONE.
-static inline uint32_t tn_header_find(const tn_block_shape *block, tn_header_word word) {
-    for (uint32_t i = 0; i < block->header.count; i++)
-        if (block->header.items[i] == word)
+static inline uint32_t tn_header_find(const tn_heap_shape *shape, tn_header_word word) {
+    for (uint32_t i = 0; i < shape->header.count; i++)
+        if (shape->header.items[i] == word)
             return i;
     return TN_NONE;
 }
@@ -84,10 +84,10 @@ struct tn_role {
     tn_recompute_meaning recompute;
     tn_text family; // Allocators and frees with the same name work on one heap. May be empty.
     tn_choices modes, accesses;
-    tn_block_shape block; // If it `is_sized`.
-    tn_text amount;       // The attribute, or the number of the operand, that says how many.
-    tn_text imprecise;    // The metadata without which a release is precise.
-    uint32_t resume;      // The successor at which a suspend goes on.
+    tn_heap_shape shape; // If it `is_sized`.
+    tn_text amount;      // The attribute, or the number of the operand, that says how many.
+    tn_text imprecise;   // The metadata without which a release is precise.
+    uint32_t resume;     // The successor at which a suspend goes on.
 
     // What it does to storage holds only for an operation that passes all of the first tests, and
     // none of the others.
@@ -180,7 +180,7 @@ enum {
     TN_TOPIC_COUNTS = 1,
     TN_TOPIC_STORAGE = 2,
     TN_TOPIC_FRAMES = 4,
-    TN_TOPIC_BLOCKS = 8,
+    TN_TOPIC_SIZED = 8,
     TN_TOPIC_ANYTHING = 16
 };
 unsigned tn_role_topics(const tn_role *role);

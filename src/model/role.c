@@ -3,10 +3,10 @@
 #include "model/model.h"
 
 unsigned tn_role_topics(const tn_role *role) {
-    return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_PROMISE ? TN_TOPIC_COUNTS
-                                                                               : 0) |
+    return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_SCOPE_BEGIN ? TN_TOPIC_COUNTS
+                                                                                   : 0) |
            (role->storage.place ? TN_TOPIC_STORAGE : 0) |
-           (role->storage.is_sized ? TN_TOPIC_BLOCKS : 0) |
+           (role->storage.is_sized ? TN_TOPIC_SIZED : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
 }
 
@@ -61,9 +61,9 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind) {
     return true;
 }
 
-static bool fits_block(const tn_block_shape *block, uint32_t arguments) {
-    const uint32_t operands[] = {block->size_operand, block->align_operand,
-                                 block->destructor_operand};
+static bool fits_block(const tn_heap_shape *shape, uint32_t arguments) {
+    const uint32_t operands[] = {shape->size_operand, shape->align_operand,
+                                 shape->destructor_operand};
     for (size_t i = 0; i < TN_COUNT(operands); i++)
         if (operands[i] != TN_NONE && operands[i] >= arguments)
             return false;
@@ -78,7 +78,7 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
         op->kind == TN_KIND_CALL && op->function->module->format->id == TN_FORMAT_LLVM;
     if (role->storage.place && op->result_count != 1)
         return false;
-    if (role->storage.is_sized && (op->result_count != 1 || !fits_block(&role->block, arguments)))
+    if (role->storage.is_sized && (op->result_count != 1 || !fits_block(&role->shape, arguments)))
         return false;
     if (role->storage.resizes && (arguments != 2 || op->result_count != 1))
         return false;
@@ -91,8 +91,8 @@ static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
         return (is_flat || is_llvm_call) &&
                arguments == 1U + (tn_text_number(role->amount) != TN_NONE) &&
                op->result_count <= (role->kind != TN_KIND_RELEASE || is_llvm_call);
-    case TN_KIND_PROMISE: return is_flat && arguments == 1 && op->result_count == 1;
-    case TN_KIND_PROMISE_END: return is_flat && arguments == 1 && op->result_count <= 1;
+    case TN_KIND_SCOPE_BEGIN: return is_flat && arguments == 1 && op->result_count == 1;
+    case TN_KIND_SCOPE_END: return is_flat && arguments == 1 && op->result_count <= 1;
     case TN_KIND_SELECT: return is_flat && arguments == 3 && op->result_count == 1;
     case TN_KIND_BRANCH: return !regions && op->label_count && !op->result_count;
     case TN_KIND_SUSPEND:

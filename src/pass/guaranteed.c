@@ -29,7 +29,7 @@ typedef struct finder {
 
 // The promise gives a pair: the object, and a token for the end.
 typedef struct scope {
-    tn_op *retain, *promise, *halves[2], *end, *release;
+    tn_op *retain, *begin, *halves[2], *end, *release;
     tn_reason problem;
     const tn_op *cause;
 } scope;
@@ -45,13 +45,14 @@ static uint32_t root_of(const finder *f, const tn_value *value) {
 }
 
 static bool is_idle(const tn_op *op) {
-    return !tn_op_effects(op) && !op->regions && op->kind != TN_KIND_PROMISE && !op->label_count;
+    return !tn_op_effects(op) && !op->regions && op->kind != TN_KIND_SCOPE_BEGIN &&
+           !op->label_count;
 }
 
 static bool find_retain(finder *f, scope *s) {
-    for (tn_op *op = s->promise->previous; op && f->budget-- > 0; op = op->previous) {
+    for (tn_op *op = s->begin->previous; op && f->budget-- > 0; op = op->previous) {
         if (op->kind == TN_KIND_RETAIN && op->amount == 1 && !f->is_taken[op->index] &&
-            root_of(f, tn_op_input(op, 0)) == root_of(f, tn_op_input(s->promise, 0))) {
+            root_of(f, tn_op_input(op, 0)) == root_of(f, tn_op_input(s->begin, 0))) {
             s->retain = op;
             return true;
         }
@@ -62,7 +63,7 @@ static bool find_retain(finder *f, scope *s) {
 }
 
 static bool find_halves(const finder *f, scope *s) {
-    for (const tn_use *use = s->promise->results->uses; use; use = use->next) {
+    for (const tn_use *use = s->begin->results->uses; use; use = use->next) {
         tn_op *op = use->owner;
         uint32_t half = op->kind == TN_KIND_EXTRACT && tn_field_depth(op->field) == 1
                             ? tn_field_index(op->field, 0)
@@ -74,11 +75,11 @@ static bool find_halves(const finder *f, scope *s) {
     }
     if (!s->halves[0] || !s->halves[1])
         return refuse(s, NULL, TN_REASON_SCOPE_NOT_UNPACKED);
-    if ((s->promise->results->flags | s->halves[0]->results->flags | s->halves[1]->results->flags) &
+    if ((s->begin->results->flags | s->halves[0]->results->flags | s->halves[1]->results->flags) &
         TN_VALUE_PINNED)
         return refuse(s, NULL, TN_REASON_SCOPE_NAME_AMBIGUOUS);
     for (const tn_use *use = s->halves[1]->results->uses; use; use = use->next) {
-        if (use->owner->kind == TN_KIND_PROMISE_END && !s->end)
+        if (use->owner->kind == TN_KIND_SCOPE_END && !s->end)
             s->end = use->owner;
         else if (use->mode != TN_MODE_DEBUG)
             return refuse(s, use->owner, TN_REASON_SCOPE_TOKEN_USED);
@@ -117,7 +118,7 @@ static tn_status check_paths(finder *f, scope *s) {
         refuse(s, s->end, TN_REASON_SCOPE_END_UNCERTAIN);
         return TN_OK;
     }
-    uint32_t start = f->flow.node_at[s->promise->index], end = f->flow.node_at[s->end->index];
+    uint32_t start = f->flow.node_at[s->begin->index], end = f->flow.node_at[s->end->index];
     bool repeats = false;
     if (start == end)
         return TN_OK;
@@ -135,8 +136,8 @@ static tn_status check_paths(finder *f, scope *s) {
 
 static bool is_object(const finder *f, const scope *s, const tn_value *value) {
     uint32_t root = root_of(f, value);
-    return root == root_of(f, tn_op_input(s->promise, 0)) ||
-           root == root_of(f, s->promise->results) || root == root_of(f, s->halves[0]->results);
+    return root == root_of(f, tn_op_input(s->begin, 0)) || root == root_of(f, s->begin->results) ||
+           root == root_of(f, s->halves[0]->results);
 }
 
 static bool can_close(const finder *f, const scope *s, const tn_op *op) {
@@ -175,19 +176,19 @@ static uint32_t class_of(const finder *f, const tn_value *value) {
 }
 
 static bool may_be_object(const finder *f, const scope *s, const tn_value *value) {
-    return class_of(f, value) == class_of(f, s->promise->results);
+    return class_of(f, value) == class_of(f, s->begin->results);
 }
 
 static bool only_renames(const tn_use *use) {
     bool may_take = use->mode > TN_MODE_BORROW && use->mode != TN_MODE_CAPTURE;
-    return use->owner->kind == TN_KIND_PROMISE || (tn_routes_to_results(use) && !may_take);
+    return use->owner->kind == TN_KIND_SCOPE_BEGIN || (tn_routes_to_results(use) && !may_take);
 }
 
 // The references to the object that `op` certainly takes, less those that it may give up.
 static int64_t gain_of(const finder *f, const scope *s, const tn_op *op) {
     const tn_counting *counting = s->retain->role->counting;
     int64_t gain = 0;
-    for (uint32_t i = 0; i < op->operand_count && op->kind != TN_KIND_PROMISE_END; i++) {
+    for (uint32_t i = 0; i < op->operand_count && op->kind != TN_KIND_SCOPE_END; i++) {
         const tn_value *value = tn_op_input(op, i);
         tn_mode mode = tn_operand_mode(op, i);
         if (!may_be_object(f, s, value) || only_renames(&op->operands[i]))
@@ -213,14 +214,14 @@ static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t position, 
             return false;
         if (f->budget-- <= 0)
             return refuse(s, NULL, TN_REASON_TOO_MANY_SCOPES);
-        if (op->kind == TN_KIND_PROMISE && op != s->promise && may_be_object(f, s, op->results))
+        if (op->kind == TN_KIND_SCOPE_BEGIN && op != s->begin && may_be_object(f, s, op->results))
             return refuse(s, op, TN_REASON_SCOPE_NEEDED_BY_OTHER);
         if (effects & TN_EFFECT_UNWIND && !s->retain->role->counting->never_unwinds)
             return refuse(s, op, TN_REASON_SCOPE_LEFT_BY_EXCEPTION);
         // The promise rules out that a callee depends on the count, unless it is given the means.
         if (effects & TN_EFFECT_OBSERVE ||
             (effects & TN_EFFECT_OPAQUE &&
-             (op->kind != TN_KIND_CALL || f->is_stored[class_of(f, s->promise->results)])))
+             (op->kind != TN_KIND_CALL || f->is_stored[class_of(f, s->begin->results)])))
             return refuse(s, op, TN_REASON_SCOPE_COUNT_READ);
         if ((*spare += gain_of(f, s, op)) < 0)
             return refuse(s, op, TN_REASON_SCOPE_REFERENCE_LOST);
@@ -260,13 +261,13 @@ static tn_status check_inside(finder *f, scope *s) {
 // ---- The edit
 
 static tn_status erase_scope(tn_pass *pass, const scope *s) {
-    tn_value *object = tn_op_input(s->promise, 0);
-    TN_TRY(TN_REMARK(pass, TN_REASON_SCOPE_ERASED, s->promise));
+    tn_value *object = tn_op_input(s->begin, 0);
+    TN_TRY(TN_REMARK(pass, TN_REASON_SCOPE_ERASED, s->begin));
     pass->counters[TN_SCOPES_ERASED]++;
     pass->counters[TN_RETAINS_ERASED]++;
     pass->counters[TN_RELEASES_ERASED]++;
     TN_TRY(tn_edit_erase(s->release));
-    tn_op *const marks[] = {s->end, s->halves[1], s->halves[0], s->promise};
+    tn_op *const marks[] = {s->end, s->halves[1], s->halves[0], s->begin};
     for (size_t i = 0; i < TN_COUNT(marks); i++) {
         if (marks[i]->result_count) {
             TN_TRY(tn_edit_erase_debug_uses(marks[i]->results));
@@ -283,7 +284,7 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
     tn_function *function = pass->function;
     finder f = {.pass = pass};
     TN_VEC(scope) scopes = {0};
-    if (!(function->has.kinds & 1U << TN_KIND_PROMISE))
+    if (!(function->has.kinds & 1U << TN_KIND_SCOPE_BEGIN))
         return TN_OK;
     TN_TRY(tn_flow_build(function, function->root->regions, &pass->scratch, &f.flow));
     if (f.flow.doubt)
@@ -295,15 +296,15 @@ tn_status tn_run_guaranteed(tn_pass *pass) {
     TN_TRY(find_alias_classes(&f));
     f.budget = (int64_t)VISITS_PER_POSITION * f.flow.position_count;
     for (uint32_t position = 0; position < f.flow.position_count; position++) {
-        scope s = {.promise = f.flow.ops[position]};
-        if (!s.promise || s.promise->kind != TN_KIND_PROMISE)
+        scope s = {.begin = f.flow.ops[position]};
+        if (!s.begin || s.begin->kind != TN_KIND_SCOPE_BEGIN)
             continue;
         if (find_retain(&f, &s) && find_halves(&f, &s))
             TN_TRY(check_paths(&f, &s));
         if (!s.problem && find_release(&f, &s))
             TN_TRY(check_inside(&f, &s));
         if (s.problem) {
-            TN_TRY(TN_REMARK(pass, s.problem, s.promise, s.cause));
+            TN_TRY(TN_REMARK(pass, s.problem, s.begin, s.cause));
             continue;
         }
         f.is_taken[s.retain->index] = f.is_taken[s.release->index] = true;

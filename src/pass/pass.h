@@ -140,7 +140,7 @@ typedef enum tn_evidence {
     TN_MERGES_BUFFERS,
     TN_SHRINKS_FRAME,
     TN_MOVES_TO_STACK,
-    TN_REUSES_BLOCKS,
+    TN_REUSES_OBJECTS,
 } tn_evidence;
 
 // Is called around each pass on functions that call each other. It adds to the pass's findings.

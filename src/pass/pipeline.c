@@ -35,7 +35,7 @@ typedef struct worker {
 // A function is summarised for its callers whatever the pass then makes of it.
 static tn_status find_escapes(tn_pass *pass, tn_escape *escape) {
     tn_function *function = pass->function;
-    bool is_wanted = function->calls.callers_topics & TN_TOPIC_BLOCKS;
+    bool is_wanted = function->calls.callers_topics & TN_TOPIC_SIZED;
     if (function->is_outline ||
         !(is_wanted || function->has.sized_allocations || function->calls.calls_slots))
         return TN_OK;

@@ -1,14 +1,14 @@
-// The reuse pass: a loop that releases a block and then allocates one of the same size keeps the
-// block. That spares a large block its trip to the operating system and back.
+// The reuse pass: a loop that releases an object and then allocates one of the same size keeps the
+// object. That spares a large object its trip to the operating system and back.
 //
 //     release %old                 if (count of %old == 1) spare = %old; else release %old
 //     ...                    =>    ...
 //     %new = allocate(%n)          %new = size of spare == %n ? spare : (release spare,
 //     allocate(%n))
 //
-// Why it is sound. A count of one shows that the release would free the block, and the escape
-// analysis shows that the block has the header and the alignment that the allocator would give. No
-// destructor is skipped. The spare block is released before anything else that may allocate and
+// Why it is sound. A count of one shows that the release would free the object, and the escape
+// analysis shows that the object has the header and the alignment that the allocator would give. No
+// destructor is skipped. The spare object is released before anything else that may allocate and
 // before the function is left, so the heap's peak is the same and nothing leaks.
 //
 // What it costs. The escape analysis of a function that allocates in a loop, and one search from
@@ -25,10 +25,10 @@ typedef struct reuser {
     tn_flow flow;
     tn_loops loops;
     tn_escape escape;
-    const tn_op *model; // An allocation like all those whose blocks are kept.
+    const tn_op *model; // An allocation like all those whose objects are kept.
     uint32_t align;
     tn_ops releases;
-    bool *is_stop; // By position: the spare block must be dealt with before this operation.
+    bool *is_stop; // By position: the spare object must be dealt with before this operation.
     tn_value *spare, *spare_size; // Slots.
 } reuser;
 
@@ -38,8 +38,8 @@ static bool is_reusable(const tn_op *op, uint32_t *align) {
         !tn_decode_allocation(op, &allocation))
         return false;
     *align = allocation.align;
-    return allocation.is_raw && op->role->block.destructor_operand == TN_NONE &&
-           tn_header_find(&op->role->block, TN_WORD_SIZE) != TN_NONE && *align != TN_NONE;
+    return allocation.is_raw && op->role->shape.destructor_operand == TN_NONE &&
+           tn_header_find(&op->role->shape, TN_WORD_SIZE) != TN_NONE && *align != TN_NONE;
 }
 
 static bool is_like_model(const reuser *r, const tn_op *op) {
@@ -81,7 +81,7 @@ static bool may_allocate_or_leave(const tn_op *op) {
            !tn_access_is_exact(op->operands->access);
 }
 
-// Finds the operations that a block which `release` has kept can get to first.
+// Finds the operations that an object which `release` has kept can get to first.
 static tn_status find_stops(const reuser *r, const tn_op *release, tn_ops *out) {
     const tn_flow *flow = &r->flow;
     tn_indices work = {0};
@@ -129,8 +129,8 @@ static tn_status load_word(tn_place place, tn_type_kind kind, tn_value *address,
     return tn_build_load(place, tn_word_type(kind), address, out);
 }
 
-static tn_status set_spare(const reuser *r, tn_place place, tn_value *block, tn_value *size) {
-    TN_TRY(tn_build_store(place, tn_word_type(TN_TYPE_POINTER), block, r->spare));
+static tn_status set_spare(const reuser *r, tn_place place, tn_value *object, tn_value *size) {
+    TN_TRY(tn_build_store(place, tn_word_type(TN_TYPE_POINTER), object, r->spare));
     return tn_build_store(place, tn_word_type(TN_TYPE_INTEGER), size, r->spare_size);
 }
 
@@ -143,48 +143,48 @@ static tn_status clear_spare(const reuser *r, tn_place place) {
 
 static tn_status release_spare(const reuser *r, tn_op *before) {
     tn_place place = tn_before(before);
-    tn_value *block, *is_null;
+    tn_value *object, *is_null;
     tn_op *release;
-    TN_TRY(load_word(place, TN_TYPE_POINTER, r->spare, &block));
+    TN_TRY(load_word(place, TN_TYPE_POINTER, r->spare, &object));
     TN_TRY(clear_spare(r, place));
-    TN_TRY(tn_build_compute(place, TN_IS_SAME, block, NULL, 0, &is_null));
-    TN_TRY(tn_build_count(place, r->releases.items[0], block, &release));
+    TN_TRY(tn_build_compute(place, TN_IS_SAME, object, NULL, 0, &is_null));
+    TN_TRY(tn_build_count(place, r->releases.items[0], object, &release));
     return tn_edit_guard(release, is_null, NULL, &place);
 }
 
-static tn_status word_of(const reuser *r, tn_place place, tn_value *block, tn_header_word word,
+static tn_status word_of(const reuser *r, tn_place place, tn_value *object, tn_header_word word,
                          tn_value **out) {
-    uint32_t number = tn_header_find(&r->model->role->block, word);
-    return tn_build_offset(place, block, number * TN_WORD_BYTES, out);
+    uint32_t number = tn_header_find(&r->model->role->shape, word);
+    return tn_build_offset(place, object, number * TN_WORD_BYTES, out);
 }
 
-static tn_status keep_block(const reuser *r, tn_op *release) {
-    tn_value *block = tn_op_input(release, 0), *is_null, *address, *count, *is_last, *zero, *size;
+static tn_status keep_object(const reuser *r, tn_op *release) {
+    tn_value *object = tn_op_input(release, 0), *is_null, *address, *count, *is_last, *zero, *size;
     tn_place place = tn_before(release);
     TN_TRY(tn_constant_integer(r->pass->function, 0, &zero));
-    TN_TRY(tn_build_compute(place, TN_IS_SAME, block, NULL, 0, &is_null));
-    TN_TRY(word_of(r, place, block, TN_WORD_COUNT, &address));
+    TN_TRY(tn_build_compute(place, TN_IS_SAME, object, NULL, 0, &is_null));
+    TN_TRY(word_of(r, place, object, TN_WORD_COUNT, &address));
     TN_TRY(tn_build_load_count(place, address, &count));
     TN_TRY(tn_build_compute(place, TN_IS_EQUAL, count, NULL, 1, &is_last));
     TN_TRY(tn_edit_guard(count->op, is_null, zero, &place));
     TN_TRY(tn_edit_guard(release, is_last, NULL, &place));
     TN_TRY(release_spare(r, place.before));
     place = tn_before(place.before);
-    TN_TRY(word_of(r, place, block, TN_WORD_SIZE, &address));
+    TN_TRY(word_of(r, place, object, TN_WORD_SIZE, &address));
     TN_TRY(load_word(place, TN_TYPE_INTEGER, address, &size));
-    return set_spare(r, place, block, size);
+    return set_spare(r, place, object, size);
 }
 
 // Accesses to the old object and to the new must not change places, whatever their types say.
-static tn_status take_block(const reuser *r, tn_op *allocation) {
-    tn_value *wanted = tn_op_input(allocation, allocation->role->block.size_operand);
-    tn_value *block, *size, *fits;
+static tn_status take_object(const reuser *r, tn_op *allocation) {
+    tn_value *wanted = tn_op_input(allocation, allocation->role->shape.size_operand);
+    tn_value *object, *size, *fits;
     tn_place place = tn_before(allocation);
-    TN_TRY(load_word(place, TN_TYPE_POINTER, r->spare, &block));
+    TN_TRY(load_word(place, TN_TYPE_POINTER, r->spare, &object));
     TN_TRY(load_word(place, TN_TYPE_INTEGER, r->spare_size, &size));
     TN_TRY(tn_build_compute(place, TN_IS_EQUAL, size, wanted, 0, &fits));
-    TN_TRY(tn_edit_guard(allocation, fits, block, &place));
-    TN_TRY(TN_BUILD_CALL(place, TN_CALL_BARRIER, block));
+    TN_TRY(tn_edit_guard(allocation, fits, object, &place));
+    TN_TRY(TN_BUILD_CALL(place, TN_CALL_BARRIER, object));
     r->pass->counters[TN_ALLOCATIONS_REUSING]++;
     TN_TRY(TN_REMARK(r->pass, TN_REASON_REUSED, allocation));
     return clear_spare(r, place);
@@ -201,11 +201,11 @@ static tn_status rewrite(reuser *r) {
         if (!r->is_stop[position])
             continue;
         if (is_like_model(r, op) && tn_can_guard(op))
-            TN_TRY(take_block(r, op));
+            TN_TRY(take_object(r, op));
         TN_TRY(release_spare(r, op));
     }
     TN_EACH (release, r->releases)
-        TN_TRY(keep_block(r, *release));
+        TN_TRY(keep_object(r, *release));
     return TN_OK;
 }
 

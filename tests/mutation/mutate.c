@@ -241,7 +241,7 @@ static tn_status edit(const trial *t, bool *is_edited) {
 static bool compiles(const trial *t) {
     const tn_op *op = t->log->edits.items[target].op;
     // What takes a promise's pair or token is handed the object, once the promise is gone.
-    if (op && (op->kind == TN_KIND_EXTRACT || op->kind == TN_KIND_PROMISE_END))
+    if (op && (op->kind == TN_KIND_EXTRACT || op->kind == TN_KIND_SCOPE_END))
         return false;
     for (uint32_t i = 0; op && i < op->operand_count; i++)
         if (op->operands[i].access == TN_ACCESS_BEGIN || op->operands[i].access == TN_ACCESS_END)

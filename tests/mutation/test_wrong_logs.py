@@ -23,7 +23,10 @@ def test_every_refusal_is_reached():
     for path in [
         *folder.glob("frame/*.c"),
         *folder.glob("temporaries/*.c"),
-        *(folder / f"{n}.c" for n in ["log", "scopes", "storage", "merges", "cleanup", "halves"]),
+        *(
+            folder / f"{n}.c"
+            for n in ["log/log", "scopes", "storage", "merges", "cleanup", "halves"]
+        ),
     ]:
         code = path.read_text()
         code = re.sub(r"//.*|#include.*|tn_check_(say|give_up)\([^;]*;", "", code)

@@ -209,7 +209,7 @@ static void read_as_number(solver *s, const uint64_t *holders, tn_words words) {
         bool is_header = maker && maker->storage.is_sized && maker->results->owned &&
                          maker != holder[-1].allocation;
         if (is_header && words != TN_ALL_WORDS &&
-            words >> tn_header_find(&maker->role->block, TN_WORD_COUNT) & 1)
+            words >> tn_header_find(&maker->role->shape, TN_WORD_COUNT) & 1)
             worsen(s, number, TN_FATE_ESCAPES, s->op);
     }
 }
@@ -528,7 +528,7 @@ static void visit_other(solver *s) {
             make_unknown(s, region->first->arguments, region->first->argument_count);
     if (summary)
         apply_summary(s, summary, TN_NONE);
-    if (is_object && op->storage.is_sized && op->role->block.destructor_operand != TN_NONE)
+    if (is_object && op->storage.is_sized && op->role->shape.destructor_operand != TN_NONE)
         visit_destructor(s);
     for (uint32_t i = summary ? summary->parameter_count : 0; i < op->operand_count; i++)
         if (op->operands[i].mode != TN_MODE_DEBUG)
@@ -589,7 +589,7 @@ static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_sta
             !is_understood(op))
             continue;
         bool is_apart =
-            op->storage.is_sized && tn_header_find(&op->role->block, TN_WORD_DATA) != TN_NONE;
+            op->storage.is_sized && tn_header_find(&op->role->shape, TN_WORD_DATA) != TN_NONE;
         for (int part = 0; part <= is_apart; part++)
             TN_PUSH(arena, escape->objects, (tn_object){op, .data = number + is_apart});
     }
@@ -628,7 +628,7 @@ static void seed_objects(solver *s) {
             add(s, targets(s, object->allocation->results), number);
             if (object->data != number)
                 put(s, number, object->data,
-                    1U << tn_header_find(&object->allocation->role->block, TN_WORD_DATA));
+                    1U << tn_header_find(&object->allocation->role->shape, TN_WORD_DATA));
         }
     }
     for (uint32_t i = 0; i < entry->argument_count; i++)

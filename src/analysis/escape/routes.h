@@ -41,7 +41,7 @@ enum {
 
 static inline unsigned tn_routes_to_results(const tn_use *use) {
     const tn_op *op = use->owner;
-    if (op->kind == TN_KIND_INSERT || op->kind == TN_KIND_PROMISE)
+    if (op->kind == TN_KIND_INSERT || op->kind == TN_KIND_SCOPE_BEGIN)
         return TN_TO_WHOLE;
     if (op->effects || !op->result_count)
         return 0;

@@ -118,7 +118,7 @@ static inline const tn_edit *tn_action_at(const tn_machine *machine, uint32_t in
 // The address of a word in a header such as `allocation` writes.
 static inline tn_term tn_word_in(const tn_value *header, const tn_op *allocation,
                                  tn_header_word word) {
-    uint32_t number = tn_header_find(&allocation->role->block, word);
+    uint32_t number = tn_header_find(&allocation->role->shape, word);
     return (tn_term){header, (int64_t)number * TN_WORD_BYTES};
 }
 

@@ -76,16 +76,16 @@ static bool fits(const tn_machine *m, const tn_allocation *a, uint64_t room) {
 }
 
 static bool has_header(const tn_machine *m, const tn_op *op, tn_stand_in *s) {
-    const tn_block_shape *block = &op->role->block;
+    const tn_heap_shape *shape = &op->role->shape;
     const tn_cell *data = tn_cell_at(m, tn_word_in(s->slot, op, TN_WORD_DATA));
-    s->data_offset = block->header.count * TN_WORD_BYTES;
+    s->data_offset = shape->header.count * TN_WORD_BYTES;
     if (data && data->value.offset > s->data_offset && data->value.offset <= UINT32_MAX)
         s->data_offset = (uint32_t)data->value.offset;
-    for (uint32_t i = 0; i < block->header.count; i++) {
-        unsigned word = block->header.items[i];
+    for (uint32_t i = 0; i < shape->header.count; i++) {
+        unsigned word = shape->header.items[i];
         tn_term value = word == TN_WORD_COUNT  ? tn_plus(idle, 1)
                         : word == TN_WORD_DATA ? (tn_term){s->slot, s->data_offset}
-                        : word == TN_WORD_SIZE ? tn_term_of(m, tn_op_input(op, block->size_operand))
+                        : word == TN_WORD_SIZE ? tn_term_of(m, tn_op_input(op, shape->size_operand))
                                                : zero;
         if (!tn_leaves(m, (tn_term){s->slot, (int64_t)i * TN_WORD_BYTES}, value))
             return false;
@@ -139,14 +139,14 @@ const char *tn_judge_allocation(tn_stack_proof *p, tn_moved_allocation *moved) {
                       (s->overflow && !tn_leaves(m, (tn_term){s->overflow}, zero))))
         return "the slot is not set up as the allocator sets up a block";
     tn_layout layout = s->made->type.layout;
-    bool is_apart = tn_header_find(&moved->op->role->block, TN_WORD_DATA) != TN_NONE;
+    bool is_apart = tn_header_find(&moved->op->role->shape, TN_WORD_DATA) != TN_NONE;
     if (!a->align || layout.align % a->align || (is_apart && s->data_offset % a->align))
         return "the slot is less aligned than the allocator's block";
     if (s->data_offset > layout.size || !fits(m, a, layout.size - s->data_offset))
         return "the slot may be too small";
     bool freezes = tn_edit_calls(tn_action_at(m, 1), TN_CALL_FREEZE) &&
                    tn_same_term(m->actions.items[1].inputs[0], result);
-    if (!zeroes_data(m, a, s) && a->is_raw && !moved->op->role->block.is_undefined && !freezes)
+    if (!zeroes_data(m, a, s) && a->is_raw && !moved->op->role->shape.is_undefined && !freezes)
         return "the bytes of the slot are undefined, where the block's were only arbitrary";
     return find_stray(p, a->is_raw + freezes);
 }
@@ -219,7 +219,7 @@ static tn_term find_move(const tn_machine *m, const tn_op *allocation, const tn_
     bool is_right = is_found(m, target_word, moved[0]) && is_found(m, size_word, moved[2]) &&
                     is_found(m, tn_word_in(s->slot, allocation, TN_WORD_DATA), moved[1]);
     for (uint32_t i = 0; is_right && i < copy->operand_count; i++)
-        is_right = i == allocation->role->block.size_operand
+        is_right = i == allocation->role->shape.size_operand
                        ? is_found(m, size_word, tn_term_of(m, tn_op_input(copy, i)))
                        : tn_op_input(copy, i) == tn_op_input(allocation, i);
     if (!is_right || !tn_leaves(m, (tn_term){s->overflow}, (tn_term){copy->results}))

@@ -1,10 +1,10 @@
-// Proves that a block which a release would free can be kept for the next allocation.
+// Proves that an object which a release would free can be kept for the next allocation.
 //
-// The pass adds two slots. Between any two old operations they hold null and -1, or a spare block
+// The pass adds two slots. Between any two old operations they hold null and -1, or a spare object
 // that nothing else refers to and its size. Each path through the new code must keep that true:
 //
 //     the old spare    was null, or is released, or is the result of an allocation of its size
-//     the new spare    is null, or the block of a release that was skipped because its count is 1
+//     the new spare    is null, or the object of a release that was skipped because its count is 1
 //
 // And there must be no spare at anything that may allocate or leave the function, so that the
 // heap's peak stays and nothing leaks.
@@ -19,9 +19,9 @@ typedef struct reuse {
     const tn_op **makers; // By object.
     tn_machine machine;
     tn_term spare, size; // The addresses of the two slots.
-    const tn_op *kind;   // An allocation that is like all whose blocks are kept or taken.
+    const tn_op *kind;   // An allocation that is like all whose objects are kept or taken.
     bool *keeps,
-        *is_cleared; // By position: some path keeps a block; none leaves one before it runs.
+        *is_cleared; // By position: some path keeps an object; none leaves one before it runs.
 } reuse;
 
 static const tn_term null = {0}, no_size = {NULL, -1};
@@ -47,14 +47,14 @@ tn_status tn_prepare_reuse(tn_rewrite *r, const tn_replay *replay, const tn_edit
     return tn_check_build_flow(r->checker, r->function, false, &p->flow);
 }
 
-// ---- Blocks
+// ---- Objects
 
-// Any such block can stand for any other of its size. The first decides the kind.
+// Any such object can stand for any other of its size. The first decides the kind.
 static bool is_of_kind(reuse *p, const tn_op *op) {
     tn_allocation allocation, model;
     if (!op || !op->storage.is_sized || !op->results->owned ||
         !op->role->counting->finalizers_hidden || !tn_decode_allocation(op, &allocation) ||
-        op->role->block.destructor_operand != TN_NONE || allocation.align == TN_NONE)
+        op->role->shape.destructor_operand != TN_NONE || allocation.align == TN_NONE)
         return false;
     p->kind = p->kind ? p->kind : op;
     return op->role == p->kind->role && tn_decode_allocation(p->kind, &model) &&
@@ -75,16 +75,16 @@ static bool sees_only_kind(reuse *p, const tn_value *pointer) {
 
 static bool is_kept(reuse *p, const tn_op *release) {
     const tn_machine *m = &p->machine;
-    const tn_value *block = m->pointer;
+    const tn_value *object = m->pointer;
     if (release->kind != TN_KIND_RELEASE || release->amount != 1 || release->result_count ||
-        !sees_only_kind(p, block))
+        !sees_only_kind(p, object))
         return false;
-    tn_term count = tn_found_at(m, tn_word_in(block, p->kind, TN_WORD_COUNT));
-    tn_term size = tn_found_at(m, tn_word_in(block, p->kind, TN_WORD_SIZE));
+    tn_term count = tn_found_at(m, tn_word_in(object, p->kind, TN_WORD_COUNT));
+    tn_term size = tn_found_at(m, tn_word_in(object, p->kind, TN_WORD_SIZE));
     return count.base && tn_is_made_by(p->rewrite, count.base->op, TN_EDIT_LOAD) &&
            tn_maker_of(p->rewrite, count.base)->number == TN_ACQUIRE &&
            tn_assumes(m, TN_IS_EQUAL, count, (tn_term){NULL, 1}, true) && size.base &&
-           tn_leaves(m, p->spare, (tn_term){block}) && tn_leaves(m, p->size, size);
+           tn_leaves(m, p->spare, (tn_term){object}) && tn_leaves(m, p->size, size);
 }
 
 // Accesses to the old object and to the new must not change places, whatever their types say.
@@ -92,7 +92,7 @@ static bool is_taken(reuse *p, const tn_op *op, tn_term spare) {
     const tn_machine *m = &p->machine;
     return spare.base && is_of_kind(p, op) && tn_same_term(tn_term_of(m, op->results), spare) &&
            tn_assumes(m, TN_IS_EQUAL, tn_found_at(m, p->size),
-                      tn_term_of(m, tn_op_input(op, op->role->block.size_operand)), true) &&
+                      tn_term_of(m, tn_op_input(op, op->role->shape.size_operand)), true) &&
            m->actions.count == 1 && tn_edit_calls(tn_action_at(m, 0), TN_CALL_BARRIER) &&
            tn_same_term(m->actions.items->inputs[0], spare);
 }
@@ -115,17 +115,17 @@ static const char *judge_spare(reuse *p, const tn_op *op) {
     if (op->index == 1)
         return clears && m->has_run && !m->actions.count ? NULL : "there is a spare from the start";
     if (!m->has_run && op->storage.is_sized)
-        return clears && is_taken(p, op, old) ? NULL : "the spare block may not do for this";
+        return clears && is_taken(p, op, old) ? NULL : "the spare object may not do for this";
     p->keeps[op->index] |= !m->has_run;
     if (!m->has_run && !is_kept(p, op))
-        return "this is skipped, but its block is not known to be free for another use";
+        return "this is skipped, but its object is not known to be free for another use";
     bool is_replaced = cell && cell->is_written;
     return (is_replaced ? (clears || !m->has_run) && is_given_up(m, old) : !m->actions.count)
                ? NULL
-               : "the spare block is lost or released twice here";
+               : "the spare object is lost or released twice here";
 }
 
-// Apart from the two slots, only the header of a block that is not null may be read.
+// Apart from the two slots, only the header of an object that is not null may be read.
 static bool stays_in_bounds(reuse *p) {
     const tn_machine *m = &p->machine;
     TN_EACH (cell, m->cells) {
@@ -135,7 +135,7 @@ static bool stays_in_bounds(reuse *p) {
                          cell->address.offset >= 0 &&
                          tn_assumes(m, TN_IS_EQUAL, (tn_term){m->pointer}, null, false) &&
                          sees_only_kind(p, m->pointer) &&
-                         cell->address.offset / TN_WORD_BYTES < p->kind->role->block.header.count;
+                         cell->address.offset / TN_WORD_BYTES < p->kind->role->shape.header.count;
         if (cell->is_written ? !cell->is_expected : !is_slot && !is_header)
             return false;
     }
@@ -183,7 +183,7 @@ static tn_status follow_spares(const reuse *p) {
             continue;
         is_reached[position] = true;
         if (op && may_allocate_or_leave(op))
-            return tn_refuse(p->rewrite, op, "there may still be a spare block here");
+            return tn_refuse(p->rewrite, op, "there may still be a spare object here");
         if (position + 1 < flow->nodes.items[node].end)
             TN_PUSH(flow->arena, work, position + 1);
         else

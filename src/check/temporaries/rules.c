@@ -159,7 +159,7 @@ static tn_status read_allocation(const reader *r, const tn_op *op, bool *is_foll
     if (!*is_followed)
         return TN_OK;
     if (op->storage.is_sized &&
-        (object.data_word = tn_header_find(&op->role->block, TN_WORD_DATA)) != TN_NONE)
+        (object.data_word = tn_header_find(&op->role->shape, TN_WORD_DATA)) != TN_NONE)
         object.data = r->out->variable_count++;
     TN_PUSH(r->checker->keep, r->out->objects, object);
     if (destructor.callee) {

@@ -9,7 +9,7 @@ static uint32_t constant_at(const tn_op *op, uint32_t index) {
 // Slots, headers and comparisons are spelled for opaque pointers and sizes of 64 bits.
 static bool has_plain_types(const tn_op *op) {
     const tn_llvm_module *module = op->function->module->format_data;
-    const tn_value *size = tn_op_input(op, op->role->block.size_operand);
+    const tn_value *size = tn_op_input(op, op->role->shape.size_operand);
     return module->layout.is_known && module->layout.pointer.size == TN_WORD_BYTES &&
            !module->layout.has_stack_space && tn_text_is(op->results->type, "ptr") &&
            (size->kind == TN_VALUE_CONSTANT ||
@@ -17,20 +17,20 @@ static bool has_plain_types(const tn_op *op) {
 }
 
 bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out) {
-    const tn_block_shape *block = &op->role->block;
-    if (block->size_operand == TN_NONE || !has_plain_types(op))
+    const tn_heap_shape *shape = &op->role->shape;
+    if (shape->size_operand == TN_NONE || !has_plain_types(op))
         return false;
     *out = (tn_allocation){
-        .bytes = constant_at(op, block->size_operand), .align = block->align, .is_raw = true};
+        .bytes = constant_at(op, shape->size_operand), .align = shape->align, .is_raw = true};
     if (out->bytes == TN_NONE) {
         out->bytes = 1;
-        out->extents[out->extent_count++] = tn_op_input(op, block->size_operand);
+        out->extents[out->extent_count++] = tn_op_input(op, shape->size_operand);
     }
     out->align = TN_MAX(out->align, 1U << op->storage.align_log);
-    if (block->align_operand != TN_NONE)
-        out->align = TN_MAX(out->align, constant_at(op, block->align_operand));
-    if (block->destructor_operand != TN_NONE) {
-        const tn_value *destructor = tn_op_input(op, block->destructor_operand);
+    if (shape->align_operand != TN_NONE)
+        out->align = TN_MAX(out->align, constant_at(op, shape->align_operand));
+    if (shape->destructor_operand != TN_NONE) {
+        const tn_value *destructor = tn_op_input(op, shape->destructor_operand);
         tn_text name = destructor->name;
         out->has_destructor = !(destructor->flags & TN_VALUE_NULL);
         if (destructor->kind == TN_VALUE_CONSTANT && *name.data == '@')

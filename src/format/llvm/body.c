@@ -219,7 +219,7 @@ static tn_status define_parameters(tn_llvm_parser *p, tn_block *entry_block) {
         argument->type = parameter->type;
         argument->flags = TN_VALUE_IN_HEADER;
         // CoroSplit copies a `byval` parameter, and drops `captures` from one that it stores.
-        if (parameter->promises &
+        if (parameter->attributes &
             (TN_LLVM_BY_VALUE | TN_LLVM_SPECIAL_SLOT | TN_LLVM_LIMITS_CAPTURE))
             argument->flags |= TN_VALUE_SPECIAL;
         TN_TRY(define(p, argument++, name.size ? (tn_text){name.data + 1, name.size - 1} : name,

@@ -91,7 +91,7 @@ static tn_status add_attribute(tn_op *call, const char *attribute, unsigned unle
     tn_llvm_parser p;
     tn_llvm_draft draft;
     TN_TRY(tn_llvm_reread(call, call->function->arena, &p, &draft));
-    if (draft.promises & unless)
+    if (draft.attributes & unless)
         return TN_OK;
     return tn_op_replace_text(call, (size_t)(draft.arguments_end - call->text), 0, attribute);
 }
@@ -99,7 +99,7 @@ static tn_status add_attribute(tn_op *call, const char *attribute, unsigned unle
 // Leaves what the author has said of inlining.
 static tn_status steer_inliner(tn_op *call, const char *attribute) {
     const tn_llvm_signature *callee = call->callee->format_data;
-    if (callee->promises & (TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE))
+    if (callee->attributes & (TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE))
         return TN_OK;
     return add_attribute(call, attribute, TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE);
 }

@@ -4,12 +4,12 @@
 static tn_status parse_operand(tn_llvm_parser *p, tn_text type, bool is_debug) {
     tn_llvm_operand operand = {
         .type = type, .is_label = tn_text_is(type, "label"), .is_debug = is_debug};
-    unsigned promises = 0;
-    TN_TRY(tn_llvm_parse_attributes(p, false, &promises));
+    unsigned attributes = 0;
+    TN_TRY(tn_llvm_parse_attributes(p, false, &attributes));
     if (operand.is_label && p->token.kind != TN_LLVM_LOCAL)
         return tn_llvm_unexpected(p, "the name of a block");
     TN_TRY(tn_llvm_parse_value(p, &operand));
-    operand.promises = promises;
+    operand.attributes = attributes;
     TN_PUSH(p->scratch, p->operands, operand);
     return TN_OK;
 }
@@ -143,7 +143,7 @@ static tn_status parse_word(tn_llvm_parser *p, tn_llvm_draft *d) {
     d->is_volatile |= tn_llvm_is(word, "volatile");
     if (tn_llvm_is(word, "eq") || tn_llvm_is(word, "ne"))
         d->equality = tn_llvm_text(word);
-    return tn_llvm_parse_attribute(p, &d->promises);
+    return tn_llvm_parse_attribute(p, &d->attributes);
 }
 
 static bool at_next_instruction(const tn_llvm_parser *p, const tn_llvm_draft *d) {

@@ -38,14 +38,14 @@ static bool is_stack_address(const tn_value *pointer) {
 
 // ---- Calls
 
-static unsigned effects_of(unsigned promises) {
+static unsigned effects_of(unsigned attributes) {
     unsigned effects = TN_EFFECTS_UNKNOWN;
-    if (promises & TN_LLVM_NO_ACCESS)
+    if (attributes & TN_LLVM_NO_ACCESS)
         effects = 0;
-    else if (promises & TN_LLVM_NO_WRITE ||
-             (promises & TN_LLVM_NO_FREE && promises & TN_LLVM_NO_SYNC))
+    else if (attributes & TN_LLVM_NO_WRITE ||
+             (attributes & TN_LLVM_NO_FREE && attributes & TN_LLVM_NO_SYNC))
         effects = TN_EFFECT_USE | TN_EFFECT_OPAQUE;
-    return effects | (promises & TN_LLVM_NO_UNWIND ? 0 : TN_EFFECT_UNWIND);
+    return effects | (attributes & TN_LLVM_NO_UNWIND ? 0 : TN_EFFECT_UNWIND);
 }
 
 static bool names_metadata(const char *at, const char *end, tn_text name) {
@@ -114,7 +114,7 @@ static bool fits_count(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn
 }
 
 // The object must come back with the type that it had.
-static bool fits_promise(const tn_llvm_parser *p, const tn_llvm_draft *d) {
+static bool fits_scope(const tn_llvm_parser *p, const tn_llvm_draft *d) {
     return p->operands.count &&
            tn_text_equal(tn_llvm_field_type(p->module, d->types[0], tn_field_of(0)),
                          p->operands.items[0].type);
@@ -132,13 +132,13 @@ static bool is_of_inlined_coroutine(const tn_role *role, const tn_op *op) {
            tn_text_is(tn_llvm_callee_name(id), "llvm.coro.id");
 }
 
-static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, unsigned promises) {
+static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, unsigned attributes) {
     // An intrinsic need not be declared.
     const tn_role *role = op->callee       ? op->callee->role
                           : d->callee.size ? tn_roles_find(&p->vocabulary->functions, d->callee)
                                            : NULL;
     if (!role || (d->has_bundle && role->effects) || is_of_inlined_coroutine(role, op) ||
-        (role->kind == TN_KIND_PROMISE && !fits_promise(p, d)) ||
+        (role->kind == TN_KIND_SCOPE_BEGIN && !fits_scope(p, d)) ||
         (tn_kind_counts(role->kind) && !fits_count(p, d, role)) ||
         !apply(p, role, op, d->arguments)) {
         tn_role_note_misfit(role, op);
@@ -150,14 +150,14 @@ static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, uns
     // no attributes with which to forbid that.
     bool is_function = op->callee || tn_text_starts(d->callee, "llvm.");
     bool is_builtin =
-        (is_function && !(promises & TN_LLVM_NO_BUILTIN)) || promises & TN_LLVM_BUILTIN;
+        (is_function && !(attributes & TN_LLVM_NO_BUILTIN)) || attributes & TN_LLVM_BUILTIN;
     bool only_has_edges = !op->operand_count && !op->result_count;
     // The compiler may have inlined one member of a family that the program replaces, and not
     // another.
     bool is_replaced = role->family.size && tn_map_get(&p->module->replaced, role->family);
     if (!is_builtin || is_replaced || (op->label_count && !only_has_edges) || d->is_tail)
         tn_role_forget_storage(op);
-    if (promises & TN_LLVM_NO_UNWIND)
+    if (attributes & TN_LLVM_NO_UNWIND)
         op->effects &= (uint8_t)~TN_EFFECT_UNWIND;
     return true;
 }
@@ -193,23 +193,23 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     static const tn_llvm_signature unknown = {0};
     op->callee = d->callee.size ? tn_map_get(p->function->symbols, d->callee) : NULL;
     const tn_llvm_signature *signature = op->callee ? op->callee->format_data : &unknown;
-    unsigned promises = d->promises | signature->promises;
-    if (promises & TN_LLVM_RETURNS_TWICE)
+    unsigned attributes = d->attributes | signature->attributes;
+    if (attributes & TN_LLVM_RETURNS_TWICE)
         tn_function_doubt(p->function, op->text, "this call can return twice");
     if (op->result_count && is_lowered_by_corosplit(d->callee))
         op->results->flags |= TN_VALUE_SPECIAL;
-    if (apply_role(p, d, op, promises) || read_freeze(p, d, op))
+    if (apply_role(p, d, op, attributes) || read_freeze(p, d, op))
         return;
     // A bundle may make the call do more than its callee does.
     if (d->has_bundle) {
         op->callee = NULL;
-        promises &= TN_LLVM_NO_UNWIND;
+        attributes &= TN_LLVM_NO_UNWIND;
     }
-    op->effects = (uint8_t)effects_of(promises);
+    op->effects = (uint8_t)effects_of(attributes);
     for (uint32_t i = 0; i < d->arguments && i < op->operand_count; i++) {
         unsigned own =
-            p->operands.items[i].promises | (i < signature->count ? signature->parameters[i] : 0);
-        bool only_reads = (own | promises) & TN_LLVM_NO_WRITE;
+            p->operands.items[i].attributes | (i < signature->count ? signature->parameters[i] : 0);
+        bool only_reads = (own | attributes) & TN_LLVM_NO_WRITE;
         op->operands[i].mode =
             own & TN_LLVM_NO_CAPTURE && only_reads ? TN_MODE_BORROW : TN_MODE_ARGUMENT;
         if (own & (TN_LLVM_NO_CAPTURE | TN_LLVM_BY_VALUE))
@@ -217,10 +217,10 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         // Once a coroutine's first part is inlined, its result and its arguments may dissolve.
         // So may those of a call that must be inlined.
         bool dissolves =
-            signature->promises & TN_LLVM_COROUTINE || d->promises & TN_LLVM_ALWAYS_INLINE;
+            signature->attributes & TN_LLVM_COROUTINE || d->attributes & TN_LLVM_ALWAYS_INLINE;
         if (own & TN_LLVM_SPECIAL_SLOT || (dissolves && is_stack_address(tn_op_input(op, i))))
             op->operands[i].access = TN_ACCESS_PIN;
-        if (i == 0 && own & TN_LLVM_RETURNED && promises & TN_LLVM_NO_WRITE && op->result_count)
+        if (i == 0 && own & TN_LLVM_RETURNED && attributes & TN_LLVM_NO_WRITE && op->result_count)
             op->gives.alias = TN_ALIASES_OPERAND;
     }
     const tn_role *attached =
@@ -245,9 +245,9 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     uint8_t kind = d->opcode->kind;
     if (d->is_atomic)
         op->effects |= TN_EFFECT_RELEASE;
-    if (d->is_atomic || d->is_volatile || d->promises & TN_LLVM_SPECIAL_SLOT)
+    if (d->is_atomic || d->is_volatile || d->attributes & TN_LLVM_SPECIAL_SLOT)
         tn_role_forget_storage(op);
-    if (op->result_count && d->promises & TN_LLVM_SPECIAL_SLOT)
+    if (op->result_count && d->attributes & TN_LLVM_SPECIAL_SLOT)
         op->results->flags |= TN_VALUE_SPECIAL;
     if (op->storage.place == TN_ON_STACK && has_metadata(p, d, tn_text_of("coro.outside.frame")))
         op->storage.is_off_frame = true;

@@ -61,10 +61,10 @@ static tn_status parse_parameters(tn_llvm_parser *p) {
     TN_TRY(tn_llvm_expect(p, '(', "'(' and the parameters"));
     while (p->token.kind != ')' && !tn_llvm_is(p->token, "...")) {
         tn_llvm_operand parameter = {0};
-        unsigned promises = 0;
+        unsigned attributes = 0;
         TN_TRY(tn_llvm_parse_type(p, &parameter.type));
-        TN_TRY(tn_llvm_parse_attributes(p, false, &promises));
-        parameter.promises = promises;
+        TN_TRY(tn_llvm_parse_attributes(p, false, &attributes));
+        parameter.attributes = attributes;
         if (p->token.kind == TN_LLVM_LOCAL)
             TN_TRY(tn_llvm_parse_value(p, &parameter));
         TN_PUSH(p->scratch, p->operands, parameter);
@@ -76,10 +76,11 @@ static tn_status parse_parameters(tn_llvm_parser *p) {
     return tn_llvm_expect(p, ')', "')'");
 }
 
-tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises) {
+tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *attributes) {
     p->align = 0;
     while (p->token.kind != TN_LLVM_GLOBAL && p->token.kind != TN_LLVM_END)
-        TN_TRY(tn_llvm_is(p->token, "align") ? tn_llvm_parse_attribute(p, promises) : skip_one(p));
+        TN_TRY(tn_llvm_is(p->token, "align") ? tn_llvm_parse_attribute(p, attributes)
+                                             : skip_one(p));
     uint32_t result_align = p->align;
     *name = p->token;
     TN_TRY(tn_llvm_expect(p, TN_LLVM_GLOBAL, "the function's name"));
@@ -93,7 +94,7 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
             TN_TRY(tn_llvm_parse_value(p, &(tn_llvm_operand){0}));
         } else if (token.kind == TN_LLVM_WORD || token.kind == TN_LLVM_HASH ||
                    token.kind == TN_LLVM_STRING) {
-            TN_TRY(tn_llvm_parse_attribute(p, promises));
+            TN_TRY(tn_llvm_parse_attribute(p, attributes));
         } else {
             TN_TRY(skip_one(p));
             if (token.kind == TN_LLVM_META && token.size == 1)
@@ -193,7 +194,7 @@ static bool is_result_parameter(const tn_llvm_parser *p, tn_text spelling) {
 // names are discarded.
 static bool is_from_source(const tn_llvm_operand *parameter) {
     tn_text name = parameter->spelling;
-    return parameter->promises & TN_LLVM_NO_UNDEF ||
+    return parameter->attributes & TN_LLVM_NO_UNDEF ||
            (name.size > 1 && !tn_is_digit(name.data[1]) && !tn_text_find(name, ".val"));
 }
 
@@ -204,30 +205,31 @@ static tn_status read_signature(reader *r, tn_function *function) {
     tn_llvm_token name;
     TN_NEW(&r->module->arena, signature, 1);
     tn_llvm_seek(p, function->text.data);
-    TN_TRY(tn_llvm_parse_header(p, &name, &signature->promises));
+    TN_TRY(tn_llvm_parse_header(p, &name, &signature->attributes));
     signature->result_align = p->align;
     // LLVM changes the parameters of a private function, and nothing in the text records that.
-    function->traits.is_reshaped = !(signature->promises & TN_LLVM_PINNED) && is_private(function);
+    function->traits.is_reshaped =
+        !(signature->attributes & TN_LLVM_PINNED) && is_private(function);
     TN_NEW(&r->module->arena, signature->parameters, p->operands.count);
     TN_EACH (parameter, p->operands) {
-        if (parameter->promises & TN_LLVM_BORROWED && signature->count < TN_MAX_BORROWED)
+        if (parameter->attributes & TN_LLVM_BORROWED && signature->count < TN_MAX_BORROWED)
             function->traits.borrowed |= 1U << signature->count;
         if (function->traits.is_reshaped && signature->count < TN_MAX_SOURCE_PARAMETERS &&
             is_from_source(parameter))
             function->traits.source_parameters |= 1U << signature->count;
-        signature->parameters[signature->count++] = parameter->promises;
+        signature->parameters[signature->count++] = parameter->attributes;
         if (is_result_parameter(p, parameter->spelling))
             function->traits.result_parameter = signature->count;
     }
     function->format_data = signature;
-    r->has_coroutines |= signature->promises & TN_LLVM_COROUTINE;
-    function->traits.is_leaf = signature->promises & TN_LLVM_NO_CALLBACK;
+    r->has_coroutines |= signature->attributes & TN_LLVM_COROUTINE;
+    function->traits.is_leaf = signature->attributes & TN_LLVM_NO_CALLBACK;
     function->traits.has_small_stack = !r->data->has_system;
-    function->traits.is_for_size = signature->promises & TN_LLVM_FOR_SIZE;
-    r->is_sanitized |= signature->promises & TN_LLVM_SANITIZED;
-    function->calls.may_be_nested = signature->promises & TN_LLVM_COROUTINE;
-    function->traits.null_is_address = signature->promises & TN_LLVM_NULL_IS_VALID;
-    function->traits.is_unoptimised = signature->promises & TN_LLVM_NO_OPTIMISE;
+    function->traits.is_for_size = signature->attributes & TN_LLVM_FOR_SIZE;
+    r->is_sanitized |= signature->attributes & TN_LLVM_SANITIZED;
+    function->calls.may_be_nested = signature->attributes & TN_LLVM_COROUTINE;
+    function->traits.null_is_address = signature->attributes & TN_LLVM_NULL_IS_VALID;
+    function->traits.is_unoptimised = signature->attributes & TN_LLVM_NO_OPTIMISE;
     if (function->state == TN_BODY_UNREAD && function->role &&
         function->role->kind != TN_KIND_PLAIN)
         tn_function_doubt(function, function->text.data, "it implements the runtime's counting");
@@ -238,15 +240,15 @@ static tn_status read_signature(reader *r, tn_function *function) {
 
 static tn_status read_group(reader *r) {
     tn_llvm_parser *p = &r->p;
-    uint32_t *promises;
-    TN_NEW(&r->module->arena, promises, 1);
+    uint32_t *attributes;
+    TN_NEW(&r->module->arena, attributes, 1);
     tn_llvm_advance(p);
-    TN_TRY(tn_map_put(&r->data->groups, &r->module->arena, tn_llvm_text(p->token), promises));
+    TN_TRY(tn_map_put(&r->data->groups, &r->module->arena, tn_llvm_text(p->token), attributes));
     TN_TRY(tn_llvm_expect(p, TN_LLVM_HASH, "the number of the group"));
     TN_TRY(tn_llvm_expect(p, '=', "'='"));
     TN_TRY(tn_llvm_expect(p, '{', "'{'"));
     while (p->token.kind == TN_LLVM_WORD || p->token.kind == TN_LLVM_STRING)
-        TN_TRY(tn_llvm_parse_attribute(p, promises));
+        TN_TRY(tn_llvm_parse_attribute(p, attributes));
     return tn_llvm_expect(p, '}', "an attribute or '}'");
 }
 

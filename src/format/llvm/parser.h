@@ -5,7 +5,7 @@
 #include "format/llvm/lexer.h"
 #include "format/reading.h"
 
-// What attributes promise, of a function or of a parameter.
+// The attributes that matter, of a function or of a parameter.
 enum {
     TN_LLVM_NO_ACCESS = 1,
     TN_LLVM_NO_WRITE = 2,
@@ -66,7 +66,7 @@ typedef enum tn_llvm_word_class {
 typedef struct tn_llvm_word {
     const char *spelling;
     uint8_t word_class, syntax, result, traits, kind;
-    uint32_t promises;
+    uint32_t attributes;
     const tn_role *role;
 } tn_llvm_word;
 
@@ -87,7 +87,7 @@ typedef struct tn_llvm_layout {
 // A module's `format_data`.
 typedef struct tn_llvm_module {
     tn_map words, functions;
-    tn_map groups;    // From `#N` to its promises, as a uint32_t.
+    tn_map groups;    // From `#N` to its attributes, as a uint32_t.
     tn_map types;     // From a name to the tn_text of its definition.
     tn_map constants; // Has the names of the globals that never change.
     tn_map nodes;     // From `!N` to its definition. Filled when it is first needed.
@@ -101,9 +101,9 @@ typedef struct tn_llvm_module {
 
 // A function's `format_data`.
 typedef struct tn_llvm_signature {
-    unsigned promises;
+    unsigned attributes;
     uint32_t count;
-    uint32_t *parameters; // Their promises.
+    uint32_t *parameters; // Their attributes.
     uint32_t result_align;
     unsigned new_routines; // A bit for each tn_routine that an edit has called.
 } tn_llvm_signature;
@@ -111,7 +111,7 @@ typedef struct tn_llvm_signature {
 // An operand or a successor whose instruction has not been made yet.
 typedef struct tn_llvm_operand {
     tn_text spelling, type;
-    uint32_t promises;
+    uint32_t attributes;
     bool is_label, is_debug, is_null;
 } tn_llvm_operand;
 
@@ -123,7 +123,7 @@ typedef struct tn_llvm_draft {
     tn_field field;
     bool has_long_field; // Its indices do not fit in `field`.
     uint32_t type_count, arguments;
-    unsigned promises;
+    unsigned attributes;
     bool is_atomic, is_volatile, has_bundle, separates_rounds;
     bool is_tail; // The return must follow it.
     bool may_be_tail;
@@ -175,10 +175,10 @@ bool tn_llvm_at_type(const tn_llvm_parser *p);
 // For a function type, gives what it returns.
 tn_status tn_llvm_parse_type(tn_llvm_parser *p, tn_text *out);
 tn_status tn_llvm_parse_value(tn_llvm_parser *p, tn_llvm_operand *out);
-// Passes a word or a group of attributes, and adds what it promises.
-tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises);
+// Passes a word or a group of attributes, and adds what it attributes.
+tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *attributes);
 // Passes attributes up to a type, or up to a value or the end of a parameter.
-tn_status tn_llvm_parse_attributes(tn_llvm_parser *p, bool before_type, unsigned *promises);
+tn_status tn_llvm_parse_attributes(tn_llvm_parser *p, bool before_type, unsigned *attributes);
 
 // ---- outline.c
 
@@ -186,7 +186,7 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
 // Notes that the program defines `name`, which may be an allocator or a free.
 tn_status tn_llvm_note_definition(tn_module *module, tn_text name);
 // Reads from `define` or `declare` up to the body or the end. Leaves the parameters as operands.
-tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *promises);
+tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned *attributes);
 
 // ---- instruction.c, body.c, meaning.c
 

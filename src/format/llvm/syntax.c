@@ -7,7 +7,7 @@
 #define TYPED(name, result, ...)                                                                   \
     OPCODE(name, EXPRESSION, TN_LLVM_TYPED, TN_LLVM_##result, __VA_ARGS__)
 #define WORD(name, class) {name, TN_LLVM_##class}
-#define PROMISE(name, promised) {name, .promises = (promised)}
+#define ATTRIBUTE(name, bits) {name, .attributes = (bits)}
 
 static const tn_llvm_word words[] = {
     BINARY("add"),
@@ -111,30 +111,30 @@ static const tn_llvm_word words[] = {
     WORD("splat", EXPRESSION),
     WORD("ptrauth", EXPRESSION),
 
-    PROMISE("readnone", TN_LLVM_NO_ACCESS | TN_LLVM_NO_WRITE),
-    PROMISE("readonly", TN_LLVM_NO_WRITE),
-    PROMISE("nounwind", TN_LLVM_NO_UNWIND),
-    PROMISE("nofree", TN_LLVM_NO_FREE),
-    PROMISE("nosync", TN_LLVM_NO_SYNC),
-    PROMISE("nocapture", TN_LLVM_NO_CAPTURE | TN_LLVM_LIMITS_CAPTURE),
-    PROMISE("captures", TN_LLVM_LIMITS_CAPTURE),
-    PROMISE("nocallback", TN_LLVM_NO_CALLBACK),
-    PROMISE("noinline", TN_LLVM_NO_INLINE),
-    PROMISE("alwaysinline", TN_LLVM_ALWAYS_INLINE),
-    PROMISE("null_pointer_is_valid", TN_LLVM_NULL_IS_VALID),
-    PROMISE("returned", TN_LLVM_RETURNED),
-    PROMISE("returns_twice", TN_LLVM_RETURNS_TWICE),
-    PROMISE("optnone", TN_LLVM_NO_OPTIMISE),
-    PROMISE("optsize", TN_LLVM_FOR_SIZE),
-    PROMISE("minsize", TN_LLVM_FOR_SIZE),
-    PROMISE("presplitcoroutine", TN_LLVM_COROUTINE),
-    PROMISE("nobuiltin", TN_LLVM_NO_BUILTIN),
-    PROMISE("builtin", TN_LLVM_BUILTIN),
-    PROMISE("swifterror", TN_LLVM_SPECIAL_SLOT),
-    PROMISE("inalloca", TN_LLVM_SPECIAL_SLOT),
-    PROMISE("noundef", TN_LLVM_NO_UNDEF),
-    PROMISE("byval", TN_LLVM_BY_VALUE),
-    PROMISE("preallocated", TN_LLVM_SPECIAL_SLOT),
+    ATTRIBUTE("readnone", TN_LLVM_NO_ACCESS | TN_LLVM_NO_WRITE),
+    ATTRIBUTE("readonly", TN_LLVM_NO_WRITE),
+    ATTRIBUTE("nounwind", TN_LLVM_NO_UNWIND),
+    ATTRIBUTE("nofree", TN_LLVM_NO_FREE),
+    ATTRIBUTE("nosync", TN_LLVM_NO_SYNC),
+    ATTRIBUTE("nocapture", TN_LLVM_NO_CAPTURE | TN_LLVM_LIMITS_CAPTURE),
+    ATTRIBUTE("captures", TN_LLVM_LIMITS_CAPTURE),
+    ATTRIBUTE("nocallback", TN_LLVM_NO_CALLBACK),
+    ATTRIBUTE("noinline", TN_LLVM_NO_INLINE),
+    ATTRIBUTE("alwaysinline", TN_LLVM_ALWAYS_INLINE),
+    ATTRIBUTE("null_pointer_is_valid", TN_LLVM_NULL_IS_VALID),
+    ATTRIBUTE("returned", TN_LLVM_RETURNED),
+    ATTRIBUTE("returns_twice", TN_LLVM_RETURNS_TWICE),
+    ATTRIBUTE("optnone", TN_LLVM_NO_OPTIMISE),
+    ATTRIBUTE("optsize", TN_LLVM_FOR_SIZE),
+    ATTRIBUTE("minsize", TN_LLVM_FOR_SIZE),
+    ATTRIBUTE("presplitcoroutine", TN_LLVM_COROUTINE),
+    ATTRIBUTE("nobuiltin", TN_LLVM_NO_BUILTIN),
+    ATTRIBUTE("builtin", TN_LLVM_BUILTIN),
+    ATTRIBUTE("swifterror", TN_LLVM_SPECIAL_SLOT),
+    ATTRIBUTE("inalloca", TN_LLVM_SPECIAL_SLOT),
+    ATTRIBUTE("noundef", TN_LLVM_NO_UNDEF),
+    ATTRIBUTE("byval", TN_LLVM_BY_VALUE),
+    ATTRIBUTE("preallocated", TN_LLVM_SPECIAL_SLOT),
 };
 
 tn_status tn_llvm_add_words(tn_map *map, tn_arena *arena, const tn_vocabulary *vocabulary) {
@@ -290,28 +290,28 @@ tn_status tn_llvm_parse_value(tn_llvm_parser *p, tn_llvm_operand *out) {
 // ---- Attributes
 
 // `text` is what stands in the parentheses of `memory`: kinds of access, some after a place.
-static unsigned memory_promises(tn_text text) {
+static unsigned memory_attributes(tn_text text) {
     if (tn_text_find(text, "write"))
         return 0;
     return tn_text_find(text, "read") ? TN_LLVM_NO_WRITE : TN_LLVM_NO_WRITE | TN_LLVM_NO_ACCESS;
 }
 
-static unsigned string_promises(tn_text text) {
+static unsigned string_attributes(tn_text text) {
     return tn_text_is(text, "\"coroutine.presplit\"") ? TN_LLVM_COROUTINE
            : tn_text_is(text, "\"tenure-borrowed\"")  ? TN_LLVM_BORROWED
            : tn_text_is(text, "\"tenure-pinned\"")    ? TN_LLVM_PINNED
                                                       : 0;
 }
 
-tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
+tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *attributes) {
     tn_llvm_token name = p->token;
     const uint32_t *group =
         name.kind == TN_LLVM_HASH ? tn_map_get(&p->module->groups, tn_llvm_text(name)) : NULL;
-    *promises |= group ? *group : p->word->promises;
+    *attributes |= group ? *group : p->word->attributes;
     if (name.kind == TN_LLVM_STRING)
-        *promises |= string_promises(tn_llvm_text(name));
+        *attributes |= string_attributes(tn_llvm_text(name));
     else if (tn_text_starts(tn_llvm_text(name), "sanitize_"))
-        *promises |= TN_LLVM_SANITIZED;
+        *attributes |= TN_LLVM_SANITIZED;
     tn_llvm_advance(p);
     if (p->token.kind == TN_LLVM_NUMBER && tn_llvm_is(name, "align"))
         p->align = TN_MAX(p->align, tn_text_number(tn_llvm_text(p->token)));
@@ -326,21 +326,21 @@ tn_status tn_llvm_parse_attribute(tn_llvm_parser *p, unsigned *promises) {
         TN_TRY(tn_llvm_skip_group(p));
         tn_text inside = tn_text_between(open, p->consumed);
         if (tn_llvm_is(name, "memory"))
-            *promises |= memory_promises(inside);
+            *attributes |= memory_attributes(inside);
         else if (tn_llvm_is(name, "align"))
             p->align =
                 TN_MAX(p->align, tn_text_number((tn_text){inside.data + 1, inside.size - 2}));
         else if (tn_llvm_is(name, "captures") && tn_text_is(inside, "(none)"))
-            *promises |= TN_LLVM_NO_CAPTURE;
+            *attributes |= TN_LLVM_NO_CAPTURE;
     }
     return TN_OK;
 }
 
-tn_status tn_llvm_parse_attributes(tn_llvm_parser *p, bool before_type, unsigned *promises) {
+tn_status tn_llvm_parse_attributes(tn_llvm_parser *p, bool before_type, unsigned *attributes) {
     while (p->token.kind == TN_LLVM_STRING ||
            (p->token.kind == TN_LLVM_WORD &&
             (before_type ? p->word->word_class != TN_LLVM_TYPE_WORD
                          : p->word->word_class == TN_LLVM_PLAIN_WORD)))
-        TN_TRY(tn_llvm_parse_attribute(p, promises));
+        TN_TRY(tn_llvm_parse_attribute(p, attributes));
     return TN_OK;
 }

@@ -128,7 +128,7 @@ static tn_text read_array(const tn_op *op, tn_allocation *out) {
 }
 
 static tn_text read_type(const tn_op *op, tn_allocation *out) {
-    *out = (tn_allocation){.bytes = 1, .align = op->role->block.align};
+    *out = (tn_allocation){.bytes = 1, .align = op->role->shape.align};
     if (op->flags & TN_OP_GENERIC)
         return (tn_text){0};
     if (tn_text_is(tn_op_name(op), "fir.allocmem"))

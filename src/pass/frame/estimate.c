@@ -8,7 +8,7 @@ static tn_status add_slots(tn_frame *f, const tn_frame_plan *plan, tn_items *ite
     TN_NEW(f->arena, is_gone, f->slots.count);
     TN_EACH (slot, f->slots) {
         bool is_there = slot->is_in_frame ||
-                        (f->fears_the_worst && slot->may_be_in_frame && !slot->can_be_marked);
+                        (f->counts_doubtful_slots && slot->may_be_in_frame && !slot->can_be_marked);
         is_gone[slot - f->slots.items] = !is_there || (plan && slot->can_be_marked);
     }
     for (uint32_t i = 0; plan && i < plan->items.count; i++)

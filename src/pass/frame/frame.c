@@ -118,10 +118,10 @@ static tn_status drop_risky_plan(tn_frame *f, tn_frame_plan *plan) {
     uint64_t before, after;
     if (!plan->items.count || !has_doubtful_slot(f, false))
         return TN_OK;
-    f->fears_the_worst = true;
+    f->counts_doubtful_slots = true;
     TN_TRY(tn_estimate(f, NULL, &(tn_items){0}, &before));
     TN_TRY(tn_estimate(f, plan, &(tn_items){0}, &after));
-    f->fears_the_worst = false;
+    f->counts_doubtful_slots = false;
     if (after <= before)
         return TN_OK;
     *plan = (tn_frame_plan){0};

@@ -113,7 +113,7 @@ typedef struct tn_frame {
     tn_flow *flow;
     bool has_buffer; // Otherwise only recomputing is allowed.
     bool marks_slots;
-    bool fears_the_worst; // Estimates count the slots that may be there and get no mark.
+    bool counts_doubtful_slots; // Estimates count the slots that may be there and get no mark.
 
     tn_facts *facts;
     tn_indices order; // The values, by birth.
@@ -165,17 +165,17 @@ static inline bool tn_is_hoisted(const tn_frame *frame, uint32_t value) {
 // ---- life.c
 
 // Something that makes a slot's bytes matter, or that ends their life.
-typedef struct tn_event {
+typedef struct tn_byte_event {
     uint32_t position;
     bool ends;
-} tn_event;
-typedef TN_VEC(tn_event) tn_events;
+} tn_byte_event;
+typedef TN_VEC(tn_byte_event) tn_byte_events;
 
 // How far a life goes on from a use. None goes past an event that ends it.
 typedef enum tn_reach { TN_TO_LAST_USE, TN_TO_END, TN_TO_FIRST_WINDOW } tn_reach;
 
 // Sorts `events`. `openings` may be NULL.
-tn_status tn_trace_life(tn_frame *frame, tn_events *events, tn_reach reach, tn_intervals *life,
+tn_status tn_trace_life(tn_frame *frame, tn_byte_events *events, tn_reach reach, tn_intervals *life,
                         tn_sites *openings);
 tn_status tn_add_interval(tn_frame *frame, tn_intervals *life, tn_interval interval);
 

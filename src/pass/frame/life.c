@@ -6,7 +6,7 @@
 
 typedef struct tracer {
     tn_frame *frame;
-    const tn_events *events;
+    const tn_byte_events *events;
     tn_reach reach;
     tn_intervals *life;
     // In `needed`, this is on the nodes after which a use can come before any end does. In `stamps`
@@ -21,14 +21,14 @@ tn_status tn_add_interval(tn_frame *f, tn_intervals *life, tn_interval interval)
 }
 
 static int by_position(const void *first, const void *second) {
-    const tn_event *a = first, *b = second;
+    const tn_byte_event *a = first, *b = second;
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
     return a->ends - b->ends;
 }
 
 // The first event at or after `position`, or the end.
-static const tn_event *event_from(const tracer *t, uint32_t position) {
+static const tn_byte_event *event_from(const tracer *t, uint32_t position) {
     uint32_t low = 0, high = t->events->count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -41,9 +41,9 @@ static const tn_event *event_from(const tracer *t, uint32_t position) {
 }
 
 // NULL if the node has none.
-static const tn_event *first_event(const tracer *t, uint32_t index) {
+static const tn_byte_event *first_event(const tracer *t, uint32_t index) {
     const tn_node *node = &t->frame->flow->nodes.items[index];
-    const tn_event *event = event_from(t, node->first);
+    const tn_byte_event *event = event_from(t, node->first);
     return event < t->events->items + t->events->count && event->position < node->end ? event
                                                                                       : NULL;
 }
@@ -70,7 +70,7 @@ static tn_status find_needed(const tracer *t) {
 
 // Whether a use can come before any end does, from the start of `node` on.
 static bool is_needed_in(const tracer *t, uint32_t node) {
-    const tn_event *event = first_event(t, node);
+    const tn_byte_event *event = first_event(t, node);
     return event ? !event->ends : t->frame->needed[node] == t->stamp;
 }
 
@@ -79,8 +79,8 @@ static tn_status walk_node(const tracer *t, uint32_t index, bool *is_live) {
     tn_frame *f = t->frame;
     const tn_node *node = &f->flow->nodes.items[index];
     tn_interval open = {index, node->first, node->first};
-    for (const tn_event *e = event_from(t, node->first), *stop = event_from(t, node->end); e < stop;
-         e++) {
+    for (const tn_byte_event *e = event_from(t, node->first), *stop = event_from(t, node->end);
+         e < stop; e++) {
         if (!e->ends) {
             open.first = *is_live ? open.first : e->position;
             open.end = e->position + 1;
@@ -160,7 +160,7 @@ static tn_status find_openings(const tracer *t, tn_sites *out) {
     return TN_OK;
 }
 
-tn_status tn_trace_life(tn_frame *f, tn_events *events, tn_reach reach, tn_intervals *life,
+tn_status tn_trace_life(tn_frame *f, tn_byte_events *events, tn_reach reach, tn_intervals *life,
                         tn_sites *openings) {
     tracer t = {f, events, reach, life, ++f->stamp};
     if (!events->count)

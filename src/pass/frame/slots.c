@@ -110,15 +110,15 @@ static tn_status find_uses(tn_examiner *x) {
 
 // ---- Scope
 
-static tn_status add_events(tn_frame *f, tn_events *events, const tn_indices *positions,
+static tn_status add_events(tn_frame *f, tn_byte_events *events, const tn_indices *positions,
                             bool ends) {
     TN_EACH (position, *positions)
-        TN_PUSH(f->arena, *events, (tn_event){*position, ends});
+        TN_PUSH(f->arena, *events, (tn_byte_event){*position, ends});
     return TN_OK;
 }
 
 static tn_status find_scope(tn_examiner *x) {
-    tn_events events = {0};
+    tn_byte_events events = {0};
     TN_TRY(add_events(x->frame, &events, &x->starts, false));
     TN_TRY(add_events(x->frame, &events, &x->ends, true));
     return tn_trace_life(x->frame, &events, TN_TO_END, &x->slot->scope, NULL);
@@ -220,7 +220,7 @@ static uint32_t late_start(tn_examiner *x) {
 
 tn_status tn_find_life(tn_examiner *x, tn_reach reach, tn_intervals *life, tn_sites *openings) {
     tn_frame *f = x->frame;
-    tn_events events = {0};
+    tn_byte_events events = {0};
     TN_TRY(add_events(f, &events, &x->uses, false));
     // Without a start, nothing says that the bytes are never used again.
     if (x->starts.count)
@@ -230,7 +230,7 @@ tn_status tn_find_life(tn_examiner *x, tn_reach reach, tn_intervals *life, tn_si
     else if (x->is_captured && x->repeats && x->starts.count > 1)
         TN_TRY(add_events(f, &events, &x->starts, false));
     else if (x->is_captured && x->repeats && x->uses.count)
-        TN_PUSH(f->arena, events, (tn_event){late_start(x), false});
+        TN_PUSH(f->arena, events, (tn_byte_event){late_start(x), false});
     return tn_trace_life(f, &events, reach, life, openings);
 }
 

@@ -1,5 +1,5 @@
 // Makes the IR what the plan says.
-#include "pass/refcount/plan.h"
+#include "pass/refcount/refcount.h"
 
 #include <stdlib.h>
 

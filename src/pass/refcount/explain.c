@@ -1,6 +1,6 @@
 // Says why each count operation that stays does so, by following its live range to the first
 // obstacle: forwards from a retain, and backwards from a release.
-#include "pass/refcount/plan.h"
+#include "pass/refcount/refcount.h"
 
 enum { MAX_WALK = 256 };
 
@@ -131,7 +131,7 @@ static tn_status explain_excluded(tn_plan *plan, uint32_t root) {
     tn_reason skip_reason = plan->webs.items[plan->roots.items[root].web].skip_reason;
     obstacle found = {skip_reason ? skip_reason : TN_REASON_PRECISE, TN_NONE};
     TN_ROW (e, plan->events_of, root) {
-        const tn_event *event = &plan->events[*e];
+        const tn_root_event *event = &plan->events[*e];
         if (event->delta && (skip_reason || event->kind != TN_STEP_COUNT) &&
             tn_op_is_count(plan->flow.ops[event->position]))
             TN_TRY(remark(plan, event->position, found));

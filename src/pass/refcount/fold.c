@@ -2,7 +2,7 @@
 //
 // A release is put off until a later retain or release, and a retain is brought forward to an
 // earlier one. The later operation shows that the object lives until then anyway.
-#include "pass/refcount/plan.h"
+#include "pass/refcount/refcount.h"
 
 #include <stdlib.h>
 

@@ -19,16 +19,8 @@
 //   ^drop:
 //     release %x                    // erased: deficit 0
 //
-// A root's live range is a graph of points joined by steps. A step is an operation that changes its
-// references, a control-flow edge, its passing to a phi, or a segment: a run of any other
-// operations. Roots that phis join form a web, and are solved together. The policy (policy.h) says
-// what the runtime's model allows.
+// The live ranges come from pass/counts/plan.h, and the roots of one web are solved together.
 //
-//     events.c       finds the webs, and marks what each operation may do to any object
-//     live_range.c   builds the points and steps
-//     references.c   finds how many references a root certainly has at each point
-//     owners.c       finds where something else, such as the caller, keeps its object alive
-//     memory.c       finds where a stored reference may be tested for being the only one
 //     solve.c        chooses the deficits, in rounds that sink retains and then hoist releases
 //     fold.c         merges the neighbouring counts that are left
 //     edit.c         changes the IR, and explain.c says why the rest stays
@@ -46,14 +38,7 @@
 // What it costs. Time and memory are linear in the sum of the live ranges, which live_range.c caps
 // at a multiple of the function's size. Every fixed point has a budget too, past which the
 // operations stay.
-#include "pass/refcount/plan.h"
-
-tn_status tn_find_references(tn_plan *plan) {
-    TN_TRY(tn_identity_find(&plan->flow, &plan->identity));
-    TN_TRY(tn_find_events(plan));
-    TN_TRY(tn_build_live_ranges(plan));
-    return tn_count_references(plan);
-}
+#include "pass/refcount/refcount.h"
 
 static tn_status choose_deficits(tn_plan *plan) {
     TN_TRY(tn_find_owners(plan));
@@ -95,17 +80,6 @@ static tn_status find_tasks(tn_arena *arena, tn_region *top, const tn_region *re
     return TN_OK;
 }
 
-static tn_status start_plan(tn_pass *pass, task work, tn_plan *plan) {
-    *plan = (tn_plan){.pass = pass,
-                      .arena = &pass->scratch,
-                      .runtime = work.runtime,
-                      .policy = tn_policy_for(work.runtime)};
-    TN_TRY(tn_flow_build(pass->function, work.region, plan->arena, &plan->flow));
-    // Nothing says which operations, or how many blocks, an unknown region may hold.
-    plan->flow.is_rigid |= work.region->owner != pass->function->root;
-    return TN_OK;
-}
-
 tn_status tn_run_refcount(tn_pass *pass) {
     tn_region *body = pass->function->root->regions;
     tasks all = {0};
@@ -117,7 +91,7 @@ tn_status tn_run_refcount(tn_pass *pass) {
     TN_EACH (work, all) {
         tn_arena_mark mark = tn_arena_save(&pass->scratch);
         tn_plan plan;
-        TN_TRY(start_plan(pass, *work, &plan));
+        TN_TRY(tn_plan_start(pass, work->region, work->runtime, &plan));
         if (plan.flow.doubt) {
             TN_TRY(TN_REMARK(pass, TN_REASON_FLOW_UNCLEAR, plan.flow.doubt));
         } else {
@@ -139,7 +113,7 @@ static tn_status start_only_plan(tn_pass *pass, tn_plan *plan, bool *exists) {
     TN_TRY(find_tasks(&pass->scratch, body, body, &(tasks){0}, &all));
     *exists = all.count == 1 && all.items[0].region == body;
     if (*exists)
-        TN_TRY(start_plan(pass, all.items[0], plan));
+        TN_TRY(tn_plan_start(pass, body, all.items[0].runtime, plan));
     *exists = *exists && !plan->flow.doubt;
     return TN_OK;
 }

@@ -11,7 +11,7 @@
 //
 // On an edge where the root is null, a deficit may come or go with no edit. That erases a pair
 // whose halves are each guarded by a test for null.
-#include "pass/refcount/plan.h"
+#include "pass/refcount/refcount.h"
 
 #include <stdlib.h>
 

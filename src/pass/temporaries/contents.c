@@ -14,7 +14,7 @@ static tn_status build_if(tn_place place, tn_value *condition, tn_value *slot, t
 
 static tn_status word_address(const tn_temporary *t, tn_place place, tn_value *header,
                               tn_header_word word, tn_value **out) {
-    uint32_t number = tn_header_find(&t->op->role->block, word);
+    uint32_t number = tn_header_find(&t->op->role->shape, word);
     return tn_build_offset(place, header, number * TN_WORD_BYTES, out);
 }
 
@@ -75,7 +75,7 @@ static tn_status move_to_heap(const tn_temporary *t, uint32_t number, tn_place p
     tn_op *allocation;
     TN_TRY(load_word(t, place, slot, TN_WORD_SIZE, &size));
     TN_TRY(tn_build_copy(place, t->op, &allocation));
-    TN_TRY(tn_edit_set_operand(&allocation->operands[t->op->role->block.size_operand], size));
+    TN_TRY(tn_edit_set_operand(&allocation->operands[t->op->role->shape.size_operand], size));
     TN_TRY(load_word(t, place, slot, TN_WORD_DATA, &from));
     TN_TRY(load_word(t, place, allocation->results, TN_WORD_DATA, &to));
     TN_TRY(TN_BUILD_CALL(place, TN_CALL_COPY_BYTES, to, from, size));

@@ -21,7 +21,7 @@ static tn_status store_number(tn_place place, int64_t number, tn_value *address)
 
 // Slots come first in their block, and what sets them up comes after all slots.
 static tn_status make_slots(tn_temporary *t, tn_place start, tn_place after_slots) {
-    uint32_t word = tn_header_find(&t->op->role->block, TN_WORD_COUNT);
+    uint32_t word = tn_header_find(&t->op->role->shape, TN_WORD_COUNT);
     for (uint32_t i = 0; i < t->slot_count; i++) {
         TN_TRY(tn_build_slot(start, t->op, t->layout, &t->slots[i]));
         if (!t->keeps_count)
@@ -57,10 +57,10 @@ static tn_status define_bytes(const tn_temporary *t, tn_value *slot, tn_place pl
 
 // Does in a slot what the allocator does in its block.
 static tn_status start_object(const tn_temporary *t, uint32_t number, tn_place place) {
-    const tn_block_shape *block = &t->op->role->block;
+    const tn_heap_shape *shape = &t->op->role->shape;
     tn_value *slot = t->slots[number], *address, *data;
     TN_TRY(TN_BUILD_CALL(place, TN_CALL_BEGIN, slot));
-    if (!block->is_undefined)
+    if (!shape->is_undefined)
         TN_TRY(define_bytes(t, slot, place));
     if (t->keeps_count && !tn_is_counted(t))
         TN_TRY(store_number(place, UNUSED + 1, t->counts[number]));
@@ -68,13 +68,13 @@ static tn_status start_object(const tn_temporary *t, uint32_t number, tn_place p
         TN_TRY(tn_constant_null(t->op->function, &data));
         TN_TRY(store_word(place, data, TN_TYPE_POINTER, t->overflows[number]));
     }
-    for (uint32_t i = 0; i < block->header.count; i++) {
+    for (uint32_t i = 0; i < shape->header.count; i++) {
         TN_TRY(tn_build_offset(place, slot, i * TN_WORD_BYTES, &address));
-        switch ((tn_header_word)block->header.items[i]) {
+        switch ((tn_header_word)shape->header.items[i]) {
         case TN_WORD_ZERO: TN_TRY(store_number(place, 0, address)); break;
         case TN_WORD_COUNT: TN_TRY(store_number(place, UNUSED + 1, address)); break;
         case TN_WORD_SIZE:
-            TN_TRY(store_word(place, tn_op_input(t->op, block->size_operand), TN_TYPE_INTEGER,
+            TN_TRY(store_word(place, tn_op_input(t->op, shape->size_operand), TN_TYPE_INTEGER,
                               address));
             break;
         case TN_WORD_DATA:

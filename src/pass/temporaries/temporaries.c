@@ -76,12 +76,12 @@ static void find_home(tn_temporary *t) {
 
 // An overflow object is made by a copy of the allocation, elsewhere.
 static bool can_grow(const tn_op *op) {
-    const tn_block_shape *block = &op->role->block;
+    const tn_heap_shape *shape = &op->role->shape;
     for (uint32_t i = 0; i < op->operand_count; i++)
-        if (i != block->size_operand && tn_op_input(op, i)->kind != TN_VALUE_CONSTANT)
+        if (i != shape->size_operand && tn_op_input(op, i)->kind != TN_VALUE_CONSTANT)
             return false;
-    return op->results->owned && tn_header_find(block, TN_WORD_DATA) != TN_NONE &&
-           tn_header_find(block, TN_WORD_SIZE) != TN_NONE;
+    return op->results->owned && tn_header_find(shape, TN_WORD_DATA) != TN_NONE &&
+           tn_header_find(shape, TN_WORD_SIZE) != TN_NONE;
 }
 
 static void check_contents(tn_temporary *t, const tn_object *object) {
@@ -234,9 +234,9 @@ static void check_count(tn_temporaries *all, const tn_op *op) {
 // ---- Sharing out the stack
 
 uint32_t tn_data_offset(const tn_temporary *t) {
-    const tn_block_shape *block = &t->op->role->block;
-    uint32_t header = block->header.count * TN_WORD_BYTES;
-    bool is_apart = tn_header_find(block, TN_WORD_DATA) != TN_NONE;
+    const tn_heap_shape *shape = &t->op->role->shape;
+    uint32_t header = shape->header.count * TN_WORD_BYTES;
+    bool is_apart = tn_header_find(shape, TN_WORD_DATA) != TN_NONE;
     return is_apart ? (uint32_t)tn_align_up(header, t->allocation.align) : header;
 }
 

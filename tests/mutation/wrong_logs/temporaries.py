@@ -196,12 +196,12 @@ wrong = family(
     $taken = guard p $fits $block; barrier $block $taken; {CLEAR.format("$taken")}
     {RELEASE.format("p")}""",
 )
-NOT_FREE = "this is skipped, but its block is not known to be free"
+NOT_FREE = "this is skipped, but its object is not known to be free"
 wrong("local", "there is a spare from the start", edits=["store word -1 $size local", ""])
-wrong("p", "the spare block may not do for this", edits=["equal $has %n 0", "equal $has - 8"])
-wrong("p", "the spare block may not do for this", edits=["barrier $block $taken;", ""])
+wrong("p", "the spare object may not do for this", edits=["equal $has %n 0", "equal $has - 8"])
+wrong("p", "the spare object may not do for this", edits=["barrier $block $taken;", ""])
 wrong("release", NOT_FREE, edits=["$count - 1", "$count - 2"])
 wrong("release", STRAY, code=["@NRT_decref(ptr %p)", "@NRT_decref(ptr %out)"], edits=["%p", "%out"])
 wrong("release", STRAY, edits=["; guard $count $is_null 0", ""])
-wrong("p", "the spare block is lost", edits=[RELEASE.format("p"), CLEAR.format("p")])
-wrong("done", "there may still be a spare block here", edits=[RELEASE.format("done"), ""])
+wrong("p", "the spare object is lost", edits=[RELEASE.format("p"), CLEAR.format("p")])
+wrong("done", "there may still be a spare object here", edits=[RELEASE.format("done"), ""])
