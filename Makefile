@@ -20,10 +20,11 @@ test:
 	$(PYTHON) $(PIP_INSTALL)
 	ctest --test-dir build --output-on-failure --parallel $$(nproc)
 
-# Needs `swiftc` on the PATH, or SWIFT_ROOT naming a root that has it.
+# Needs root: Swift runs under chroot, with a /proc that goes when the tests end.
+export SWIFT_ROOT ?= $(CURDIR)/build/swift
 test-swift: all
-	scripts/install python
-	$(PYTHON) -m pytest tests/swift
+	scripts/install python swift
+	unshare --mount-proc=$(SWIFT_ROOT)/proc $(PYTHON) -m pytest tests/swift
 
 # Numba's own tests of its runtime and containers, with and without tenure.
 test-numba: all

@@ -7,7 +7,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 LIT = ROOT / "tests/lit"
 TENURE = os.environ.get("TENURE", str(ROOT / "build/tenure"))
-SEEDS = range(int(os.environ.get("TENURE_SEEDS", "2")))
+SEEDS = range(int(os.environ.get("TENURE_SEEDS", "8")))
 
 
 def attempt(*command, stdin=None, **options):

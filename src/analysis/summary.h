@@ -30,9 +30,4 @@ static inline tn_mode tn_operand_mode(const tn_op *op, uint32_t index) {
                : summary->modes[index];
 }
 
-// Summarises functions whose callees are either among them or summarised. Effects are shared by
-// all of them. `ignores_releases` takes their own releases to be gone. `keep` holds the result.
-tn_status tn_summarise(const tn_functions *group, bool is_recursive, bool ignores_releases,
-                       tn_arena *keep, tn_arena *scratch);
-
 #endif

@@ -217,7 +217,7 @@ enum {
     TN_EDGE_FORWARDS = 8, // The successor's one argument is the same object as operand 0.
 };
 
-// A result that is a parameter, or a part of one. See analysis/returned.h.
+// A result that is a parameter, or a part of one. See analysis/summarise/returned.h.
 typedef struct tn_result_source {
     uint32_t
         word; // Of what is stored through the result parameter. TN_NONE for the call's own result.

@@ -1,5 +1,6 @@
 // The table of passes, and the stages in which hosts run them.
 #include "pass/passes.h"
+#include "analysis/summarise/summarise.h"
 
 static tn_status summarise_cycle(tn_pass *pass, const tn_functions *group) {
     return tn_summarise(group, true, false, pass->keep, &pass->scratch);

@@ -1,4 +1,7 @@
-// Runs the chosen passes on each group of functions that call each other, callees first.
+// Runs the chosen passes on a module. A group is a component of the call graph: one function, or
+// several that call each other. Callees come first, so their summaries are final when a caller
+// reads them.
+#include "analysis/summarise/summarise.h"
 #include "format/skim.h"
 #include "format/writer.h"
 #include "pass/passes.h"
@@ -12,7 +15,7 @@ typedef struct pipeline {
     tn_module *module;
     const tn_options *options;
     const tn_validator *validator;
-    uint64_t runs; // Of a pass on a group of functions, while they are counted.
+    uint64_t runs; // For `bisects`: how often a pass has been offered a group.
     tn_pass_list chosen;
     unsigned topics;        // Of the chosen passes. A function with none of them is not read.
     bool needs_callees;     // Count summaries are in use, so every function that is called is read.
@@ -104,7 +107,8 @@ static tn_status run_on_group(worker *w, const tn_pass_entry *entry, const tn_fu
     bool runs = true;
     if (p->options->bisects)
         TN_TRY(bisect(p, pass, entry, group, &runs));
-    // An outline cannot be read anew, so what stands in it could be neither checked nor undone.
+    // The checker needs a second reading of the text, which a module's outline cannot be given. So
+    // a checked run does not edit operations that stand outside every function.
     if (!runs || (p->validator && group->items[0]->is_outline && entry->evidence != TN_NO_EVIDENCE))
         return TN_OK;
     if (p->validator)
@@ -159,7 +163,7 @@ static tn_status save_group(tn_pass *pass, const tn_functions *group, checkpoint
     return TN_OK;
 }
 
-// Takes back all that was done to the group, and all that was said of it.
+// Restores the group's text, and drops the remarks and counts that its edits made.
 static tn_status undo_group(worker *w, const tn_functions *group, const checkpoint *earlier) {
     const tn_validator *validator = w->pipeline->validator;
     memcpy(w->pass.counters, earlier->pass.counters, sizeof earlier->pass.counters);
@@ -269,7 +273,8 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     return TN_OK;
 }
 
-// Tells each function what is above it in the call graph. Components are numbered callees first.
+// Hands `callers_topics` and `may_be_nested` down the call graph. Components are numbered callees
+// first, so going backwards meets each caller before its callees.
 static void tell_callees(const pipeline *p) {
     const tn_schedule *schedule = &p->schedule;
     tn_function **bodies = p->module->bodies.items;

@@ -52,8 +52,7 @@ def compare(source, before, after):
         assert [ours for right, clangs, ours in lines if clangs == right != ours] == []
     assert {name: size for name, size in after.sizes.items() if size > before.sizes[name]} == {}
     assert after.elisions >= before.elisions
-    if after.sizes == before.sizes:
-        pytest.skip("no frame of this program shrinks")
+    assert after.sizes != before.sizes, "no frame of this program shrinks"
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -5,10 +5,12 @@ Arguments: modules of numba.tests, in place of the usual ones.
 """
 
 import os
+import runpy
 import subprocess
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 MODULES = """test_nrt test_nrt_refct test_dyn_array test_lists test_typedlist test_listobject
 test_dictobject test_dictimpl test_jitclasses test_generators test_unicode test_exceptions
@@ -25,6 +27,7 @@ def run_here(pruner, names):
     if pruner == "tenure":
         import tenure.numba
 
+        runpy.run_path(str(Path(__file__).with_name("checked.py")))
         tenure.numba.enable()
     result = unittest.TestResult()
     unittest.defaultTestLoader.loadTestsFromNames(names).run(result)

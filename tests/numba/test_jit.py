@@ -8,19 +8,20 @@ from pathlib import Path
 
 import pytest
 import tenure
-from conftest import LIT, TENURE, attempt, run
+from conftest import LIT, ROOT, TENURE, attempt, run
 
 POISON = os.environ | {
     "MALLOC_PERTURB_": "165",
     "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",
     "NUMBA_NRT_STATS": "1",
+    "PYTHONPATH": str(Path(__file__).parent),
 }
 IMPORTS = "import sys, numba, numpy as np, tenure.numba\nfrom numba import njit\n"
 
 
 def python(program, *arguments):
     if program:
-        Path("program.py").write_text(IMPORTS + textwrap.dedent(program))
+        Path("program.py").write_text("import checked; " + IMPORTS + textwrap.dedent(program))
     return run(sys.executable, "program.py", *arguments, env=POISON)
 
 
@@ -28,6 +29,29 @@ def test_optimize_is_the_command():
     path = LIT / "llvm/numba.ll"
     assert tenure.optimize(path.read_text()) == run(TENURE, path)
     assert tenure.optimize(path.read_text(), passes="verify") == path.read_text()
+
+
+def test_a_remark_is_data():
+    text = """target datalayout = "e"
+target triple = "x86_64-linux-gnu"
+declare ptr @malloc(i64)
+declare void @keep(ptr) nocallback
+define void @f() {
+  %p = call ptr @malloc(i64 8)
+  call void @keep(ptr %p)
+  ret void
+}"""
+    [found] = tenure.remarks(text, passes="temporaries")
+    assert (found.reason, found.value, found.callee) == ("CALLEE_MAY_KEEP", "%p", "keep")
+    assert (found.line, found.cause_line) == (6, 7)
+
+
+def test_the_reasons_that_the_report_knows_exist():
+    from tenure.numba import _explain, _wording
+
+    header = (ROOT / "include/tenure/reasons.h").read_text()
+    known = {*_wording._REASONS, *_explain._GONE, *_explain._MOVED}
+    assert [name for name in known if f"X({name}," not in header] == []
 
 
 def test_an_error_has_a_place():

@@ -18,7 +18,7 @@
 //
 // What it costs. The live ranges of the refcount pass, and a bounded walk from each edge to a
 // failure. The number of releases is bounded by a multiple of the function's size.
-#include "analysis/returned.h"
+#include "analysis/summarise/returned.h"
 #include "pass/counts/plan.h"
 
 enum { MAX_WALK = 64, RELEASES_PER_POSITION = 4 };

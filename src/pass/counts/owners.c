@@ -8,7 +8,7 @@
 //     release %x
 //     release %a
 //     release %b
-#include "analysis/returned.h"
+#include "analysis/summarise/returned.h"
 #include "pass/counts/plan.h"
 
 enum { MAX_OWNERS = 4, MAX_VISITS = 24, MAX_QUERIES = 12 };

@@ -1,4 +1,4 @@
-#include "analysis/returned.h"
+#include "analysis/summarise/returned.h"
 
 enum { MAX_STEPS = 32, MAX_WORDS = 32 };
 

@@ -1,6 +1,6 @@
-#include "analysis/summary.h"
+#include "analysis/summarise/summarise.h"
 #include "analysis/escape/routes.h"
-#include "analysis/returned.h"
+#include "analysis/summarise/returned.h"
 
 // ---- Effects
 

@@ -6,8 +6,8 @@
 //
 // Such a result lives as long as the argument does, so the caller's reference to that is as good as
 // one to the result.
-#ifndef TN_ANALYSIS_RETURNED_H
-#define TN_ANALYSIS_RETURNED_H
+#ifndef TN_ANALYSIS_SUMMARISE_RETURNED_H
+#define TN_ANALYSIS_SUMMARISE_RETURNED_H
 
 #include "ir/ir.h"
 
