@@ -27,7 +27,8 @@ static tn_status add_slots(tn_frame *f, const tn_frame_plan *plan, tn_items *ite
     return TN_OK;
 }
 
-// The values that CoroSplit stores: those left to it, or the operands of those it recomputes.
+// Adds the values that CoroSplit stores. Where it recomputes a value, it stores the operands
+// instead.
 static tn_status add_spills(tn_frame *f, const tn_frame_plan *plan, tn_items *items,
                             uint32_t field) {
     uint32_t *kept_for;

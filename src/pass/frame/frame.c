@@ -1,9 +1,9 @@
 // The remat and frame passes: make a coroutine's frame smaller before the compiler splits it.
 //
-// `remat` chooses, by a minimum cut, which values to recompute after a suspend. `frame` does that
-// too, and hoists arithmetic above a suspend where less then crosses it. It marks the slots whose
-// bytes matter at no suspend to stay on the stack. It puts other slots and values in one buffer,
-// where those whose lives do not meet share bytes:
+// `remat` chooses, by a minimum cut, which values to recompute after a suspend. `frame` does the
+// same and three things more. It hoists arithmetic above a suspend if fewer bytes then cross. It
+// marks a slot to stay on the stack if the slot's bytes matter at no suspend. It puts other slots
+// and values in one buffer, where items whose lives do not meet share bytes:
 //
 //     %a = call @next()            %a = call @next()
 //                                  store %a, %buffer
@@ -52,8 +52,9 @@ static tn_status examine(tn_pass *pass, bool moves_bytes, tn_frame *f) {
     return tn_find_slots(f);
 }
 
-// A use or a suspend for which CoroSplit would touch a frame that may be gone. Whether it comes to
-// that is up to the optimiser, which an edit might sway.
+// Finds a use or a suspend for which CoroSplit would touch a frame that may be freed. Whether the
+// access survives is up to the optimiser, and any edit might change the outcome. So such a
+// coroutine is left alone.
 static const tn_op *late_reader(const tn_frame *f) {
     TN_EACH (demand, f->uses)
         if (f->is_tail[f->flow->node_at[demand->use->owner->index]])
@@ -82,8 +83,8 @@ static tn_status try_plan(tn_frame *f, bool recomputes, tn_frame_plan *best) {
     return TN_OK;
 }
 
-// Of plans that are as good, takes the one that does least: marks alone, then slots in the buffer,
-// then values too, then recomputing, then hoisting.
+// Of plans with equal frames, takes the one that edits least. In order: marks alone, slots in the
+// buffer, values in the buffer too, recomputing, hoisting.
 static tn_status choose_plan(tn_frame *f, tn_frame_plan *best) {
     TN_TRY(tn_pack(f, best));
     if (!f->has_buffer)
@@ -105,7 +106,8 @@ static tn_status choose_plan(tn_frame *f, tn_frame_plan *best) {
     return TN_OK;
 }
 
-// A slot that CoroSplit may put in the frame only because it gives up on a long scope.
+// A doubtful slot is predicted to stay off the frame, but CoroSplit may put it there all the same:
+// its scope spans a suspend, or is so long that CoroSplit may give up its search.
 static bool has_doubtful_slot(const tn_frame *f, bool can_be_marked) {
     TN_EACH (slot, f->slots)
         if (slot->can_be_marked == can_be_marked && slot->may_be_in_frame && !slot->is_in_frame)
@@ -113,8 +115,9 @@ static bool has_doubtful_slot(const tn_frame *f, bool can_be_marked) {
     return false;
 }
 
-// Such a slot may have shared a field with one that the plan takes away to the buffer.
-static tn_status drop_risky_plan(tn_frame *f, tn_frame_plan *plan) {
+// A doubtful slot without a mark may share a field with a slot that the plan moves to the buffer.
+// The field would then stay, and the frame could grow. If so, drops all of the plan but the marks.
+static tn_status drop_plan_if_larger(tn_frame *f, tn_frame_plan *plan) {
     uint64_t before, after;
     if (!plan->items.count || !has_doubtful_slot(f, false))
         return TN_OK;
@@ -142,7 +145,7 @@ static tn_status run(tn_pass *pass, bool moves_bytes) {
         return TN_REMARK(pass, TN_REASON_FRAME_GONE, reader);
     TN_TRY(tn_estimate(&f, NULL, &(tn_items){0}, &before));
     TN_TRY(choose_plan(&f, &plan));
-    TN_TRY(drop_risky_plan(&f, &plan));
+    TN_TRY(drop_plan_if_larger(&f, &plan));
     if (f.budget <= 0)
         return TN_REMARK(pass, TN_REASON_TOO_MUCH_LIVE, begin);
     if (plan.bytes >= before) {
@@ -193,7 +196,7 @@ tn_status tn_run_frame_view(tn_pass *pass) {
     TN_TRY(tn_estimate(&f, NULL, &items, &row.frame_bytes));
     tn_frame planned = f;
     TN_TRY(choose_plan(&planned, &plan));
-    TN_TRY(drop_risky_plan(&planned, &plan));
+    TN_TRY(drop_plan_if_larger(&planned, &plan));
     bool stays = planned.budget <= 0 || pass->function->traits.is_unoptimised ||
                  pass->function->rigid || late_reader(&f);
     row.shrunk_bytes = stays ? row.frame_bytes : TN_MIN(plan.bytes, row.frame_bytes);

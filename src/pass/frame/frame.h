@@ -1,8 +1,10 @@
 // The state of the remat and frame passes on one coroutine. frame.c says how they work.
 //
-// A position is an operation's index in the flow graph. A slot is a stack allocation. Its scope
-// runs from a marker that starts its lifetime to one that ends it, and its life is where its bytes
-// matter. CoroSplit stands for whatever part of the compiler lays the frame out.
+// A position is an operation's index in the flow graph. A slot is a stack allocation. A slot's
+// scope runs from a marker that starts its lifetime to one that ends it. Its life is where its
+// bytes matter. A use crosses if a suspend lies between the definition and the use. A mark tells
+// CoroSplit to keep a slot off the frame. CoroSplit stands for whatever part of the compiler lays
+// the frame out.
 #ifndef TN_PASS_FRAME_FRAME_H
 #define TN_PASS_FRAME_FRAME_H
 
@@ -26,13 +28,13 @@ typedef TN_VEC(tn_site) tn_sites;
 // A use that crosses a suspend, or an operand of a copy.
 typedef struct tn_demand {
     tn_site site;
-    tn_use *use;   // The use; for a copy, that of the original.
-    uint32_t user; // The copy, or TN_NONE.
-    uint32_t copy; // The copy that serves it.
+    tn_use *use;   // For a copy's operand, the same operand of the original operation.
+    uint32_t user; // The copy whose operand this is, or TN_NONE.
+    uint32_t copy; // The copy that the operand is to use, or TN_NONE.
 } tn_demand;
 typedef TN_VEC(tn_demand) tn_demands;
 
-// A value once more, after a suspend: loaded or recomputed.
+// A new instance of a value after a suspend: loaded from the buffer, or recomputed.
 typedef struct tn_copy {
     uint32_t value;
     tn_site site;
@@ -42,16 +44,16 @@ typedef struct tn_copy {
 // How a value gets across: not at all, left to CoroSplit, stored in the buffer, or recomputed.
 typedef enum tn_way { TN_UNNEEDED, TN_LEFT, TN_STORED, TN_RECOMPUTED } tn_way;
 
-// By number of value.
+// What is known of one value.
 typedef struct tn_facts {
     tn_layout layout;
-    uint8_t depth;    // Of the recomputable operations that it is made by; 0 if its own is not one.
-    bool is_free;     // CoroSplit has it without storing anything.
-    bool is_fixed;    // It must stay a plain value.
-    bool is_address;  // It points into the stack, or into a parameter that CoroSplit copies.
-    bool is_in_cycle; // A use that crosses, of it or of something made of it, is on a cycle.
-    bool is_pinned;   // The optimiser must go on seeing where it comes from.
-    const tn_use *crossing; // The last use that crosses, and its node.
+    uint8_t depth;          // The longest chain of recomputable operations that ends in it, or 0.
+    bool is_free;           // CoroSplit can provide it after a suspend without storing anything.
+    bool is_fixed;          // It may be neither put in the buffer nor recomputed.
+    bool is_address;        // It points into the stack, or into a parameter that CoroSplit copies.
+    bool is_in_cycle;       // It, or a value recomputable from it, has a crossing use on a cycle.
+    bool is_pinned;         // The optimiser must go on seeing where it comes from.
+    const tn_use *crossing; // The last use that crosses.
     uint32_t crossing_node;
 } tn_facts;
 
@@ -62,15 +64,15 @@ typedef struct tn_slot {
     tn_ops starts, ends;              // Its markers.
     tn_intervals scope;               // Empty if it has no start, and so is always in scope.
     tn_intervals life;                // Only known if it can move or be marked.
-    tn_sites openings;                // On every path into its life, one of these comes first.
-    const tn_op *suspend, *later_use; // What keeps it in the frame.
+    tn_sites openings;                // Each path into its life passes one of these first.
+    const tn_op *suspend, *later_use; // For the view: a suspend that it spans, and the next use.
     bool is_in_frame;                 // As the function stands, CoroSplit puts it there.
     bool may_be_in_frame;
     bool can_move; // Into the buffer.
 
-    // If it can be marked to stay off the frame, the edits that go with the mark.
+    // Whether it can be marked to stay off the frame, and the edits that go with the mark.
     bool can_be_marked;
-    bool needs_new_markers; // Starts at `openings` in place of the old, and ends at `closings`.
+    bool needs_new_markers; // Replace its starts by new ones at `openings`; add ends at `closings`.
     tn_sites closings;
     tn_ops calls_to_keep;
 } tn_slot;
@@ -82,10 +84,12 @@ typedef struct tn_item {
     uint32_t value; // TN_NONE for a slot.
     tn_slot *slot;
     uint32_t offset;   // In the buffer; in an estimate, the number of its field.
-    uint32_t kept_for; // The value whose use keeps it there, if CoroSplit stores it.
+    uint32_t kept_for; // If CoroSplit stores it: the value whose crossing use is the cause.
     const struct tn_item *last_neighbour;
-    bool is_shared;       // Another item of the buffer uses some of its bytes.
-    uint32_t shared_from; // Of a slot: the first position that another's use of them can precede.
+    bool is_shared; // Another item of the buffer uses some of its bytes.
+    // For a slot: the first position that can run after another slot has used the shared bytes.
+    // TN_NONE if it shares with no slot.
+    uint32_t shared_from;
     tn_value *address;
 } tn_item;
 typedef TN_VEC(tn_item) tn_items;
@@ -94,14 +98,13 @@ typedef TN_VEC(tn_item) tn_items;
 typedef struct tn_frame_plan {
     uint8_t *ways; // By value. NULL if all are left to CoroSplit.
     tn_demands demands;
-    TN_VEC(tn_copy) copies; // Those of later values first.
+    TN_VEC(tn_copy) copies; // In reverse order of their values' definitions.
     tn_items items;         // What shares the buffer.
     tn_layout buffer;
     uint64_t bytes; // The estimate of the whole frame.
 } tn_frame_plan;
 
-// What a walk leaves in memory, such as an interval, costs as much of the budget as this many
-// steps.
+// Each record that a walk keeps, such as an interval, costs this many steps of the budget.
 enum { TN_STEPS_PER_RECORD = 32 };
 
 typedef struct tn_frame {
@@ -113,14 +116,15 @@ typedef struct tn_frame {
     tn_flow *flow;
     bool has_buffer; // Otherwise only recomputing is allowed.
     bool marks_slots;
-    bool counts_doubtful_slots; // Estimates count the slots that may be there and get no mark.
+    bool counts_doubtful_slots; // Estimates include unmarked doubtful slots: see frame.c.
 
     tn_facts *facts;
-    tn_indices order; // The values, by birth.
+    tn_indices order; // The values, in the order of their definitions.
     tn_demands uses;
     TN_VEC(tn_slot) slots;
 
-    // The roots of the trees that are taken to be hoisted. If there are any, the rest is by value.
+    // The roots of the trees that plans assume to be hoisted (hoist.c). The two arrays are by
+    // value, and are valid only if `hoists` is not empty.
     tn_indices hoists;
     bool *is_hoisted;
     tn_site *hoisted_to;
@@ -129,7 +133,7 @@ typedef struct tn_frame {
     uint32_t *freed_at;   // The position after which the frame may be gone, or TN_NONE.
     bool *is_exit;        // Nothing is left to do but return to whoever resumed the coroutine.
     bool *is_tail;        // It runs once the coroutine has suspended, when the frame may be gone.
-    uint32_t *cycle_head; // The first of the nodes on a cycle with it, or TN_NONE.
+    uint32_t *cycle_head; // The first node that shares a cycle with it, or TN_NONE.
     bool *in_suspending_loop;
     uint32_t *stamps, *needed, stamp; // For walks.
     tn_indices work;                  // Only its memory is kept from one walk to the next.
@@ -139,7 +143,7 @@ typedef struct tn_frame {
 
 // ---- paths.c
 
-// Fills in what `frame` has by node.
+// Fills in the arrays of `frame` that are indexed by node.
 tn_status tn_find_paths(tn_frame *frame);
 // The place before a node's terminator.
 tn_site tn_end_of(const tn_frame *frame, uint32_t node);
@@ -149,13 +153,13 @@ tn_site tn_end_of(const tn_frame *frame, uint32_t node);
 tn_status tn_find_values(tn_frame *frame);
 // Where a value is put in the buffer; the node is TN_NONE if there is no such place.
 tn_site tn_store_site(const tn_frame *frame, uint32_t value);
-// Sets the ways: by a minimum cut, or else to store whatever can be.
+// Sets `plan->ways` by a minimum cut. Unless `recomputes` is set, only addresses are recomputed.
 tn_status tn_choose_ways(tn_frame *frame, bool recomputes, tn_frame_plan *plan);
 tn_status tn_place_copies(tn_frame *frame, tn_frame_plan *plan);
 
 // ---- hoist.c
 
-// The values must then be found anew.
+// Sets `hoists`. Hoisting changes which uses cross, so tn_find_values must then run again.
 tn_status tn_find_hoists(tn_frame *frame);
 
 static inline bool tn_is_hoisted(const tn_frame *frame, uint32_t value) {
@@ -164,14 +168,14 @@ static inline bool tn_is_hoisted(const tn_frame *frame, uint32_t value) {
 
 // ---- life.c
 
-// Something that makes a slot's bytes matter, or that ends their life.
+// An operation that uses a slot's bytes, or that ends their life.
 typedef struct tn_byte_event {
     uint32_t position;
     bool ends;
 } tn_byte_event;
 typedef TN_VEC(tn_byte_event) tn_byte_events;
 
-// How far a life goes on from a use. None goes past an event that ends it.
+// How far a life extends after a use. No life extends past an event that `ends`.
 typedef enum tn_reach { TN_TO_LAST_USE, TN_TO_END, TN_TO_FIRST_WINDOW } tn_reach;
 
 // Sorts `events`. `openings` may be NULL.
@@ -183,14 +187,15 @@ tn_status tn_add_interval(tn_frame *frame, tn_intervals *life, tn_interval inter
 
 tn_status tn_find_slots(tn_frame *frame);
 
-// Gives each item the lowest offset that nothing live at the same time has, the largest first.
-// With `as_fields`, as CoroSplit does it: offsets count fields, which hold one item at a time.
+// Places the items, the largest first, each at the lowest offset that is free throughout its life.
+// With `as_fields`, imitates CoroSplit: an offset is the number of a field, and a field holds one
+// item at a time.
 tn_status tn_place_items(tn_frame *frame, tn_items *items, bool as_fields);
 // Chooses the slots for the buffer, lays it out, and estimates the frame.
 tn_status tn_pack(tn_frame *frame, tn_frame_plan *plan);
 
-// What CoroSplit will itself put in the frame: after `plan` and the marks, or if that is NULL as
-// the function stands. Items that it lets share a field get the same offset.
+// Lists what CoroSplit will itself put in the frame, once `plan` and the marks are applied. If
+// `plan` is NULL, takes the function as it stands. Items that share a field get the same offset.
 tn_status tn_estimate(tn_frame *frame, const tn_frame_plan *plan, tn_items *items, uint64_t *bytes);
 
 // ---- rewrite.c

@@ -1,13 +1,13 @@
-// Finds arithmetic after a suspend that is better done before it, where the optimiser has sunk it:
+// Finds arithmetic that the optimiser has sunk below a suspend, but that is better done above it:
 //
 //     %a = call @next()
 //     %b = call @next()
 //     suspend                  ; carries %a and %b
 //     %sum = add %a, %b        ; above the suspend, it would carry only %sum
 //
-// Such a tree has a root, inner values that nothing else uses, and leaves that cross. Only
-// operations that are cheap and cannot fail are hoisted, so it does no harm to paths that skip
-// them.
+// The arithmetic forms a tree: a root, inner values that nothing else uses, and leaves that cross
+// the suspend. Only cheap operations that cannot fail are hoisted, so it is harmless to run them on
+// a path that would skip them.
 #include "pass/frame/frame.h"
 
 enum { LARGEST_TREE = 64 };
@@ -53,8 +53,8 @@ static bool grow(tn_frame *f, tree *t) {
     return t->leaf_count > 0;
 }
 
-// The last place above the root that all leaves reach without a suspend, and that is in no tight
-// loop. The node is TN_NONE if there is none.
+// The last place that dominates the root, that all leaves reach without a suspend, and that is on
+// no cycle without a suspend. The node is TN_NONE if there is no such place.
 static tn_site find_site(tn_frame *f, const tree *t) {
     const tn_flow *flow = f->flow;
     uint32_t first_home = TN_NONE, last_born = 0;
@@ -75,8 +75,9 @@ static tn_site find_site(tn_frame *f, const tree *t) {
     return (tn_site){.node = TN_NONE};
 }
 
-// `crossings` counts, by value, the uses that cross. If the tree pays, its own are taken off.
-static bool pays(const tn_frame *f, const tree *t, uint32_t *crossings) {
+// Whether the leaves that would stop crossing are larger than the root. `crossings` counts, by
+// value, the uses that cross. If the answer is yes, the tree's uses are subtracted from it.
+static bool saves_bytes(const tn_frame *f, const tree *t, uint32_t *crossings) {
     uint64_t saved = 0;
     for (uint32_t i = 0; i < t->leaf_count; i++)
         saved += --crossings[t->leaves[i]] ? 0 : f->facts[t->leaves[i]].layout.size;
@@ -102,7 +103,7 @@ tn_status tn_find_hoists(tn_frame *f) {
             continue;
         tree t = {{root}, 1};
         tn_site site = grow(f, &t) ? find_site(f, &t) : (tn_site){.node = TN_NONE};
-        if (site.node == TN_NONE || !pays(f, &t, crossings))
+        if (site.node == TN_NONE || !saves_bytes(f, &t, crossings))
             continue;
         for (uint32_t j = 0; j < t.count; j++) {
             f->is_hoisted[t.values[j]] = true;

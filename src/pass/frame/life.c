@@ -1,7 +1,7 @@
 // Traces a slot's life through the flow graph, from the events that use it and end it.
 //
-// A node with events is walked once as if nothing were live into it, and once more if something is.
-// So the first use in each node starts an interval, whatever came before.
+// A node with events is walked once as if the bytes were dead on entry, and once more if they turn
+// out to be live. So the first use in each node starts an interval, whatever came before.
 #include "pass/frame/frame.h"
 
 typedef struct tracer {
@@ -9,8 +9,8 @@ typedef struct tracer {
     const tn_byte_events *events;
     tn_reach reach;
     tn_intervals *life;
-    // In `needed`, this is on the nodes after which a use can come before any end does. In `stamps`
-    // it is on those that the bytes are live into.
+    // `needed[node] == stamp`: after the node, a use can come before any end.
+    // `stamps[node] == stamp`: the bytes are live on entry to the node.
     uint32_t stamp;
 } tracer;
 
@@ -74,7 +74,8 @@ static bool is_needed_in(const tracer *t, uint32_t node) {
     return event ? !event->ends : t->frame->needed[node] == t->stamp;
 }
 
-// Adds what is live of one node. `is_live` says whether the bytes are, on the way in and then out.
+// Adds the intervals of one node. The caller sets `*is_live` to whether the bytes are live on
+// entry, and gets back whether they are live on exit.
 static tn_status walk_node(const tracer *t, uint32_t index, bool *is_live) {
     tn_frame *f = t->frame;
     const tn_node *node = &f->flow->nodes.items[index];
@@ -112,7 +113,7 @@ static tn_status walk(const tracer *t) {
         TN_ROW (e, flow->out, node) {
             uint32_t to = flow->edges.items[*e].to;
             f->budget--;
-            // The path on which a coroutine suspends says nothing of what it needs when it resumes.
+            // Skips tails: they only return to the resumer, so no use after resuming needs them.
             if (!is_live || f->stamps[to] == t->stamp || f->is_tail[to] ||
                 (t->reach == TN_TO_LAST_USE && !is_needed_in(t, to)))
                 continue;
@@ -130,8 +131,9 @@ static bool is_live_out(const tracer *t, uint32_t node) {
     return !event_from(t, f->flow->nodes.items[node].end)[-1].ends;
 }
 
-// A life opens at a use that it does not reach. Where it reaches a node on only some paths, and a
-// use can follow, it opens at the end of each of the other paths.
+// Finds where the life opens: at each use before which the bytes are dead. If the bytes are live
+// into a node on only some edges, and a use can follow, the life also opens at the end of each
+// other predecessor.
 static tn_status find_openings(const tracer *t, tn_sites *out) {
     tn_frame *f = t->frame;
     const tn_flow *flow = f->flow;

@@ -1,9 +1,9 @@
 // Whether a slot whose bytes matter at no suspend can be marked to stay off the frame.
 //
-// Each part of the split coroutine then has its own copy of the slot, at an address of its own. The
-// optimiser does not know that: it takes a slot to have one address, and to keep its bytes from a
-// start to an end. So no suspend may lie between those, and nothing that is made of the address may
-// get past a suspend, now or after more inlining.
+// Each part of the split coroutine has its own copy of a marked slot, at a different address. The
+// optimiser does not know this. It assumes that a slot has one address, and keeps its bytes from a
+// start to an end. So no suspend may lie between a start and an end. Nor may any value computed
+// from the address cross a suspend, even after more inlining.
 #include "pass/frame/slots.h"
 
 static bool is_used_across(const tn_frame *f, const tn_value *value, const tn_op *user) {
@@ -14,7 +14,8 @@ static bool is_used_across(const tn_frame *f, const tn_value *value, const tn_op
                       f->flow->node_at[user->index]);
 }
 
-// CoroSplit would compute such a number anew after the suspend, from another address:
+// Finds a number that is computed from the slot's address and used across a suspend. CoroSplit
+// would recompute the number after the suspend, where the slot has another address:
 //
 //     %length = sub (ptrtoint %end), (ptrtoint %slot)
 //     suspend
@@ -33,8 +34,14 @@ static tn_status find_crossing_number(const tn_examiner *x, bool *found) {
     return TN_OK;
 }
 
-// A part that uses the slot must start it. It must also end before each suspend that a use leads
-// to, or the optimiser might put off reading it until after that.
+// Each part of the split coroutine that uses the slot needs a start marker. Each suspend that
+// follows a use needs an end marker before it, or the optimiser might sink a load below the
+// suspend:
+//
+//     %v = load %slot     // without the end, may be sunk to the call, and read another copy
+//     end %slot           // new
+//     suspend
+//     call @use(%v)
 static tn_status plan_new_markers(tn_examiner *x) {
     tn_frame *f = x->frame;
     tn_slot *slot = x->slot;
@@ -53,8 +60,10 @@ static tn_status plan_new_markers(tn_examiner *x) {
 tn_status tn_plan_mark(tn_examiner *x) {
     tn_slot *slot = x->slot;
     bool number_crosses;
-    // Where CoroSplit would leave a slot on the stack anyway, the mark only makes sure of that.
-    if (x->address_crosses || (x->restarts && (x->address_lingers || !slot->may_be_in_frame)))
+    // A slot that restarts is marked only if it may be in the frame, and if its address cannot be
+    // carried into the next lifetime. Other slots get the mark even where CoroSplit would leave
+    // them on the stack anyway: the mark makes sure of that.
+    if (x->address_crosses || (x->restarts && (x->address_persists || !slot->may_be_in_frame)))
         return TN_OK;
     TN_TRY(find_crossing_number(x, &number_crosses));
     if (number_crosses)

@@ -1,7 +1,7 @@
 // Lays out the buffer, in which items whose lives do not meet share bytes.
 #include "pass/frame/frame.h"
 
-// From where the value is stored to each place where it is loaded.
+// Finds a stored value's life: from its store to each of its loads.
 static tn_status find_life(tn_frame *f, const tn_copy *copy, const tn_copy *end, tn_item *item) {
     const tn_flow *flow = f->flow;
     tn_site store = tn_store_site(f, item->value);
@@ -61,14 +61,15 @@ typedef struct resident {
 typedef TN_VEC(resident) residents;
 typedef TN_VEC(tn_item *) neighbours;
 
-// Finds, by offset, the placed items that live while `item` does, and adds it to them. Two that
-// only meet where their paths join are not live on one path, unless `is_wary` says to suppose so.
-static tn_status move_in(tn_frame *f, residents *by_node, tn_item *item, bool is_wary,
-                         neighbours *out) {
+// Lists the placed items whose lives meet that of `item`, sorted by offset, and adds `item` to
+// `by_node`. Two items that are both live on entry to a node may have come by different edges, so
+// that alone is no conflict. With `joins_conflict` it is one.
+static tn_status add_resident(tn_frame *f, residents *by_node, tn_item *item, bool joins_conflict,
+                              neighbours *out) {
     out->count = 0;
     item->last_neighbour = NULL;
     TN_EACH (interval, item->life) {
-        uint32_t entry = is_wary ? TN_NONE : f->flow->nodes.items[interval->node].first;
+        uint32_t entry = joins_conflict ? TN_NONE : f->flow->nodes.items[interval->node].first;
         TN_EACH (other, by_node[interval->node]) {
             f->budget--;
             if (other->first == entry && interval->first == entry)
@@ -119,7 +120,7 @@ tn_status tn_place_items(tn_frame *f, tn_items *items, bool as_fields) {
     TN_SORT(*items, as_fields ? by_size : by_size_and_life);
     for (uint32_t i = 0; i < items->count && f->budget > 0; i++) {
         tn_item *item = &items->items[i];
-        TN_TRY(move_in(f, by_node, item, as_fields, &near));
+        TN_TRY(add_resident(f, by_node, item, as_fields, &near));
         uint64_t offset =
             as_fields ? first_free_field(f, item, &near, &aligns) : first_free_offset(item, &near);
         if (as_fields && offset == aligns.count)
@@ -134,7 +135,8 @@ tn_status tn_place_items(tn_frame *f, tn_items *items, bool as_fields) {
 
 // ---- Who shares with whom
 
-// No position before this one can follow the item's life, unless it is on a cycle.
+// The first position that can run after some part of the item's life. If the life touches a cycle,
+// all of that cycle can.
 static uint32_t first_to_follow(const tn_frame *f, const tn_item *item) {
     uint32_t first = TN_NONE;
     TN_EACH (interval, item->life) {
@@ -185,7 +187,8 @@ static tn_status find_stored_values(tn_frame *f, const tn_frame_plan *plan, tn_i
     return TN_OK;
 }
 
-// A slot that would share with nothing is better off as it is, with its markers.
+// Lays out the buffer and estimates the frame. A slot that would share no bytes is left out: it is
+// better off as a slot of its own, with its markers.
 static tn_status lay_out(tn_frame *f, tn_frame_plan *plan) {
     tn_items *items = &plan->items;
     uint32_t count = 0;
@@ -206,8 +209,8 @@ static tn_status lay_out(tn_frame *f, tn_frame_plan *plan) {
     return tn_estimate(f, plan, &(tn_items){0}, &plan->bytes);
 }
 
-// Outside the buffer, small slots may fit in what would be padding. So this tries with no slots,
-// with those of a word or more, and with all.
+// Outside the buffer, small slots may fit in what would be padding. So this tries three buffers and
+// keeps the best: with no slots, with the slots of 8 bytes or more, and with all slots.
 tn_status tn_pack(tn_frame *f, tn_frame_plan *plan) {
     static const uint32_t least_sizes[] = {TN_NONE, 8, 1};
     const tn_frame_plan unpacked = *plan;

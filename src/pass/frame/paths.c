@@ -1,5 +1,5 @@
-// What is special about some paths through a coroutine: those on which the frame may be gone, those
-// that only return, and loops that suspend.
+// Classifies a coroutine's nodes: where the frame may be gone, where the code only returns, and
+// which loops suspend.
 #include "pass/frame/frame.h"
 
 tn_site tn_end_of(const tn_frame *f, uint32_t node) {

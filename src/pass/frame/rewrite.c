@@ -28,8 +28,12 @@ static tn_type type_of(const rewriter *r, const tn_value *value) {
     return tn_type_of(r->frame->flow->function, value);
 }
 
-// Accesses to two objects may be reordered on the strength of their types. So nothing may pass the
-// places where a slot takes over bytes from another.
+// Replaces a slot by its address in the buffer. The optimiser may reorder accesses of different
+// types, so a barrier goes wherever the slot may take over another slot's bytes:
+//
+//     %v = load i32 %a
+//     barrier %buffer         // or the store could move above the load
+//     store float %f, %b      // %b has the bytes that %a had
 static tn_status move_slot(rewriter *r, const tn_item *item) {
     const tn_flow *flow = r->frame->flow;
     TN_EACH (site, item->slot->openings) {
@@ -92,8 +96,10 @@ static tn_status put_escape(rewriter *r, tn_site site) {
     return TN_BUILD_CALL(place, TN_CALL_BARRIER, r->buffer);
 }
 
-// The buffer's address escapes before each load, and at least once. That happens only after a
-// suspend: the part before must be no dearer to inline, or its allocation might not be elided.
+// Puts a barrier before the loads from the buffer, so that the optimiser cannot forward the stores
+// to them. A buffer without loads gets one barrier. Barriers of this kind go only after a suspend:
+// the code before the first must be no dearer to inline, or the frame's allocation might not be
+// elided.
 static tn_status let_buffer_escape(rewriter *r, const tn_frame_plan *plan) {
     const tn_frame *f = r->frame;
     const tn_flow *flow = f->flow;
@@ -151,8 +157,9 @@ static tn_status hoist(const tn_frame *f, tn_place place, tn_value **value) {
     return TN_OK;
 }
 
-// What is put before one operation comes out in the order of the calls: loads and copies by the
-// birth of their values, and only then whatever may take over the bytes that they read.
+// Operations that are inserted at one site run in the order of insertion. So loads and copies are
+// inserted first, in the order of their values' definitions. Stores and barriers come later, as
+// they may hand the loaded bytes to another item.
 tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *plan) {
     rewriter r = {f, .after_begin = f->crossing.begin->next};
     TN_NEW(f->arena, r.edge_places, f->flow->edges.count);
@@ -190,7 +197,7 @@ tn_status tn_rewrite_frame(tn_frame *f, tn_frame_plan *plan) {
         if (slot->can_be_marked)
             TN_TRY(mark_slot(&r, slot));
 
-    // Sites are named by the operations that they precede, so nothing is erased until now.
+    // A site is named by the operation that follows it, so erasing comes last.
     TN_EACH (slot, f->slots)
         if (slot->can_be_marked && slot->needs_new_markers)
             TN_TRY(erase_all(&slot->starts));

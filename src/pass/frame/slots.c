@@ -2,14 +2,20 @@
 //
 // A slot is captured if its address may be known elsewhere. Its life is:
 //
-//     not captured                         between any two uses, unless a marker lies between
-//     captured                             from any use of its address to the end of its scope,
-//     and with one start, in a loop        also from a point that dominates all those uses,
-//     or with starts that follow another   all of its scope,
-//     or with a use outside its scope      the whole function
+//     not captured                        between any two uses, unless a marker lies between
+//     captured                            from any use of its address to the end of its scope
+//     captured, one start, in a loop      the same, and from a point that dominates all the uses
+//     captured, several starts in a row   all of its scope
+//     captured, used outside its scope    the whole function
 //
-// The last three are for the optimiser's sake: to it the address is the same in each lifetime, so
-// it may have hoisted a capture, or dropped one that it had seen before.
+// The last three rows allow for the optimiser, which takes the address to be the same in each
+// lifetime. It may have hoisted a capture, or dropped one that repeats an earlier capture:
+//
+//     start %slot
+//     store %slot, @global
+//     end %slot
+//     start %slot         // a second store to @global was dropped here as redundant
+//     call @f()           // may use the slot through @global
 #include "pass/frame/slots.h"
 
 // ---- Uses
@@ -26,13 +32,14 @@ static const tn_value *base_of(const tn_value *pointer) {
 
 enum { ADDRESS_ROUTES = TN_TO_VIEW | TN_TO_CHOICE };
 
-// What the optimiser has learnt of an address may matter to it later.
+// A use that only states a fact about the address counts too: the optimiser may use the fact later.
 static bool captures(const tn_use *use) {
     return tn_routes_of(use) & (TN_TO_MEMORY | TN_TO_UNKNOWN | TN_TO_FACT);
 }
 
-// Two equal operations without effects may be merged, and a store of what is already there dropped.
-static bool may_linger(const tn_examiner *x, const tn_use *use) {
+// Whether the optimiser could reuse this capture in a later lifetime of the slot. It may merge two
+// equal operations without effects, and drop a store of an address that is already in memory.
+static bool may_persist(const tn_examiner *x, const tn_use *use) {
     const tn_op *op = use->owner;
     if (use->access == TN_ACCESS_STORED)
         return base_of(tn_op_input(op, op->operand_count - 1)) != x->slot->op->results;
@@ -54,12 +61,13 @@ static tn_status add_use(tn_examiner *x, const tn_use *use) {
     if (captures(use)) {
         x->is_captured = true;
         x->escapes |= (op->kind == TN_KIND_CALL && !op->role) || use->access == TN_ACCESS_STORED;
-        x->address_lingers |= may_linger(x, use);
+        x->address_persists |= may_persist(x, use);
     }
     if (op->kind == TN_KIND_CALL && !op->role)
         TN_PUSH(f->arena, x->calls, op);
     TN_PUSH(f->arena, x->uses, op->index);
-    // What a window does may go on after the coroutine has resumed, as if it had kept the address.
+    // Work begun in a window may go on after the coroutine has resumed elsewhere. So a use in a
+    // window counts as a capture, from the window's start.
     if (tn_is_window(f, node)) {
         x->is_captured = true;
         TN_PUSH(f->arena, x->uses, tn_window_start(f->crossing.suspend[node])->index);
@@ -124,7 +132,8 @@ static tn_status find_scope(tn_examiner *x) {
     return tn_trace_life(x->frame, &events, TN_TO_END, &x->slot->scope, NULL);
 }
 
-// Walks on from all starts, first up to the suspends and then past them.
+// Sets `repeats` and `restarts`. Walks forwards from all starts: first up to the suspends, and then
+// past them.
 static tn_status find_repeats(tn_examiner *x) {
     tn_frame *f = x->frame;
     const tn_flow *flow = f->flow;
@@ -222,7 +231,7 @@ tn_status tn_find_life(tn_examiner *x, tn_reach reach, tn_intervals *life, tn_si
     tn_frame *f = x->frame;
     tn_byte_events events = {0};
     TN_TRY(add_events(f, &events, &x->uses, false));
-    // Without a start, nothing says that the bytes are never used again.
+    // An end counts only if the slot has a start. Otherwise the bytes may be used again after it.
     if (x->starts.count)
         TN_TRY(add_events(f, &events, &x->ends, true));
     if (!x->is_captured && reach == TN_TO_LAST_USE)
@@ -254,8 +263,8 @@ static const tn_op *suspend_in(const tn_frame *f, const tn_intervals *life, cons
     return NULL;
 }
 
-// The suspend that dominates all users of the slot itself, apart from its starts, if no other
-// suspend comes before any of them.
+// The suspend that dominates all direct users of the slot, apart from its starts. NULL if there is
+// none, or if another suspend can come between that suspend and a user.
 static const tn_op *only_suspend_before(const tn_examiner *x) {
     const tn_frame *f = x->frame;
     const tn_flow *flow = f->flow;
@@ -297,7 +306,7 @@ static tn_status predict(tn_examiner *x) {
     return TN_OK;
 }
 
-// ---- What may be done with it
+// ---- What may be done with a slot
 
 bool tn_can_build_at(const tn_frame *f, const tn_sites *sites) {
     TN_EACH (site, *sites) {

@@ -8,17 +8,18 @@
 typedef struct tn_examiner {
     tn_frame *frame;
     tn_slot *slot;
-    tn_trail *pointers, *derived;  // The values that point into it, and all that are made of those.
+    // The values that point into the slot, and all values that are computed from its address.
+    tn_trail *pointers, *derived;
     tn_indices uses, starts, ends; // Positions.
-    tn_ops calls;                  // Those that are given its address.
+    tn_ops calls;                  // The calls without a role that are given its address.
     bool is_captured;
-    bool escapes;         // It is captured in a way that CoroSplit sees.
-    bool address_lingers; // The optimiser could carry its address into a later lifetime.
-    bool address_crosses; // Other than as a value that CoroSplit makes anew.
-    bool is_fixed;        // It must stay as it is.
-    bool is_pinned;       // It must stay an allocation of its own.
-    bool repeats;         // A start can follow a start,
-    bool restarts;        // and with a suspend between them.
+    bool escapes;          // It is captured in a way that CoroSplit sees.
+    bool address_persists; // The optimiser could carry its address into a later lifetime.
+    bool address_crosses;  // A pointer into it crosses, and CoroSplit cannot recompute it for free.
+    bool is_fixed;         // It must stay as it is.
+    bool is_pinned;        // It must stay an allocation of its own.
+    bool repeats;          // One start can run after another, or twice.
+    bool restarts;         // A suspend can lie between two starts.
 } tn_examiner;
 
 // ---- slots.c
@@ -31,7 +32,8 @@ bool tn_can_build_at(const tn_frame *frame, const tn_sites *sites);
 
 // ---- marks.c
 
-// For a slot with markers whose life meets no window: sets `can_be_marked`, and what goes with it.
+// Sets `can_be_marked`, and plans the edits that go with the mark. The slot must have a start, and
+// its life must meet no window.
 tn_status tn_plan_mark(tn_examiner *x);
 
 #endif

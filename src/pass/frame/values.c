@@ -22,7 +22,8 @@ static tn_status add_use(tn_frame *f, tn_use *use, tn_site site, bool has_place)
     return TN_OK;
 }
 
-// An input is used as its edge is left. Out of a window, that is in a block of the edge's own.
+// A phi uses each input at the end of the predecessor. If the predecessor is in a window, where
+// nothing may be inserted, the site is a new block on the edge.
 static tn_status add_inputs(tn_frame *f, tn_op *phi, uint32_t node) {
     const tn_flow *flow = f->flow;
     TN_ROW (e, flow->in, node)
@@ -93,7 +94,9 @@ static void describe(tn_frame *f, uint32_t number) {
         facts->depth < DEEPEST_RECOMPUTATION && is_recomputable(f, op) ? facts->depth + 1 : 0;
 }
 
-// CoroSplit stores the operands of what it recomputes, so they are as fixed as that is.
+// Passes facts from a value to its operands. If CoroSplit recomputes a fixed value, it stores the
+// operands, so they are fixed too. Also rules out recomputing a hoisted value, or a costly one on a
+// cycle.
 static void inherit(tn_frame *f, uint32_t number) {
     tn_facts *facts = &f->facts[number];
     const tn_op *op = tn_value_op(tn_frame_value(f, number));
@@ -108,7 +111,9 @@ static void inherit(tn_frame *f, uint32_t number) {
     }
 }
 
-// A heap allocation can only be elided while the optimiser sees where a handle comes from.
+// Pins the operands that have TN_ACCESS_PIN, such as another coroutine's handle, and the values
+// that they come from. That coroutine's heap allocation can be elided only while the optimiser sees
+// where the handle comes from.
 static tn_status fix_handles(tn_frame *f) {
     TN_VEC(const tn_value *) work = {0};
     for (uint32_t position = 0; position < f->flow->position_count; position++) {
@@ -132,8 +137,13 @@ static tn_status fix_handles(tn_frame *f) {
     return TN_OK;
 }
 
-// What is returned is never in the frame, unless the optimiser sinks the work on it to where the
-// frame is already freed. It would do that if we took away the other uses.
+// Fixes the values that the exits use, such as the return value, and the operands that compute them
+// without effects. If their other uses were rewritten, the optimiser could sink the computation
+// below the free, and CoroSplit would reload from freed memory:
+//
+//     %r = add %a, 1      // sunk to the return, where %a would be a reload
+//     call @free(%frame)
+//     ret %r
 static tn_status fix_results(tn_frame *f) {
     const tn_flow *flow = f->flow;
     tn_ops work = {0};
@@ -200,7 +210,7 @@ tn_site tn_store_site(const tn_frame *f, uint32_t value) {
         op = f->crossing.begin;
         node = flow->node_at[op->index];
     }
-    // What ends its node is stored at the start of the first that follows.
+    // If the definition ends its node, the store goes at the start of the first successor.
     if (op && (op == f->crossing.begin || tn_op_successor_count(op))) {
         node = flow->edges.items[flow->out.targets[flow->out.first[node]]].to;
         position = flow->nodes.items[node].first;
@@ -223,10 +233,11 @@ static bool can_recompute(const tn_frame *f, uint32_t value, bool recomputes) {
     return facts->depth && !facts->is_fixed && (recomputes || facts->is_address);
 }
 
-// Each value is two nodes, with its bytes between them. Flow runs from what cannot be recomputed to
-// the uses that cross, so the cheapest cut is the least that must be kept.
+// In the network, each value is two nodes, joined by a pipe whose capacity is the value's size.
+// Flow runs from the values that cannot be recomputed to the uses that cross. So the minimum cut is
+// the cheapest set of values to keep.
 tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *plan) {
-    const int64_t unwelcome = (int64_t)1 << 32, endless = INT64_MAX / 4;
+    const int64_t penalty = (int64_t)1 << 32, endless = INT64_MAX / 4;
     uint32_t count = f->flow->values.count;
     tn_pipes pipes = {0};
     bool *is_wanted, *near_sink;
@@ -242,7 +253,7 @@ tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *plan) {
             can_store(f, value) || (facts->layout.align && !(op && op->recompute.is_automatic));
         int64_t bytes = facts->is_fixed && facts->crossing ? 0
                         : is_kept_as_is                    ? facts->layout.size
-                                                           : unwelcome;
+                                                           : penalty;
         TN_PUSH(f->arena, pipes, (tn_pipe){in, out, bytes});
         if (facts->crossing)
             TN_PUSH(f->arena, pipes, (tn_pipe){out, TN_SINK, endless});
@@ -268,7 +279,7 @@ tn_status tn_choose_ways(tn_frame *f, bool recomputes, tn_frame_plan *plan) {
 
 // ---- Where the copies go
 
-// The latest place that comes before both, which are in one segment.
+// The latest site that dominates both `a` and `b`, which are in one segment.
 static tn_site before_both(tn_frame *f, tn_site a, tn_site b) {
     const tn_dominators *tree = &f->flow->dominators;
     while (!tn_dominates(tree, a.node, b.node) && f->budget-- > 0)
