@@ -1,5 +1,5 @@
-// Says why each count operation that stays does so, by following its live range to the first
-// obstacle: forwards from a retain, and backwards from a release.
+// Says why each remaining count stays. Follows the root's live range to the first obstacle:
+// forwards from a retain, and backwards from a release.
 #include "pass/refcount/refcount.h"
 
 enum { MAX_WALK = 256 };
@@ -97,7 +97,8 @@ static obstacle obstacle_at(const tn_plan *plan, const tn_step *step, bool is_re
     return found;
 }
 
-// `onward` leads from each point to one of the steps that leave or enter it.
+// `onward` gives, for each point, a step that leaves it (for a retain) or enters it (for a
+// release).
 static obstacle find_reason(const tn_plan *plan, const tn_step *step, const uint32_t *onward) {
     bool is_retain = step->delta > 0;
     if (is_retain && plan->points.items[step->to].is_end)

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-// Whether the operation of `step` has an amount, which can be set to this one.
+// Whether the operation of `step` takes an amount, and `amount` is within the limit.
 static bool can_count(const tn_plan *plan, const tn_step *step, int32_t amount) {
     const tn_web *web = &plan->webs.items[plan->roots.items[step->root].web];
     const tn_op *op = step->kind == TN_STEP_COUNT ? plan->flow.ops[step->position]
@@ -28,8 +28,9 @@ static void merge(const tn_plan *plan, tn_step *from, tn_step *into) {
     }
 }
 
-// Where every transfer is known, a function that does this had a reference to begin with, through
-// whatever value. It can hand over that one:
+// Cancels a pair around an operation that consumes. Where every transfer is known, the function
+// must have had a reference before the retain, perhaps through another value. The operation can
+// consume that reference instead:
 //
 //     retain %x
 //     call @consume(%x)
@@ -62,7 +63,8 @@ static void cancel_around_consume(const tn_plan *plan, const tn_root *root, tn_s
         cancel(retain, release);
 }
 
-// Whether `step` runs exactly when the one before it does, and no higher count can be noticed.
+// Whether `step` runs exactly when the step before it does, and nothing in `step` could notice a
+// higher reference count.
 static bool continues(const tn_plan *plan, const tn_step *step) {
     const tn_flow *flow = &plan->flow;
     unsigned notices = TN_MARK_OBSERVE | TN_MARK_UNWIND;
@@ -78,7 +80,7 @@ static bool continues(const tn_plan *plan, const tn_step *step) {
 }
 
 static void fold_root(const tn_plan *plan, const tn_root *root) {
-    tn_step *retain = NULL, *release = NULL; // The last of each in this run.
+    tn_step *retain = NULL, *release = NULL; // The latest retain and release in this run.
     for (uint32_t s = root->first_step; s < root->end_step; s++) {
         tn_step *step = &plan->steps.items[s];
         if (s > root->first_step && !continues(plan, step))

@@ -1,7 +1,7 @@
 // The refcount pass: cancels, moves and merges retains and releases.
 //
-// A root is a value after looking through casts. Its deficit at some place is how many references
-// it has fewer there than in the input. Erasing a pair leaves a deficit between the two:
+// A root is a value after looking through casts. Its deficit at some place is how many fewer
+// references it has there than in the input. Erasing a pair leaves a deficit between the two:
 //
 //     retain %x     // deficit 1
 //     call @f()     // may release: safe only if %x has another reference
@@ -26,12 +26,12 @@
 //     edit.c         changes the IR, and explain.c says why the rest stays
 //
 // Why it is sound. The deficit is zero where a live range begins and ends, so each path keeps its
-// net effect, even in an unbalanced function. An object only dies where something releases. So a
-// deficit is safe if, at each such place, the root certainly has more references than it lacks, or
-// as many while it has an owner. No reference is counted for two roots, so this holds even if
-// several are one object. Where finalizers cannot be observed, it is also safe for the object to
-// die early, once past its last use. No count is ever higher than it was, except where the object
-// is shown to live on (fold.c).
+// net effect, even in an unbalanced function. An object dies only where something releases. At each
+// such place, the root must certainly have more references than its deficit. As many are enough
+// while the root has an owner (owners.c). No reference is counted for two roots, so the argument
+// holds even if several roots are one object. Where finalizers cannot be observed, an object may
+// also die early, once past its last use. No reference count is ever higher than in the input,
+// except where the object is shown to live on (fold.c).
 //
 // An operation is only inserted on a path on which another was erased, so no path runs more.
 //
@@ -52,14 +52,15 @@ static tn_status choose_deficits(tn_plan *plan) {
     return TN_OK;
 }
 
-// A region with a flow graph of its own, and a runtime whose counts it has.
+// The work for one plan: a region with a flow graph of its own, and one runtime that counts in it.
 typedef struct task {
     tn_region *region;
     const tn_counting *runtime;
 } task;
 typedef TN_VEC(task) tasks;
 
-// `region` is part of the graph of `top`, whose tasks so far are `own`.
+// Adds to `all` the tasks in `region`, which is part of the flow graph of `top`. `own` holds the
+// tasks that `top` has so far.
 static tn_status find_tasks(tn_arena *arena, tn_region *top, const tn_region *region, tasks *own,
                             tasks *all) {
     for (const tn_block *block = region->first; block; block = block->next) {

@@ -8,8 +8,8 @@
 
 tn_status tn_solve_round(tn_plan *plan, tn_round round);
 void tn_fold(tn_plan *plan);
-// The most that the deficit may be across `segment` in a round. `blockers` gets the marks that
-// would limit it.
+// The greatest deficit that is safe across `segment` in `round`. `*blockers` gets the marks that
+// would limit the deficit.
 int32_t tn_segment_limit(const tn_plan *plan, const tn_step *segment, tn_round round,
                          unsigned *blockers);
 
@@ -17,7 +17,7 @@ int32_t tn_segment_limit(const tn_plan *plan, const tn_step *segment, tn_round r
 
 tn_status tn_carry_out(tn_plan *plan);
 tn_status tn_explain_kept(tn_plan *plan);
-// Explains what a model calls a count, but is no candidate in any plan.
+// Explains the operations that a model calls counts, but that no plan may edit.
 tn_status tn_explain_odd_counts(tn_pass *pass);
 
 #endif

@@ -1,8 +1,8 @@
 // Chooses the deficits of one round, web by web, in two data-flow problems.
 //
-// The first lowers `max_deficit` to the greatest that is safe at each point. That decides which
-// counts are erased. The second raises `deficit` from zero to the least that erases those, so that
-// nothing moves in vain. Each step bounds the growth of the deficit across it:
+// The first problem lowers `max_deficit` to the greatest deficit that is safe at each point. This
+// decides which counts are erased. The second raises `deficit` from zero to the least that erases
+// the same counts, so that nothing moves in vain. Each step bounds the deficit's growth across it:
 //
 //     a retain of 1     0 to 1      kept, or erased
 //     a release of 1    -1 to 0     erased, or kept
@@ -19,17 +19,17 @@ static const tn_web *web_of(const tn_plan *plan, const tn_step *step) {
     return &plan->webs.items[plan->roots.items[step->root].web];
 }
 
-// The deficit that may be dropped on an edge with no retain, because there is no object on it, or
-// because the retained references would only leak.
+// How much deficit may vanish on an edge without a retain being inserted. Either the root is null
+// on the edge, or the edge enters a failure where the retained references would only leak.
 static int32_t droppable(const tn_plan *plan, const tn_step *step) {
     const tn_point *from = &plan->points.items[step->from];
     if (step->is_null)
         return TN_MANY;
     if (!step->enters_failure || from->escape || step->to != web_of(plan, step)->first_point)
         return 0;
-    // Where failures leak, a path that fails gives up a reference only through the value that holds
-    // it, and this root is dead there. Otherwise a release may be of this one through another
-    // value.
+    // The root is dead on the failing path, but a release there may give up its reference through
+    // another value. So the path must release nothing, unless failures leak: such a path gives up a
+    // reference only through the value that holds it.
     bool never_releases = plan->paths_from[plan->flow.edges.items[step->edge].to].never_release;
     if (!never_releases && !plan->policy.failures_leak)
         return 0;
@@ -70,7 +70,8 @@ int32_t tn_segment_limit(const tn_plan *plan, const tn_step *segment, tn_round r
                          unsigned *blockers) {
     const tn_point *from = &plan->points.items[segment->from];
     bool hoists = round == TN_ROUND_HOIST;
-    // What was stored may be the container's by the time that an exception leaves the function.
+    // An exception needs the true count if the root was stored: by the time that the exception
+    // leaves the function, the reference may belong to the container.
     *blockers = TN_MARK_OBSERVE | (hoists || from->escape & TN_STORED ? TN_MARK_UNWIND : 0);
     if (segment->marks & *blockers)
         return 0;
@@ -90,7 +91,7 @@ int32_t tn_segment_limit(const tn_plan *plan, const tn_step *segment, tn_round r
         *blockers |= TN_MARK_SIDE_EFFECT;
     if (!segment->is_borrowed && !(segment->marks & *blockers))
         return TN_MANY;
-    // Owners' releases rise in this round too, so only the caller is relied on.
+    // This round also hoists the releases of owners, so the caller is the only owner to rely on.
     int32_t certain = TN_MIN(tn_certain_references(plan, from),
                              tn_certain_references(plan, &plan->points.items[segment->to]));
     if (plan->is_held[plan->roots.items[segment->root].value])
@@ -149,7 +150,7 @@ static void set_limits(tn_plan *plan, const tn_web *web) {
 static inline unsigned relax_max_deficit(tn_plan *plan, const tn_step *step) {
     tn_point *points = plan->points.items;
     int32_t *from = &points[step->from].max_deficit, *to = &points[step->to].max_deficit;
-    // The deficit is split between the phi and what lives on of the root.
+    // The deficit is split between the phi and the rest of the root's own live range.
     if (step->kind == TN_STEP_PHI) {
         int32_t *phi = &points[step->phi].max_deficit;
         unsigned changed = tn_lower(phi, *from, TN_CHANGED_PHI);
@@ -174,7 +175,8 @@ static unsigned raise_to(int32_t *value, int32_t floor, unsigned flag) {
     return old < floor ? flag : 0;
 }
 
-// Narrows each range to go on erasing what the greatest deficits do, and says if that is anything.
+// Narrows each step's range of growth, so that the least deficits erase the same counts as the
+// greatest. Returns whether any count is erased.
 static bool keep_erasures(tn_plan *plan, const tn_web *web) {
     const tn_point *points = plan->points.items;
     bool hoists = plan->round == TN_ROUND_HOIST;
@@ -252,8 +254,9 @@ static tn_status solve(tn_plan *plan, tn_web *web) {
     return TN_OK;
 }
 
-// An inserted operation must stand for an erased one on every path. An operation that counts by
-// several can give a deficit without any being erased.
+// Solves a web, inserting counts on edges where that is allowed. On every path, each inserted count
+// must replace an erased one. A count by several can give a deficit without being erased, so a web
+// that has one gets no insertions.
 static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
     enum { INSERTED_PER_ERASED = 8 };
     web->grows_on_null = false;
@@ -266,17 +269,20 @@ static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
     return solve(plan, web);
 }
 
+// Solves a web, letting the deficit grow on edges where the root is null. Such a deficit comes from
+// no erased count, so nothing may be inserted.
 static tn_status solve_on_null(tn_plan *plan, tn_web *web) {
     web->grows_on_null = true;
     plan->may_insert = false;
     return solve(plan, web);
 }
 
-// So can an edge on which the root is null. A web with one is solved both ways, for the better.
+// If a root lives on after an edge on which it is null, solves the web both ways and keeps the
+// better result.
 static tn_status solve_web(tn_plan *plan, tn_web *web) {
     if (!web->passes_null_test || plan->round == TN_ROUND_HOIST)
         return solve_with_moves(plan, web);
-    // Most webs have nothing to erase even with the freedom of both.
+    // Most webs have nothing to erase even if both insertions and growth on null are allowed.
     web->grows_on_null = plan->may_insert = true;
     TN_TRY(solve(plan, web));
     if (!web->is_active)
@@ -311,13 +317,14 @@ static bool has_both_counts(const tn_plan *plan, const tn_web *web) {
     return retains && releases;
 }
 
-// A release of one of its own references frees nothing while the caller holds the object.
+// A release frees nothing if the caller holds the object and the root gives up its own reference.
 static bool may_free(const tn_plan *plan, const tn_step *release) {
     return !plan->is_held[plan->roots.items[release->root].value] ||
            tn_certain_references(plan, &plan->points.items[release->from]) < -release->delta;
 }
 
-// Gives TN_MARK_MAY_RELEASE to the releases that the plan keeps, or to all. Says if any was new.
+// Gives TN_MARK_MAY_RELEASE to each release that may free an object and that the plan keeps. With
+// `all`, also to those that the plan erases. Returns whether any mark is new.
 static bool mark_kept_releases(tn_plan *plan, bool all) {
     bool any = false;
     TN_EACH (step, plan->steps) {
@@ -339,8 +346,9 @@ tn_status tn_solve_round(tn_plan *plan, tn_round round) {
     plan->round = round;
     TN_EACH (web, plan->webs)
         web->is_active = has_both_counts(plan, web);
-    // Two pairs may block only each other, as their releases may be of one object. So the round
-    // starts from the optimistic guess that every release goes, and repeats until that holds.
+    // Two pairs may each be kept only by the other's release, since their roots may be one object.
+    // So the round first assumes that every release is erased. It then marks the releases that
+    // stay, and solves again until no more need a mark.
     bool again = true;
     for (int iteration = 1; again; iteration++) {
         TN_EACH (web, plan->webs)
