@@ -1,5 +1,5 @@
-// Finds what each operation means to the counted roots: marks for what it may do to any of them,
-// and an event for each that is its operand.
+// Finds what each operation means to the counted roots. It gets marks for what it may do to any
+// root, and an event for each root that is among its operands.
 #include "pass/counts/plan.h"
 #include "support/partition.h"
 
@@ -49,7 +49,8 @@ static unsigned marks_of(const tn_plan *plan, const tn_op *op, unsigned effects)
         uses = effects & TN_EFFECT_USE && !only_operands;
     }
     unsigned marks = effects || borrows ? TN_MARK_SIDE_EFFECT : 0;
-    // Code that nothing describes may read a count, which then must not be 1 where it was more.
+    // Code that nothing describes may test for a unique reference. It must not see a count of 1
+    // where the input had more, so it is treated like a release.
     if (effects & TN_EFFECT_RELEASE ||
         (effects & TN_EFFECT_OPAQUE && policy->opaque_ops_read_counts))
         marks |= TN_MARK_MAY_RELEASE;
@@ -58,8 +59,8 @@ static unsigned marks_of(const tn_plan *plan, const tn_op *op, unsigned effects)
            (effects & TN_EFFECT_UNWIND ? TN_MARK_UNWIND : 0);
 }
 
-// One backward sweep. Nothing is known yet of a loop's header, so nothing holds within a loop
-// unless a node reports a failure itself.
+// Fills in `paths_from` in one backward sweep. A back edge leads to a node not yet visited, whose
+// facts are still false. So no fact holds within a loop, unless a node reports a failure itself.
 static tn_status find_failure_paths(tn_plan *plan) {
     const tn_flow *flow = &plan->flow;
     unsigned releases = TN_MARK_MAY_RELEASE | TN_MARK_ERASABLE_RELEASE | TN_MARK_OBSERVE;

@@ -6,8 +6,10 @@
 //     store %record, %report              // TN_EFFECT_LEND: %record points into an array,
 //     store %report, %status              // which must outlive the report
 //
-// A hazard belongs to each failure that it stands in or can lead to. The exception is an operation
-// whose result is tested at once: past that test, the paths that go on are those of its success.
+// An operation's hazard applies to each failing path that contains the operation, or that the
+// operation can lead to. The exception is an operation whose result is tested at once. Past the
+// test, the paths that go on are those on which it succeeded, so later failures do not get its
+// hazard.
 #include "pass/counts/plan.h"
 
 static bool depends_on(const tn_op *user, const tn_op *op, int steps_left) {
@@ -30,7 +32,7 @@ static bool is_tested_at_once(const tn_plan *plan, const tn_op *op) {
     return may_fail && depends_on(tn_flow_last(flow, node), op, MAX_STEPS);
 }
 
-// Adds each node's hazards to all nodes that it leads to, or that lead to it.
+// Adds each node's hazards to all the nodes that it reaches, or with `backwards`, that reach it.
 static tn_status spread(const tn_flow *flow, uint8_t *hazards, bool backwards) {
     tn_indices work = {0};
     for (uint32_t node = 0; node < flow->nodes.count; node++)

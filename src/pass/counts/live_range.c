@@ -26,12 +26,12 @@ typedef struct builder {
 
     TN_VEC(phi_input) phi_inputs;
     tn_graph phi_inputs_of; // From each root, in the order of the nodes and of their edges.
-    uint32_t *live_in;      // By node: the last root that was live into it,
-    uint32_t *entry;        // and its point there.
+    uint32_t *live_in;      // By node: the last root that was live into it.
+    uint32_t *entry;        // By node: that root's point at the node's entry.
     tn_indices nodes;       // Where the root is live.
-    TN_VEC(fixup) to_nodes, to_phis; // Of the root, and of the web.
+    TN_VEC(fixup) to_nodes, to_phis; // For the current root, and for the current web.
 
-    const uint32_t *event, *end_event, *phi_input, *end_phi_input; // Those still to come.
+    const uint32_t *event, *end_event, *phi_input, *end_phi_input; // Not yet added.
     uint32_t point;                     // Where the live range has got to.
     uint32_t first_borrow, last_borrow; // Positions that no segment has covered yet.
 } builder;
@@ -95,7 +95,7 @@ static void sort_nodes(builder *b, uint32_t home) {
             b->nodes.items[count++] = node;
 }
 
-// Lists the nodes, other than its own, that lie between the root's definition and some use of it.
+// Lists the nodes that lie between the root's definition and some use, except the defining node.
 static tn_status find_live_nodes(builder *b) {
     const tn_plan *plan = b->plan;
     const tn_flow *flow = &plan->flow;
@@ -175,7 +175,7 @@ static tn_status add_events(builder *b, const tn_node *node) {
             b->last_borrow = event->position;
             continue;
         }
-        // Unless it is a count, it also starts the next segment, where its marks take effect.
+        // An operation other than a count also starts the next segment, so its marks apply there.
         TN_TRY(add_segment(b, event->position));
         tn_step step = {.kind = event->kind, .delta = event->delta, .position = event->position};
         TN_TRY(add_step(b, step,
@@ -323,7 +323,8 @@ static void examine_events(tn_plan *plan, tn_web *web) {
     web->is_precise = (has_precise && !has_imprecise) || plan->policy.deaths_are_visible;
 }
 
-// Its operations stay, and nothing is known of the references that they give up or rely on.
+// Gives up on a web. Its counts stay, and nothing is known of the references that its operations
+// give up or rely on. So they are marked as able to use or give up those of any other root.
 static void skip_web(tn_plan *plan, tn_web *web) {
     plan->points.count = web->first_point;
     plan->steps.count = web->first_step;

@@ -1,8 +1,9 @@
 // Finds the webs whose own references may be lying in memory.
 //
 // Where counts can be read, code that nothing describes may ask whether a variable holds the only
-// reference to its object. If that is someone else's reference, one of ours keeps the answer "no".
-// But a function can put its own in a variable and lend that:
+// reference to its object. If the variable's reference is not the root's, one reference of the root
+// keeps the answer "no". But a function can store the root's own reference in a variable, and lend
+// the variable:
 //
 //     retain %x         // makes two references
 //     store %x, %p
@@ -10,8 +11,9 @@
 //     release %x
 //     release %x
 //
-// Then two must remain, unless each store has been paid for by a further retain. That can only be
-// told of a root that cannot also reach memory as a part, within a whole or through a phi.
+// At such a call the root must keep two references, unless a further retain has matched each store.
+// `unstored` tracks that balance. It is known only for a root that cannot also reach memory as a
+// part of a value, inside a larger value or through a phi.
 #include "analysis/escape/aliases.h"
 #include "pass/counts/plan.h"
 

@@ -1,6 +1,6 @@
 // Finds where a root has an owner: something other than its own references that keeps its object
-// alive. That is the caller, or the values that a phi chooses among, or the object that it is an
-// immutable part of, also by way of a callee.
+// alive. An owner is the caller, or the values that a phi chooses among, or an object of which the
+// root is an immutable part. The part may also be one that a callee returns.
 //
 //     %x = select %c, %a, %b
 //     retain %x
@@ -13,13 +13,13 @@
 
 enum { MAX_OWNERS = 4, MAX_VISITS = 24, MAX_QUERIES = 12 };
 
-// The root lives while all of these do. Each is defined before it on every path, so the root never
-// stands for an earlier instance of one.
+// The values that together keep a root alive. Each is defined before the root on every path, so in
+// a loop the root never comes from an earlier instance of an owner.
 typedef struct owners {
     uint32_t values[MAX_OWNERS];
     uint32_t count;
-    bool are_known; // They have been looked for,
-    bool exist;     // and found.
+    bool are_known; // The search has run.
+    bool exist;     // The search succeeded, so `values` is complete.
 } owners;
 
 typedef struct finder {
@@ -55,7 +55,7 @@ static tn_status find_sources(finder *f) {
     return tn_graph_build(plan->arena, flow->values.count, &arcs, &f->sources);
 }
 
-// What is made only of held values is held.
+// A phi or a part is held if all its sources are held.
 static tn_status spread_held(finder *f) {
     tn_plan *plan = f->plan;
     tn_graph dependants;
@@ -151,8 +151,8 @@ static bool has_reference(const tn_plan *plan, uint32_t value, uint32_t first, u
     return false;
 }
 
-// Whether all owners of `value` are alive in those positions, by a reference or by owners of their
-// own.
+// Whether each owner of `value` is alive from `first` up to `end`, through a reference or through
+// owners of its own.
 static bool has_owner(finder *f, uint32_t value, uint32_t first, uint32_t end, int *queries_left) {
     const owners *found = owners_of(f, value);
     if (!found->exist)
@@ -182,7 +182,7 @@ tn_status tn_find_owners(tn_plan *plan) {
         TN_TRY(tn_flow_dominators(&plan->flow));
         if (!owners_of(&f, root->value)->exist)
             continue;
-        // All the steps from a point are one segment, or else take no time.
+        // A point is left either by one segment, or by steps that span no position.
         for (uint32_t s = root->first_step; s < root->end_step; s++) {
             const tn_step *step = &plan->steps.items[s];
             tn_point *from = &points[step->from];

@@ -26,7 +26,7 @@ enum { TN_MANY = 1 << 29 }; // More references than any function counts.
 // Marks say what an operation may do to an object that is not among its operands.
 enum {
     TN_MARK_MAY_RELEASE = 1,      // Give up a reference to it.
-    TN_MARK_ERASABLE_RELEASE = 2, // The same, being a release that this pass may yet erase.
+    TN_MARK_ERASABLE_RELEASE = 2, // Release it, by a count that this pass may yet erase.
     TN_MARK_USE = 4,              // Need it alive.
     TN_MARK_SIDE_EFFECT = 8,      // Have any effect, other than by being a release.
     TN_MARK_OPAQUE = 16,          // Move its references unseen.
@@ -37,10 +37,10 @@ enum {
 
 typedef enum tn_step_kind {
     TN_STEP_COUNT,        // A retain or release that may be edited.
-    TN_STEP_FIXED_RETAIN, // A retain that may not.
-    TN_STEP_CONSUME,      // An operation takes references over,
-    TN_STEP_MAY_CONSUME,  // or perhaps only borrows one,
-    TN_STEP_CAPTURE,      // or may keep the root and any of its references.
+    TN_STEP_FIXED_RETAIN, // A retain that may not be edited.
+    TN_STEP_CONSUME,      // An operation takes references over.
+    TN_STEP_MAY_CONSUME,  // An operation either takes a reference over or borrows it.
+    TN_STEP_CAPTURE,      // An operation may keep the root and any of its references.
     TN_STEP_BORROW,       // Only in events: in a live range, a borrow is part of a segment.
     TN_STEP_SEGMENT,      // A run of operations that leave the root's references as they are.
     TN_STEP_EDGE,         // The start of a control-flow edge, where counts may be inserted.
@@ -56,7 +56,7 @@ typedef struct tn_root_event {
 
 enum {
     TN_ESCAPED = 1, // Other code may know of the object.
-    TN_STORED = 2,  // An operation other than a call has captured it.
+    TN_STORED = 2,  // An operation other than a call has captured the object.
 };
 
 // A place between two steps of a live range.
@@ -64,9 +64,9 @@ typedef struct tn_point {
     uint32_t position;   // It lies before this position.
     int32_t acquired;    // References that the root has got and not given up, on every path here.
     int32_t to_release;  // References that it gives up on every path from here.
-    int32_t unstored;    // Those acquired, less one for each store. See memory.c.
-    int32_t max_deficit; // The greatest deficit that is safe in this round,
-    int32_t deficit;     // and the least that erases as much.
+    int32_t unstored;    // `acquired`, less one for each store. See memory.c.
+    int32_t max_deficit; // The greatest deficit that is safe in this round.
+    int32_t deficit;     // The least deficit that erases as much as `max_deficit`.
     uint8_t escape;      // TN_ESCAPED and TN_STORED.
     bool has_owner;      // Something else keeps the object alive from here to the next point.
     bool is_end;         // The live range ends here, so the deficit is zero.
@@ -82,13 +82,13 @@ typedef struct tn_step {
         uint32_t phi;      // Of a TN_STEP_PHI: the point at which the phi is defined.
     };
     uint32_t root;
-    int32_t min_growth, max_growth; // While solving: how the deficit may change across it,
-    int32_t cancellable;            // and how much of `delta` a deficit cancels on getting here.
+    int32_t min_growth, max_growth; // While solving: how the deficit may change across the step.
+    int32_t cancellable;            // While solving: how much of `delta` a deficit can cancel.
     uint8_t kind;
     uint8_t marks;       // Of a segment's operations together.
     bool is_borrowed;    // An operation in the segment borrows the root.
     bool is_null;        // On this edge the root holds no object.
-    bool enters_failure; // All paths through this edge fail, and not all through its siblings.
+    bool enters_failure; // All paths through this edge fail, but not all from its source.
     bool is_placeable;   // An operation on the root can be inserted on this edge.
 } tn_step;
 
@@ -96,18 +96,19 @@ typedef struct tn_step {
 typedef struct tn_root {
     uint32_t value, web;
     uint32_t first_point, end_point, first_step, end_step;
-    bool takes_retain, takes_release; // Its type allows a new one of the web's kind.
+    bool takes_retain, takes_release; // Its type suits a copy of the web's `retain` or `release`.
 } tn_root;
 
-// Its first point belongs to no root: each edge on which a root dies leads there.
+// Roots that phis join. A web's first point belongs to no root: each edge on which a root dies
+// leads to that point.
 typedef struct tn_web {
     uint32_t first_root, end_root, first_point, end_point, first_step, end_step;
     tn_reason skip_reason;   // If set, it has no live ranges.
-    tn_op *retain, *release; // New counts are of the kind that these are. Either may be NULL.
+    tn_op *retain, *release; // The patterns for new counts. Either may be NULL.
     bool has_amounts;        // Some operation counts by more than one.
     bool has_null;           // Some phi has a null input.
     bool passes_null_test;   // Some root lives on after an edge on which it is null.
-    bool grows_on_null;      // In this round, the deficit may grow on such an edge.
+    bool grows_on_null;      // In this round, the deficit may grow where a root is null.
     bool has_mixed_counts;   // It is retained, or released, in ways that are not interchangeable.
     bool is_exposed;         // Operations may reach its objects other than through their operands.
     bool is_in_memory;       // See memory.c.
@@ -123,8 +124,8 @@ typedef enum tn_round {
 
 // What holds on all paths from a node.
 typedef struct tn_paths {
-    bool always_fail;   // They report a failure, or end in `unreachable`.
-    bool never_release; // Nothing on them may release an object or read a count.
+    bool always_fail;   // Each path reports a failure, or ends in `unreachable`.
+    bool never_release; // No path may release an object or read a count.
 } tn_paths;
 
 typedef struct tn_plan {
@@ -132,18 +133,18 @@ typedef struct tn_plan {
     tn_arena *arena;
     tn_flow flow;
     tn_identity identity;
-    const tn_counting *runtime; // Only tells its operations from those of other runtimes.
+    const tn_counting *runtime; // Used only to tell its counts from other runtimes' counts.
     tn_policy policy;
 
     uint8_t *marks;           // A segment tree of bitwise ors; position s is at position_count + s.
     tn_paths *paths_from;     // By node.
     uint32_t *root_of;        // By value: its place in `roots`, if it is a root that is counted.
-    bool *is_held;            // By value, if it is a root: it outlives the call.
+    bool *is_held;            // By value, for a root: its object lives throughout the call.
     uint8_t *hazards;         // By edge to a failure: the TN_EFFECTS_HAZARDS that it may have.
     bool *has_unowned_retain; // By edge: it retains a root that has no reference of its own.
     tn_root_event *events;
     tn_graph events_of; // From each root.
-    tn_ops on_null;     // Count operations that do nothing.
+    tn_ops on_null;     // Counts whose operand is null, and which so do nothing.
 
     TN_VEC(tn_root) roots;
     TN_VEC(tn_web) webs;
@@ -163,7 +164,7 @@ typedef struct tn_plan {
 
 // Builds the flow graph of `region`. The caller must look at its `doubt`.
 tn_status tn_plan_start(tn_pass *pass, tn_region *region, const tn_counting *runtime, tn_plan *out);
-// Then does all that is in events.c, live_range.c and references.c.
+// After tn_plan_start: finds the events, builds the live ranges and counts the references.
 tn_status tn_find_references(tn_plan *plan);
 
 // ---- events.c
@@ -184,6 +185,7 @@ tn_status tn_find_hazards(tn_plan *plan);
 
 tn_status tn_build_live_ranges(tn_plan *plan);
 tn_status tn_count_references(tn_plan *plan);
+// Whether `step` gives up more references than its root has certainly acquired.
 bool tn_gives_up_unacquired(const tn_plan *plan, const tn_step *step);
 // Marks the operations and edges that use a root while it has no reference of its own.
 void tn_mark_unowned_uses(tn_plan *plan);
@@ -197,8 +199,9 @@ static inline bool tn_is_callee_result(const tn_plan *plan, const tn_value *valu
     return plan->policy.results_are_stored && load && tn_op_loads_result(load);
 }
 
-// Whether the failure that `step` enters may still need the root's object, or may have left it
-// unfit for its destructor. An allocation that does nothing but allocate has no destructor.
+// Whether the root's object must not be released in the failure that `step` enters. The failure's
+// report may point into the object, or the failure may have left the object unfit for its
+// destructor. The second does not apply to a plain heap allocation, which has no destructor.
 static inline bool tn_must_leak(const tn_plan *plan, const tn_step *step) {
     unsigned hazards = plan->hazards ? plan->hazards[step->edge] : 0;
     const tn_op *maker =

@@ -7,20 +7,23 @@
 typedef struct tn_policy {
     // ---- Which references a value is certain to have
 
-    bool parameters_are_held;  // The caller keeps each alive throughout the call.
-    bool parameters_are_owned; // Each comes with one reference.
+    bool parameters_are_held;  // The caller keeps each parameter alive throughout the call.
+    bool parameters_are_owned; // Each parameter comes with one reference.
     bool calls_borrow;         // A call takes no reference from an argument.
     bool results_are_stored;   // A reference goes with a result that is stored through a parameter.
-    bool needs_later_release;  // A retain may pay for a store, so it proves nothing by itself.
-    bool phis_take_one;        // One reference from each input, rather than all that they release.
-    bool tracks_aliases;       // A reference may be given up through another value than its own.
-    bool captures_lose_track;  // An operation that captures a value may take all its references,
-    bool opaque_ops_lose_track; // and so may any code that nothing describes.
+    // A retain's reference may be the one that a store hands over. So a reference is certain only
+    // if the value also releases it later.
+    bool needs_later_release;
+    // A phi takes one reference from each input, rather than as many as the phi later releases.
+    bool phis_take_one;
+    bool tracks_aliases;        // A reference may be given up through another value than its own.
+    bool captures_lose_track;   // An operation that captures a value may take all its references.
+    bool opaque_ops_lose_track; // Code that nothing describes may take all a value's references.
 
     // ---- What stops a count from moving
 
-    unsigned ignored_effects;     // Those that no operation has in this runtime.
-    bool calls_use_only_operands; // And so do retains. Otherwise they may use any object.
+    unsigned ignored_effects;     // The effects that no operation has in this runtime.
+    bool calls_use_only_operands; // Calls and retains use their operands, and no other object.
     bool opaque_ops_read_counts;  // Code that nothing describes may test for a unique reference.
     bool deaths_are_visible;      // The program can tell when an object is freed.
     bool exposed_uses_are_hidden; // Any side effect may use an object that others know of.

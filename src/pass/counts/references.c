@@ -1,6 +1,6 @@
-// Finds how many references each root certainly has. Forwards, it counts those that the root has
-// acquired, and backwards those that it will release. Unless the model describes every transfer,
-// only the lesser of the two is certain:
+// Finds how many references each root certainly has. A forward problem counts the references that
+// the root has acquired, and a backward one the references that it will release. Unless the model
+// describes every transfer, only the lesser of the two is certain:
 //
 //     retain %x         // acquired 1, to release 0: this reference is the one that is stored
 //     store %x, %p
@@ -14,22 +14,23 @@ static int32_t plus(int32_t count, int32_t delta) {
     return count >= TN_MANY ? TN_MANY : TN_MIN(TN_MAX(count + delta, 0), TN_MANY - 1);
 }
 
-// Whether the root may lose any number of references at `step`, with nothing to show for it.
+// Whether the root may lose any number of references at `step`, without a count that shows it.
 static bool loses_track(const tn_plan *plan, const tn_step *step) {
     const tn_policy *policy = &plan->policy;
-    // A callee that is seen to do more than borrow is not taken on the model's word.
+    // If a callee's summary shows that it captures, that overrides what the model assumes.
     if (step->kind == TN_STEP_CAPTURE)
         return policy->captures_lose_track || tn_op_summary(plan->flow.ops[step->position]);
     if (!policy->tracks_aliases)
         return policy->opaque_ops_lose_track && step->marks & TN_MARK_OPAQUE;
-    // Once others know of the object, any retain may pay for a reference that they give up.
+    // Once the object has escaped, other code may give up a reference that this root retained.
     unsigned others = TN_MARK_MAY_RELEASE | TN_MARK_ERASABLE_RELEASE | TN_MARK_OPAQUE;
     return step->marks & TN_MARK_ALIAS_RELEASE ||
            (plan->points.items[step->from].escape && step->marks & others);
 }
 
-// What a function holds at a branch does not depend on which way it goes. So an edge to a failure,
-// which may leak, says nothing, and nor does one on which there is no object.
+// The references that a function holds at a branch do not depend on which edge it takes. So two
+// kinds of edge can be ignored: one to a failure, which may leak, and one on which the root is
+// null.
 static inline unsigned relax_to_release(tn_plan *plan, const tn_step *step) {
     tn_point *points = plan->points.items;
     int32_t to_release = points[step->to].to_release;
@@ -69,7 +70,7 @@ static inline unsigned relax_acquired(tn_plan *plan, const tn_step *step) {
             TN_ESCAPED | (plan->flow.ops[step->position]->kind == TN_KIND_CALL ? 0 : TN_STORED);
     }
     acquired = loses_track(plan, step) ? 0 : plus(acquired, delta);
-    // Where there is no object, it has as many references as are wanted of it.
+    // A null root can be taken to have as many references as it later releases.
     if (step->is_null)
         acquired = TN_MAX(acquired, points[step->to].to_release);
     return changed | tn_lower(&points[step->to].acquired, acquired, TN_CHANGED_TO) |
@@ -116,12 +117,14 @@ static int32_t initial_references(const tn_plan *plan, uint32_t index) {
         owned = 1;
     else if (is_parameter(plan, defined->value) && follows_runtime(defined->value) &&
              plan->policy.parameters_are_owned)
-        // What was only lent is safe for as long as the caller waits.
+        // A lent reference is safe only while the caller waits. In a function that suspends, it
+        // counts only if the function goes on to release it.
         owned = !(defined->value->flags & TN_VALUE_LENT && plan->flow.suspends &&
                   point->to_release == 0);
     else if (defined->position == 0 && !is_parameter(plan, defined->value))
         owned = 0;
-    // What a coroutine returns, its caller may give up from the first suspend on.
+    // From the first suspend on, the caller may give up the reference that a coroutine returns. So
+    // that reference is subtracted from the start.
     TN_ROW (e, plan->events_of, index)
         if (plan->flow.suspends &&
             plan->flow.nodes.items[plan->flow.node_at[plan->events[*e].position]].is_off_resume)
@@ -168,7 +171,8 @@ static bool changes_count(const tn_step *step) {
            step->kind == TN_STEP_CONSUME || step->kind == TN_STEP_MAY_CONSUME;
 }
 
-// Such a reference may be another root's, which then has one fewer than it seems.
+// Marks each operation that gives up a reference which its root did not acquire. The reference may
+// be another root's, and that root then has one fewer than it seems to have.
 static bool mark_alias_releases(tn_plan *plan) {
     bool any = false;
     TN_EACH (step, plan->steps) {
@@ -187,8 +191,9 @@ static bool root_gives_up_unacquired(const tn_plan *plan, const tn_root *root) {
     return false;
 }
 
-// A parameter is not held after all where the function gives up a reference to it that it did not
-// take: directly, or through a phi that got all that it asked of its inputs.
+// Sets `is_held` for parameters and nulls. A parameter is not held if the function gives up a
+// reference to it without having acquired one. That can happen directly, or through a phi that got
+// all the references it takes from its inputs, and gives up more.
 static tn_status find_held_parameters(tn_plan *plan) {
     const tn_flow *flow = &plan->flow;
     TN_NEW(plan->arena, plan->is_held, flow->values.count);
@@ -246,7 +251,8 @@ static void mark_borrows(tn_plan *plan, const tn_step *segment, const uint32_t *
     }
 }
 
-// Such a use relies on a reference of some other root, whose release must not be hoisted above it.
+// A use of a root that has no reference of its own relies on some other root's reference. The mark
+// stops the other root's release from being hoisted above the use.
 void tn_mark_unowned_uses(tn_plan *plan) {
     const tn_point *points = plan->points.items;
     bool any = false;
