@@ -10,11 +10,11 @@
 //   ^go_on:
 //     release %a
 //
-// Why it is sound. The references that it releases are certain from both sides: every path to the
-// branch has acquired them, and every path that succeeds gives them up. They have not been stored,
-// so nothing else, such as the exception, can be counting on them. The failing path does not name
-// the object, and the release stands after the last operation there that could use any object.
-// A failure that may break an object or point into one keeps its leak: see hazards.c.
+// Why it is sound. The released references are certain from both sides: every path to the branch
+// has acquired them, and every path that succeeds gives them up. They have not been stored, so
+// nothing else, such as the exception, can rely on them. The failing path does not name the object,
+// and the release stands after the last operation on that path that could use any object. A failure
+// that may break an object or point into one keeps its leak: see hazards.c.
 //
 // What it costs. The live ranges of the refcount pass, and a bounded walk from each edge to a
 // failure. The number of releases is bounded by a multiple of the function's size.
@@ -23,7 +23,8 @@
 
 enum { MAX_WALK = 64, RELEASES_PER_POSITION = 4 };
 
-// References of a root, to release on an edge, or else before the return that ends a node.
+// References of a root that a failure leaks. They are released on `edge`, or if that is TN_NONE,
+// before the return that ends `node`.
 typedef struct debt {
     const tn_root *root;
     uint32_t edge, node;
@@ -32,7 +33,7 @@ typedef struct debt {
 
 typedef struct cleaner {
     tn_plan *plan;
-    bool *is_quiet; // By node: all paths from it return, and nothing on them may use an object.
+    bool *is_past_uses; // By node: all paths from it return, and none may use an object.
     TN_VEC(debt) debts;
     int64_t budget;
 } cleaner;
@@ -58,30 +59,31 @@ static bool returns(const tn_flow *flow, uint32_t node) {
     return tn_flow_last(flow, node) && tn_flow_last(flow, node)->kind == TN_KIND_RETURN;
 }
 
-// One backward sweep, so no loop is quiet.
-static tn_status find_quiet_nodes(cleaner *c) {
+// Fills in `is_past_uses` in one backward sweep, so it is false in every loop.
+static tn_status find_nodes_past_uses(cleaner *c) {
     const tn_flow *flow = &c->plan->flow;
-    TN_NEW(c->plan->arena, c->is_quiet, flow->nodes.count);
+    TN_NEW(c->plan->arena, c->is_past_uses, flow->nodes.count);
     for (uint32_t index = flow->nodes.count; index-- > 0;) {
         const tn_node *node = &flow->nodes.items[index];
-        bool is_quiet = tn_row_size(&flow->out, index) || returns(flow, index);
+        bool is_past_uses = tn_row_size(&flow->out, index) || returns(flow, index);
         TN_ROW (e, flow->out, index)
-            is_quiet &= c->is_quiet[flow->edges.items[*e].to];
-        for (uint32_t position = node->first + 1; position < node->end && is_quiet; position++)
-            is_quiet = !may_use_objects(flow->ops[position]);
-        c->is_quiet[index] = is_quiet;
+            is_past_uses &= c->is_past_uses[flow->edges.items[*e].to];
+        for (uint32_t position = node->first + 1; position < node->end && is_past_uses; position++)
+            is_past_uses = !may_use_objects(flow->ops[position]);
+        c->is_past_uses[index] = is_past_uses;
     }
     return TN_OK;
 }
 
-// Follows the paths from a failure's edge until they are quiet, for as long as no other joins them.
-static tn_status place_debt(cleaner *c, debt owed, bool *is_lost) {
+// Follows each path from a failure's edge to the first place after all uses of objects, and plans
+// the release there. Sets `*is_unplaced` if another path joins first, or if the walk gets too long.
+static tn_status place_debt(cleaner *c, debt owed, bool *is_unplaced) {
     const tn_flow *flow = &c->plan->flow;
     const tn_value *value = flow->values.items[owed.root->value].value;
     uint32_t edges[MAX_WALK] = {owed.edge}, count = 1;
     for (uint32_t i = 0; i < count; i++) {
         const tn_edge *edge = &flow->edges.items[edges[i]];
-        bool is_here = c->is_quiet[edge->to] && tn_flow_can_place(flow, edge, value);
+        bool is_here = c->is_past_uses[edge->to] && tn_flow_can_place(flow, edge, value);
         bool goes_on = !is_here && tn_row_size(&flow->in, edge->to) == 1 &&
                        count + tn_row_size(&flow->out, edge->to) <= MAX_WALK;
         if (is_here || (goes_on && returns(flow, edge->to))) {
@@ -93,7 +95,7 @@ static tn_status place_debt(cleaner *c, debt owed, bool *is_lost) {
             TN_ROW (e, flow->out, edge->to)
                 edges[count++] = *e;
         } else {
-            *is_lost = true;
+            *is_unplaced = true;
         }
     }
     return TN_OK;
@@ -101,8 +103,9 @@ static tn_status place_debt(cleaner *c, debt owed, bool *is_lost) {
 
 // ---- Which references are certain
 
-// Whether the branch that ends the call's block is the only one to depend on its status, apart from
-// those on paths that fail anyway, and leads to a failure. Its other edges then have the result.
+// Whether the call's status is tested only by the branch that ends its block, and that branch has
+// an edge to a failure. The call's result then exists on the branch's other edges. Uses by phis,
+// and on paths that fail anyway, are ignored. A status with no uses at all is settled too.
 static bool is_status_settled(const tn_plan *plan, const tn_op *call) {
     const tn_flow *flow = &plan->flow;
     const tn_op *branch = call->block->last;
@@ -123,7 +126,9 @@ static bool is_status_settled(const tn_plan *plan, const tn_op *call) {
     return is_tested ? may_fail : !call->result_count || !call->results->uses;
 }
 
-// Any other value may have a second name, under which its reference was stored.
+// Whether the root's references come from a known place: a callee's result, an owned or held value,
+// or a phi with no undefined input. Any other root may be a second name for a value whose reference
+// was stored.
 static bool has_known_source(const tn_plan *plan, const tn_root *root) {
     const tn_flow *flow = &plan->flow;
     const tn_flow_value *defined = &flow->values.items[root->value];
@@ -141,7 +146,7 @@ static bool has_known_source(const tn_plan *plan, const tn_root *root) {
     return true;
 }
 
-// Why no release of the web's values may be added, if that is so.
+// The reason why no release of the web's values may be added, or TN_REASON_NONE.
 static tn_reason find_doubt(const tn_plan *plan, const tn_web *web) {
     if (web->skip_reason)
         return web->skip_reason;
@@ -160,7 +165,8 @@ static tn_reason find_doubt(const tn_plan *plan, const tn_web *web) {
     return TN_REASON_NONE;
 }
 
-// Whether `step` is the edge on which the call that gives its root has failed.
+// Whether `step` is the edge taken when the call that defines the root fails. No result exists
+// there.
 static bool is_own_failure(const tn_plan *plan, const tn_step *step) {
     const tn_flow *flow = &plan->flow;
     const tn_value *value = flow->values.items[plan->roots.items[step->root].value].value;
@@ -194,10 +200,10 @@ static tn_status find_debts(cleaner *c, const tn_web *web) {
                           : from->escape             ? TN_REASON_STORED_BEFORE_FAILURE
                           : c->budget < 0            ? TN_REASON_TOO_MANY_LEAKS
                                                      : TN_REASON_NONE;
-        bool is_lost = false;
+        bool is_unplaced = false;
         if (!doubt)
-            TN_TRY(place_debt(c, owed, &is_lost));
-        if (doubt || is_lost)
+            TN_TRY(place_debt(c, owed, &is_unplaced));
+        if (doubt || is_unplaced)
             TN_TRY(explain_leak(plan, step, doubt ? doubt : TN_REASON_USED_AFTER_JOIN));
     }
     return TN_OK;
@@ -238,7 +244,7 @@ static tn_status clean_up(tn_pass *pass, const tn_counting *runtime) {
         return TN_OK;
     c.budget = (int64_t)RELEASES_PER_POSITION * plan.flow.position_count;
     TN_TRY(tn_find_references(&plan));
-    TN_TRY(find_quiet_nodes(&c));
+    TN_TRY(find_nodes_past_uses(&c));
     TN_EACH (web, plan.webs)
         TN_TRY(find_debts(&c, web));
     return release_debts(&c);
