@@ -1,5 +1,5 @@
-// The split pass: gives a count that only some paths need a value of its own for those paths, so
-// that `refcount` can then erase it on the others.
+// The split pass: where only some paths need a count, splits its operand into two values, one for
+// those paths and one for the rest. `refcount` can then erase the counts of the second value.
 //
 //     %s = phi [%argument, ^view], [%new, ^copy]
 //     %lent = phi [%argument, ^view], [null, ^copy]     // new
@@ -8,8 +8,9 @@
 //     if %lent: release %lent                           // these two replace `release %s`
 //     if %own: release %own
 //
-// It looks in loops, for two shapes: phis that mix held arguments with other objects, as here, and
-// a pair around a branch of which only some arms may release anything.
+// The pass looks for two shapes in loops. One is a phi that mixes held arguments with other
+// objects, as above. The other is a retain and release around a branch, of which only some arms may
+// release anything.
 //
 // Why it is sound. At any time one of the two halves is the old value and the other is null, so the
 // same counts run. The old value is never stored or consumed, so no reference changes its name.
@@ -22,10 +23,12 @@
 enum { MAX_PHIS = 32, MAX_INPUTS = 32, MAX_CANDIDATES = 8 };
 enum { CHEAP, COSTLY, HALVES }; // `refcount` is expected to erase the counts of the first half.
 
-// A value, as it is at the start of a node, and the two phis that are to stand for it from there.
+// A value to split at the start of a node. From there on two phis, its halves, stand for it.
 typedef struct halving {
     uint32_t value, node;
-    const bool *is_cheap; // By place among the node's edges in. NULL: where the input is held.
+    // For each edge into the node, in order: whether the value goes to the cheap half. If NULL, the
+    // value is a phi, and its held inputs go to the cheap half.
+    const bool *is_cheap;
     tn_op *halves[HALVES];
 } halving;
 
@@ -117,15 +120,17 @@ static tn_status halve_phis(splitter *s, const tn_web *web) {
 
 // ---- A pair that only some arms of a branch need
 
-enum { UNRETAINED = 1, SAFE = 2, AT_RISK = 4 }; // What has happened on some path to a point.
+// The states of the paths to a point, as bits: the root is not retained; it is retained, and
+// nothing since may have released; it is retained, and something since may have released.
+enum { UNRETAINED = 1, RETAIN_UNNEEDED = 2, RETAIN_NEEDED = 4 };
 
 static bool may_release(const tn_step *step) {
     return step->marks &
            (TN_MARK_MAY_RELEASE | TN_MARK_ERASABLE_RELEASE | TN_MARK_OBSERVE | TN_MARK_UNWIND);
 }
 
-// Fills in `states`, by point from the root's first. False if they do not settle at once.
-static bool find_risks(const tn_plan *plan, const tn_root *root, uint8_t *states) {
+// Fills in `states`, indexed by point from the root's first. False if a few sweeps are not enough.
+static bool find_states(const tn_plan *plan, const tn_root *root, uint8_t *states) {
     enum { MAX_SWEEPS = 4 };
     bool changed = true;
     states[0] = UNRETAINED;
@@ -137,9 +142,9 @@ static bool find_risks(const tn_plan *plan, const tn_root *root, uint8_t *states
             if (step->to < root->first_point)
                 continue;
             if (step->kind == TN_STEP_COUNT)
-                state = step->delta > 0 ? SAFE : UNRETAINED;
-            else if (state & SAFE && may_release(step))
-                state = (state & UNRETAINED) | AT_RISK;
+                state = step->delta > 0 ? RETAIN_UNNEEDED : UNRETAINED;
+            else if (state & RETAIN_UNNEEDED && may_release(step))
+                state = (state & UNRETAINED) | RETAIN_NEEDED;
             changed |= state & ~states[step->to - root->first_point];
             states[step->to - root->first_point] |= (uint8_t)state;
         }
@@ -147,8 +152,8 @@ static bool find_risks(const tn_plan *plan, const tn_root *root, uint8_t *states
     return !changed;
 }
 
-// Whether all that follows `node` in the live range is entered only through it, and has no retain,
-// and nothing that may release before the root's own release.
+// Whether the live range from `node` on is entered only through `node`, has no retain, and has
+// nothing that may release before the root's own release. Paths that fail may release.
 static bool ends_safely(const tn_plan *plan, const tn_root *root, const uint8_t *states,
                         uint32_t node) {
     const tn_flow *flow = &plan->flow;
@@ -157,7 +162,7 @@ static bool ends_safely(const tn_plan *plan, const tn_root *root, const uint8_t 
         uint32_t here = flow->node_at[plan->points.items[step->from].position - 1];
         if (!tn_dominates(&flow->dominators, node, here))
             continue;
-        if (step->delta > 0 || (states[step->from - root->first_point] & SAFE &&
+        if (step->delta > 0 || (states[step->from - root->first_point] & RETAIN_UNNEEDED &&
                                 may_release(step) && !plan->paths_from[here].always_fail))
             return false;
         uint32_t next = step->kind == TN_STEP_EDGE ? flow->edges.items[step->edge].to : here;
@@ -180,7 +185,8 @@ static tn_status halve_at(splitter *s, const tn_root *root, const uint8_t *state
             continue;
         for (uint32_t place = 0; place < tn_row_size(&flow->in, node); place++)
             if (edges[place] == step->edge)
-                has_cheap |= is_cheap[place] = states[step->from - root->first_point] == SAFE;
+                has_cheap |= is_cheap[place] =
+                    states[step->from - root->first_point] == RETAIN_UNNEEDED;
     }
     if (!has_cheap)
         return TN_OK;
@@ -205,14 +211,14 @@ static tn_status halve_pair(splitter *s, const tn_root *root) {
         !root->takes_retain || !is_in_loop(flow, retain->index) || !is_only_counted(plan, root))
         return TN_OK;
     TN_NEW(plan->arena, states, root->end_point - root->first_point);
-    if (!find_risks(plan, root, states))
+    if (!find_states(plan, root, states))
         return TN_OK;
     for (uint32_t p = root->first_point, tried = 0; p < root->end_point && tried < MAX_CANDIDATES;
          p++) {
         const tn_point *point = &plan->points.items[p];
         uint32_t node = flow->node_at[point->position - 1];
-        if (states[p - root->first_point] != (SAFE | AT_RISK) || point->to_release != 1 ||
-            point->position != flow->nodes.items[node].first + 1 ||
+        if (states[p - root->first_point] != (RETAIN_UNNEEDED | RETAIN_NEEDED) ||
+            point->to_release != 1 || point->position != flow->nodes.items[node].first + 1 ||
             !is_in_loop(flow, point->position - 1) || !can_take_phis(flow, node))
             continue;
         if (ends_safely(plan, root, states, node))
@@ -224,7 +230,7 @@ static tn_status halve_pair(splitter *s, const tn_root *root) {
 
 // ---- The edit
 
-// What one half gets on the edge that is number `place` into its node; NULL for null.
+// The input of one half on the node's incoming edge number `place`. NULL stands for a null pointer.
 static tn_value *input_of(const splitter *s, const halving *h, int half, uint32_t place) {
     const tn_plan *plan = s->plan;
     const tn_flow *flow = &plan->flow;
