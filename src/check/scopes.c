@@ -1,14 +1,14 @@
-// Proves that a scope in which an object is promised to live may go, with the counts around it.
+// Proves that a scope in which an object is guaranteed to live may go, with the counts around it.
 //
-//     retain %x                 erased    deficit 1
-//     %x2, %token = promise %x  erased                promised
-//     call @f(%x2)                        deficit 1   promised: it may release
-//     promise_end %token        erased    deficit 1
-//     release %x                erased    deficit 0
+//     retain %x                     erased    deficit 1
+//     %x2, %token = scope_begin %x  erased                in the scope
+//     call @f(%x2)                            deficit 1   in the scope: it may release
+//     scope_end %token              erased    deficit 1
+//     release %x                    erased    deficit 0
 //
-// An object's deficit is the number of references that it lacks in the new version. Each point must
-// have one deficit, whatever the path, and each exit none. While there is a deficit, only code that
-// the promise covers may release anything, and no code may give up the reference that is lacking.
+// An object's deficit is the number of references that it lacks in the new version. All paths to a
+// point must give the same deficit, and at each exit it must be zero. While there is a deficit,
+// only code in the scope may release anything, and no code may give up the missing reference.
 #include "check/rewrite.h"
 
 enum { STEPS_PER_POSITION = 256, FREE_STEPS = 1 << 28 };
@@ -28,7 +28,7 @@ typedef struct balance {
 
 // ---- What was erased and replaced
 
-// What is left of `value` once the erased operations that pass it on are gone.
+// The value that replaces `value` once the erased operations that pass it on are gone.
 static const tn_value *survivor_of(const tn_rewrite *r, const tn_value *value) {
     for (const tn_op *op; tn_is_erased(r, op = tn_value_op(value)) && op->operand_count;)
         value = tn_op_input(op, 0);
@@ -93,7 +93,7 @@ static int64_t references_taken(const scopes *s, uint32_t object, const tn_op *o
     return taken;
 }
 
-// These two give what is wrong with `op`, if anything.
+// pass_erased and pass_kept update `now` for `op`. They return what is wrong with `op`, or NULL.
 static const char *pass_erased(const tn_op *op, balance *now) {
     now->open_scopes += (op->kind == TN_KIND_SCOPE_BEGIN) - (op->kind == TN_KIND_SCOPE_END);
     if (!tn_op_is_count(op))

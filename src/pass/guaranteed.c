@@ -1,13 +1,14 @@
-// The guaranteed pass: erases a scope in which an object is promised to stay alive, and the retain
-// and release around it.
+// The guaranteed pass: erases a scope in which an object is guaranteed to live, and the retain and
+// release around the scope.
 //
-// Why it is sound. Nothing happens between the retain and the promise, the promise keeps the object
-// alive to its end, and from there to the release nothing happens that could tell. The two ends run
-// equally often, so each path keeps its net effect. The scope gives up no reference but those that
-// it takes, so the release is the retain's, and not that of the owner on whom the promise rests.
+// Why it is sound. Between the retain and the scope's begin, nothing has an effect but other
+// retains. The object is guaranteed to live until the scope's end. If the release follows the end,
+// nothing between them has an effect. The begin and the end run equally often, so each path keeps
+// its net effect. The scope gives up only references that it takes itself. So the release matches
+// the retain, and does not give up the reference of the owner that guarantees the object's life.
 //
-// What it costs. One flow graph for a function that has a promise, and for each promise a walk over
-// its scope. The walks share a budget that is linear in the function's size.
+// What it costs. One flow graph for a function that has a scope, and a walk over each scope. The
+// walks share a budget that is linear in the function's size.
 #include "analysis/escape/aliases.h"
 #include "analysis/summary.h"
 #include "pass/pass.h"
@@ -20,14 +21,15 @@ typedef struct finder {
     tn_identity identity;
     uint32_t *seen; // By node: the walk that was here last.
     uint32_t walk;
-    int64_t *spare;        // By node: the references that the scope has taken when it gets there.
-    bool *is_taken;        // By position: another scope erases it.
-    uint32_t *alias_class; // By root: the same for all that are made of each other.
+    int64_t *spare;        // By node: the references that the scope has taken on entry to it.
+    bool *is_taken;        // By position: the count is erased with another scope.
+    uint32_t *alias_class; // By root: equal for roots that are computed from each other.
     bool *is_stored;       // By alias class: the function may put a member in memory.
     int64_t budget;
 } finder;
 
-// The promise gives a pair: the object, and a token for the end.
+// The scope's begin gives a pair: the object, and a token for the scope's end. `halves` are the
+// operations that extract the two.
 typedef struct scope {
     tn_op *retain, *begin, *halves[2], *end, *release;
     tn_reason problem;
@@ -146,7 +148,8 @@ static bool can_close(const finder *f, const scope *s, const tn_op *op) {
            is_object(f, s, tn_op_input(op, 0));
 }
 
-// Takes the earliest. Before the end the object is promised, so other releases do no harm there.
+// Finds the release next to the scope's end, and takes the earliest. Before the end, other releases
+// may come between: the object is guaranteed to live there, so they cannot free it.
 static bool find_release(finder *f, scope *s) {
     for (tn_op *op = s->end->previous;
          op && (is_idle(op) || op->kind == TN_KIND_RELEASE) && f->budget-- > 0; op = op->previous)
@@ -205,7 +208,7 @@ static int64_t gain_of(const finder *f, const scope *s, const tn_op *op) {
     return gain;
 }
 
-// Follows a node from `position`. Returns whether the scope goes on after it.
+// Checks a node from `position` on. Returns false at the scope's release, or on a problem.
 static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t position, int64_t *spare) {
     for (; position < f->flow.nodes.items[node].end; position++) {
         const tn_op *op = f->flow.ops[position];
@@ -218,7 +221,8 @@ static bool pass_through(finder *f, scope *s, uint32_t node, uint32_t position, 
             return refuse(s, op, TN_REASON_SCOPE_NEEDED_BY_OTHER);
         if (effects & TN_EFFECT_UNWIND && !s->retain->role->counting->never_unwinds)
             return refuse(s, op, TN_REASON_SCOPE_LEFT_BY_EXCEPTION);
-        // The promise rules out that a callee depends on the count, unless it is given the means.
+        // The scope's guarantee rules out that a callee depends on the count. The exception is an
+        // object that this function may store, and so put within the callee's reach.
         if (effects & TN_EFFECT_OBSERVE ||
             (effects & TN_EFFECT_OPAQUE &&
              (op->kind != TN_KIND_CALL || f->is_stored[class_of(f, s->begin->results)])))
