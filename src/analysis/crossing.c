@@ -7,7 +7,7 @@ static const tn_op *first_op(const tn_flow *flow, uint32_t node) {
     return n->first + 1 < n->end ? flow->ops[n->first + 1] : NULL;
 }
 
-// Adds to the window of `suspend` all that lies between its first node and `last`.
+// Adds the nodes from `first` to `last`, and all between them, to the window of `suspend`.
 static tn_status add_to_window(tn_crossing *c, tn_op *suspend, uint32_t first, uint32_t last) {
     const tn_flow *flow = &c->flow;
     tn_indices work = {0};
@@ -29,7 +29,8 @@ static tn_status add_to_window(tn_crossing *c, tn_op *suspend, uint32_t first, u
     return TN_OK;
 }
 
-// Until the branches on such a result are past, the coroutine may in truth have suspended.
+// Extends the window over the users of `choice`, which is a suspend's result or is computed from
+// it. Until the branches on that result have run, the coroutine may in truth have suspended.
 static tn_status add_dispatch(tn_crossing *c, tn_op *suspend, const tn_value *choice, int depth) {
     for (const tn_use *use = choice->uses; use && !c->doubt; use = use->next) {
         const tn_op *user = use->owner;
