@@ -1,8 +1,8 @@
 // Shows that whenever an owner reads a range of bytes, the range holds what that owner put there.
 //
-// It is the question that regalloc2's checker asks of registers. That checker carries a map from
-// each register to its value through the whole function. Frames are long and most of their bytes
-// rest, so here the map is only worked out on the paths that lead to a read:
+// regalloc2's checker asks the same of registers, and carries a map from each register to its value
+// through the whole function. Frames are large and most of their bytes seldom change, so here the
+// map is only worked out on the paths that lead to a read:
 //
 //     store %a, %buffer+0        bytes 0 to 8 hold %a
 //     suspend
@@ -28,7 +28,7 @@ typedef struct walker {
 
 typedef struct rule {
     bool (*applies)(const tn_owner *owner);
-    unsigned seeds; // It starts at the owner's events with any of these flags.
+    unsigned seeds; // Walks start at the owner's events that have any of these flags.
     bool goes_back;
     // The next state, or STOP. The seed itself is met first, in the state STOP.
     uint32_t (*step)(walker *w, tn_byte_event *event, uint32_t state, const char **problem);
@@ -90,7 +90,8 @@ static uint32_t find_value(walker *w, tn_byte_event *event, uint32_t state, cons
     return 0;
 }
 
-// A slot need not have been written at all. So another's write only matters after one of its own.
+// Goes back from a read of a slot. The slot need not have been written at all, so another owner's
+// write is a fault only if it follows one of the slot's own writes.
 static uint32_t find_contents(walker *w, tn_byte_event *event, uint32_t state,
                               const char **problem) {
     enum { INTACT, OVERWRITTEN };
@@ -104,8 +105,9 @@ static uint32_t find_contents(walker *w, tn_byte_event *event, uint32_t state,
     return overwrites(w, event) ? OVERWRITTEN : state;
 }
 
-// An address that was given away in one lifetime is good in the next. A slot with one start is
-// exempt, as it is when LLVM itself lets slots share the stack.
+// An address that was given away in one lifetime is good in the next, so each later start exposes
+// the slot again. A slot with one start is exempt, as it is when LLVM itself lets slots share the
+// stack.
 static uint32_t expose_again(walker *w, tn_byte_event *event, uint32_t state,
                              const char **problem) {
     (void)problem;
@@ -125,7 +127,8 @@ static uint32_t stay_exposed(walker *w, tn_byte_event *event, uint32_t state,
     return flags & (TN_EVENT_ENDS | TN_EVENT_EXPOSES) ? STOP : 0;
 }
 
-// The optimiser may reorder accesses to two slots on the strength of their types.
+// The optimiser may reorder accesses to two slots if their types differ. So where the slots share
+// bytes, a barrier or a suspend must lie between an access to one and an access to the other.
 static uint32_t find_barrier(walker *w, tn_byte_event *event, uint32_t state,
                              const char **problem) {
     if (state != STOP &&
@@ -137,8 +140,9 @@ static uint32_t find_barrier(walker *w, tn_byte_event *event, uint32_t state,
     return 0;
 }
 
-// Each part of a split coroutine has its own copy of a slot that is off the frame, so the part must
-// start it. It must end it too, or the optimiser might put off a read until after the suspend.
+// Each part of a split coroutine has its own copy of a slot that is off the frame. So a part that
+// uses the slot must start its lifetime. The part must also end the lifetime, or the optimiser
+// might put off a read until after the suspend.
 static uint32_t follow_markers(walker *w, tn_byte_event *event, uint32_t state,
                                const char **problem) {
     enum { DEAD, STARTED, USED };
@@ -169,7 +173,7 @@ static bool has_moved(const tn_owner *owner) { return owner->is_slot && owner->b
 static bool is_off_frame(const tn_owner *owner) { return owner->is_slot && !owner->bytes.buffer; }
 static bool has_several_starts(const tn_owner *owner) { return owner->starts > 1; }
 
-// The first two add flags to events, on which later ones rely.
+// The order matters: the first two rules add flags to events, and later rules rely on the flags.
 static const rule rules[] = {
     {has_several_starts, TN_EVENT_EXPOSES, false, expose_again},
     {is_slot, TN_EVENT_EXPOSES, false, stay_exposed},
@@ -177,7 +181,7 @@ static const rule rules[] = {
     {is_slot, TN_EVENT_READS, true, find_contents},
     {has_moved, ACCESS, true, find_barrier},
     {is_off_frame, TN_EVENT_STARTS, false, follow_markers},
-    {is_off_frame, TN_EVENT_LINGERS, false, outlive_address},
+    {is_off_frame, TN_EVENT_PERSISTS, false, outlive_address},
 };
 
 // ---- Walking
@@ -271,7 +275,8 @@ static tn_status order_events(walker *w) {
     return tn_graph_build(flow->arena, p->owners.count, &owned, &w->events_of);
 }
 
-// The events of one operation have no order among themselves.
+// Refuses an operation that touches two owners with shared bytes. The events of one operation have
+// no order among themselves, so the walks cannot judge them.
 static tn_status check_single_operations(walker *w) {
     tn_frame_proof *p = w->proof;
     for (uint32_t i = 0; i < p->events.count && goes_on(p); i++) {

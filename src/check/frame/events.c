@@ -1,4 +1,4 @@
-// Finds what happens where in a coroutine: to its frame as a whole, and to a slot.
+// Finds a coroutine's events: those of the frame as a whole, and those of each slot.
 #include "check/frame/frame.h"
 
 enum { STEPS_PER_RECORD = 256 };
@@ -18,7 +18,7 @@ tn_status tn_add_byte_event(tn_frame_proof *p, const tn_op *op, uint32_t owner, 
 
 // ---- The frame
 
-// Marks all that lies between `first` and `last`. Each save and suspend starts a node.
+// Adds the nodes from `first` to `last` to a window. Each save and suspend starts a node.
 static tn_status add_to_window(tn_frame_proof *p, const tn_op *first, const tn_op *last,
                                tn_indices *work) {
     const tn_flow *flow = &p->flow;
@@ -35,8 +35,8 @@ static tn_status add_to_window(tn_frame_proof *p, const tn_op *first, const tn_o
     return TN_OK;
 }
 
-// Another thread may resume the coroutine from its save on. Until the suspend's result is looked
-// at, the code may also be that of the thread which has let go of it.
+// Another thread may resume the coroutine from its save on. The window lasts until the suspend's
+// result is tested, since the thread that suspended also runs the code up to that test.
 static tn_status add_suspend(tn_frame_proof *p, const tn_op *suspend, tn_indices *work) {
     const tn_op *save = suspend->operand_count ? tn_value_op(tn_op_input(suspend, 0)) : NULL;
     TN_TRY(add_to_window(p, save && save->kind == TN_KIND_SAVE ? save : suspend, suspend, work));
@@ -86,7 +86,7 @@ tn_status tn_find_frame_paths(tn_frame_proof *p) {
 
 // ---- A slot
 
-// What is made of a slot's address.
+// The kinds of value that are computed from a slot's address.
 typedef enum derivation {
     REMADE_POINTER, // The compiler computes it anew after a suspend, from the slot's address there.
     OTHER_POINTER,
@@ -131,8 +131,10 @@ static bool is_inside_slot(const slot_walk *w, const tn_value *pointer) {
     return op == w->slot;
 }
 
-// The optimiser cannot see through a call that it will never inline.
-static bool lingers(const slot_walk *w, const tn_use *use) {
+// Whether the optimiser could reuse the address that `use` gives away in a later lifetime of the
+// slot. It cannot if the address goes to a call that has effects and is never inlined, or is stored
+// in the slot itself.
+static bool may_persist(const slot_walk *w, const tn_use *use) {
     const tn_op *op = use->owner;
     if (use->access == TN_ACCESS_STORED)
         return !is_inside_slot(w, tn_op_input(op, op->operand_count - 1));
@@ -142,9 +144,9 @@ static bool lingers(const slot_walk *w, const tn_use *use) {
 
 static unsigned flags_of(const slot_walk *w, const tn_use *use) {
     const tn_op *op = use->owner;
-    // What is under way while the coroutine runs elsewhere may go on after it has resumed.
+    // An access in a window may still be under way after the coroutine has resumed elsewhere.
     unsigned overlaps = tn_is_in_window(w->proof, op) ? TN_EVENT_EXPOSES : 0;
-    // To be told apart from other slots, it must have its bytes to itself.
+    // A comparison counts as a write: to differ from other slots, the slot needs its own bytes.
     if (op->kind == TN_KIND_EQUAL || op->kind == TN_KIND_UNEQUAL)
         return TN_EVENT_WRITES;
     switch (use->access) {
@@ -154,7 +156,7 @@ static unsigned flags_of(const slot_walk *w, const tn_use *use) {
     case TN_ACCESS_TOUCH: return TN_EVENT_READS | TN_EVENT_WRITES | overlaps;
     default:
         return TN_EVENT_READS | TN_EVENT_WRITES | TN_EVENT_EXPOSES |
-               (lingers(w, use) ? TN_EVENT_LINGERS : 0);
+               (may_persist(w, use) ? TN_EVENT_PERSISTS : 0);
     }
 }
 
@@ -184,7 +186,7 @@ static tn_status add_use(slot_walk *w, const tn_use *use, derivation kind) {
         TN_TRY(add_derived(w, op->results, NO_POINTER));
     if (!w->has_moved && tn_is_made_by(r, op, TN_EDIT_STORE))
         return tn_refuse(r, op, "this keeps the address of a slot that is off the frame");
-    // What a new operation gives stands for a value whose uses are followed anyway.
+    // A new operation's result stands for an old value, whose uses are followed anyway.
     if (kind == NO_POINTER || tn_change_of(r, op)->maker)
         return TN_OK;
     if (w->has_moved && use->access == TN_ACCESS_PIN)
@@ -194,8 +196,9 @@ static tn_status add_use(slot_walk *w, const tn_use *use, derivation kind) {
     return tn_add_byte_event(w->proof, op, w->owner, flags_of(w, use));
 }
 
-// Off the frame, a slot has another address after each suspend. So what is made of the address is
-// like a value that is kept on the stack.
+// Off the frame, a slot has another address after each suspend. So a value computed from the
+// address is checked like a value kept on the stack: no suspend may lie between its definition and
+// a use.
 static tn_status add_stack_value(tn_frame_proof *p, const tn_value *value) {
     uint32_t owner;
     TN_TRY(tn_add_owner(p, (tn_owner){value}, &owner));

@@ -8,21 +8,22 @@
 //     %b2 = add %a2, 1           new: stands for %b, if %a2 stands for %a
 //     call @use(%b)              its operand becomes %b2
 //
-// This file goes back from each changed operand to learn what every load must find, and where every
-// slot has moved. bytes.c then shows that the bytes hold just that.
+// This file goes back from each changed operand to learn which value each load must find, and where
+// each slot has moved. bytes.c then shows that the buffer holds those values.
 //
-// In a loop, a new value cannot stand for a stale instance of an old one. The old values that it is
-// made of dominate it, and it dominates its use, so it is made again after each of them.
+// In a loop, a new value cannot stand for a stale instance of an old value. The old values that it
+// is computed from dominate the new value, and the new value dominates its use. So whenever one of
+// the old values is defined again, the new value is computed again before its use.
 #include "check/frame/frame.h"
 
 enum { STEPS_PER_POSITION = 8192, FREE_STEPS = 1 << 28 };
 
 // By `id` of a value.
 typedef struct meaning {
-    tn_bytes address;           // Of a new pointer: where it points. The size is its buffer's.
-    uint32_t align;             // That buffer's.
-    const tn_value *stands_for; // Of a load or a copy.
-    const tn_value *home;       // Of a slot: the new pointer that replaces it.
+    tn_bytes address;           // For a new pointer: its buffer, offset and the buffer's size.
+    uint32_t align;             // The alignment of that buffer.
+    const tn_value *stands_for; // For a load or a copy: the old value that it replaces.
+    const tn_value *home;       // For a slot: the new pointer that replaces it.
 } meaning;
 
 typedef struct prover {
@@ -34,7 +35,7 @@ typedef struct prover {
 
 static bool is_recomputable(const tn_op *op) { return op->recompute.cost && op->result_count == 1; }
 
-// What the compiler itself repeats at will, and at little cost, is plain arithmetic.
+// An operation that is cheap, and that the compiler itself recomputes at will, is plain arithmetic.
 static bool cannot_fail(const tn_op *op) {
     return op->recompute.cost == TN_COST_CHEAP && op->recompute.is_automatic && !op->effects;
 }
@@ -68,7 +69,8 @@ static void find_meanings(const prover *p) {
     }
 }
 
-// Whether `new` can stand for `old`. The first use of a load, or of a slot's new address, decides.
+// Whether `new` can stand for `old`. The first use that is checked decides which value a load
+// stands for, and which new address a slot has. Later uses must agree.
 static bool can_stand_for(const prover *p, const tn_value *new, const tn_value *old) {
     meaning *of_new = &p->meanings[new->id], *of_old = &p->meanings[old->id];
     if (of_new->address.buffer && tn_value_op(old) && old->op->storage.place == TN_ON_STACK) {

@@ -1,8 +1,8 @@
 // The state of a proof that a coroutine's new frame holds what the old one did.
 //
 // A buffer is a stack slot that the pass has added. An owner is something that needs bytes for a
-// while: a value that is stored in a buffer, a slot that has moved into one, or a slot that is to
-// stay on the stack. An event is what one operation does to one owner.
+// while: a value that is stored in a buffer, a slot that has moved into a buffer, or a slot that is
+// to stay on the stack. An event is what one operation does to one owner.
 #ifndef TN_CHECK_FRAME_H
 #define TN_CHECK_FRAME_H
 
@@ -18,19 +18,19 @@ typedef struct tn_owner {
     const tn_value *value; // For a slot, its address.
     tn_bytes bytes;
     bool is_slot;
-    uint32_t starts; // The markers that began a slot's lifetime.
+    uint32_t starts; // For a slot: how many start markers the old version has.
 } tn_owner;
 
 enum {
     TN_EVENT_READS = 1 << 0,
     TN_EVENT_WRITES = 1 << 1,
     TN_EVENT_EXPOSES = 1 << 2, // From here on, any code may reach the slot.
-    TN_EVENT_LINGERS =
-        1 << 3, // The optimiser could use this copy of its address in a later lifetime.
+    // The optimiser could use this copy of the slot's address in a later lifetime.
+    TN_EVENT_PERSISTS = 1 << 3,
 
-    TN_EVENT_STARTS = 1 << 4, // Lifetime markers of the old version,
+    TN_EVENT_STARTS = 1 << 4, // A start or an end marker in the old version.
     TN_EVENT_ENDS = 1 << 5,
-    TN_EVENT_NEW_START = 1 << 6, // and of the new one.
+    TN_EVENT_NEW_START = 1 << 6, // A start or an end marker in the new version.
     TN_EVENT_NEW_END = 1 << 7,
     TN_EVENT_CONCEALS = 1 << 8, // An end before which the slot may be exposed.
 
@@ -52,8 +52,8 @@ typedef struct tn_frame_proof {
     TN_VEC(tn_byte_event) events;
     bool *is_window;     // By node: it lies between a save and its suspend.
     uint32_t *gone_from; // By node: the position after which the frame may be gone, or TN_NONE.
-    bool *is_explained;  // By `id` of a marker: it is of a slot that is an owner.
-    int64_t budget;      // Steps. What stays in memory counts as many.
+    bool *is_explained;  // By `id` of a marker: its slot is an owner.
+    int64_t budget;      // In steps. A record that is kept in memory costs many.
 } tn_frame_proof;
 
 tn_status tn_add_owner(tn_frame_proof *proof, tn_owner owner, uint32_t *out);
@@ -86,7 +86,7 @@ tn_status tn_add_slot_events(tn_frame_proof *proof, const tn_op *slot, tn_bytes 
 
 // ---- bytes.c
 
-// Shows that each owner finds its own bytes whenever it looks.
+// Shows that each read by an owner finds what that owner wrote.
 tn_status tn_check_bytes(tn_frame_proof *proof);
 
 // ---- frame.c
