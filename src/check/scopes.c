@@ -115,7 +115,7 @@ static const char *pass_kept(const scopes *s, uint32_t object, const tn_op *op, 
     if (effects & TN_EFFECT_UNWIND && !now->counting->never_unwinds)
         return "an exception from here leaves another count than before";
     if (effects & TN_EFFECT_RELEASE && now->open_scopes <= 0)
-        return "this may free an object whose retain was erased, outside any promise";
+        return "this may free an object whose retain was erased, outside any scope";
     now->taken += references_taken(s, object, op);
     return now->taken < 0 ? "this gives up the reference whose retain was erased" : NULL;
 }

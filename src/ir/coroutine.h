@@ -23,7 +23,7 @@ typedef struct tn_slot_facts {
     bool escapes;
     bool uses_cross;          // A suspend lies between two uses.
     bool scope_crosses;       // A suspend lies in its scope,
-    bool rest_crosses;        // or in the part of that which follows a use.
+    bool rest_crosses;        // or one in its scope other than the suspend that all uses follow.
     bool follows_one_suspend; // One suspend dominates all uses, with no other between.
     bool restarts;            // A suspend lies between two beginnings.
 } tn_slot_facts;

@@ -112,7 +112,10 @@ tn_op *tn_walk_within(const tn_op *op, const tn_op *within) {
     return inner ? inner : tn_walk_past(op, within);
 }
 
-tn_op *tn_walk_next(const tn_op *op) { return tn_walk_within(op, NULL); }
+// The common case is short enough to be inlined into every pass.
+tn_op *tn_walk_next(const tn_op *op) {
+    return op->next && !op->regions ? op->next : tn_walk_within(op, NULL);
+}
 
 // ---- Placing
 

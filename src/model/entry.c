@@ -90,7 +90,7 @@ static tn_status read_preset(tn_loader *l, const yaml_node_t *node, tn_role *rol
         TN_TRY(tn_yaml_word(l, node, "role", names, &index));
     role->kind = presets[index].kind;
     role->effects = presets[index].effects;
-    role->gives.alias = presets[index].alias & 3;
+    role->gives.alias = (unsigned)presets[index].alias & 3U;
     role->modes.count = 1;
     TN_NEW(l->arena, role->modes.items, 1);
     role->modes.items[0] = presets[index].mode;
@@ -285,18 +285,20 @@ static tn_status read_word(tn_loader *l, int key, const yaml_node_t *value, tn_r
     int choice = 0;
     TN_TRY(tn_yaml_word(l, value, "value", words[key] ? words[key] : truths, &choice));
     switch (key) {
-    case RESULT_ALIASES: role->gives.alias = choice & 3; break;
+    case RESULT_ALIASES: role->gives.alias = (unsigned)choice & 3U; break;
     case RESULT_RESERVES: role->gives.is_reserved = choice; break;
     case RESULT_NULL: role->gives.is_null = choice; break;
     case DISPATCHES: role->gives.dispatches = choice; break;
-    case ARITHMETIC: role->gives.arithmetic = choice & 15; break;
-    case ALLOCATES: role->storage.place = choice & 3; break;
+    case ARITHMETIC: role->gives.arithmetic = (unsigned)choice & 15U; break;
+    case ALLOCATES: role->storage.place = (unsigned)choice & 3U; break;
     case FOLLOWS_POINTERS: role->storage.is_shallow = !choice; break;
     case RESIZES:
         role->storage.resizes = choice;
         role->effects |= choice ? TN_EFFECT_BREAK : 0;
         break;
-    case RECOMPUTE: role->recompute = (tn_recompute_meaning){choice & 3, choice & AUTOMATIC}; break;
+    case RECOMPUTE:
+        role->recompute = (tn_recompute_meaning){(unsigned)choice & 3U, choice & AUTOMATIC};
+        break;
     default: role->fails = choice;
     }
     return TN_OK;

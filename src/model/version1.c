@@ -19,7 +19,7 @@ tn_status tn_migrate_result_is(tn_loader *l, const yaml_node_t *node, tn_role *r
     int choice = 0;
     TN_TRY(tn_yaml_word(l, node, "value", results, &choice));
     if (choice <= TN_ALIASES_NOTHING)
-        role->gives.alias = choice & 3;
+        role->gives.alias = (unsigned)choice & 3U;
     role->gives.dispatches = choice == DISPATCH;
     role->gives.is_null = choice == NULL_RESULT;
     role->gives.is_reserved = choice == RESERVED;

@@ -585,7 +585,7 @@ static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_sta
         uint32_t number = escape->objects.count;
         if (number + 2 > TN_MAX_OBJECTS)
             break;
-        if (!tn_op_makes_storage(op) || op->storage.place != TN_ON_STACK == on_stack ||
+        if (!tn_op_makes_storage(op) || (op->storage.place == TN_ON_STACK) != on_stack ||
             !is_understood(op))
             continue;
         bool is_apart =

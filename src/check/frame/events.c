@@ -35,16 +35,28 @@ static tn_status add_to_window(tn_frame_proof *p, const tn_op *first, const tn_o
     return TN_OK;
 }
 
+// Adds the users of `value`, which is a suspend's result or is computed from one.
+static tn_status add_tests(tn_frame_proof *p, const tn_op *suspend, const tn_value *value,
+                           int depth, tn_indices *work) {
+    for (const tn_use *use = value->uses; use; use = use->next) {
+        const tn_op *user = use->owner;
+        if (use->mode == TN_MODE_DEBUG || !tn_flow_has(&p->flow, user))
+            continue;
+        TN_TRY(add_to_window(p, suspend, user, work));
+        if (user->result_count && depth > 0)
+            TN_TRY(add_tests(p, suspend, user->results, depth - 1, work));
+    }
+    return TN_OK;
+}
+
 // Another thread may resume the coroutine from its save on. The window lasts until the suspend's
 // result is tested, since the thread that suspended also runs the code up to that test.
 static tn_status add_suspend(tn_frame_proof *p, const tn_op *suspend, tn_indices *work) {
     const tn_op *save = suspend->operand_count ? tn_value_op(tn_op_input(suspend, 0)) : NULL;
     TN_TRY(add_to_window(p, save && save->kind == TN_KIND_SAVE ? save : suspend, suspend, work));
-    for (const tn_use *use =
-             suspend->gives.dispatches && suspend->result_count ? suspend->results->uses : NULL;
-         use; use = use->next)
-        if (use->mode != TN_MODE_DEBUG && tn_flow_has(&p->flow, use->owner))
-            TN_TRY(add_to_window(p, suspend, use->owner, work));
+    enum { MAX_DEPTH = 4 }; // The frame pass leaves a coroutine with longer chains alone.
+    if (suspend->gives.dispatches && suspend->result_count)
+        TN_TRY(add_tests(p, suspend, suspend->results, MAX_DEPTH, work));
     return tn_add_byte_event(p, suspend, TN_NONE, TN_EVENT_SUSPENDS);
 }
 

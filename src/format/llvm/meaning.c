@@ -302,7 +302,7 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     op->storage.separates_rounds = d->separates_rounds;
     const tn_llvm_signature *callee = op->callee ? op->callee->format_data : NULL;
     uint32_t align = TN_MAX(p->align, callee ? callee->result_align : 0);
-    op->storage.align_log = align ? (31 - __builtin_clz(align)) & 31 : 0;
+    op->storage.align_log = (align ? 31U - (unsigned)__builtin_clz(align) : 0) & 31U;
     tn_use *use = op->operands;
     TN_EACH (operand, p->operands) {
         if (operand->is_debug && !operand->is_label && use < op->operands + op->operand_count)
