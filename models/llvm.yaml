@@ -75,6 +75,7 @@ functions:
     llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
   : pure
   llvm.trap llvm.donothing: {effects: []}
+  tn_area_take tn_area_give: {effects: use, operands: borrow}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.*
   : {role: pure, recompute: cheap, arithmetic: choose}
   ? llvm.abs.* llvm.fabs.* llvm.copysign.*

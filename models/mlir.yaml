@@ -11,9 +11,6 @@ types:
   tensor<*: ignore
   vector<*: ignore
 
-stack:
-  inlined-in-place: [func.call call]
-
 operations:
   func.func: function
   func.call: call

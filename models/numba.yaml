@@ -19,6 +19,7 @@ failure-stores:
   metadata: numba_exception_output
 
 stack:
+  fixed-bytes: 16384
   leaf-functions:
     - NRT_Reallocate NRT_MemInfo_varsize_free numba_list_* numba_dict_* numba_set_* numba_rnd_*
     - numba_get_np_random_state numba_get_py_random_state numba_get_internal_random_state

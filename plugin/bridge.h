@@ -29,15 +29,13 @@ bool tn_words_rely_on_identity(tn_text words);
 // One run of the passes on a text, and the edits that they made to each function.
 typedef struct tn_run tn_run;
 
-// What the text of a function does not show.
-typedef struct tn_standing {
-    bool may_edit;      // Otherwise it is only read.
-    bool may_be_nested; // See tn_function.
-} tn_standing;
+// The most that a thread may hold in areas, and their alignment.
+extern const uint32_t tn_stack_area_bytes, tn_stack_area_align;
 
 typedef struct tn_excerpt {
-    tn_text text;                 // Must outlive the run.
-    const tn_standing *standings; // For each function with a body.
+    tn_text text;            // Must outlive the run.
+    const uint8_t *may_edit; // For each function with a body. Otherwise it is only read.
+    bool has_areas;          // See areas.h.
     // Of the module that it was taken from:
     bool relies_on_identity;
     bool is_watched;         // See tn_function_traits.

@@ -3,6 +3,7 @@
 // them fit, and LLVM's verifier accepts the result, are they replayed on the functions themselves.
 #include "optimiser.h"
 
+#include "areas.h"
 #include "describe.h"
 #include "excerpt.h"
 #include "late_inlining.h"
@@ -87,33 +88,6 @@ void add_callees(SmallPtrSetImpl<Function *> &functions, function_ref<bool(Funct
                 work.push_back(callee);
         }
     }
-}
-
-using Counts = DenseMap<const Function *, unsigned>;
-
-// Gives a count above 0 to each function that is, or is reached from, a recursive function or a
-// coroutine. Those are what is left once all that nothing names has been taken away, over and over.
-Counts count_nesting_callers(const Module &module) {
-    Counts callers;
-    DenseMap<const Function *, SmallVector<const Function *>> named;
-    SmallVector<const Function *> work;
-    for (const Function &function : module) {
-        unsigned count = function.isPresplitCoroutine();
-        for (const User *user : function.users()) {
-            if (auto *instruction = dyn_cast<Instruction>(user); instruction && !function.empty()) {
-                named[instruction->getFunction()].push_back(&function);
-                count++;
-            }
-        }
-        callers[&function] = count;
-        if (count == 0)
-            work.push_back(&function);
-    }
-    while (!work.empty())
-        for (const Function *callee : named.lookup(work.pop_back_val()))
-            if (--callers[callee] == 0)
-                work.push_back(callee);
-    return callers;
 }
 
 // -opt-bisect-limit counts the pass on a module once, and then each function that it takes.
@@ -249,10 +223,9 @@ Optimiser::Choice Optimiser::choose_functions(Module &module) {
     }
     // Any callee may read a count, even one that may not be edited, or may be replaced.
     add_callees(counting, [](Function &) { return true; });
-    // Whether an allocation escapes depends on the callees. Those that may call back rule a slot
-    // out anyway, so only the ones that LLVM has found to be free of recursion are worth reading.
+    // Whether an allocation escapes depends on the callees. To bound the time, only those that LLVM
+    // has found to be free of recursion are read. The others count as unseen.
     add_callees(allocating, [](Function &callee) { return callee.doesNotRecurse(); });
-    auto nested = allocating.empty() && counting.empty() ? Counts() : count_nesting_callers(module);
     Choice chosen;
     for (Function &function : module) {
         if (!counting.contains(&function) && !allocating.contains(&function) &&
@@ -261,7 +234,7 @@ Optimiser::Choice Optimiser::choose_functions(Module &module) {
         bool may_edit = !function.hasOptNone() && passes_bisection(function);
         if (may_edit || counting.contains(&function)) {
             chosen.functions.push_back(&function);
-            chosen.standings.push_back({may_edit, nested.lookup(&function) > 0});
+            chosen.may_edit.push_back(may_edit);
         }
     }
     return chosen;
@@ -299,7 +272,8 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
     const Module &module = *first.getParent();
     std::vector<tn_text> replaced = replaced_allocators(module);
     tn_excerpt input = {text_of(text),
-                        chosen.standings.data(),
+                        chosen.may_edit.data(),
+                        !suspends && can_have_areas(module),
                         !suspends || relies_on_identity(module),
                         module.getModuleFlag(watched_flag) != nullptr,
                         replaced.data(),
@@ -328,6 +302,7 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
     put_remarks(run, functions);
     if (Failure failure = replay(run, changed, functions, false); !failure.reason.empty())
         report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure.reason);
+    lower_areas(edited);
     return edited;
 }
 
@@ -370,7 +345,7 @@ std::vector<Function *> Optimiser::run(Function &function, const std::string &pa
     if (function.hasOptNone() || is_for_a_device(*function.getParent()) ||
         !load_models(function.getContext()))
         return {};
-    return rewrite({{&function}, {{true, true}}}, passes);
+    return rewrite({{&function}, {true}}, passes);
 }
 
 } // namespace tenure

@@ -37,7 +37,7 @@ class Optimiser {
   private:
     struct Choice {
         std::vector<llvm::Function *> functions;
-        std::vector<tn_standing> standings;
+        std::vector<uint8_t> may_edit;
     };
 
     bool load_models(llvm::LLVMContext &llvm);

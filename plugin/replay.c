@@ -231,24 +231,17 @@ static tn_status add_call_attribute(const replay *r, LLVMValueRef call, const ch
     return TN_OK;
 }
 
-static tn_status prefer_call(const replay *r, LLVMValueRef call) {
-    LLVMValueRef callee = LLVMGetCalledValue(call);
-    const unsigned kinds[] = {attribute_kind("noinline"), attribute_kind("alwaysinline")};
-    REQUIRE(LLVMIsAFunction(callee));
-    for (size_t i = 0; i < TN_COUNT(kinds); i++)
-        if (LLVMGetCallSiteEnumAttribute(call, LLVMAttributeFunctionIndex, kinds[i]) ||
-            LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex, kinds[i]))
-            return TN_OK;
-    return add_call_attribute(r, call, "noinline");
-}
-
 static tn_status set_attribute(const replay *r, const tn_edit *edit, LLVMValueRef op) {
     switch ((tn_attribute)edit->number) {
     case TN_ATTRIBUTE_AMOUNT: return set_amount(op, (uint32_t)edit->constant);
     case TN_ATTRIBUTE_OFF_FRAME: return keep_off_frame(r, op);
     case TN_ATTRIBUTE_NO_TAIL: LLVMSetTailCall(op, false); return TN_OK;
     case TN_ATTRIBUTE_NEVER_INLINE: return add_call_attribute(r, op, "noinline");
-    case TN_ATTRIBUTE_AVOID_INLINE: return prefer_call(r, op);
+    case TN_ATTRIBUTE_HOLDS_SLOTS:
+        LLVMAddAttributeAtIndex(r->target, LLVMAttributeFunctionIndex,
+                                LLVMCreateEnumAttribute(r->context, attribute_kind("noinline"), 0));
+        LLVMAddTargetDependentFunctionAttr(r->target, "tenure-slots", "");
+        return TN_OK;
     case TN_ATTRIBUTE_INLINE: return TN_OK; // The inliner has run.
     }
     return TN_ERROR_INVALID;
@@ -427,7 +420,7 @@ static tn_status guard(replay *r, const tn_edit *edit, LLVMValueRef op) {
 
 static tn_status apply(replay *r, const tn_edit *edit) {
     LLVMValueRef op = edit->op ? r->ops[edit->op->id] : NULL;
-    REQUIRE(op || !edit->op);
+    REQUIRE(op || !edit->op || tn_edit_sets(edit, TN_ATTRIBUTE_HOLDS_SLOTS));
     if (edit->place.block)
         TN_TRY(move_to(r, edit->place));
     // No default: the build fails until a new kind of edit has its case.

@@ -13,6 +13,8 @@ struct tn_run {
     tn_ops *ops; // By function: the original's, once a place in it has been asked for.
 };
 
+const uint32_t tn_stack_area_bytes = TN_STACK_AREA_BYTES, tn_stack_area_align = TN_STACK_AREA_ALIGN;
+
 tn_interest tn_interest_in(tn_context *context, tn_text callee) {
     if (tn_models_need(&context->models, TN_FORMAT_LLVM, &context->reporter.error) != TN_OK)
         return (tn_interest){0};
@@ -31,16 +33,15 @@ tn_interest tn_interest_in(tn_context *context, tn_text callee) {
 bool tn_words_rely_on_identity(tn_text words) { return tn_llvm_relies_on_identity(words); }
 
 static tn_status prepare_functions(tn_run *run, const tn_excerpt *excerpt) {
-    const tn_standing *standings = excerpt->standings;
+    run->edited->areas = excerpt->has_areas ? TN_AREAS_STACK : TN_AREAS_NONE;
     for (size_t i = 0; i < excerpt->replaced_count; i++)
         TN_TRY(tn_llvm_note_definition(run->edited, excerpt->replaced[i]));
     for (tn_function *function; (function = tn_module_function(run->edited, run->function_count));
          run->function_count++) {
         TN_NEW(&run->arena, function->log, 1);
         function->log->arena = &run->arena;
-        function->calls.may_be_nested |= standings[run->function_count].may_be_nested;
         function->traits.is_watched |= excerpt->is_watched;
-        if (!standings[run->function_count].may_edit)
+        if (!excerpt->may_edit[run->function_count])
             tn_function_doubt(function, function->text.data, "it is not to be optimised");
     }
     TN_NEW(&run->arena, run->ops, run->function_count);

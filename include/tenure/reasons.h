@@ -111,6 +111,8 @@
     X(ON_STACK, PASSED, "allocation moved to the stack") \
     X(ON_STACK_IF_SMALL, PASSED, \
       "allocation moved to the stack, whenever it has at most {0} bytes") \
+    X(IN_AREA, PASSED, \
+      "allocation moved to an area, whenever one is free and it has at most {0} bytes") \
     X(STACK_COUNT_ERASED, PASSED, "count erased: its object is on the stack") \
     X(STACK_COUNT_SKIPPED, PASSED, "count skipped whenever its object is on the stack") \
     X(GIVEN_TO_CALLER, MISSED, "allocation stays on the heap: it is given to the caller") \
@@ -145,9 +147,13 @@
       "allocation stays on the heap: the one of an earlier round may still be in use") \
     X(STACK_FULL, MISSED, \
       "allocation stays on the heap: other temporaries take all the stack that is allowed") \
-    X(IN_RECURSION, MISSED, \
-      "allocation stays on the heap: its function is, or is called from, a recursive function" \
-      " or a coroutine") \
+    X(IN_COROUTINE, MISSED, "allocation stays on the heap: its function is a coroutine") \
+    X(FRAME_LIMITED, MISSED, "allocation stays on the heap: the build limits its function's frame") \
+    X(MUST_INLINE, MISSED, \
+      "allocation stays on the heap: its function cannot be kept from being inlined") \
+    X(BEFORE_TAIL_CALL, MISSED, "allocation stays on the heap: this must stay a tail call") \
+    X(RUNS_ONCE, MISSED, \
+      "allocation stays on the heap: it runs once, in a function that calls unseen code") \
     X(MAY_CALL_BACK, MISSED, \
       "allocation stays on the heap: this may call its function again, and fill the stack") \
     X(SMALL_STACK, MISSED, "allocation stays on the heap: its function may run on a small stack") \

@@ -92,8 +92,10 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         tn_arena_mark mark = tn_arena_save(&pass->scratch);
         if (log.edits.count || !is_as_listed(function, &before->listing))
             TN_TRY(check_pass(&checker, pass, before, &log, arguments[evidence]));
-        else if (evidence == TN_MOVES_TO_STACK && function->calls.callers_topics & TN_TOPIC_SIZED)
+        else if (evidence == TN_MOVES_TO_STACK && function->calls.callers_topics & TN_TOPIC_SIZED) {
             TN_TRY(tn_find_pointer_rules(&checker, function));
+            tn_find_stack_use(&checker, function);
+        }
         tn_arena_rewind(&pass->scratch, mark);
     }
     TN_EACH (line, checker.lines)

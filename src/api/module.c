@@ -19,6 +19,7 @@ static tn_status read_outline(tn_module *module, tn_models *models, const tn_inp
     module->newline = newline && newline > module->text.data && newline[-1] == '\r' ? "\r\n" : "\n";
     TN_TRY(tn_choose_format(input->format, file, module->text, error, &module->format));
     TN_TRY(tn_models_need(models, module->format->id, error));
+    module->areas = models->of[module->format->id].stack.has_pool ? TN_AREAS_POOL : TN_AREAS_NONE;
     TN_TRY(module->format->read_outline(module, scratch, error));
     TN_EACH (outline, module->outlines) {
         (*outline)->index = module->bodies.count;

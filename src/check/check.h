@@ -14,6 +14,13 @@ typedef struct tn_report_line {
 
 typedef struct tn_pointer_rules tn_pointer_rules;
 
+// The fixed slots of a function and of all that it calls.
+typedef struct tn_stack_use {
+    bool is_known;
+    bool allocates; // Some allocation in them could get a slot.
+    uint32_t bytes; // The most that one chain of calls has.
+} tn_stack_use;
+
 // What a call of a function does, by the checker's own reading.
 typedef struct tn_callee {
     bool is_known;
@@ -22,6 +29,7 @@ typedef struct tn_callee {
     uint8_t *modes;
     const uint32_t *result_owners;    // For owners.c. May be NULL.
     const tn_pointer_rules *pointers; // NULL unless the escape analysis has them.
+    tn_stack_use stack;
 } tn_callee;
 
 typedef struct tn_checker {

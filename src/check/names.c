@@ -191,7 +191,8 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
         tn_callee *callee = &checker->callees[(*member)->index];
         *callee = (tn_callee){.is_known = true,
                               .parameter_count = (*member)->root->regions->first->argument_count,
-                              .pointers = callee->pointers};
+                              .pointers = callee->pointers,
+                              .stack = callee->stack};
         TN_NEW(checker->keep, callee->modes, callee->parameter_count);
         memset(callee->modes, TN_MODE_BORROW, callee->parameter_count);
     }

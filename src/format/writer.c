@@ -19,6 +19,7 @@ typedef struct hole {
     const tn_use *use;
     const tn_value *defined;
     const tn_region *region;
+    const char *addition;
 } hole;
 typedef TN_VEC(hole) holes;
 
@@ -91,6 +92,8 @@ static tn_status fill(writer *w, tn_text text, holes *list) {
         at = text.data + h->span.offset + h->span.size;
         if (h->use)
             TN_TRY(put_use(w, h->use));
+        else if (h->addition)
+            TN_TRY(put(w, tn_text_of(h->addition)));
         else if (h->defined)
             TN_TRY(put(w, h->defined->name));
         else
@@ -115,6 +118,9 @@ static tn_status put_op(writer *w, const tn_op *op) {
     TN_TRY(add_uses(w, &list, op->operands, op->operand_count));
     TN_TRY(add_uses(w, &list, op->labels, op->label_count));
     TN_TRY(add_names(w, &list, op->results, op->result_count, 0));
+    const tn_function_spelling *spelling = &w->function->spelling;
+    if (op == w->function->root && spelling->addition)
+        TN_PUSH(w->arena, list, (hole){{spelling->addition_at}, .addition = spelling->addition});
     for (const tn_region *region = op->regions; region; region = region->next) {
         TN_PUSH(w->arena, list, (hole){region->hole, .region = region});
         if (region->first)

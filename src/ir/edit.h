@@ -45,8 +45,10 @@ typedef enum tn_edit_kind {
     TN_EDIT_COMPUTE, // The tn_operator `number`, on values[0] and values[1] or `constant`.
 
     // So do these, for memory.
-    TN_EDIT_SLOT,   // A stack slot with the layout of `type`, for the allocation `op` if there is
-                    // one.
+    // A slot with the layout of `type`, for the allocation `op` if there is one. It is on the
+    // stack,
+    // or `number` bytes into the area values[0]. That may be null, if the slot is then not touched.
+    TN_EDIT_SLOT,
     TN_EDIT_VIEW,   // The slot values[0], with the type of the result of the allocation `op`.
     TN_EDIT_OFFSET, // The address `number` bytes into what values[0] points to.
     TN_EDIT_LOAD,   // A value of `type` from values[0], with the tn_ordering `number`.
@@ -58,18 +60,19 @@ typedef enum tn_attribute {
     TN_ATTRIBUTE_OFF_FRAME,    // A coroutine's stack slot stays on the stack.
     TN_ATTRIBUTE_NO_TAIL,      // A call may touch its caller's stack.
     TN_ATTRIBUTE_NEVER_INLINE, // A call is not inlined.
-    TN_ATTRIBUTE_AVOID_INLINE, // The same, unless its author demands that it be.
+    TN_ATTRIBUTE_HOLDS_SLOTS,  // A function's root: it has fixed slots, and is never inlined.
     TN_ATTRIBUTE_INLINE,       // A call is inlined, unless its author forbids that.
 } tn_attribute;
 
 typedef enum tn_routine {
     TN_CALL_FUNCTION,   // The edit's `callee`, as if from the source line of `op`.
     TN_CALL_NOTHING,    // Does nothing, and has the successors of the call `op`.
-    TN_CALL_BEGIN,      // The slot values[0] starts a new lifetime, with undefined bytes,
-    TN_CALL_END,        // or ends one.
+    TN_CALL_BEGIN,      // The slot values[0] starts a new lifetime, with undefined bytes.
     TN_CALL_FREEZE,     // The bytes of the slot values[0] become arbitrary, and so defined.
     TN_CALL_BARRIER,    // Lets values[0] escape. No access to memory moves past it.
     TN_CALL_COPY_BYTES, // To values[0], from values[1], as many as values[2] says.
+    TN_CALL_TAKE_AREA,  // Gives the address of `constant` bytes for this call's own use, or null.
+    TN_CALL_GIVE_AREA,  // Gives back values[0], which was taken with the same `constant`.
 } tn_routine;
 
 typedef enum tn_operator {
@@ -78,7 +81,8 @@ typedef enum tn_operator {
     TN_IS_EQUAL,
     TN_IS_AT_MOST, // Without sign,
     TN_IS_ABOVE,   // as is this.
-    TN_IS_SAME,    // Of two raw addresses, or of one and null.
+    TN_IS_SAME,    // Of two raw addresses, or of one and null,
+    TN_IS_OTHER,   // as is its opposite.
     TN_AND,        // Of two truth values.
 } tn_operator;
 
@@ -131,6 +135,10 @@ static inline bool tn_edit_drops_operand(const tn_edit *edit) {
 
 static inline bool tn_edit_adds_count(const tn_edit *edit) {
     return edit && edit->kind == TN_EDIT_COPY && edit->values[0];
+}
+
+static inline bool tn_is_area_slot(const tn_edit *edit) {
+    return edit && edit->kind == TN_EDIT_SLOT && edit->values[0];
 }
 
 // A word of a raw allocation's header: an integer, or an address.

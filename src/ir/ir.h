@@ -168,7 +168,10 @@ typedef struct tn_function_traits {
     bool is_reshaped; // An optimiser may have dropped parameters, or put what they point to there.
     bool trusted;     // This body is the one that runs.
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
-    bool is_leaf;         // A declaration that promises not to call back.
+    bool is_leaf;         // An intrinsic that runs none of the program's code.
+    bool must_inline;     // It cannot be marked never to be inlined.
+    bool has_slots;       // Its text says that an earlier run gave it fixed slots.
+    bool limits_frame;    // The build warns if its frame is large.
     bool has_small_stack; // It runs on a device, say.
     bool is_for_size;     // It is optimised for size.
     bool is_watched;      // A sanitizer may report on its allocations.
@@ -182,7 +185,6 @@ typedef struct tn_function_calls {
     unsigned topics;         // Of the functions that its text names,
     unsigned callers_topics; // and of all that call it, directly or not.
     bool is_called;          // Some body names it.
-    bool calls_slots;        // A function that it calls has been given stack slots, or calls one.
     bool may_be_nested;      // It is recursive, or may be inlined into a recursion or a coroutine.
 } tn_function_calls;
 
@@ -198,6 +200,8 @@ typedef struct tn_function_spelling {
     bool renamed;
     bool has_chosen_names; // A format that numbers all values does not.
     tn_texts pieces;       // Its text, once the IR has been dropped.
+    const char *addition;  // Attributes to add to its header, or NULL,
+    uint32_t addition_at;  // this many bytes into its text.
 } tn_function_spelling;
 
 // A function, or the outline of a module, in which an operation stands for each function.
@@ -219,6 +223,7 @@ struct tn_function {
     // Its body.
     uint8_t state;
     bool changed;
+    bool was_given_slots; // By an edit. See also `traits.has_slots`.
     bool rigid;           // Operations may be erased, but none may be inserted.
     const char *doubt;    // Why no pass may touch it, if so,
     const char *doubt_at; // and where.
@@ -241,7 +246,11 @@ typedef struct tn_reporter {
     tn_diagnostic diagnostic;
 } tn_reporter;
 
+// Where a function that calls unseen code can get room for its slots. See pass/temporaries/room.c.
+typedef enum tn_areas { TN_AREAS_NONE, TN_AREAS_STACK, TN_AREAS_POOL } tn_areas;
+
 struct tn_module {
+    tn_areas areas;
     const tn_format *format;
     const tn_models *models;
     tn_reporter *reporter;

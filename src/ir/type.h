@@ -29,7 +29,7 @@ typedef enum tn_type_kind {
 typedef struct tn_type {
     tn_type_kind kind;
     tn_layout layout;
-    uint32_t bits; // Of a single number, whatever the data layout. Otherwise 0.
+    uint32_t bits;                  // Of a single number, whatever the data layout. Otherwise 0.
     bool is_numeric;                // A number, or a vector of numbers.
     bool has_numbers, has_pointers; // Its bytes may hold some. Neither is set for an unknown type.
     tn_text spelling;               // For the format alone.

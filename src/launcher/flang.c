@@ -183,10 +183,8 @@ static const char *improve(workspace *work, const front_end *job) {
     const char *with_locations[] = {"-emit-fir", "-mmlir", "--mlir-print-debuginfo", NULL};
     if (!repeat(work, job, with_locations, job->language, job->source, fir))
         return "Flang does not write its FIR";
-    // The linker may inline a function into a loop or a recursion in another file.
-    bool is_for_lto = find_word(job->command, (const char *[]){"-flto*", NULL});
-    const char *failure = NULL;
-    const char *edited = optimise_file(work, fir, is_for_lto ? "before-linking" : NULL, &failure);
+    // A function with a slot could not be inlined. So slots are left to the plugin, after inlining.
+    const char *failure = NULL, *edited = optimise_file(work, fir, "before-linking", &failure);
     if (!edited)
         return failure;
     if (!compile_fir(work, job, fir, object))

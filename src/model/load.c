@@ -132,15 +132,23 @@ static tn_status read_stack(tn_loader *l, const yaml_node_t *node) {
                                    {"shared-regions", 3},
                                    {"touching-operations", 4},
                                    {"inlined-in-place", 5},
+                                   {"fixed-bytes", 6},
+                                   {"areas", 7},
                                    {0}};
     static const size_t tables[] = {offsetof(tn_vocabulary, stack.leaf_operations),
                                     offsetof(tn_vocabulary, stack.leaf_functions),
                                     offsetof(tn_vocabulary, stack.own_regions),
                                     offsetof(tn_vocabulary, stack.shared_regions),
-                                    offsetof(tn_vocabulary, stack.touching_operations),
-                                    offsetof(tn_vocabulary, stack.inlined_in_place)};
-    yaml_node_t *field[TN_COUNT(tables)] = {0};
+                                    offsetof(tn_vocabulary, stack.touching_operations)};
+    // No function with slots is inlined, so `inlined-in-place` says nothing that matters.
+    enum { FIXED_BYTES = 6, AREAS, KEYS };
+    yaml_node_t *field[KEYS] = {0};
     TN_TRY(tn_yaml_fields(l, node, keys, field));
+    if (field[FIXED_BYTES])
+        TN_TRY(tn_yaml_number(l, field[FIXED_BYTES], UINT16_MAX, &l->model->counting.fixed_bytes));
+    TN_TRY(read_assumption(l, field[AREAS], "none", "pool", &l->model->has_pool));
+    if (l->model->has_pool && l->model->format != TN_FORMAT_LLVM)
+        return TN_REJECT(l, field[AREAS], "'areas' does not apply to this format");
     for (size_t key = 0; key < TN_COUNT(tables); key++) {
         tn_map seen = {0};
         for (size_t i = 0; field[key] && i < tn_yaml_count(field[key]); i++)

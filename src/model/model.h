@@ -25,6 +25,7 @@ typedef struct tn_counting {
     bool shows_count;        // An object's count can be loaded,
     uint32_t count_offset;   // this many bytes from its address.
     bool stores_results;     // A result that is stored through a parameter comes with a reference.
+    uint32_t fixed_bytes;    // See tn_fixed_bytes_for. 0 if the model does not say.
 } tn_counting;
 
 // A mode or an access for each operand. The last also holds for all further ones.
@@ -117,8 +118,23 @@ typedef struct tn_stack_facts {
     tn_roles touching_operations; // These read and write their operands' storage, and keep none.
     tn_roles own_regions;         // Each run of these operations' regions has a stack of its own,
     tn_roles shared_regions;      // and these run theirs one at a time, on the stack around them.
-    tn_roles inlined_in_place; // Inlining these calls leaves the callee's slots where the call was.
+    bool has_pool;                // The host provides <tenure/areas.h>.
 } tn_stack_facts;
+
+// The bound on a thread's stack. Fixed slots and areas together take at most 4 KiB.
+enum {
+    TN_FIXED_BYTES = 2560,
+    TN_STACK_AREA_BYTES = 1536,
+    TN_MAX_STACK_AREA = TN_STACK_AREA_BYTES / 2, // So that a callee can have one too.
+    TN_SMALL_SLOT_BYTES = 32,                    // Any frame may grow by this much.
+    TN_STACK_AREA_ALIGN = 16,
+    TN_POOL_AREA_ALIGN = 64,
+};
+
+// The most that a chain of calls may have in fixed slots, if it starts at a user of `allocator`.
+static inline uint32_t tn_fixed_bytes_for(const tn_role *allocator) {
+    return allocator->counting->fixed_bytes ? allocator->counting->fixed_bytes : TN_FIXED_BYTES;
+}
 
 // What all the models of one format say together.
 typedef struct tn_vocabulary {
@@ -149,6 +165,7 @@ typedef struct tn_model_entry {
 
 // What one file says.
 typedef struct tn_model {
+    bool has_pool;
     tn_description description;
     int format;
     TN_VEC(tn_model_entry) entries;

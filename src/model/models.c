@@ -31,6 +31,7 @@ static tn_status add(tn_models *models, tn_model *model) {
         TN_PUSH(&models->arena, vocabulary->failure_stores.metadata, *name);
     TN_EACH (name, model->result_parameters)
         TN_PUSH(&models->arena, vocabulary->result_parameters, *name);
+    vocabulary->stack.has_pool |= model->has_pool;
     TN_EACH (name, model->kernels)
         TN_PUSH(&models->arena, vocabulary->kernels, *name);
     return tn_map_put(&vocabulary->models, &models->arena, tn_text_of(model->description.name),

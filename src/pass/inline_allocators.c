@@ -14,10 +14,9 @@
 // In operations.
 enum { MAX_CALLEE_IN_LOOP = 2000, MAX_CALLEE = 400, MAX_GROWTH = 8000 };
 
-// A caller that may be called back gets no slots, so inlining would gain nothing.
 static bool is_worth_inlining(const tn_op *call) {
     const tn_escape_summary *callee = tn_op_escape_summary(call);
-    return callee && callee->returns_new && !callee->may_call_back;
+    return callee && callee->returns_new;
 }
 
 tn_status tn_run_inline_allocators(tn_pass *pass) {

@@ -39,12 +39,18 @@ typedef struct worker {
 static tn_status find_escapes(tn_pass *pass, tn_escape *escape) {
     tn_function *function = pass->function;
     bool is_wanted = function->calls.callers_topics & TN_TOPIC_SIZED;
-    if (function->is_outline ||
-        !(is_wanted || function->has.sized_allocations || function->calls.calls_slots))
+    if (function->is_outline || !(is_wanted || function->has.sized_allocations))
+        return TN_OK;
+    // Without areas, neither this function nor any caller can have a slot.
+    if (!function->module->areas && tn_find_call_back(function))
         return TN_OK;
     TN_TRY(tn_escape_find(function, &pass->scratch, escape));
     pass->escape = escape;
-    return tn_escape_summarise(escape, pass->keep, &function->escapes);
+    // A call of the function itself must not see a summary that is half made.
+    tn_escape_summary *summary;
+    TN_TRY(tn_escape_summarise(escape, pass->keep, &summary));
+    function->escapes = summary;
+    return TN_OK;
 }
 
 static tn_status run_pass(tn_pass *pass, const tn_pass_entry *entry, tn_function *function) {
@@ -220,18 +226,15 @@ static tn_status run_component(void *own, uint32_t component) {
     TN_ROW (member, p->schedule.components, component) {
         tn_function **bodies = p->module->bodies.items;
         TN_PUSH(&w->pass.scratch, group, bodies[*member]);
-        TN_ROW (callee, p->calls, *member) {
-            const tn_escape_summary *escapes = p->escape_topics ? bodies[*callee]->escapes : NULL;
+        TN_ROW (callee, p->calls, *member)
             is_recursive |= *callee == *member;
-            bodies[*member]->calls.calls_slots |= escapes && escapes->stack_bytes;
-        }
     }
     assert(group.count > 0);
     bool is_needed = (p->needs_callees && group.items[0]->calls.is_called) ||
                      group.items[0]->calls.callers_topics & p->escape_topics;
     TN_EACH (member, group)
-        is_needed = is_needed || (*member)->calls.calls_slots ||
-                    (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
+        is_needed =
+            is_needed || (*member)->state != TN_BODY_UNREAD || tn_mentions(*member, p->topics);
     return is_needed ? run_group(w, &group, is_recursive) : TN_OK;
 }
 

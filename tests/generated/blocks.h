@@ -18,6 +18,10 @@ extern block kept, given;
 
 HELPER unsigned digest(const unsigned char *bytes, size_t size) {
     unsigned total = (uintptr_t)bytes % 16 != 0;
+#ifdef UNSEEN
+    extern void unseen(void);
+    unseen();
+#endif
     for (size_t i = 0; i < size; i++)
         total = total * 31 + bytes[i];
     return total;

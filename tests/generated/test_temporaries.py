@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from conftest import SEEDS, TENURE, optimise, run
+from conftest import ROOT, SEEDS, TENURE, optimise, run
 
 HERE = Path(__file__).parent
 CLANG = ["clang-22", "-w", f"-I{HERE}"]
@@ -135,21 +135,35 @@ def test_a_replaced_allocator_sees_whole_pairs(seed):
         assert outputs[0] == outputs[1]
 
 
+POOL = "{version: 2, name: host, format: llvm, stack: {areas: pool}}"
+
+
+@pytest.mark.parametrize("calls", ["-UUNSEEN", "-DUNSEEN"], ids=["fixed", "areas"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_programs_do_the_same_on_no_more_heap(seed, allocator):
+def test_programs_do_the_same_on_no_more_heap(seed, calls, allocator):
     def measure(*command):
-        run(*command, allocator, "-Wl,--wrap=malloc,--wrap=calloc,--wrap=free", "-o", "program")
+        run(
+            *command,
+            allocator,
+            "host.o",
+            "-Wl,--wrap=malloc,--wrap=calloc,--wrap=free",
+            "-o",
+            "program",
+        )
         return [[int(word) for word in line.split()] for line in run("./program").splitlines()]
 
     Path("program.c").write_text(generate(seed))
-    raw = run(*CLANG, *UNOPTIMISED_IR, "program.c", "-o", "-")
+    Path("pool.yaml").write_text(POOL)
+    Path("host.c").write_text('#include "src/runtime/areas.c"\nvoid unseen(void) {}')
+    run(*CLANG, f"-I{ROOT}", f"-I{ROOT}/include", "-c", "host.c")
+    raw = run(*CLANG, *UNOPTIMISED_IR, calls, "program.c", "-o", "-")
     Path("before.ll").write_text(run("opt-22", "-S", "-passes=always-inline,sroa", stdin=raw))
-    Path("once.ll").write_text(optimise(Path("before.ll").read_text()))
-    Path("twice.ll").write_text(optimise(Path("once.ll").read_text()))
+    Path("once.ll").write_text(optimise(Path("before.ll").read_text(), "--model=pool.yaml"))
+    Path("twice.ll").write_text(optimise(Path("once.ll").read_text(), "--model=pool.yaml"))
     before, once = measure(*CLANG, "before.ll"), measure(*CLANG, "once.ll")
     assert sum(row[1] for row in once) < sum(row[1] for row in before)
     twice = measure(*CLANG, "-O2", "twice.ll")
-    in_plugin = measure(TENURE, "cc", *CLANG, "-O2", "program.c")
+    in_plugin = measure(TENURE, "cc", *CLANG, "-O2", calls, "-mllvm", "-tenure-check", "program.c")
     for after in once, twice, in_plugin:
         for (result, *heap), (new_result, *new_heap) in zip(before, after, strict=True):
             assert new_result == result

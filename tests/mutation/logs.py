@@ -14,7 +14,7 @@ from pathlib import Path
 from conftest import TENURE, attempt
 
 FIELDS = ["op", "value", "other", "number", "type", "place", "third", "constant"]
-OPERATORS = ["add", "multiply", "equal", "at-most", "above", "same", "and"]
+OPERATORS = ["add", "multiply", "equal", "at-most", "above", "same", "other", "and"]
 SIGNATURES = {
     "erase": "op",
     "replace": "value other",
@@ -36,7 +36,10 @@ SIGNATURES = {
     "drop-tail": "op",
     "guard": "op value other",
     "begin": "value place",
-    "end": "value place",
+    "hold": "op",
+    "take": "constant place",
+    "give": "value constant place",
+    "area-slot": "op value number type place",
     "compute": "number value other constant place",
     "destroy": "op value other place",
     "copy-bytes": "value other third place",
@@ -45,13 +48,14 @@ SIGNATURES = {
 }
 
 
-ATTRIBUTES = ["amount", "off-frame", "drop-tail", "keep-call"]
-ROUTINES = ["destroy", "nothing", "begin", "end", "freeze", "barrier", "copy-bytes"]
+ATTRIBUTES = ["amount", "off-frame", "drop-tail", "keep-call", "hold"]
+ROUTINES = ["destroy", "nothing", "begin", "freeze", "barrier", "copy-bytes", "take", "give"]
 # The kind of edit that a word stands for, and the fields that it implies.
 SHORTHANDS = {
     "drop": ("set", {}),
     "count": ("copy", {}),
     "slot-for": ("slot", {}),
+    "area-slot": ("slot", {}),
     "load-count": ("load", {"number": "1"}),
     **{name: ("attribute", {"number": str(i)}) for i, name in enumerate(ATTRIBUTES)},
     **{name: ("call", {"number": str(i)}) for i, name in enumerate(ROUTINES)},
@@ -62,8 +66,8 @@ SHORTHANDS = {
 def lines_by_name(text):
     lines = {}
     for number, line in enumerate(text.splitlines(), 1):
-        for found in (re.match(r"\s*%(\w+) =", line), re.search(r"(?:;|//) (\w+)$", line)):
-            if found:
+        for pattern in r"^\s*%(\w+) =", r"(?:;|//) (\w+)$", r"^\s*(?:define|func.func).* @(f)\(":
+            if found := re.search(pattern, line):
                 lines[found[1]] = number
     return lines
 
@@ -76,7 +80,7 @@ def encode(log, lines):
         made[name.strip()] = f"${len(records)}"
         record = dict.fromkeys(FIELDS, "-")
         for field, word in zip(SIGNATURES[kind.lstrip("!")].split(), words, strict=True):
-            is_line = field in ("op", "place") and word not in made
+            is_line = field in ("op", "place") and word not in (*made, "-")
             record[field] = str(lines[word] if is_line else made.get(word, word))
         if kind == "compute":
             record["number"] = str(OPERATORS.index(record["number"]))

@@ -4,11 +4,10 @@ import random
 
 PRELUDE = """
 typedef struct { long count; void (*destroy)(long *); long unused, *data, size, more; } Object;
-#define LEAF __attribute__((leaf))
-LEAF void observe(long), keep(long *), NRT_incref(Object *), NRT_decref(Object *);
-LEAF int coin(void);
-LEAF long length(void), *NRT_MemInfo_varsize_realloc(Object *, long);
-LEAF Object *NRT_MemInfo_alloc_aligned(long, int), *NRT_MemInfo_new_varsize_dtor(long, void *);
+void observe(long), keep(long *), NRT_incref(Object *), NRT_decref(Object *);
+int coin(void);
+long length(void), *NRT_MemInfo_varsize_realloc(Object *, long);
+Object *NRT_MemInfo_alloc_aligned(long, int), *NRT_MemInfo_new_varsize_dtor(long, void *);
 void *malloc(unsigned long), free(void *);
 extern long *saved;
 #define HELPER __attribute__((noinline)) static
@@ -35,6 +34,13 @@ void *__wrap_malloc(unsigned long n) {
     used += (n + 127) / 64 * 64, blocks++, ((long *)p)[-1] = n;
     return memset(p, 0xab, n);
 }
+// Refuses every third area, and scribbles on each that comes back.
+void *tn_area_take(unsigned long n) {
+    _Alignas(64) static char pool[1 << 20];
+    static unsigned long count;
+    return ++count % 3 ? memset(pool + count % 32 * 32768, 0xcd, n) : 0;
+}
+void tn_area_give(void *area, unsigned long n) { area && memset(area, 0xee, n); }
 void __wrap_free(char *p) {
     if (p && (p < heap || p > heap + used))
         _exit(1);

@@ -79,8 +79,13 @@ class Storage:
 
 class Temporaries(Storage):
     generator = temporaries
+    models = ("model.yaml",)
+
+    def __init__(self, stack="leaf-functions: observe keep coin length"):
+        self.model = f"{{version: 2, name: host, format: llvm, stack: {{{stack}}}}}"
 
     def generate(self, seed):
+        Path("model.yaml").write_text(self.model)
         return run("opt-22", "-S", "-passes=sroa,early-cse", stdin=super().generate(seed))
 
     def execute(self, text):
@@ -118,7 +123,7 @@ PROGRAMS = {
     "refcount": [Counted(name) for name in ("numba", "swift", "own", "async")],
     "dead-alloc": [Storage()],
     "copies": [Buffers()],
-    "temporaries": [Temporaries()],
+    "temporaries": [Temporaries(), Temporaries("areas: pool")],
     "reuse": [Temporaries()],
     "frame": [Coroutines()],
 }

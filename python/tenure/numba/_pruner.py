@@ -1,5 +1,6 @@
 """Runs tenure where Numba would run its two reference-count pruners."""
 
+import ctypes
 import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,6 +24,9 @@ format: llvm
 extends: numba
 counting: {arguments: unknown}
 """
+
+
+_WITH_POOL = "{version: 2, name: numba-jit, format: llvm, stack: {areas: pool}}"
 
 
 class Step(NamedTuple):
@@ -72,7 +76,10 @@ def _parse(text: str, like: Any) -> Any:
 
 
 def models(library: Any) -> list[str]:
-    return [_NOT_HELD] if "numba" in getattr(library, "_pruners", ["numba"]) else []
+    is_mixed = "numba" in getattr(library, "_pruners", ["numba"])
+    # Code that is compiled ahead of time must run without tenure's library.
+    has_pool = isinstance(library, codegen.JITCodeLibrary)
+    return [_NOT_HELD] * is_mixed + [_WITH_POOL] * has_pool
 
 
 def _run(library: Any, text: str, stage: str) -> tuple[str, list[bool]]:
@@ -134,6 +141,8 @@ def _tidy(library: Any, function: Any) -> None:
 
 
 def install() -> None:
+    for name in ("tn_area_take", "tn_area_give"):
+        llvm.add_symbol(name, ctypes.cast(tenure._native.library[name], ctypes.c_void_p).value)
     library_class = codegen.CPUCodeLibrary
     add, optimise = library_class.add_llvm_module, library_class._optimize_final_module
     simplify, for_linking = library_class._optimize_functions, library_class._get_module_for_linking

@@ -19,7 +19,8 @@ _PATH = "whether it is needed depends on the path taken"
 _REASONS = {
     "ON_STACK_IF_SMALL": "{it} is on the stack whenever it has at most {number} bytes",
     "ON_STACK": "{it} is on the stack",
-    "STACK_COUNT_SKIPPED": "skipped while the object is on the stack",
+    "IN_AREA": "{it} is in the thread's scratch area whenever it has at most {number} bytes",
+    "STACK_COUNT_SKIPPED": "skipped while the object is off the heap",
     "STACK_COUNT_ERASED": "the object is on the stack",
     "NEVER_READ": "nothing reads {it}",
     "RETAIN_ERASED": "",
@@ -29,7 +30,6 @@ _REASONS = {
     "CALLEE_MAY_KEEP": "{it} is {passed}",
     "ESCAPES": "{it} is {stored}{at}",
     "MAY_CALL_BACK": "tenure cannot see all that is called{at}, which might recurse",
-    "IN_RECURSION": "{it} is made in a recursion, which could fill the stack",
     "UNFIT_FOR_STACK": "{it} is too large for the stack, or empty",
     "ONLY_FOR_FAILURE": "{it} is made only to raise an exception",
     "CALLEE_MAY_RELEASE": "{it} owns others, and a call{at} may release it",

@@ -157,7 +157,7 @@ static tn_status evaluate(const finder *f, const tn_op *op, form *out) {
         return leak_operands(f, op);
     form first = form_of(f, op, 0);
     if (kind == TN_ARITHMETIC_TO_NUMBER) {
-        *out = (form){!first.is_guess, !first.is_guess, false, tn_op_input(op, 0)};
+        *out = (form){(int8_t)!first.is_guess, (int8_t)!first.is_guess, false, tn_op_input(op, 0)};
         return leak_operands(f, op);
     }
     if (kind == TN_ARITHMETIC_TO_POINTER) {

@@ -32,16 +32,21 @@ static bool is_given_excluded_view(const tn_op *call) {
     return false;
 }
 
-static bool may_call_back(const tn_op *op) {
+bool tn_may_call_back(const tn_op *op) {
     const tn_stack_facts *stack = tn_stack_facts_of(op->function);
     if (op->kind == TN_KIND_RELEASE)
         return !op->role->counting->finalizers_hidden;
     if (op->kind == TN_KIND_SUSPEND)
         return true;
-    if (!(op->effects & TN_EFFECT_OPAQUE) || tn_op_makes_storage(op) || frees(op))
+    // A call's attributes do not count: a function without effects may still recurse.
+    if ((op->kind != TN_KIND_CALL && !(op->effects & TN_EFFECT_OPAQUE)) || tn_op_makes_storage(op))
         return false;
-    if (tn_op_escape_summary(op))
-        return tn_op_escape_summary(op)->may_call_back;
+    // The copy of an inline function that the linker picks may have other slots than this one.
+    const tn_escape_summary *callee = tn_op_escape_summary(op);
+    if (callee)
+        return callee->may_call_back || (callee->allocates && !op->callee->traits.trusted);
+    if (frees(op) && (op->kind != TN_KIND_CALL || !op->callee || op->callee->state == TN_BODY_NONE))
+        return false;
     if (op->callee)
         return op->callee->state != TN_BODY_NONE || is_given_excluded_view(op) ||
                !(op->callee->traits.is_leaf ||
@@ -51,7 +56,7 @@ static bool may_call_back(const tn_op *op) {
 
 const tn_op *tn_find_call_back(const tn_function *function) {
     const tn_op *op = function->root;
-    while ((op = tn_walk_next(op)) && !may_call_back(op)) {
+    while ((op = tn_walk_next(op)) && !tn_may_call_back(op)) {
     }
     return op;
 }
@@ -99,10 +104,12 @@ tn_status tn_escape_summarise(const tn_escape *escape, tn_arena *keep, tn_escape
     TN_NEW(keep, *out, 1);
     tn_escape_summary *summary = *out;
     summary->parameter_count = entry->argument_count;
-    summary->may_call_back = tn_find_call_back(function) != NULL;
+    summary->may_call_back =
+        function->traits.has_slots || function->was_given_slots || tn_find_call_back(function);
     summary->does_nothing = entry->first && entry->first->kind == TN_KIND_RETURN;
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
         const tn_escape_summary *callee = tn_op_escape_summary(op);
+        summary->allocates |= op->storage.is_sized || (callee && callee->allocates);
         summary->op_count += !tn_op_is_debug(op);
         summary->stack_bytes = TN_MAX(summary->stack_bytes, callee ? callee->stack_bytes : 0);
     }

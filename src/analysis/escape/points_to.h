@@ -148,14 +148,17 @@ struct tn_escape_summary {
     uint32_t op_count;
     uint32_t stack_bytes; // The most that passes have added to the stack, with its callees'.
     bool does_nothing;
-    bool may_call_back; // See tn_find_call_back.
+    bool may_call_back; // Or has slots that are not known. See tn_may_call_back.
+    bool allocates;     // It or a callee has an allocation that could get a slot.
     bool returns_new;   // It gives its caller an object that it has allocated.
 };
 
 // That of the function which `op` calls, or NULL.
 const tn_escape_summary *tn_op_escape_summary(const tn_op *op);
 
-// The first operation that may run code which is not seen, and which so may call `function` again.
+// Whether `op` may run code whose slots are not known. Such code may even call op's function again.
+bool tn_may_call_back(const tn_op *op);
+// The first such operation.
 const tn_op *tn_find_call_back(const tn_function *function);
 
 tn_status tn_escape_summarise(const tn_escape *escape, tn_arena *keep, tn_escape_summary **out);

@@ -42,9 +42,10 @@ static const struct {
                             SETS(OFF_FRAME) | SETS(NEVER_INLINE) | CALLS(BARRIER),
                         tn_check_frame},
     [TN_ARGUE_TEMPORARIES] = {ERASING | MEMORY | GUARDING | KIND(SET_OPERAND) | KIND(COPY) |
-                                  KIND(VIEW) | SETS(NO_TAIL) | SETS(AVOID_INLINE) |
-                                  CALLS(FUNCTION) | CALLS(NOTHING) | CALLS(BEGIN) | CALLS(END) |
-                                  CALLS(FREEZE) | CALLS(COPY_BYTES),
+                                  KIND(VIEW) | SETS(NO_TAIL) | SETS(HOLDS_SLOTS) |
+                                  CALLS(TAKE_AREA) | CALLS(GIVE_AREA) | CALLS(BARRIER) |
+                                  CALLS(FUNCTION) | CALLS(NOTHING) | CALLS(BEGIN) | CALLS(FREEZE) |
+                                  CALLS(COPY_BYTES),
                               tn_check_temporaries, tn_prepare_temporaries},
     [TN_ARGUE_REUSE] = {MEMORY | GUARDING | CALLS(BARRIER), tn_check_reuse, tn_prepare_reuse},
 };
@@ -102,8 +103,10 @@ static tn_status replay_edit(tn_rewrite *r, tn_edit *edit) {
         return TN_OK;
     case TN_EDIT_ATTRIBUTE:
         r->changes.items[op->id].is_off_frame |= edit->number == TN_ATTRIBUTE_OFF_FRAME;
-        r->changes.items[op->id].is_kept_call |= edit->number == TN_ATTRIBUTE_NEVER_INLINE;
-        if (edit->number == TN_ATTRIBUTE_OFF_FRAME || edit->number == TN_ATTRIBUTE_NEVER_INLINE)
+        r->changes.items[op->id].is_kept_call |=
+            edit->number ==
+            (op == r->function->root ? TN_ATTRIBUTE_HOLDS_SLOTS : TN_ATTRIBUTE_NEVER_INLINE);
+        if (edit->number != TN_ATTRIBUTE_AMOUNT && edit->number != TN_ATTRIBUTE_NO_TAIL)
             return TN_OK;
         break;
     case TN_EDIT_SET_OPERAND:

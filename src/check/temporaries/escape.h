@@ -58,6 +58,11 @@ tn_status tn_find_pointer_rules(tn_checker *checker, tn_function *function);
 // Those of a function that is called, or NULL.
 const tn_pointer_rules *tn_rules_of(const tn_checker *checker, const tn_function *function);
 
+// ---- bound.c
+
+// Sets the `stack` of the function's callee, without the function's own slots.
+void tn_find_stack_use(tn_checker *checker, const tn_function *function);
+
 // ---- escape.c
 
 typedef struct tn_escape_proof {

@@ -69,7 +69,8 @@ static bool is_well_typed(const tn_function *function, const tn_edit *edit) {
         kinds[0] = edit->type.kind;
     else if (tn_edit_calls(edit, TN_CALL_FUNCTION))
         kinds[1] = TN_TYPE_INTEGER, kinds[2] = TN_TYPE_POINTER;
-    else if (edit->kind == TN_EDIT_COMPUTE && edit->number != TN_IS_SAME)
+    else if (edit->kind == TN_EDIT_COMPUTE && edit->number != TN_IS_SAME &&
+             edit->number != TN_IS_OTHER)
         kinds[0] = kinds[1] = edit->number == TN_AND ? TN_TYPE_BOOLEAN : TN_TYPE_INTEGER;
     else if (edit->kind == TN_EDIT_GUARD)
         return may_be_of_kind(function, edit->values[0], TN_TYPE_BOOLEAN) &&
@@ -213,11 +214,13 @@ static tn_status holds(tn_machine *m, const tn_value *condition, int depth, bool
     }
     tn_term right = test->values[1]
                         ? tn_term_of(m, test->values[1])
-                        : (tn_term){NULL, test->number == TN_IS_SAME ? 0 : test->constant};
+                        : (tn_term){NULL, test->number == TN_IS_SAME || test->number == TN_IS_OTHER
+                                              ? 0
+                                              : test->constant};
     bool is_order = test->number == TN_IS_AT_MOST || test->number == TN_IS_ABOVE;
     TN_TRY(decide(m, is_order ? TN_IS_AT_MOST : TN_IS_EQUAL, tn_term_of(m, test->values[0]), right,
                   out));
-    *out ^= test->number == TN_IS_ABOVE;
+    *out ^= test->number == TN_IS_ABOVE || test->number == TN_IS_OTHER;
     return TN_OK;
 }
 

@@ -10,6 +10,12 @@ static bool is_found(const tn_machine *m, tn_term address, tn_term value) {
     return value.base && tn_same_term(tn_found_at(m, address), value);
 }
 
+// Whether the slot `maker` makes exists on this path. A pointer can only be to one that does.
+static bool exists(const tn_machine *m, const tn_edit *maker) {
+    return !tn_is_area_slot(maker) || tn_is_area_slot(tn_maker_of(m->rewrite, m->target)) ||
+           tn_assumes(m, TN_IS_EQUAL, (tn_term){maker->values[0]}, zero, false);
+}
+
 // A new slot that stands for nothing may be used for anything.
 static const char *find_stray(const tn_stack_proof *p, uint32_t actions) {
     const tn_machine *m = &p->machine;
@@ -18,6 +24,8 @@ static const char *find_stray(const tn_stack_proof *p, uint32_t actions) {
         bool is_inside = maker && maker->kind == TN_EDIT_SLOT && cell->address.offset >= 0 &&
                          cell->address.offset <= (int64_t)maker->type.layout.size - TN_WORD_BYTES &&
                          maker->type.layout.align % TN_WORD_BYTES == 0;
+        if (!exists(m, maker))
+            return "this may touch an area that was refused";
         bool is_allowed = cell->is_expected || !cell->is_written ||
                           (is_inside && !p->of_slot[cell->address.base->id]);
         if (!is_allowed || (!is_inside && !cell->is_expected) ||
@@ -30,15 +38,18 @@ static const char *find_stray(const tn_stack_proof *p, uint32_t actions) {
 const char *tn_judge_other(tn_stack_proof *p, const tn_op *op) {
     const tn_machine *m = &p->machine;
     const tn_use *managed = tn_managed_operand(op);
-    uint32_t ends = 0;
-    while (op->kind == TN_KIND_RETURN && tn_edit_calls(tn_action_at(m, ends), TN_CALL_END))
-        ends++;
+    bool must_give = p->take && op->kind == TN_KIND_RETURN;
+    const tn_edit *give = tn_action_at(m, 0);
+    if (must_give &&
+        !(tn_edit_calls(give, TN_CALL_GIVE_AREA) && give->values[0] == p->take->made->results &&
+          give->constant == p->take->constant))
+        return "this does not give back the area that was taken";
     // A count or a free of null does nothing, and null is never resized.
     bool is_null = managed && tn_assumes(m, TN_IS_EQUAL, (tn_term){managed->value}, zero, true);
     if (!is_null &&
         (!m->has_run || (managed && !tn_same_term(m->given, (tn_term){managed->value}))))
         return "this no longer does its work on storage that is not in a slot";
-    return find_stray(p, ends);
+    return find_stray(p, must_give);
 }
 
 // ---- Allocations
@@ -131,8 +142,11 @@ const char *tn_judge_allocation(tn_stack_proof *p, tn_moved_allocation *moved) {
                          tn_assumes(m, TN_IS_EQUAL, tn_found_at(m, s->count), idle, true);
     if (s->count.base ? !is_known_free : moved->may_overlap)
         return "this may take a slot that is still in use";
+    if (!exists(m, s->made))
+        return "this may touch an area that was refused";
     find_overflow(p, s);
-    bool begins = tn_edit_calls(tn_action_at(m, 0), TN_CALL_BEGIN) &&
+    bool is_in_area = tn_is_area_slot(s->made);
+    bool begins = tn_edit_calls(tn_action_at(m, 0), is_in_area ? TN_CALL_BARRIER : TN_CALL_BEGIN) &&
                   tn_same_term(m->actions.items->inputs[0], result);
     if (a->is_raw && (!begins || !has_header(m, moved->op, s) ||
                       (s->count.base && !tn_leaves(m, s->count, tn_plus(idle, 1))) ||
@@ -146,7 +160,8 @@ const char *tn_judge_allocation(tn_stack_proof *p, tn_moved_allocation *moved) {
         return "the slot may be too small";
     bool freezes = tn_edit_calls(tn_action_at(m, 1), TN_CALL_FREEZE) &&
                    tn_same_term(m->actions.items[1].inputs[0], result);
-    if (!zeroes_data(m, a, s) && a->is_raw && !moved->op->role->shape.is_undefined && !freezes)
+    if (!zeroes_data(m, a, s) && a->is_raw && !moved->op->role->shape.is_undefined && !freezes &&
+        !is_in_area)
         return "the bytes of the slot are undefined, where the block's were only arbitrary";
     return find_stray(p, a->is_raw + freezes);
 }

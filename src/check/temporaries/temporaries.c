@@ -64,6 +64,7 @@ tn_status tn_prepare_temporaries(tn_rewrite *r, const tn_replay *replay, const t
     TN_NEW(r->arena, p, 1);
     p->rewrite = r;
     r->prepared = p;
+    tn_find_stack_use(r->checker, r->function);
     TN_TRY(tn_analyse_pointers(r->checker, r->function, &p->escape));
     if (!tn_is_undisputed(r))
         return TN_OK;
@@ -139,8 +140,8 @@ static tn_status add_slot(tn_stack_proof *p, const tn_edit *edit) {
     bool is_old = edit->op && edit->op->id < r->old_op_count;
     tn_moved_allocation *moved = is_old ? p->of_op[edit->op->id] : NULL;
     tn_stand_in *s;
-    if (moved ? !is_on_same_stack(edit->made, moved->op)
-              : edit->made->block != r->function->root->regions->first)
+    if (!tn_is_area_slot(edit) && (moved ? !is_on_same_stack(edit->made, moved->op)
+                                         : edit->made->block != r->function->root->regions->first))
         return tn_refuse(r, edit->made, "a slot must be made where its stack begins");
     if (!moved)
         return TN_OK;
@@ -196,6 +197,32 @@ static void find_setup(tn_stack_proof *p) {
     }
 }
 
+// The same in an area: takes out the call for it, and the stores that follow it if it is granted.
+static void find_area_setup(tn_stack_proof *p) {
+    const tn_machine *m = &p->machine;
+    tn_code *take = m->codes[p->take->made->id];
+    for (tn_code *code = take->next; code->edit; code = code->next) {
+        tn_edit_kind kind = code->edit->kind;
+        if (kind == TN_EDIT_SLOT || kind == TN_EDIT_OFFSET || kind == TN_EDIT_COMPUTE)
+            continue;
+        const tn_edit *test = code->run ? tn_maker_of(p->rewrite, code->edit->values[0]) : NULL;
+        const tn_code *inside = code->run ? code->run->next : NULL;
+        if (!test || test->kind != TN_EDIT_COMPUTE || test->number != TN_IS_SAME ||
+            test->values[1] || test->values[0] != p->take->made->results ||
+            code->instead->next != code->instead || inside->next != code->run || !inside->edit ||
+            inside->edit->kind != TN_EDIT_STORE)
+            break;
+        tn_term address = tn_term_of(m, inside->edit->values[1]);
+        tn_stand_in *s = address.base ? p->of_slot[address.base->id] : NULL;
+        if (!s || !tn_same_term(address, s->count) ||
+            !tn_same_term(tn_term_of(m, inside->edit->values[0]), (tn_term){NULL, TN_IDLE}))
+            break;
+        s->is_set_up = true;
+        tn_code_unlink(code);
+    }
+    tn_code_unlink(take);
+}
+
 // A retain gives its operand again, which a slot may have replaced by now.
 static bool is_operand(const tn_rewrite *r, const tn_op *count, const tn_value *value) {
     const tn_value *operand = tn_op_input(count, 0);
@@ -210,7 +237,11 @@ static tn_status read_edit(tn_stack_proof *p, const tn_edit *edit) {
     bool is_allowed = true;
     if (edit->kind == TN_EDIT_SLOT)
         return add_slot(p, edit);
-    if (edit->kind == TN_EDIT_GUARD && moved) {
+    if (tn_edit_calls(edit, TN_CALL_TAKE_AREA)) {
+        if (p->take || edit->made->block != r->function->root->regions->first)
+            return tn_refuse(r, edit->made, "an area must be taken once, on entry");
+        p->take = edit;
+    } else if (edit->kind == TN_EDIT_GUARD && moved) {
         moved->condition = moved->condition ? NULL : edit->values[0];
         find_count(p, edit);
     } else if (edit->kind == TN_EDIT_VIEW) {
@@ -270,6 +301,7 @@ static tn_status check_op(tn_stack_proof *p, const tn_op *op) {
             TN_TRY(check_case(p, op, moved, s));
     }
     bool is_touched = m->rings[op->id] || tn_is_erased(p->rewrite, op) ||
+                      (p->take && op->kind == TN_KIND_RETURN) ||
                       tn_change_of(p->rewrite, op)->is_given_another;
     return may_be_other && is_touched ? check_case(p, op, NULL, NULL) : TN_OK;
 }
@@ -281,7 +313,7 @@ tn_status tn_check_temporaries(const tn_rewrite *r) {
     for (uint32_t i = 0; i < r->edit_count && tn_is_undisputed(r); i++)
         TN_TRY(read_edit(p, &r->edits[i]));
     if (tn_is_undisputed(r))
-        find_setup(p);
+        (p->take ? find_area_setup : find_setup)(p);
     for (uint32_t i = 0; i < p->moved.count && tn_is_undisputed(r); i++) {
         TN_TRY(check_case(p, p->moved.items[i].op, &p->moved.items[i], NULL));
         TN_TRY(check_object(p, &p->moved.items[i]));
@@ -292,6 +324,8 @@ tn_status tn_check_temporaries(const tn_rewrite *r) {
         TN_TRY(check_op(p, op));
         TN_TRY(check_tail_call(p, op));
     }
+    if (tn_is_undisputed(r))
+        TN_TRY(tn_check_bound(p));
     return p->escape.sets.budget > 0 || !tn_is_undisputed(r)
                ? TN_OK
                : tn_check_give_up(r->checker, tn_op_position(r->function->root),

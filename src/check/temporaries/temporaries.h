@@ -32,8 +32,13 @@ typedef struct tn_stack_proof {
     TN_VEC(tn_moved_allocation) moved;
     tn_moved_allocation **of_op, **of_object; // By `id`; by number.
     tn_stand_in **of_slot; // By `id`. Also of the slot for a count or an overflow.
+    const tn_edit *take;   // Of the function's area, or NULL.
     tn_machine machine;
 } tn_stack_proof;
+
+// ---- bound.c
+
+tn_status tn_check_bound(const tn_stack_proof *proof);
 
 // ---- paths.c
 

@@ -2,31 +2,34 @@
 #include "format/llvm/parser.h"
 #include "format/writer.h"
 
-// In a spelling, `%0`, `%1` and `%2` are the edit's values, and `$` is the size of the slot `%0`.
+// In a spelling, `%0`, `%1` and `%2` are the edit's values. `$` is its constant, or if that is 0
+// the size of the slot `%0`.
 static const struct routine {
     const char *call;
     const char *name, *declaration; // Of an intrinsic.
 } routines[] = {
     [TN_CALL_NOTHING] = {"invoke void @llvm.donothing() to label %0 unwind label %1",
                          "llvm.donothing", "declare void @llvm.donothing()"},
-    // LLVM 22 dropped the size from these two, but still reads the older form.
+    // LLVM 22 dropped the size from this, but still reads the older form.
     [TN_CALL_BEGIN] = {"call void @llvm.lifetime.start.p0(i64 $, ptr %0)", "llvm.lifetime.start.p0",
                        "declare void @llvm.lifetime.start.p0(i64 immarg, ptr nocapture)"},
-    [TN_CALL_END] = {"call void @llvm.lifetime.end.p0(i64 $, ptr %0)", "llvm.lifetime.end.p0",
-                     "declare void @llvm.lifetime.end.p0(i64 immarg, ptr nocapture)"},
     [TN_CALL_FREEZE] = {"call void " TN_LLVM_FREEZE "(ptr elementtype([$ x i8]) nocapture %0) "
                         "argmemonly writeonly nounwind willreturn"},
     [TN_CALL_BARRIER] = {"call void asm sideeffect \"\", \"X,~{memory}\"(ptr %0) nounwind"},
     [TN_CALL_COPY_BYTES] = {"call void @llvm.memcpy.p0.p0.i64(ptr %0, ptr %1, i64 %2, i1 false)",
                             "llvm.memcpy.p0.p0.i64",
                             "declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1 immarg)"},
+    [TN_CALL_TAKE_AREA] = {"%r = call ptr @tn_area_take(i64 $)", "tn_area_take",
+                           "declare ptr @tn_area_take(i64) nounwind"},
+    [TN_CALL_GIVE_AREA] = {"call void @tn_area_give(ptr %0, i64 $)", "tn_area_give",
+                           "declare void @tn_area_give(ptr, i64) nounwind"},
 };
 
 static const char *const operators[] = {
     [TN_ADD] = "add i64",          [TN_MULTIPLY] = "mul i64",
     [TN_IS_EQUAL] = "icmp eq i64", [TN_IS_AT_MOST] = "icmp ule i64",
-    [TN_IS_SAME] = "icmp eq ptr",  [TN_AND] = "and i1",
-    [TN_IS_ABOVE] = "icmp ugt i64"};
+    [TN_IS_SAME] = "icmp eq ptr",  [TN_IS_OTHER] = "icmp ne ptr",
+    [TN_AND] = "and i1",           [TN_IS_ABOVE] = "icmp ugt i64"};
 
 const char *tn_llvm_declaration_of(tn_routine routine) { return routines[routine].declaration; }
 
@@ -96,12 +99,24 @@ static tn_status add_attribute(tn_op *call, const char *attribute, unsigned unle
     return tn_op_replace_text(call, (size_t)(draft.arguments_end - call->text), 0, attribute);
 }
 
+static tn_status mark_holder(tn_function *function) {
+    tn_llvm_parser p;
+    tn_error error;
+    unsigned attributes = 0;
+    tn_llvm_parser_init(&p, function->module, function->text, function->arena, &error);
+    TN_TRY(tn_llvm_parse_header(&p, &(tn_llvm_token){0}, &attributes));
+    function->spelling.addition_at = (uint32_t)(p.attributes_at - function->text.data);
+    function->spelling.addition =
+        attributes & TN_LLVM_NO_INLINE ? " \"tenure-slots\"" : " noinline \"tenure-slots\"";
+    return TN_OK;
+}
+
 // Leaves what the author has said of inlining.
-static tn_status steer_inliner(tn_op *call, const char *attribute) {
+static tn_status ask_to_inline(tn_op *call) {
     const tn_llvm_signature *callee = call->callee->format_data;
     if (callee->attributes & (TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE))
         return TN_OK;
-    return add_attribute(call, attribute, TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE);
+    return add_attribute(call, " alwaysinline", TN_LLVM_NO_INLINE | TN_LLVM_ALWAYS_INLINE);
 }
 
 static tn_status drop_tail(tn_op *call) {
@@ -145,8 +160,8 @@ static tn_status guard(tn_function *function, tn_edit *edit) {
 static tn_status compute(tn_function *function, tn_edit *edit) {
     if (edit->values[1])
         return SPELL(function, edit, "%%r = %s %%0, %%1", operators[edit->number]);
-    if (edit->number == TN_IS_SAME)
-        return SPELL(function, edit, "%%r = icmp eq ptr %%0, null");
+    if (edit->number == TN_IS_SAME || edit->number == TN_IS_OTHER)
+        return SPELL(function, edit, "%%r = %s %%0, null", operators[edit->number]);
     return SPELL(function, edit, "%%r = %s %%0, %lld", operators[edit->number],
                  (long long)edit->constant);
 }
@@ -182,10 +197,13 @@ static tn_status call_routine(tn_function *function, tn_edit *edit) {
                     &edit->made);
     if (!size)
         return SPELL(function, edit, "%s", routine->call);
-    if (declared && ((const tn_llvm_signature *)declared->format_data)->count == 1)
+    if (!edit->constant && declared &&
+        ((const tn_llvm_signature *)declared->format_data)->count == 1)
         return SPELL(function, edit, "call void @%s(ptr %%0)", routine->name);
     return SPELL(function, edit, "%.*s%u%s", (int)(size - routine->call), routine->call,
-                 tn_slot_layout(edit->values[0]->op).size, size + 1);
+                 edit->constant ? (uint32_t)edit->constant
+                                : tn_slot_layout(edit->values[0]->op).size,
+                 size + 1);
 }
 
 static tn_status phi_of_nulls(tn_function *function, tn_edit *edit) {
@@ -241,8 +259,8 @@ static tn_status set_attribute(tn_op *op, tn_attribute attribute) {
         return tn_op_replace_text(op, op->size, 0, ", !coro.outside.frame !{}");
     case TN_ATTRIBUTE_NO_TAIL: return drop_tail(op);
     case TN_ATTRIBUTE_NEVER_INLINE: return add_attribute(op, " noinline", TN_LLVM_NO_INLINE);
-    case TN_ATTRIBUTE_AVOID_INLINE: return steer_inliner(op, " noinline");
-    case TN_ATTRIBUTE_INLINE: return steer_inliner(op, " alwaysinline");
+    case TN_ATTRIBUTE_HOLDS_SLOTS: return mark_holder(op->function);
+    case TN_ATTRIBUTE_INLINE: return ask_to_inline(op);
     default: return TN_ERROR_REFUSED;
     }
 }
@@ -259,6 +277,8 @@ tn_status tn_llvm_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_CALL: return (edit->callee ? call_function : call_routine)(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_SLOT:
+        if (edit->values[0])
+            return SPELL(function, edit, "%%r = getelementptr i8, ptr %%0, i64 %u", edit->number);
         return SPELL(function, edit, "%%r = alloca [%u x i8], align %u", layout.size, layout.align);
     case TN_EDIT_OFFSET:
         return SPELL(function, edit, "%%r = getelementptr inbounds i8, ptr %%0, i64 %u",

@@ -85,6 +85,11 @@ tn_status tn_llvm_parse_header(tn_llvm_parser *p, tn_llvm_token *name, unsigned 
     *name = p->token;
     TN_TRY(tn_llvm_expect(p, TN_LLVM_GLOBAL, "the function's name"));
     TN_TRY(parse_parameters(p));
+    if (tn_llvm_is(p->token, "unnamed_addr") || tn_llvm_is(p->token, "local_unnamed_addr"))
+        tn_llvm_advance(p);
+    if (tn_llvm_is(p->token, "addrspace"))
+        TN_TRY(tn_llvm_parse_attribute(p, attributes));
+    p->attributes_at = p->consumed;
     while (p->token.kind != '{' && !at_entity(p)) {
         tn_llvm_token token = p->token;
         if (tn_llvm_is(token, "prefix") || tn_llvm_is(token, "prologue") ||
@@ -223,7 +228,12 @@ static tn_status read_signature(reader *r, tn_function *function) {
     }
     function->format_data = signature;
     r->has_coroutines |= signature->attributes & TN_LLVM_COROUTINE;
-    function->traits.is_leaf = signature->attributes & TN_LLVM_NO_CALLBACK;
+    // Any other function with these attributes may still have slots of its own.
+    function->traits.is_leaf = tn_text_starts(function->name, "llvm.") &&
+                               signature->attributes & (TN_LLVM_NO_CALLBACK | TN_LLVM_NO_ACCESS);
+    function->traits.must_inline = signature->attributes & TN_LLVM_ALWAYS_INLINE;
+    function->traits.has_slots = signature->attributes & TN_LLVM_HAS_SLOTS;
+    function->traits.limits_frame = signature->attributes & TN_LLVM_LIMITS_FRAME;
     function->traits.has_small_stack = !r->data->has_system;
     function->traits.is_for_size = signature->attributes & TN_LLVM_FOR_SIZE;
     r->is_sanitized |= signature->attributes & TN_LLVM_SANITIZED;

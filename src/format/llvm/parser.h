@@ -27,6 +27,8 @@ enum {
     TN_LLVM_ALWAYS_INLINE = 1 << 17,
     TN_LLVM_NO_CALLBACK = 1 << 18,
     TN_LLVM_BORROWED = 1 << 19,
+    TN_LLVM_HAS_SLOTS = 1 << 20,
+    TN_LLVM_LIMITS_FRAME = 1 << 21,
     TN_LLVM_PINNED = 1 << 22, // The plugin has kept the function's parameters as they were.
     TN_LLVM_FOR_SIZE = 1 << 23,
     TN_LLVM_SANITIZED = 1 << 24,
@@ -145,7 +147,8 @@ typedef struct tn_llvm_parser {
     const char *consumed, *end; // The end of the token before it, and of the text.
     const char *placed;         // Text before this belongs to an operation or a header.
     TN_VEC(tn_llvm_operand) operands;
-    uint32_t align; // The largest that an attribute of this instruction has claimed.
+    uint32_t align;            // The largest that an attribute of this instruction has claimed.
+    const char *attributes_at; // Where those of the header that was read last begin.
 
     tn_map names;
     TN_VEC(tn_llvm_name_entry *) numbers, forward;

@@ -299,6 +299,8 @@ static unsigned memory_attributes(tn_text text) {
 static unsigned string_attributes(tn_text text) {
     return tn_text_is(text, "\"coroutine.presplit\"") ? TN_LLVM_COROUTINE
            : tn_text_is(text, "\"tenure-borrowed\"")  ? TN_LLVM_BORROWED
+           : tn_text_is(text, "\"tenure-slots\"")     ? TN_LLVM_HAS_SLOTS
+           : tn_text_is(text, "\"warn-stack-size\"")  ? TN_LLVM_LIMITS_FRAME
            : tn_text_is(text, "\"tenure-pinned\"")    ? TN_LLVM_PINNED
                                                       : 0;
 }

@@ -87,26 +87,31 @@ static tn_status compute(tn_function *function, tn_edit *edit) {
                        names[edit->number], edit->number == TN_AND ? "i1" : "index");
 }
 
-// Adds to the attributes before the call's type, unless they already speak of inlining.
-static tn_status keep_call(tn_op *call) {
-    const char *end = call->text + call->size, *attribute = " {no_inline}";
-    tn_mlir_token token = tn_mlir_lex(call->text, end);
-    const char *at = token.start;
-    bool has_attributes = false;
-    for (int depth = 0; token.kind != ':' || depth || token.start < tn_op_name(call).data;) {
-        tn_mlir_token next = tn_mlir_lex(tn_mlir_end(token), end);
-        if (token.kind <= TN_MLIR_BROKEN || tn_mlir_is(token, "no_inline") ||
-            tn_mlir_is(token, "inline_attr"))
-            return TN_OK;
-        if (!has_attributes)
+// `no_inline` is for MLIR's inliner. Lowering drops it, so LLVM's is told by `passthrough`.
+#define FOR_LLVM "passthrough = [\"noinline\", \"tenure-slots\"]"
+#define HOLDER_ATTRIBUTES "no_inline, " FOR_LLVM
+
+static tn_status mark_holder(tn_function *function) {
+    const char *end = function->text.data + function->root->regions->hole.offset;
+    tn_mlir_token previous = {0}, token = tn_mlir_lex(function->text.data, end);
+    const char *at = NULL, *addition = " attributes {" HOLDER_ATTRIBUTES "}";
+    for (int depth = 0; token.kind > TN_MLIR_BROKEN; token = tn_mlir_lex(tn_mlir_end(token), end)) {
+        if (token.kind == '{')
+            at = depth ? at : tn_mlir_end(previous);
+        if (token.kind == '{' && !depth && tn_mlir_is(previous, "attributes")) {
             at = tn_mlir_end(token);
-        if (!has_attributes && token.kind == '{')
-            attribute = next.kind == '}' ? "no_inline" : "no_inline, ";
-        has_attributes |= token.kind == '{';
-        depth += (token.kind == '{') - (token.kind == '}');
-        token = next;
+            addition =
+                tn_mlir_lex(at, end).kind == '}' ? HOLDER_ATTRIBUTES : HOLDER_ATTRIBUTES ", ";
+            for (; token.kind > TN_MLIR_BROKEN; token = tn_mlir_lex(tn_mlir_end(token), end))
+                addition = tn_mlir_is(token, "no_inline") ? FOR_LLVM ", " : addition;
+            break;
+        }
+        depth += (token.kind == '(') - (token.kind == ')');
+        previous = token;
     }
-    return tn_op_replace_text(call, (size_t)(at - call->text), 0, attribute);
+    function->spelling.addition_at = (uint32_t)(at - function->text.data);
+    function->spelling.addition = addition;
+    return TN_OK;
 }
 
 tn_status tn_mlir_emit(tn_function *function, tn_edit *edit) {
@@ -116,7 +121,7 @@ tn_status tn_mlir_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_GUARD: return tn_mlir_emit_guard(function, edit);
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_ATTRIBUTE:
-        return edit->number == TN_ATTRIBUTE_AVOID_INLINE ? keep_call(edit->op) : TN_ERROR_REFUSED;
+        return edit->number == TN_ATTRIBUTE_HOLDS_SLOTS ? mark_holder(function) : TN_ERROR_REFUSED;
     case TN_EDIT_COPY: return TN_OK;
     case TN_EDIT_SET_OPERAND:
         return edit->op->operands[edit->number].access == TN_ACCESS_PRIVATE

@@ -267,6 +267,14 @@ tn_status tn_mlir_add_function(tn_mlir_parser *p, tn_op *op, tn_mlir_tokens toke
         function->traits.trusted = false;
     function->traits.is_equivalent = function->traits.trusted;
     function->traits.has_small_stack = p->scope->has_no_system || is_for_device(p, tokens);
+    // The attributes that mark a function with slots can be added only if none of them is there.
+    function->traits.must_inline = generic;
+    for (const tn_mlir_token *token = tokens.first; token < tokens.end; token++) {
+        function->traits.must_inline |= tn_mlir_is(*token, "passthrough") ||
+                                        tn_mlir_is(*token, "always_inline") ||
+                                        tn_mlir_is(*token, "inline_attr");
+        function->traits.has_slots |= tn_text_is(tn_mlir_text(*token), "\"tenure-slots\"");
+    }
     *slot = function;
     return has_body ? tn_module_add_body(module, function) : TN_OK;
 }

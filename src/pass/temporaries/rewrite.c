@@ -19,23 +19,38 @@ static tn_status store_number(tn_place place, int64_t number, tn_value *address)
     return store_word(place, value, TN_TYPE_INTEGER, address);
 }
 
-// Slots come first in their block, and what sets them up comes after all slots.
-static tn_status make_slots(tn_temporary *t, tn_place start, tn_place after_slots) {
+// `allocation` is NULL for a word that goes with a slot.
+static tn_status make_slot(const tn_temporary *t, tn_op *allocation, tn_layout layout,
+                           tn_op *after_slots, tn_value **out) {
+    if (!t->area)
+        return tn_build_slot(tn_before(t->home->first), allocation, layout, out);
+    uint32_t offset = (uint32_t)tn_align_up(t->area->used, layout.align);
+    t->area->used = offset + layout.size;
+    assert(t->area->used <= t->area->bytes);
+    tn_edit slot = {TN_EDIT_SLOT, allocation, {t->area->address}, offset, .type.layout = layout};
+    return tn_build_edit(tn_before(after_slots), slot, out);
+}
+
+// Fixed slots come first in their block, and what sets them up comes after all of them.
+static tn_status make_slots(tn_temporary *t, tn_op *after_slots) {
     uint32_t word = tn_header_find(&t->op->role->shape, TN_WORD_COUNT);
+    tn_layout word_layout = tn_word_type(TN_TYPE_INTEGER).layout;
     for (uint32_t i = 0; i < t->slot_count; i++) {
-        TN_TRY(tn_build_slot(start, t->op, t->layout, &t->slots[i]));
+        TN_TRY(make_slot(t, t->op, t->layout, after_slots, &t->slots[i]));
         if (!t->keeps_count)
             continue;
         if (t->grows)
-            TN_TRY(
-                tn_build_slot(start, NULL, tn_word_type(TN_TYPE_POINTER).layout, &t->overflows[i]));
-        if (word == TN_NONE) {
-            TN_TRY(tn_build_slot(start, NULL, tn_word_type(TN_TYPE_INTEGER).layout, &t->counts[i]));
-        } else {
-            TN_TRY(TN_BUILD_CALL(after_slots, TN_CALL_BEGIN, t->slots[i]));
-            TN_TRY(tn_build_offset(after_slots, t->slots[i], word * TN_WORD_BYTES, &t->counts[i]));
-        }
-        TN_TRY(store_number(after_slots, UNUSED, t->counts[i]));
+            TN_TRY(make_slot(t, NULL, word_layout, after_slots, &t->overflows[i]));
+        if (word == TN_NONE)
+            TN_TRY(make_slot(t, NULL, word_layout, after_slots, &t->counts[i]));
+        if (word != TN_NONE && !t->area)
+            TN_TRY(TN_BUILD_CALL(tn_before(after_slots), TN_CALL_BEGIN, t->slots[i]));
+        if (word != TN_NONE)
+            TN_TRY(tn_build_offset(tn_before(after_slots), t->slots[i], word * TN_WORD_BYTES,
+                                   &t->counts[i]));
+        TN_TRY(store_number(tn_before(after_slots), UNUSED, t->counts[i]));
+        if (t->area)
+            TN_TRY(tn_edit_guard(after_slots->previous, t->area->is_refused, NULL, &(tn_place){0}));
     }
     return TN_OK;
 }
@@ -59,8 +74,10 @@ static tn_status define_bytes(const tn_temporary *t, tn_value *slot, tn_place pl
 static tn_status start_object(const tn_temporary *t, uint32_t number, tn_place place) {
     const tn_heap_shape *shape = &t->op->role->shape;
     tn_value *slot = t->slots[number], *address, *data;
-    TN_TRY(TN_BUILD_CALL(place, TN_CALL_BEGIN, slot));
-    if (!shape->is_undefined)
+    // A part of an area has no lifetime of its own. A barrier keeps the accesses to its old object
+    // and its new one apart, whatever their types say, and leaves its bytes arbitrary.
+    TN_TRY(TN_BUILD_CALL(place, t->area ? TN_CALL_BARRIER : TN_CALL_BEGIN, slot));
+    if (!shape->is_undefined && !t->area)
         TN_TRY(define_bytes(t, slot, place));
     if (t->keeps_count && !tn_is_counted(t))
         TN_TRY(store_number(place, UNUSED + 1, t->counts[number]));
@@ -123,6 +140,15 @@ static tn_status take_slot(const tn_temporary *t, uint32_t number) {
         TN_TRY(tn_build_load(place, tn_word_type(TN_TYPE_INTEGER), t->counts[number], &count));
         TN_TRY(tn_build_compute(place, TN_IS_EQUAL, count, NULL, UNUSED, &is_free));
         TN_TRY(require(place, &condition, is_free));
+    }
+    // In an area that was refused, every slot counts as in use.
+    if (t->keeps_count && t->area) {
+        tn_value *zero;
+        TN_TRY(tn_constant_integer(t->op->function, 0, &zero));
+        TN_TRY(tn_edit_guard(count->op, t->area->is_refused, zero, &place));
+        place = tn_before(t->op);
+    } else if (t->area) {
+        TN_TRY(require(place, &condition, t->area->is_granted));
     }
     if (!t->allocation.is_raw)
         TN_TRY(tn_build_view(place, t->op, t->layout, result, &result));
@@ -241,20 +267,28 @@ static bool may_reach_slot(const tn_temporaries *all, const tn_op *op) {
     return false;
 }
 
-static tn_status end_lifetimes(const tn_temporaries *all, tn_op *exit) {
-    TN_EACH (t, all->list)
-        for (uint32_t i = 0; i < TN_MAX_SLOTS; i++)
-            if (t->slots[i] && t->allocation.is_raw)
-                TN_TRY(TN_BUILD_CALL(tn_before(exit), TN_CALL_END, t->slots[i]));
+static tn_status take_area(tn_area *area, tn_op *start, const tn_ops *exits) {
+    tn_edit call = {TN_EDIT_CALL, .number = TN_CALL_TAKE_AREA, .constant = area->bytes};
+    TN_TRY(tn_build_edit(tn_before(start), call, &area->address));
+    TN_TRY(
+        tn_build_compute(tn_before(start), TN_IS_OTHER, area->address, NULL, 0, &area->is_granted));
+    TN_TRY(
+        tn_build_compute(tn_before(start), TN_IS_SAME, area->address, NULL, 0, &area->is_refused));
+    call.number = TN_CALL_GIVE_AREA;
+    call.values[0] = area->address;
+    TN_EACH (exit, *exits)
+        TN_TRY(tn_build_edit(tn_before(*exit), call, NULL));
     return TN_OK;
 }
 
 tn_status tn_move_to_stack(tn_temporaries *all) {
-    enum { MAX_EXITS = 16 }; // Lifetimes end at each, so that inlined copies can share the stack.
     tn_function *function = all->pass->function;
     TN_VEC(change) changes = {0};
     tn_ops exits = {0};
     tn_temporary *next = all->list.items;
+    tn_area area = {.bytes = TN_AREA_START + all->bytes, .used = TN_AREA_START};
+    TN_EACH (t, all->list)
+        t->area = all->has_area ? &area : NULL;
     for (tn_op *op = function->root; (op = tn_walk_next(op));) {
         change c = {op, .made = op->storage.is_sized ? next++ : NULL};
         if (!c.made && tn_freed_or_counted(op))
@@ -271,14 +305,14 @@ tn_status tn_move_to_stack(tn_temporaries *all) {
     }
     tn_op *after_slots =
         all->last_entry_slot ? all->last_entry_slot->next : function->root->regions->first->first;
-    TN_EACH (t, all->list) {
-        if (!t->slot_count)
-            continue;
-        TN_TRY(make_slots(t, tn_before(t->home->first), tn_before(after_slots)));
-        TN_TRY(test_size(t));
-    }
-    for (uint32_t i = 0; i < exits.count && exits.count <= MAX_EXITS; i++)
-        TN_TRY(end_lifetimes(all, exits.items[i]));
+    TN_TRY(all->has_area ? take_area(&area, after_slots, &exits)
+                         : tn_edit_set_attribute(function->root, TN_ATTRIBUTE_HOLDS_SLOTS));
+    TN_EACH (t, all->list)
+        if (t->slot_count)
+            TN_TRY(make_slots(t, after_slots));
+    TN_EACH (t, all->list)
+        if (t->slot_count)
+            TN_TRY(test_size(t));
     // A guard splits its block, which takes time for all that follows it there.
     while (changes.count)
         TN_TRY(apply(all, &TN_POP(changes)));

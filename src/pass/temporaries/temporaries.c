@@ -16,9 +16,7 @@
 // been freed or can no longer be used, and starts a new lifetime then. No call that can reach a
 // slot stays a tail call.
 //
-// A function gets slots only if it cannot be on the stack twice: it is not recursive, and calls
-// nothing that is not seen. So its callees' slots are known, and bounded together with its own.
-// Nor is it inlined into a function that can.
+// room.c keeps the bound on the stack.
 //
 // What it costs. The escape analysis, and for allocations in loops searches that share a budget
 // linear in the function's size.
@@ -27,33 +25,21 @@
 enum {
     MAX_ALIGN = 64,
     MAX_CONSTANT_BYTES = 4096,
-    MAX_CAPACITY = 1024, // For a size that is known only at run time.
-    MIN_CAPACITY = 256,
-    MAX_FUNCTION_BYTES = 8192,
-    MAX_CHAIN_BYTES = 16384, // With all that its callees take.
     STEPS_PER_OPERATION = 256,
 };
-
-static void refuse(tn_temporary *t, const tn_op *cause, tn_reason problem) {
-    if (!t->problem) {
-        t->problem = problem;
-        t->cause = cause;
-    }
-    t->slot_count = 0;
-}
 
 // ---- What may go on the stack
 
 static void check_fate(tn_temporary *t, const tn_object *object) {
     if (object->fate == TN_FATE_REACHES_CALLER)
-        refuse(t, object->cause, TN_REASON_GIVEN_TO_CALLER);
+        tn_refuse_slot(t, object->cause, TN_REASON_GIVEN_TO_CALLER);
     if (object->fate == TN_FATE_ESCAPES)
-        refuse(t, object->cause,
-               object->cause->callee || object->cause->kind == TN_KIND_CALL
-                   ? TN_REASON_CALLEE_MAY_KEEP
-                   : TN_REASON_ESCAPES);
+        tn_refuse_slot(t, object->cause,
+                       object->cause->callee || object->cause->kind == TN_KIND_CALL
+                           ? TN_REASON_CALLEE_MAY_KEEP
+                           : TN_REASON_ESCAPES);
     if (object->freeing_call && !tn_is_counted(t))
-        refuse(t, object->freeing_call, TN_REASON_CALLEE_MAY_FREE);
+        tn_refuse_slot(t, object->freeing_call, TN_REASON_CALLEE_MAY_FREE);
 }
 
 // Finds where a slot for `t->op` would go, which is where the stack begins: in the function, or in
@@ -65,13 +51,13 @@ static void find_home(tn_temporary *t) {
     while (region->owner != function->root &&
            !tn_roles_find(&stack->own_regions, tn_op_name(region->owner))) {
         if (!tn_roles_find(&stack->shared_regions, tn_op_name(region->owner)))
-            refuse(t, region->owner, TN_REASON_STACK_UNKNOWN);
+            tn_refuse_slot(t, region->owner, TN_REASON_STACK_UNKNOWN);
         region = tn_flow_region(region->owner->block);
     }
     t->home = region->first;
     for (const tn_op *outer = t->op; outer != function->root; outer = outer->block->region->owner)
         if (outer->storage.separates_rounds)
-            refuse(t, outer, TN_REASON_ROUNDS_SEPARATE);
+            tn_refuse_slot(t, outer, TN_REASON_ROUNDS_SEPARATE);
 }
 
 // An overflow object is made by a copy of the allocation, elsewhere.
@@ -90,9 +76,9 @@ static void check_contents(tn_temporary *t, const tn_object *object) {
     t->has_work = destructor && !destructor->escapes->does_nothing;
     t->is_counted_elsewhere = object->counting_call;
     if ((t->grows || t->has_work) && object->counting_call)
-        refuse(t, object->counting_call, TN_REASON_CALLEE_MAY_RELEASE);
-    if (t->grows && (!can_grow(t->op) || t->allocation.bytes > MIN_CAPACITY))
-        refuse(t, NULL, TN_REASON_RESIZED);
+        tn_refuse_slot(t, object->counting_call, TN_REASON_CALLEE_MAY_RELEASE);
+    if (t->grows && (!can_grow(t->op) || t->allocation.bytes > TN_MIN_CAPACITY))
+        tn_refuse_slot(t, NULL, TN_REASON_RESIZED);
 }
 
 static void examine(tn_temporaries *all, tn_temporary *t) {
@@ -101,23 +87,23 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
     if (!tn_decode_allocation(op, &t->allocation) || !tn_can_guard(op) ||
         (t->allocation.is_raw && last_slot && op->block == last_slot->block &&
          op->order < last_slot->order))
-        refuse(t, NULL, TN_REASON_ALLOCATION_UNCLEAR);
+        tn_refuse_slot(t, NULL, TN_REASON_ALLOCATION_UNCLEAR);
     if (t->object == TN_NONE) {
-        refuse(t, NULL,
-               t->allocation.has_destructor ? TN_REASON_DESTRUCTOR_UNKNOWN
-                                            : TN_REASON_TOO_MANY_OBJECTS);
+        tn_refuse_slot(t, NULL,
+                       t->allocation.has_destructor ? TN_REASON_DESTRUCTOR_UNKNOWN
+                                                    : TN_REASON_TOO_MANY_OBJECTS);
         return;
     }
     if (tn_is_counted(t) && !op->role->counting->finalizers_hidden)
-        refuse(t, NULL, TN_REASON_COUNT_VISIBLE);
+        tn_refuse_slot(t, NULL, TN_REASON_COUNT_VISIBLE);
     check_fate(t, &objects[t->object]);
     check_fate(t, &objects[objects[t->object].data]);
     check_contents(t, &objects[t->object]);
     uint32_t align = TN_MAX(objects[t->object].align, objects[objects[t->object].data].align);
     align = t->allocation.align = TN_MAX(align, t->allocation.align);
-    if (t->allocation.bytes > (t->allocation.extent_count ? MIN_CAPACITY : MAX_CONSTANT_BYTES) ||
+    if (t->allocation.bytes > (t->allocation.extent_count ? TN_MIN_CAPACITY : MAX_CONSTANT_BYTES) ||
         !t->allocation.bytes || align > MAX_ALIGN || align & (align - 1))
-        refuse(t, NULL, TN_REASON_UNFIT_FOR_STACK);
+        tn_refuse_slot(t, NULL, TN_REASON_UNFIT_FOR_STACK);
     find_home(t);
 }
 
@@ -132,7 +118,7 @@ static void check_free(tn_temporaries *all, const tn_use *use) {
                             ? tn_type_of(op->function, use->value).kind == TN_TYPE_POINTER
                             : tn_is_latest(use->value, t->op);
         if (!can_tell || !tn_can_guard(op) || op->result_count)
-            refuse(t, op, TN_REASON_FREE_AMBIGUOUS);
+            tn_refuse_slot(t, op, TN_REASON_FREE_AMBIGUOUS);
     }
 }
 
@@ -196,18 +182,18 @@ static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
         if (t->problem || tn_flow_region(t->op->block) != region)
             continue;
         if (!can_succeed || !tn_flow_has(&flow, t->op)) {
-            refuse(t, flow.doubt, TN_REASON_TIME_UNCLEAR);
+            tn_refuse_slot(t, flow.doubt, TN_REASON_TIME_UNCLEAR);
             continue;
         }
         uint32_t node = flow.node_at[t->op->index];
         t->depth = loops.depth[node] + (region != function->root->regions);
         TN_TRY(tn_find_overlap(all, &flow, t));
         if (flow.cycle[node] != TN_NONE && separators[flow.cycle[node]])
-            refuse(t, separators[flow.cycle[node]], TN_REASON_ROUNDS_SEPARATE);
+            tn_refuse_slot(t, separators[flow.cycle[node]], TN_REASON_ROUNDS_SEPARATE);
         if (!t->depth && !can_succeed[node])
-            refuse(t, NULL, TN_REASON_ONLY_FOR_FAILURE);
+            tn_refuse_slot(t, NULL, TN_REASON_ONLY_FOR_FAILURE);
         if (t->keeps_count && !t->allocation.is_raw)
-            refuse(t, NULL, TN_REASON_ROUNDS_OVERLAP);
+            tn_refuse_slot(t, NULL, TN_REASON_ROUNDS_OVERLAP);
         t->keeps_count |= t->grows || t->has_work;
     }
     return TN_OK;
@@ -227,83 +213,37 @@ static void check_count(tn_temporaries *all, const tn_op *op) {
         t->is_counted_elsewhere |= !can_guard;
         if (((t->grows || t->has_work) && (!can_guard || op->amount != 1)) ||
             (op->storage.resizes && tn_data_offset(t) != tn_data_offset(first)))
-            refuse(t, op, TN_REASON_COUNT_AMBIGUOUS);
+            tn_refuse_slot(t, op, TN_REASON_COUNT_AMBIGUOUS);
     }
-}
-
-// ---- Sharing out the stack
-
-uint32_t tn_data_offset(const tn_temporary *t) {
-    const tn_heap_shape *shape = &t->op->role->shape;
-    uint32_t header = shape->header.count * TN_WORD_BYTES;
-    bool is_apart = tn_header_find(shape, TN_WORD_DATA) != TN_NONE;
-    return is_apart ? (uint32_t)tn_align_up(header, t->allocation.align) : header;
-}
-
-// Gives the bytes of stack that it then takes, with room to align each slot and to count its users.
-static uint32_t set_capacity(tn_temporary *t, uint32_t capacity) {
-    uint32_t align = TN_MAX(t->allocation.align, 2 * TN_WORD_BYTES);
-    t->capacity = t->allocation.extent_count || t->grows ? capacity : (uint32_t)t->allocation.bytes;
-    t->layout = (tn_layout){(uint32_t)tn_align_up(tn_data_offset(t) + t->capacity, align), align};
-    return t->slot_count * (t->layout.size + align + (t->grows ? 4 * TN_WORD_BYTES : 0));
-}
-
-static int deepest_first(const void *first, const void *second) {
-    const tn_temporary *a = *(tn_temporary *const *)first, *b = *(tn_temporary *const *)second;
-    return a->depth != b->depth ? (a->depth < b->depth) - (a->depth > b->depth) : (a > b) - (a < b);
-}
-
-// Those in the deepest loops come first. Those of one depth get the largest capacity for which
-// they all fit.
-static tn_status share_stack(tn_temporaries *all, uint32_t room, uint32_t *taken) {
-    tn_temporary_list order = {0};
-    TN_EACH (t, all->list)
-        if (t->slot_count)
-            TN_PUSH(all->arena, order, t);
-    TN_SORT(order, deepest_first);
-    for (uint32_t first = 0, end = 0; first < order.count; first = end) {
-        while (end < order.count && order.items[end]->depth == order.items[first]->depth)
-            end++;
-        uint32_t capacity = 2 * MAX_CAPACITY, wanted;
-        do {
-            capacity /= 2;
-            wanted = 0;
-            for (uint32_t i = first; i < end; i++)
-                wanted += set_capacity(order.items[i], capacity);
-        } while (*taken + wanted > room && capacity > MIN_CAPACITY);
-        for (uint32_t i = first; i < end; i++) {
-            uint32_t bytes = set_capacity(order.items[i], capacity);
-            if (*taken + bytes > room)
-                refuse(order.items[i], NULL, TN_REASON_STACK_FULL);
-            else
-                *taken += bytes;
-        }
-    }
-    return TN_OK;
 }
 
 // ---- The pass
 
-static tn_status report(tn_pass *pass, const tn_temporary *t) {
+static tn_status report(tn_pass *pass, const tn_temporary *t, bool has_area) {
     bool may_use_heap = t->allocation.extent_count || t->grows;
     pass->counters[TN_ALLOCATIONS_ON_STACK] += t->slot_count > 0;
     if (!t->slot_count)
         return TN_REMARK(pass, t->problem, t->op, t->cause, t->op->results);
-    return TN_REMARK(pass, may_use_heap ? TN_REASON_ON_STACK_IF_SMALL : TN_REASON_ON_STACK, t->op,
-                     .value = t->op->results, .numbers = {t->capacity});
+    return TN_REMARK(pass,
+                     has_area       ? TN_REASON_IN_AREA
+                     : may_use_heap ? TN_REASON_ON_STACK_IF_SMALL
+                                    : TN_REASON_ON_STACK,
+                     t->op, .value = t->op->results, .numbers = {t->capacity});
 }
 
 static tn_status refuse_all(tn_pass *pass, const tn_op *cause, tn_reason problem) {
     for (tn_op *op = pass->function->root; (op = tn_walk_next(op));)
         if (op->storage.is_sized)
-            TN_TRY(report(pass, &(tn_temporary){op, .problem = problem, .cause = cause}));
+            TN_TRY(report(pass, &(tn_temporary){op, .problem = problem, .cause = cause}, false));
     return TN_OK;
 }
 
 // Why the function as a whole gets no slots, if that is so.
 static tn_reason find_objection(const tn_function *function) {
-    if (function->calls.may_be_nested)
-        return TN_REASON_IN_RECURSION;
+    if (function->has.kinds & 1U << TN_KIND_SUSPEND)
+        return TN_REASON_IN_COROUTINE;
+    if (function->traits.limits_frame)
+        return TN_REASON_FRAME_LIMITED;
     if (function->traits.has_small_stack)
         return TN_REASON_SMALL_STACK;
     if (function->traits.is_for_size)
@@ -318,39 +258,16 @@ static tn_reason find_objection(const tn_function *function) {
     return TN_REASON_NONE;
 }
 
-// The slots of a callee must not be inlined into a recursion, nor to where a loop would make them
-// anew in each round, nor to where an allocation could have no slot.
-static tn_status keep_calls(const tn_function *function, bool may_recurse) {
-    const tn_roles *in_place = &tn_stack_facts_of(function)->inlined_in_place;
-    for (tn_op *op = function->root; function->calls.calls_slots && (op = tn_walk_next(op));) {
-        const tn_escape_summary *callee = tn_op_escape_summary(op);
-        if (!callee || !callee->stack_bytes)
-            continue;
-        bool may_repeat = op->block != function->root->regions->first;
-        tn_temporary inlined = {op};
-        find_home(&inlined);
-        if (may_recurse || inlined.problem ||
-            (may_repeat && tn_roles_find(in_place, tn_op_name(op))))
-            TN_TRY(tn_edit_set_attribute(op, TN_ATTRIBUTE_AVOID_INLINE));
-    }
-    return TN_OK;
-}
-
 tn_status tn_run_temporaries(tn_pass *pass) {
     tn_function *function = pass->function;
-    if (!pass->escape)
+    if (function->is_outline || !function->has.sized_allocations)
         return TN_OK;
-    tn_temporaries all = {pass, &pass->scratch, .escape = *pass->escape};
-    tn_escape_summary *summary = function->escapes;
-    TN_TRY(keep_calls(function, summary->may_call_back));
-    if (!function->has.sized_allocations)
-        return TN_OK;
-    if (summary->may_call_back)
-        return refuse_all(pass, tn_find_call_back(function), TN_REASON_MAY_CALL_BACK);
     if (find_objection(function))
         return refuse_all(pass, NULL, find_objection(function));
+    if (!pass->escape)
+        return refuse_all(pass, tn_find_call_back(function), TN_REASON_MAY_CALL_BACK);
 
-    uint32_t taken = 0;
+    tn_temporaries all = {pass, &pass->scratch, .escape = *pass->escape};
     all.budget = (int64_t)STEPS_PER_OPERATION * function->op_count;
     TN_TRY(find_temporaries(&all));
     TN_EACH (t, all.list)
@@ -359,10 +276,8 @@ tn_status tn_run_temporaries(tn_pass *pass) {
     for (const tn_op *op = function->root; (op = tn_walk_next(op));)
         if (tn_op_is_count(op) || op->storage.resizes)
             check_count(&all, op);
-    TN_TRY(share_stack(&all, TN_MIN(MAX_FUNCTION_BYTES, MAX_CHAIN_BYTES - summary->stack_bytes),
-                       &taken));
-    summary->stack_bytes += taken;
+    TN_TRY(tn_find_room(&all));
     TN_EACH (t, all.list)
-        TN_TRY(report(pass, t));
-    return taken ? tn_move_to_stack(&all) : TN_OK;
+        TN_TRY(report(pass, t, all.has_area));
+    return all.bytes ? tn_move_to_stack(&all) : TN_OK;
 }

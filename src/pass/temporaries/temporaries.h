@@ -6,7 +6,16 @@
 #include "analysis/loops.h"
 #include "pass/pass.h"
 
-enum { TN_MAX_SLOTS = 2 }; // For one allocation.
+enum {
+    TN_MAX_SLOTS = 2,      // For one allocation.
+    TN_MIN_CAPACITY = 256, // Of a slot, for a size that is known only at run time.
+    TN_AREA_START = 16,    // No slot is at an area's own address, which may be null.
+};
+
+typedef struct tn_area {
+    tn_value *address, *is_granted, *is_refused;
+    uint32_t bytes, used;
+} tn_area;
 
 // An allocation that may go on the stack.
 typedef struct tn_temporary {
@@ -25,6 +34,7 @@ typedef struct tn_temporary {
     uint32_t capacity;         // The bytes of data that a slot holds.
     tn_layout layout;          // Of a slot.
 
+    tn_area *area; // NULL if its slots are fixed.
     tn_value *slots[TN_MAX_SLOTS];
     tn_value
         *counts[TN_MAX_SLOTS]; // If it keeps a count: the word that says if the slot is in use.
@@ -42,13 +52,24 @@ typedef struct tn_temporaries {
     tn_temporary **of_object;     // Also by the object of its data. NULL for any other.
     const tn_op *last_entry_slot; // The entry block cannot be split before this.
     int64_t budget;               // For all walks.
+    uint32_t bytes;               // That all slots take,
+    bool has_area;                // in an area or else as fixed slots.
 } tn_temporaries;
 
 static inline bool tn_is_counted(const tn_temporary *t) { return t->op->results->owned; }
 
 // Whether every run takes a slot, and nothing needs to know when that is free again.
 static inline bool tn_is_always_on_stack(const tn_temporary *t) {
-    return t->slot_count && !t->keeps_count && !t->allocation.extent_count;
+    return t->slot_count && !t->area && !t->keeps_count && !t->allocation.extent_count;
+}
+
+// Only the first reason is kept.
+static inline void tn_refuse_slot(tn_temporary *t, const tn_op *cause, tn_reason problem) {
+    if (!t->problem) {
+        t->problem = problem;
+        t->cause = cause;
+    }
+    t->slot_count = 0;
 }
 
 // The operand that `op` frees, retains or releases, or NULL.
@@ -57,6 +78,10 @@ tn_use *tn_freed_or_counted(const tn_op *op);
 // Whether `value` is, whenever it is used, what `allocation` gave on its latest run.
 bool tn_is_latest(const tn_value *value, const tn_op *allocation);
 
+// ---- room.c
+
+// Sets `bytes` and `has_area`, and each temporary's capacity and layout. Refuses what does not fit.
+tn_status tn_find_room(tn_temporaries *all);
 // Where the data of a slot starts.
 uint32_t tn_data_offset(const tn_temporary *t);
 

@@ -24,7 +24,6 @@ define double @first(ptr %array) {
 ; CHECK: store i64 24
 ; CHECK: %x = call double @first(ptr [[SLOT]])
 ; CHECK-NEXT: %y = tail call double @first(ptr %other)
-; CHECK-NEXT: lifetime.end
 ; CHECK-NEXT: ret
 define double @lent(ptr %other) {
   %array = tail call ptr @NRT_MemInfo_alloc_aligned(i64 24, i32 32)

@@ -13,13 +13,11 @@ func.func private @scratch(%x: f32, %i: index) -> f32 {
   return %y : f32
 }
 
-// CHECK: call @scratch(%x, %i) :
 func.func private @between(%x: f32, %i: index) -> f32 {
   %y = call @scratch(%x, %i) : (f32, index) -> f32
   return %y : f32
 }
 
-// CHECK: call @between(%x, %c1) {no_inline} :
 func.func private @in_blocks(%x: f32, %n: index) -> f32 {
   %c1 = arith.constant 1 : index
   cf.br ^loop(%c1 : index)
@@ -32,7 +30,6 @@ func.func private @in_blocks(%x: f32, %n: index) -> f32 {
   return %y : f32
 }
 
-// CHECK: func.call @between(%x, %c1) {no_inline} :
 func.func @main() {
   %c1 = arith.constant 1 : index
   %n = arith.constant 100000 : index

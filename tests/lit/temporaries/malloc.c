@@ -60,7 +60,7 @@ long any_size(long count) {
 }
 
 // CHECK-LABEL: @carried(
-// CHECK-COUNT-3: alloca [1024 x i8]
+// CHECK-COUNT-2: alloca [1024 x i8]
 long carried(long count) {
     long *state = malloc(count * sizeof *state);
     fill(state, count, 1);

@@ -1,5 +1,6 @@
-; RUN: %unchanged
-; RUN: tenure --passes=temporaries --remarks %s -o /dev/null 2>&1 | FileCheck %s
+; RUN: echo '{version: 2, name: leaves, format: llvm, stack: {leaf-functions: keeps may_free follows}}' > %t.yaml
+; RUN: tenure --check --model=%t.yaml %s | diff %s -
+; RUN: tenure --model=%t.yaml --passes=temporaries --remarks %s -o /dev/null 2>&1 | FileCheck %s
 
 target datalayout = "e-i64:64"
 target triple = "x86_64-pc-linux-gnu"
@@ -7,9 +8,9 @@ target triple = "x86_64-pc-linux-gnu"
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare void @unknown()
-declare void @keeps(ptr) nocallback
-declare void @may_free(ptr captures(none)) nocallback
-declare void @follows(ptr captures(none)) nocallback nofree nosync
+declare void @keeps(ptr)
+declare void @may_free(ptr captures(none))
+declare void @follows(ptr captures(none)) nofree nosync
 declare void @NRT_decref(ptr)
 declare ptr @NRT_MemInfo_alloc_aligned(i64, i32)
 declare ptr @NRT_MemInfo_alloc_dtor(i64, ptr)
@@ -158,19 +159,6 @@ define i8 @may_recurse() {
   call void @unknown()
   %x = load i8, ptr %p
   ret i8 %x
-}
-
-; CHECK: [[@LINE+2]]:3: remark: {{.*}} called from, a recursive function
-define i8 @may_be_inlined_into_a_recursion() {
-  %p = call ptr @malloc(i64 8)
-  %x = load i8, ptr %p
-  ret i8 %x
-}
-
-define void @recursion() {
-  call i8 @may_be_inlined_into_a_recursion()
-  call void @recursion()
-  ret void
 }
 
 define i8 @peek(ptr %p) {

@@ -18,7 +18,7 @@ long scratch(long count, long index) {
 }
 
 // CHECK-LABEL: @between(
-// CHECK: alloca [1024 x i8]
+// CHECK-NOT: alloca
 long between(long count) { return scratch(count, count / 2); }
 
 // CHECK-LABEL: @descend(

@@ -53,7 +53,7 @@ wrong = family(
       tail call void @look(ptr %p) ; use
       call void @free(ptr %p) ; free"""
     ),
-    """$slot = slot-for p 64/16 local; end $slot done; drop-tail use
+    """hold f; $slot = slot-for p 64/16 local; drop-tail use
     $same = compute same %p $slot 0 free; guard free $same -
     $fits = compute at-most %n - 64 p; $taken = guard p $fits $slot; begin $slot $taken""",
 )
@@ -103,7 +103,7 @@ wrong(
     code=["@free(ptr %p)", "@free(ptr %old)", USE, "@look(ptr %old)"],
     edits=["same %p", "same %old"],
 )
-wrong("use", "the new code here does more than it should", "end $slot use")
+wrong("use", "the new code here does more than it should", "begin $slot use")
 wrong("use", "this is given a value of another type", "store address 0 $slot use")
 wrong("use", STRAY, "store word 0 $slot use")
 wrong("use", "this is no access to a whole word", "store %c %c $slot use")
@@ -111,6 +111,40 @@ wrong("use", "this now has another operand", "set use 0 %out")
 wrong("p", "a slot must be made where its stack begins", edits=["64/16 local", "64/16 p"])
 wrong("use", "nothing new may be put here", "$unused = offset $slot 0 use; erase $unused")
 wrong("p", "too little is known of this allocation", code=['target datalayout = "e-i64:64"', ""])
+
+PAST_BOUND = "with this slot, a thread's stack may grow past its bound"
+wrong("local", "this slot may be inlined into a recursion", edits=["hold f;", ""])
+wrong(
+    "local", "this slot may be inlined into a recursion", code=["i1 %c) {", "i1 %c) alwaysinline {"]
+)
+wrong("local", PAST_BOUND, edits=["64/16", "4096/16"])
+wrong("local", PAST_BOUND, code=["br i1", "call void @unknown() memory(none) nocallback\nbr i1"])
+wrong("local", PAST_BOUND, code=["br i1", "call ptr @f(i64 0, ptr null, i1 %c)\nbr i1"])
+
+# A slot in an area, which the function may be refused.
+wrong = family(
+    "temporaries",
+    allocating(
+        """%p = call ptr @malloc(i64 64)
+      call void @unknown() ; use
+      call void @free(ptr %p) ; free"""
+    ),
+    """$area = take 80 first; $granted = compute other $area - 0 first; give $area 80 done
+    $slot = area-slot p $area 16 64/16 first
+    $same = compute same %p $slot 0 free; guard free $same -
+    $taken = guard p $granted $slot; barrier $slot $taken""",
+    model="{version: 2, name: host, format: llvm, stack: {areas: pool}}",
+)
+NOT_OWN = "this slot is not in a part of the area of its own"
+wrong("first", "the function may not have such an area", model=None)
+wrong("first", NOT_OWN, edits=["$area 16", "$area 32"])
+wrong("first", NOT_OWN, edits=["$area 16", "$area 0"])
+wrong("first", NOT_OWN, "area-slot - $area 72 8/8 first")
+wrong("p", "an area must be taken once, on entry", "take 80 p")
+wrong("p", "this may touch an area that was refused", edits=["p $granted", "p %c"])
+wrong("done", "this does not give back the area that was taken", edits=["give $area 80 done", ""])
+wrong("done", "this does not give back the area that was taken", edits=["80 done", "96 done"])
+wrong("done", "the new code here does more than it should", "give $area 80 done")
 
 # A list, which has a destructor and grows.
 wrong = family(
@@ -121,7 +155,7 @@ wrong = family(
       call void @look(ptr %p) ; use
       call void @NRT_decref(ptr %p) ; release"""
     ),
-    f"""$slot = slot-for p 112/16 local; $overflow = slot 8/8 local; $target = slot 8/8 local
+    f"""hold f; $slot = slot-for p 112/16 local; $overflow = slot 8/8 local; $target = slot 8/8 local
     $a = offset $slot 8 first; $b = offset $slot 16 first; $data_at = offset $slot 24 first
     $size_at = offset $slot 32 first; $c = offset $slot 40 first; $own = offset $slot 48 first
     begin $slot first; store word {IDLE} $slot first

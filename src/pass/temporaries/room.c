@@ -1,0 +1,137 @@
+// Decides where a function's slots go, and shares that room out. It keeps the bound on a thread's
+// stack, which docs/temporaries.md states.
+//
+// Fixed slots are plain stack allocations. A function has them only if the slots of all that it may
+// call are known and fit beside its own. So a thread holds one chain of such functions at a time,
+// at the far end of its stack. Each is marked never to be inlined, so no recursion can take its
+// slots.
+//
+// Any other function may ask for an area when it is entered, and gives that back when it returns.
+// The host grants an area only while the thread's total allows it. Without one, the heap serves.
+#include "pass/temporaries/temporaries.h"
+
+enum {
+    MAX_CAPACITY = 1024, // For a size that is known only at run time.
+    MAX_FUNCTION_BYTES = 8192,
+    MAX_POOL_AREA = 16384,
+};
+
+// ---- Sharing out
+
+uint32_t tn_data_offset(const tn_temporary *t) {
+    const tn_heap_shape *shape = &t->op->role->shape;
+    uint32_t header = shape->header.count * TN_WORD_BYTES;
+    bool is_apart = tn_header_find(shape, TN_WORD_DATA) != TN_NONE;
+    return is_apart ? (uint32_t)tn_align_up(header, t->allocation.align) : header;
+}
+
+// Gives the bytes that `t` then takes, with room to align each slot and to count its users.
+static uint32_t set_capacity(tn_temporary *t, uint32_t capacity) {
+    uint32_t align = TN_MAX(t->allocation.align, 2 * TN_WORD_BYTES);
+    t->capacity = t->allocation.extent_count || t->grows ? capacity : (uint32_t)t->allocation.bytes;
+    t->layout = (tn_layout){(uint32_t)tn_align_up(tn_data_offset(t) + t->capacity, align), align};
+    return t->slot_count * (t->layout.size + align + (t->grows ? 4 * TN_WORD_BYTES : 0));
+}
+
+static int deepest_first(const void *first, const void *second) {
+    const tn_temporary *a = *(tn_temporary *const *)first, *b = *(tn_temporary *const *)second;
+    return a->depth != b->depth ? (a->depth < b->depth) - (a->depth > b->depth) : (a > b) - (a < b);
+}
+
+// The temporaries in the deepest loops come first. Those of one depth get the largest capacity for
+// which they all fit.
+static void share(tn_temporary_list order, uint32_t room, tn_reason if_full, uint32_t *taken) {
+    for (uint32_t first = 0, end = 0; first < order.count; first = end) {
+        while (end < order.count && order.items[end]->depth == order.items[first]->depth)
+            end++;
+        uint32_t capacity = 2 * MAX_CAPACITY, wanted;
+        do {
+            capacity /= 2;
+            wanted = 0;
+            for (uint32_t i = first; i < end; i++)
+                wanted += set_capacity(order.items[i], capacity);
+        } while (*taken + wanted > room && capacity > TN_MIN_CAPACITY);
+        for (uint32_t i = first; i < end; i++) {
+            uint32_t bytes = set_capacity(order.items[i], capacity);
+            if (*taken + bytes > room)
+                tn_refuse_slot(order.items[i], NULL, if_full);
+            else
+                *taken += bytes;
+        }
+    }
+}
+
+// ---- Choosing the place
+
+// Whether the function returns straight after `call`, which the compiler may then make a jump.
+static bool is_in_tail_position(const tn_op *call) {
+    enum { MAX_STEPS = 256 };
+    const tn_op *op = call;
+    for (int step = 0; step < MAX_STEPS && op->kind != TN_KIND_RETURN; step++) {
+        if (op->label_count > 1 && op->kind != TN_KIND_PHI)
+            return false;
+        if (op != call && op->effects && op->kind != TN_KIND_PHI)
+            return false;
+        // Only a function that calls itself can be made to add up its results on the way down.
+        if (op->gives.arithmetic >= TN_ARITHMETIC_ADD && call->callee != call->function)
+            return false;
+        op = op->next ? op->next : op->label_count ? op->labels->value->block->first : NULL;
+        if (!op)
+            return false;
+    }
+    return true;
+}
+
+// Giving an area back after such a call, or holding a slot, would make each one take stack.
+static const tn_op *find_tail_call(const tn_function *function) {
+    const tn_op *op = function->root;
+    while ((op = tn_walk_next(op)) &&
+           !(op->kind == TN_KIND_CALL && tn_may_call_back(op) && is_in_tail_position(op))) {
+    }
+    return op;
+}
+
+// An area on the stack costs about as much as one allocation, and is aligned as the stack is.
+static bool suits_area(const tn_temporary *t, tn_areas areas) {
+    return t->allocation.is_raw &&
+           (areas == TN_AREAS_POOL ||
+            (areas == TN_AREAS_STACK && t->depth && t->allocation.align <= TN_STACK_AREA_ALIGN));
+}
+
+tn_status tn_find_room(tn_temporaries *all) {
+    const tn_function *function = all->pass->function;
+    tn_areas areas = function->module->areas;
+    tn_temporary_list order = {0};
+    uint32_t limit = 0;
+    TN_EACH (t, all->list) {
+        if (!t->slot_count)
+            continue;
+        TN_PUSH(all->arena, order, t);
+        limit = TN_MAX(limit, tn_fixed_bytes_for(t->op->role));
+    }
+    TN_SORT(order, deepest_first);
+    if (!function->escapes->may_call_back && !function->traits.must_inline) {
+        limit -= TN_MIN(limit, function->escapes->stack_bytes);
+        share(order, TN_MIN(limit, MAX_FUNCTION_BYTES), TN_REASON_STACK_FULL, &all->bytes);
+        function->escapes->stack_bytes += all->bytes;
+        return TN_OK;
+    }
+
+    const tn_op *tail_call = order.count ? find_tail_call(function) : NULL;
+    TN_EACH (t, order) {
+        if (tail_call)
+            tn_refuse_slot(*t, tail_call, TN_REASON_BEFORE_TAIL_CALL);
+        else if (function->traits.must_inline && areas != TN_AREAS_POOL)
+            tn_refuse_slot(*t, NULL, TN_REASON_MUST_INLINE);
+        all->has_area |= (*t)->slot_count && suits_area(*t, areas);
+    }
+    TN_EACH (t, order)
+        if (all->has_area && !suits_area(*t, areas))
+            tn_refuse_slot(*t, NULL, TN_REASON_RUNS_ONCE);
+    if (all->has_area)
+        share(order, areas == TN_AREAS_POOL ? MAX_POOL_AREA : TN_MAX_STACK_AREA - TN_AREA_START,
+              TN_REASON_STACK_FULL, &all->bytes);
+    else // One slot that is this small is within what any frame may grow by.
+        share(order, TN_SMALL_SLOT_BYTES + 2 * TN_WORD_BYTES, TN_REASON_RUNS_ONCE, &all->bytes);
+    return TN_OK;
+}

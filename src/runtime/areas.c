@@ -1,0 +1,64 @@
+// The pool from which JIT-compiled code takes its areas: see <tenure/areas.h>.
+//
+// Each thread has its own, and hands it out like a stack. A coroutine library may end functions in
+// any order, and even on another thread. So an area that is not the topmost stays taken until the
+// pool is empty, and a pool with an area in use outlives its thread.
+#include <pthread.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <tenure/areas.h>
+
+enum { POOL_BYTES = 256 << 10, AREA_ALIGN = 64 };
+
+// It stands at the start of the pool's own memory, of which only the touched pages cost anything.
+typedef struct pool {
+    size_t top, in_use; // The offset of the free part; the number of areas that are taken.
+} pool;
+
+static _Thread_local pool *own_pool;
+static pthread_key_t at_thread_exit;
+static bool has_key;
+
+static void free_pool(void *ended) {
+    own_pool = NULL;
+    if (!((pool *)ended)->in_use)
+        munmap(ended, POOL_BYTES);
+}
+
+static void make_key(void) { has_key = pthread_key_create(&at_thread_exit, free_pool) == 0; }
+
+static __attribute__((noinline)) pool *make_pool(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_key);
+    pool *made =
+        has_key ? mmap(NULL, POOL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                : MAP_FAILED;
+    if (made == MAP_FAILED)
+        return NULL;
+    made->top = AREA_ALIGN;
+    pthread_setspecific(at_thread_exit, made);
+    return own_pool = made;
+}
+
+static size_t rounded(size_t bytes) { return (bytes + AREA_ALIGN - 1) / AREA_ALIGN * AREA_ALIGN; }
+
+void *tn_area_take(size_t bytes) {
+    pool *p = own_pool ? own_pool : make_pool();
+    if (!p || bytes > POOL_BYTES - p->top)
+        return NULL;
+    char *area = (char *)p + p->top;
+    p->top += rounded(bytes);
+    p->in_use++;
+    return area;
+}
+
+void tn_area_give(void *area, size_t bytes) {
+    pool *p = own_pool;
+    size_t offset = (uintptr_t)area - (uintptr_t)p;
+    if (!p || offset >= POOL_BYTES)
+        return;
+    if (--p->in_use == 0)
+        p->top = AREA_ALIGN;
+    else if (offset + rounded(bytes) == p->top)
+        p->top = offset;
+}
