@@ -39,8 +39,6 @@ Value *counter_address(IRBuilder<> &builder, Module &module) {
 // The helpers stay calls, so that LLVM cannot reuse the counter's address after a fiber has moved.
 Function *helper(Module &module, StringRef name, Type *result, ArrayRef<Type *> parameters,
                  function_ref<void(IRBuilder<> &, Function &)> build) {
-    if (Function *known = module.getFunction(name))
-        return known;
     Function *made =
         Function::createWithDefaultAttr(FunctionType::get(result, parameters, false),
                                         GlobalValue::InternalLinkage, 0, name, &module);
@@ -113,12 +111,11 @@ void refund_on_exceptions(Function &function, function_ref<void(IRBuilder<> &)> 
             refund(*builder);
 }
 
-void lower_area(Function &function, CallInst &take) {
-    Module &module = *function.getParent();
+void lower_area(Function &function, CallInst &take, Function *charge, Function *give_back) {
     Value *bytes = take.getArgOperand(0);
     move_to_start(take);
     IRBuilder<> builder(&take);
-    Value *charged = builder.CreateCall(charge_helper(module), {bytes});
+    Value *charged = builder.CreateCall(charge, {bytes});
     BasicBlock *entry = take.getParent();
     builder.SetInsertPoint(
         SplitBlockAndInsertIfThen(builder.CreateIsNotNull(charged), take.getIterator(), false));
@@ -131,7 +128,7 @@ void lower_area(Function &function, CallInst &take) {
     take.replaceAllUsesWith(merged);
     take.eraseFromParent();
 
-    auto refund = [&](IRBuilder<> &at) { at.CreateCall(refund_helper(module), {charged, bytes}); };
+    auto refund = [&](IRBuilder<> &at) { at.CreateCall(give_back, {charged, bytes}); };
     for (CallInst *give : calls_of(function, "tn_area_give")) {
         builder.SetInsertPoint(give);
         refund(builder);
@@ -150,13 +147,16 @@ bool can_have_areas(const Module &module) {
 }
 
 void lower_areas(ArrayRef<Function *> functions) {
+    Module *module = functions.empty() ? nullptr : functions[0]->getParent();
+    if (!module || !module->getFunction("tn_area_take"))
+        return;
+    // The helpers of an earlier run do not serve: LLVM may have specialised them for their callers.
+    Function *charge = charge_helper(*module), *refund = refund_helper(*module);
     for (Function *function : functions)
         for (CallInst *take : calls_of(*function, "tn_area_take"))
-            lower_area(*function, *take);
+            lower_area(*function, *take, charge, refund);
     for (StringRef name : {"tn_area_take", "tn_area_give"})
-        if (Function *routine =
-                functions.empty() ? nullptr : functions[0]->getParent()->getFunction(name);
-            routine && routine->use_empty())
+        if (Function *routine = module->getFunction(name); routine && routine->use_empty())
             routine->eraseFromParent();
 }
 

@@ -36,7 +36,8 @@ typedef struct worker {
 // ---- One component
 
 // A function is summarised for its callers whatever the pass then makes of it.
-static tn_status find_escapes(tn_pass *pass, tn_escape *escape) {
+static tn_status find_escapes(tn_pass *pass) {
+    tn_escape *escape;
     tn_function *function = pass->function;
     bool is_wanted = function->calls.callers_topics & TN_TOPIC_SIZED;
     if (function->is_outline || !(is_wanted || function->has.sized_allocations))
@@ -44,6 +45,7 @@ static tn_status find_escapes(tn_pass *pass, tn_escape *escape) {
     // Without areas, neither this function nor any caller can have a slot.
     if (!function->module->areas && tn_find_call_back(function))
         return TN_OK;
+    TN_NEW(&pass->scratch, escape, 1);
     TN_TRY(tn_escape_find(function, &pass->scratch, escape));
     pass->escape = escape;
     // A call of the function itself must not see a summary that is half made.
@@ -54,16 +56,14 @@ static tn_status find_escapes(tn_pass *pass, tn_escape *escape) {
 }
 
 static tn_status run_pass(tn_pass *pass, const tn_pass_entry *entry, tn_function *function) {
-    tn_escape escape;
     pass->function = function;
+    pass->escape = NULL;
     if (function->doubt && !entry->runs_in_doubt)
         return TN_REMARK(pass, TN_REASON_FUNCTION_IN_DOUBT);
     tn_arena_mark mark = tn_arena_save(&pass->scratch);
     if (entry->needs_escapes)
-        TN_TRY(find_escapes(pass, &escape));
-    tn_status status = entry->run(pass);
-    pass->escape = NULL;
-    TN_TRY(status);
+        TN_TRY(find_escapes(pass));
+    TN_TRY(entry->run(pass));
     tn_arena_rewind(&pass->scratch, mark);
     return TN_OK;
 }

@@ -84,7 +84,7 @@ def test_what_a_callee_does_is_put_on_the_line_of_the_call():
     """)
     made = [each for each in found if each["kind"] == "allocation"]
     assert {(each["text"], each["in_loop"], each["passed"]) for each in made} == {
-        ("total += deep(i)", True, False)
+        ("total += deep(i)", True, HAS_SLOTS)
     }
 
 

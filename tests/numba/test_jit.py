@@ -35,13 +35,14 @@ def test_a_remark_is_data():
     text = """target datalayout = "e"
 target triple = "x86_64-linux-gnu"
 declare ptr @malloc(i64)
-declare void @keep(ptr) nocallback
+declare void @keep(ptr)
 define void @f() {
   %p = call ptr @malloc(i64 8)
   call void @keep(ptr %p)
   ret void
 }"""
-    [found] = tenure.remarks(text, passes="temporaries")
+    leaf = "{version: 2, name: leaf, format: llvm, stack: {leaf-functions: keep}}"
+    [found] = tenure.remarks(text, passes="temporaries", models=[leaf])
     assert (found.reason, found.value, found.callee) == ("CALLEE_MAY_KEEP", "%p", "keep")
     assert (found.line, found.cause_line) == (6, 7)
 

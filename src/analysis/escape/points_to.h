@@ -148,9 +148,10 @@ struct tn_escape_summary {
     uint32_t op_count;
     uint32_t stack_bytes; // The most that passes have added to the stack, with its callees'.
     bool does_nothing;
-    bool may_call_back; // Or has slots that are not known. See tn_may_call_back.
-    bool allocates;     // It or a callee has an allocation that could get a slot.
-    bool returns_new;   // It gives its caller an object that it has allocated.
+    bool may_call_back;     // Or has slots that are not known. See tn_may_call_back.
+    bool allocates;         // It or a callee has an allocation that could get a slot.
+    bool allocates_in_loop; // Set by the inline-allocators pass.
+    bool returns_new;       // It gives its caller an object that it has allocated.
 };
 
 // That of the function which `op` calls, or NULL.

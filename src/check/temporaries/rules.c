@@ -33,7 +33,7 @@ static tn_status add(const reader *r, uint32_t variable, tn_relation relation, u
     return TN_OK;
 }
 
-static tn_status send(const reader *r, const tn_value *value, tn_sink_variable to) {
+static tn_status send(const reader *r, const tn_value *value, uint32_t to) {
     return value->kind == TN_VALUE_CONSTANT ? TN_OK : add(r, value->id, TN_DERIVES, sink(r, to), 0);
 }
 

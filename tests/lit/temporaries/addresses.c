@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+// These functions are only compiled, and misuse addresses on purpose.
+// NOLINTBEGIN(clang-analyzer-*,clang-diagnostic-*,performance-no-int-to-ptr)
 #define WITH_BLOCK(name, expression)                                                               \
     long name(long size, long at, const char *table) {                                             \
         char *block = malloc(64);                                                                  \
@@ -57,3 +59,4 @@ WITH_BLOCK(from_another_object, table[(address - (uintptr_t)table) >> at & 15])
 // CHECK-LABEL: @as_bytes(
 // CHECK: call {{.*}}@malloc
 WITH_BLOCK(as_bytes, byte_of((char *[]){block, first_zero(block)}, at))
+// NOLINTEND(clang-analyzer-*,clang-diagnostic-*,performance-no-int-to-ptr)

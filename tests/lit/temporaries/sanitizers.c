@@ -12,6 +12,8 @@
 // CHECK: SUMMARY: LeakSanitizer
 #include <stdlib.h>
 
+// It leaks on purpose.
+// NOLINTBEGIN(clang-analyzer-*,clang-diagnostic-*)
 __attribute__((noinline)) long pick(int count, int index) {
     long *cells = malloc(24 * sizeof *cells);
     for (int i = 0; i < count; i++)
@@ -25,3 +27,4 @@ int main(int count, char **arguments) {
         total += pick(count + 20, count + i % 3);
     return total == 0;
 }
+// NOLINTEND(clang-analyzer-*,clang-diagnostic-*)
