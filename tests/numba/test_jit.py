@@ -377,3 +377,23 @@ def test_a_changed_hook_is_refused():
     change = "numba.core.codegen.CPUCodeLibrary._optimize_final_module = lambda self: None\n"
     done = attempt(sys.executable, "-c", IMPORTS + change + "tenure.numba.enable()")
     assert "RuntimeError: tenure cannot replace the pruner" in done.stderr
+
+
+@pytest.mark.parametrize("options", ["", "cache=True", "debug=True"])
+def test_large_constants_are_not_printed_and_keep_their_contents(options):
+    program = f"""
+        from tenure.numba import _pruner
+        tenure.numba.enable()
+        sizes, run = [], _pruner._run
+        _pruner._run = lambda library, text, stage: sizes.append(len(text)) or run(library, text, stage)
+        A, B = np.arange(100_000.0), np.arange(100_000.0) * 3
+        @njit({options})
+        def inner(a, i):
+            return (a * A[i] + B[i]).sum()
+        @njit({options})
+        def outer(a, i):
+            return inner(a + A[i + 1], i) + B[i + 1]
+        print(outer(np.ones(2), 70_000), inner(np.ones(2), 5))
+        assert max(sizes, default=0) < 800_000 or numba.version_info.short < (0, 62)
+    """
+    assert python(program) == python(None) == "9800910003.0 40.0\n"

@@ -257,3 +257,55 @@ def test_generated_loops_agree_with_python(seed):
         print("same")
     """
     assert python(METER + program) == "same\n"
+
+
+def test_unseen_calls_and_recursion_get_areas_and_no_stack():
+    program = """
+        import ctypes, threading
+        root = ctypes.CDLL("libm.so.6").cbrt
+        root.restype, root.argtypes = ctypes.c_double, [ctypes.c_double]
+
+        @njit(nogil=True)
+        def descend(depth):
+            row = np.full(100, 8.0) + depth % 2 * 19
+            return 0.0 if depth == 0 else descend(depth - 1) + root(row[depth % 100])
+
+        @njit(parallel=True)
+        def side_by_side(n):
+            total = 0.0
+            for i in numba.prange(n):
+                total += descend(4)
+            return total
+
+        print(meter(descend, 10), round(side_by_side(100)))
+        result, taken, leaked = meter(descend, 2000)
+        print(round(result), 0 < taken < 4002, leaked)
+        threading.stack_size(1 << 20)  # Slots in each of 2,000 frames would take 4 MB.
+        for _ in range(3):
+            thread = threading.Thread(target=lambda: print(round(descend(2000))))
+            thread.start(), thread.join()
+    """
+    expected = "(25.0, 0, 0) 1000\n5000 True 0\n5000\n5000\n5000\n"
+    assert python(METER + program) == expected
+
+
+def test_code_that_is_compiled_ahead_of_time_needs_no_library():
+    program = """
+        import subprocess
+        from numba.pycc import CC
+        compiler = CC("ahead")
+
+        @compiler.export("total", "f8(i8)")
+        def total(n):
+            found = 0.0
+            for i in range(n):
+                found += (np.ones(3) * i).sum()
+                if found < 0:
+                    print(found)
+            return found
+
+        compiler.compile()
+        check = "import sys, ahead; print(ahead.total(4), 'tenure' in sys.modules)"
+        subprocess.run(["env", "TENURE_NUMBA=0", sys.executable, "-c", check])
+    """
+    assert python(METER + program) == "18.0 False\n"

@@ -14,6 +14,7 @@ from numba.core import codegen, config
 import tenure
 
 from . import _state as state
+from ._text import Text
 
 # For code that Numba has pruned in part: its pruner may remove the reference with which a caller
 # keeps an argument alive.
@@ -69,12 +70,6 @@ def _pruning_by(rewrite: Callable[[Any], Any], library: Any) -> Iterator[None]:
         yield
 
 
-def _parse(text: str, like: Any) -> Any:
-    module = llvm.parse_assembly(text)
-    module.name = like.name
-    return module
-
-
 def models(library: Any) -> list[str]:
     is_mixed = "numba" in getattr(library, "_pruners", ["numba"])
     # Code that is compiled ahead of time must run without tenure's library.
@@ -111,24 +106,26 @@ def _before_inlining(library: Any, module: Any) -> Any:
     """Fewer counts let LLVM vectorise. An allocation that it inlines can then go on the stack."""
     if not _uses_runtime(module):
         return module
-    text = str(module)
+    printed = Text(module)
+    text = printed.original
     new = _run(library, text, "before-inlining")[0] if state.has_counts(text) else text
-    return module if new == text else _parse(new, module)
+    return module if new == text else printed.parse(new)
 
 
 def _after_inlining(library: Any) -> None:
     if not _uses_runtime(library._final_module):
         return
-    text = str(library._final_module)
+    printed = Text(library._final_module)
+    text = printed.original
     pruned = _run(library, text, "after-inlining")[0] if state.has_counts(text) else text
     final, changed = _run(library, pruned, "after-linking") if gives_slots() else (pruned, [])
     if final != text:
-        library._final_module = _parse(final, library._final_module)
+        library._final_module = printed.parse(final)
     if final == pruned:
         return
     # Callers link the code as it was before it got slots. They know more once they have inlined
     # it, and a recursive one must not inherit any.
-    library._text_for_linking = pruned
+    library._parse_for_linking = functools.partial(printed.parse, pruned)
     for body, is_changed in zip(_bodies(library._final_module), changed, strict=True):
         if is_changed:
             _tidy(library, body)
@@ -148,9 +145,9 @@ def install() -> None:
     simplify, for_linking = library_class._optimize_functions, library_class._get_module_for_linking
 
     def module_for_linking(library: Any) -> Any:
-        if not hasattr(library, "_text_for_linking"):
+        if not hasattr(library, "_parse_for_linking"):
             return for_linking(library)
-        module = _parse(vars(library).pop("_text_for_linking"), library._final_module)
+        module = vars(library).pop("_parse_for_linking")()
         with state.replacing(library, _final_module=module):
             return for_linking(library)
 
