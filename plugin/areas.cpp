@@ -143,7 +143,9 @@ bool can_have_areas(const Module &module) {
     Triple triple(module.getTargetTriple());
     bool is_freestanding = any_of(
         module, [](const Function &function) { return function.hasFnAttribute("no-builtins"); });
-    return triple.isOSLinux() && !is_freestanding && module.getCodeModel() != CodeModel::Kernel;
+    // Calls that are there already expect a pool, and must not be lowered.
+    return !module.getFunction("tn_area_take") && triple.isOSLinux() && !is_freestanding &&
+           module.getCodeModel() != CodeModel::Kernel;
 }
 
 void lower_areas(ArrayRef<Function *> functions) {

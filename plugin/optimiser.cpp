@@ -302,7 +302,8 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
     put_remarks(run, functions);
     if (Failure failure = replay(run, changed, functions, false); !failure.reason.empty())
         report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure.reason);
-    lower_areas(edited);
+    if (input.has_areas)
+        lower_areas(edited);
     return edited;
 }
 

@@ -214,10 +214,10 @@ static inline unsigned relax_deficit(tn_plan *plan, const tn_step *step) {
 // ---- Webs
 
 // The references that `step` adds once the deficits are applied.
-static int32_t planned_delta(const tn_plan *plan, const tn_step *step) {
-    if (step->kind == TN_STEP_PHI)
-        return step->delta;
+static TN_INLINE int32_t planned_delta(const tn_plan *plan, const tn_step *step) {
     int32_t growth = plan->points.items[step->to].deficit - plan->points.items[step->from].deficit;
+    if (growth == 0 || step->kind == TN_STEP_PHI)
+        return step->delta;
     if ((step->is_null || step->enters_failure) && growth < 0)
         growth = TN_MIN(growth + droppable(plan, step), 0);
     if (step->is_null && web_of(plan, step)->grows_on_null)
@@ -262,8 +262,8 @@ static tn_status solve_with_moves(tn_plan *plan, tn_web *web) {
     web->grows_on_null = false;
     plan->may_insert = !web->has_amounts && !web->has_mixed_counts;
     TN_TRY(solve(plan, web));
-    tally edits = count_edits(plan, web);
-    if (!plan->may_insert || edits.inserted <= INSERTED_PER_ERASED * edits.erased)
+    tally edits = plan->may_insert ? count_edits(plan, web) : (tally){0};
+    if (edits.inserted <= INSERTED_PER_ERASED * edits.erased)
         return TN_OK;
     plan->may_insert = false;
     return solve(plan, web);
