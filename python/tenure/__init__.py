@@ -4,7 +4,6 @@ import ctypes
 import functools
 import itertools
 import threading
-import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
@@ -65,14 +64,18 @@ def _check(context: int, status: int) -> None:
 
 
 class _Context:
+    _free = _library.tn_context_free  # It is still at hand while Python shuts down.
+
     def __init__(self, models: Sequence[str]) -> None:
         self.handle: int = _library.tn_context_new()
         if not self.handle:
             raise MemoryError
-        weakref.finalize(self, _library.tn_context_free, self.handle).atexit = False
         for model in (model.encode() for model in models):
             status = _library.tn_context_add_model(self.handle, b"<model>", model, len(model))
             _check(self.handle, status)
+
+    def __del__(self) -> None:
+        self._free(self.handle)
 
 
 @functools.lru_cache(maxsize=32)

@@ -36,9 +36,11 @@ STAYING = [
     "if (total % 7 == 0) goto done;",
     "total += (uintptr_t)({a}.bytes + {a}.size) - (uintptr_t){a}.bytes;",
     "total += overlap({a}.bytes, {a}.size, {b}.bytes, {b}.size) != ({a}.bytes == {b}.bytes && {a}.size);",
-    '_Pragma("clang loop vectorize(assume_safety)") for (int i = 0; i < 32; i++) {{ '
-    "int *own = malloc(12); own[0] = i; own[1] = 2 * i; own[2] = i + 7; "
-    "lanes[i] = own[(n + i) % 3]; free(own); }} total += lanes[total % 32];",
+    (
+        '_Pragma("clang loop vectorize(assume_safety)") for (int i = 0; i < 32; i++) {{ '
+        "int *own = malloc(12); own[0] = i; own[1] = 2 * i; own[2] = i + 7; "
+        "lanes[i] = own[(n + i) % 3]; free(own); }} total += lanes[total % 32];"
+    ),
 ]
 ESCAPING = [
     "drop(&{a});",

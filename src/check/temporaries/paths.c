@@ -12,7 +12,8 @@ static bool is_found(const tn_machine *m, tn_term address, tn_term value) {
 
 // Whether the slot `maker` makes exists on this path. A pointer can only be to one that does.
 static bool exists(const tn_machine *m, const tn_edit *maker) {
-    return !tn_is_area_slot(maker) || tn_is_area_slot(tn_maker_of(m->rewrite, m->target)) ||
+    return !maker || !tn_is_area_slot(maker) ||
+           tn_is_area_slot(tn_maker_of(m->rewrite, m->target)) ||
            tn_assumes(m, TN_IS_EQUAL, (tn_term){maker->values[0]}, zero, false);
 }
 

@@ -17,9 +17,7 @@ const tn_pointer_rules *tn_rules_of(const tn_checker *checker, const tn_function
                : NULL;
 }
 
-static uint32_t sink(const reader *r, tn_sink_variable which) {
-    return r->out->value_count + which;
-}
+static uint32_t sink(const reader *r, uint32_t which) { return r->out->value_count + which; }
 
 static uint32_t variable_of(const reader *r, const tn_value *value) {
     return value->kind == TN_VALUE_CONSTANT && !(value->flags & TN_VALUE_NULL) ? sink(r, TN_OUTSIDE)

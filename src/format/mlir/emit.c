@@ -94,7 +94,7 @@ static tn_status compute(tn_function *function, tn_edit *edit) {
 static tn_status mark_holder(tn_function *function) {
     const char *end = function->text.data + function->root->regions->hole.offset;
     tn_mlir_token previous = {0}, token = tn_mlir_lex(function->text.data, end);
-    const char *at = NULL, *addition = " attributes {" HOLDER_ATTRIBUTES "}";
+    const char *at = end, *addition = " attributes {" HOLDER_ATTRIBUTES "}";
     for (int depth = 0; token.kind > TN_MLIR_BROKEN; token = tn_mlir_lex(tn_mlir_end(token), end)) {
         if (token.kind == '{')
             at = depth ? at : tn_mlir_end(previous);
