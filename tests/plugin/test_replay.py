@@ -30,7 +30,9 @@ def functions(text):
 def test_each_case_of_the_passes():
     edited = 0
     for path in sorted(LIT.rglob("*.ll")):
-        read = opt(path.read_text(errors="replace"), "-passes=verify")
+        # On Linux the plugin has areas, and text has none.
+        source = path.read_text(errors="replace").replace("-linux-gnu", "-freebsd")
+        read = opt(source, "-passes=verify")
         # LLVM refuses some of what the reader is tested on, and text cannot renumber such labels.
         if read.returncode or "blockaddress(" in read.stdout:
             continue
