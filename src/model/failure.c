@@ -17,14 +17,13 @@ static bool is_store_to(const tn_use *address) {
     return address->access == TN_ACCESS_WRITE && op->operands->access == TN_ACCESS_STORED;
 }
 
-static bool reports(const tn_use *address, const tn_failure_stores *stores,
-                    tn_has_metadata *has_metadata) {
+static bool reports(const tn_use *address, const tn_value *parameter,
+                    const tn_failure_stores *stores, tn_has_metadata *has_metadata) {
     const tn_op *op = address->owner;
     if (!is_store_to(address) || op->callee || op->operand_count != 2)
         return false;
     TN_EACH (name, stores->parameters)
-        if (tn_text_equal(*name, address->value->name) &&
-            !(tn_op_input(op, 0)->flags & TN_VALUE_NULL))
+        if (tn_text_equal(*name, parameter->name) && !(tn_op_input(op, 0)->flags & TN_VALUE_NULL))
             return true;
     TN_EACH (name, stores->metadata)
         if (has_metadata(op, *name))
@@ -154,23 +153,40 @@ static tn_status mark_hazards(const tn_function *function, tn_ops reports, tn_ar
     return TN_OK;
 }
 
+typedef TN_VEC(const tn_use *) uses;
+
+// With typed pointers, a report may be stored through a cast of the parameter.
+static tn_status find_stores(const tn_value *parameter, tn_arena *arena, uses *out) {
+    for (const tn_use *use = parameter->uses; use; use = use->next) {
+        bool is_cast = use->owner->gives.alias == TN_ALIASES_OPERAND;
+        if (is_store_to(use))
+            TN_PUSH(arena, *out, use);
+        for (const tn_use *inner = is_cast ? use->owner->results->uses : NULL; inner;
+             inner = inner->next)
+            if (is_store_to(inner))
+                TN_PUSH(arena, *out, inner);
+    }
+    return TN_OK;
+}
+
 tn_status tn_mark_failures(const tn_function *function, const tn_failure_stores *stores,
                            tn_has_metadata *has_metadata, tn_arena *scratch) {
     const tn_block *entry = function->root->regions->first;
     tn_ops clearing = {0}, variable = {0};
     for (uint32_t i = 0; i < entry->argument_count; i++) {
         bool has_report = false;
-        for (const tn_use *use = entry->arguments[i].uses; use; use = use->next) {
-            if (reports(use, stores, has_metadata))
-                use->owner->exit.fails = true;
-            bool is_report = is_store_to(use) && use->owner->exit.fails;
-            has_report |= is_report;
-            if (is_report && tn_op_input(use->owner, 0)->kind != TN_VALUE_CONSTANT)
-                TN_PUSH(scratch, variable, use->owner);
+        uses found = {0};
+        TN_TRY(find_stores(&entry->arguments[i], scratch, &found));
+        TN_EACH (use, found) {
+            tn_op *store = (*use)->owner;
+            store->exit.fails |= reports(*use, &entry->arguments[i], stores, has_metadata);
+            has_report |= store->exit.fails;
+            if (store->exit.fails && tn_op_input(store, 0)->kind != TN_VALUE_CONSTANT)
+                TN_PUSH(scratch, variable, store);
         }
-        for (const tn_use *use = entry->arguments[i].uses; use && has_report; use = use->next)
-            if (is_store_to(use) && may_clear(use->owner))
-                TN_PUSH(scratch, clearing, use->owner);
+        TN_EACH (use, found)
+            if (has_report && may_clear((*use)->owner))
+                TN_PUSH(scratch, clearing, (*use)->owner);
     }
     if (variable.count)
         TN_TRY(mark_hazards(function, variable, scratch));
