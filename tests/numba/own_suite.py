@@ -12,13 +12,15 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-MODULES = """test_nrt test_nrt_refct test_dyn_array test_lists test_typedlist test_listobject
-test_dictobject test_dictimpl test_jitclasses test_generators test_unicode test_exceptions
-test_try_except test_sets test_struct_ref""".split()  # noqa: SIM905
+# The slowest come first, so that the processors finish together.
+MODULES = """test_sets test_unicode test_lists test_nrt test_nrt_refct test_dyn_array test_typedlist
+test_listobject test_dictobject test_dictimpl test_jitclasses test_generators test_exceptions
+test_try_except test_struct_ref""".split()  # noqa: SIM905
 # These assert that a temporary takes a block from the heap.
 COUNT_ALLOCATIONS = {
-    f"numba.tests.test_nrt_refct.TestNrtRefCt.{name}"
-    for name in ("test_no_return", "test_escaping_var_init_in_loop")
+    "numba.tests.test_nrt_refct.TestNrtRefCt.test_no_return",
+    "numba.tests.test_nrt_refct.TestNrtRefCt.test_escaping_var_init_in_loop",
+    "numba.tests.test_nrt.TestNrtStatistics.test_stats_env_var_explicit_on",
 }
 POISON = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
