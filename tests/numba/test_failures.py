@@ -188,3 +188,19 @@ def test_nothing_leaks_that_the_function_made():
 
 def test_exceptions_handlers_and_containers_keep_their_objects():
     assert [row for row in compare(STILL_NEEDED) if row[2] > row[1]] == []
+
+
+def test_the_checker_proves_a_function_that_loops_and_always_raises():
+    program = """
+        tenure.numba.enable()
+        @njit
+        def f(numbers):
+            numbers.add(42)
+            raise ZeroDivisionError
+        numbers = {1, 2}
+        try:
+            f(numbers)
+        except ZeroDivisionError:
+            print(sorted(numbers))
+    """
+    assert python(program) == "[1, 2, 42]\n"

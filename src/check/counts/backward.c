@@ -128,17 +128,24 @@ static bool constrains(const tn_proof *p, const tn_link *link, uint32_t object) 
 static tn_entry join_links(const tn_proof *p, uint32_t node, uint32_t object) {
     tn_entry joined = {object, .to_release = UNLIMITED, .is_needed = true};
     uint32_t nearest = TN_NONE;
+    int32_t greatest = 0;
     TN_ROW (l, p->pair->links_from, node) {
         const tn_link *link = &p->pair->links.items[*l];
         tn_entry entry = link->later ? tn_state_get(link->later, object) : (tn_entry){object};
         joined.is_named |= entry.is_named;
         joined.is_needed &= entry.is_needed || !link->later;
+        if (link->first->empty == TN_NONE || p->pair->objects[link->first->empty] != object)
+            greatest = TN_MAX(greatest, entry.deficit);
         if (!constrains(p, link, object))
             continue;
         joined.to_release = TN_MIN(joined.to_release, entry.to_release);
         joined.deficit = p->distance[link->to] <= nearest ? entry.deficit : joined.deficit;
         nearest = TN_MIN(nearest, p->distance[link->to]);
     }
+    // A loop that can only be left by failing has no such link. A deficit may fall on the way to a
+    // failure but not rise, so it is the greatest of all.
+    if (p->distance[node] == TN_NONE)
+        joined.deficit = TN_MAX(joined.deficit, greatest);
     return joined;
 }
 
