@@ -79,7 +79,7 @@ mutation:
 	scripts/install build test python
 	cmake -S . -B build -DTENURE_TESTS=ON
 	$(call CMAKE_BUILD,build)
-	TENURE_ROUNDS=5 $(PYTHON) -m pytest -s tests/mutation -k only_right
+	TENURE_SEEDS=2 TENURE_ROUNDS=5 $(PYTHON) -m pytest -s tests/mutation -k only_right
 
 bench: all
 	scripts/install test bench libraries
