@@ -26,6 +26,7 @@ stack:
     - numba_poisson_ptrs numba_gamma* numba_lgamma* numba_erf* numba_frexp* numba_ldexp* numba_cpow*
     - numba_exp2* numba_log2* numba_nextafter* numba_gettyperecord numba_get_PyUnicode_ExtendedCase
     - numba_fatal_error numba_gil_ensure numba_gil_release Py_FatalError get_num_threads get_thread_id
+    - tn_views_allow_any_order
 
 functions:
   NRT_incref: retain
@@ -59,6 +60,9 @@ functions:
   # BLAS, LAPACK and the like work on the arrays that they are lent, and keep none.
   ? numba_xx* numba_ez_* numba_raw_* numba_xgesv numba_attempt_nocopy_reshape
   : {effects: use, operands: borrow, storage: touch, follows-pointers: false}
+
+  # tenure's own test of overlap.
+  tn_views_allow_any_order: {effects: use, operands: borrow, storage: touch, follows-pointers: false}
 
   # A set that cannot grow is left without data.
   NRT_MemInfo_varsize_alloc: {effects: [use, break], operands: borrow}

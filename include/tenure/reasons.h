@@ -102,7 +102,7 @@
     X(STORED_BEFORE_FAILURE, MISSED, "{outcome}: the value may have been stored") \
     X(TOO_MANY_LEAKS, MISSED, "{outcome}: the value is one of too many") \
     X(USED_AFTER_JOIN, MISSED, "{outcome}: the value may be in use where paths have met") \
-    /* dead-alloc, kernel-alloc and copies */ \
+    /* dead-alloc, kernel-alloc, and fuse on buffers */ \
     X(NEVER_READ, PASSED, "allocation erased: nothing reads it") \
     X(BUFFERS_MERGED, PASSED, "allocation erased: it can be the other buffer of the copy") \
     X(ALLOCATION_USED, MISSED, "allocation kept: it is used") \
@@ -175,7 +175,23 @@
     X(FRAME_GONE, MISSED, "coroutine left alone: its frame may be gone when this needs it") \
     X(TOO_MUCH_LIVE, MISSED, "coroutine left alone: too much is live at once") \
     /* sites */ \
-    X(SITE, ANALYSIS, "call of {callee}")
+    X(SITE, ANALYSIS, "call of {callee}") \
+    /* fuse */ \
+    X(FUSED, PASSED, "array not stored: its elements are computed where they are read") \
+    X(OVERWRITES_OPERAND, PASSED, "array built in {other}, whenever that has its shape") \
+    X(COPY_ONTO_ITSELF, PASSED, "store dropped: it copies a view onto itself") \
+    X(CLEARED_IN_PART, PASSED, "zeros are written only where this store leaves a gap") \
+    X(NEEDED_IN_MEMORY, MISSED, "array stored: this needs it in memory") \
+    X(LIVES_PAST_BRANCH, MISSED, "array stored: it is still needed after a branch") \
+    X(ELEMENT_MAY_FAIL, MISSED, "array stored: computing an element may fail") \
+    X(OPERAND_WRITTEN, MISSED, "array stored: this may write {other} before the array is read") \
+    X(UNKNOWN_BEFORE_READER, MISSED, \
+      "array stored: this may do anything, and comes before the array is read") \
+    X(BROADCAST, MISSED, "array stored: this broadcasts it, and would compute it many times") \
+    X(MAY_BE_BROADCAST, MISSED, "array stored: it is costly, and this may broadcast it") \
+    X(READ_TOO_OFTEN, MISSED, "array stored: computing it for each reader would cost more") \
+    X(RAISES_PEAK, MISSED, "array stored: its operands would take more memory than it does") \
+    X(FORMULA_TOO_LONG, MISSED, "array stored: its formula is too long for one loop")
 // clang-format on
 
 typedef enum tn_reason {

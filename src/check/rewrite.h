@@ -69,6 +69,7 @@ tn_status tn_check_cleanup(const tn_rewrite *rewrite);
 tn_status tn_check_halves(const tn_rewrite *rewrite);
 tn_status tn_check_scopes(const tn_rewrite *rewrite);
 tn_status tn_check_storage(const tn_rewrite *rewrite);
+tn_status tn_check_fusion(const tn_rewrite *rewrite);
 tn_status tn_check_merges(const tn_rewrite *rewrite);
 
 #endif

@@ -73,6 +73,15 @@ typedef enum tn_routine {
     TN_CALL_COPY_BYTES, // To values[0], from values[1], as many as values[2] says.
     TN_CALL_TAKE_AREA,  // Gives the address of `constant` bytes for this call's own use, or null.
     TN_CALL_GIVE_AREA,  // Gives back values[0], which was taken with the same `constant`.
+
+    // These do nothing. They tell a host how to build the loops of ir/array.h.
+    TN_MARK_DEFERRED,   // values[0] is not stored. Each reader computes the elements that it needs.
+    TN_MARK_COSTLY,     // It is stored after all if a write would broadcast it.
+    TN_MARK_OVERWRITES, // values[0] takes the storage of values[1], if their shapes are the same.
+    TN_MARK_APART,      // The two share no storage.
+    TN_MARK_SAME,       // The two are one view, so that a store of one into the other can go.
+    TN_MARK_CLEARS,     // The zeros of values[1] may wait for the store into its slice values[0].
+    TN_ROUTINES,
 } tn_routine;
 
 typedef enum tn_operator {

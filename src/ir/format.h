@@ -65,6 +65,7 @@ struct tn_format {
     tn_layout (*decode_store)(const tn_op *store);
     bool (*decode_offset)(const tn_op *view, uint32_t *bytes);
     bool (*decode_allocation)(const tn_op *allocation, tn_allocation *out);
+    bool (*decode_array)(const tn_value *value, tn_array_type *out);
     tn_status (*make_integer)(tn_function *function, tn_type_kind kind, int64_t number,
                               tn_value **out);
 

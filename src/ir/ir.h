@@ -4,6 +4,7 @@
 
 #include <tenure/ir.h>
 
+#include "ir/array.h"
 #include "ir/meaning.h"
 #include "ir/type.h"
 #include "support/error.h"
@@ -191,7 +192,7 @@ typedef struct tn_function_calls {
 // Which operations a function's body has had, so that a pass can tell that it has nothing to do.
 typedef struct tn_function_contents {
     uint32_t kinds; // A bit for each tn_kind.
-    bool allocations, sized_allocations, casts, whole_copies, odd_counts;
+    bool allocations, sized_allocations, casts, whole_copies, odd_counts, arrays;
 } tn_function_contents;
 
 // What the writer needs of a function.

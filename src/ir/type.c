@@ -46,3 +46,8 @@ bool tn_decode_offset(const tn_op *view, uint32_t *bytes) {
     const tn_format *format = view->function->module->format;
     return format->decode_offset && format->decode_offset(view, bytes);
 }
+
+bool tn_decode_array(const tn_function *function, const tn_value *value, tn_array_type *out) {
+    const tn_format *format = function->module->format;
+    return format->decode_array && format->decode_array(value, out);
+}

@@ -34,6 +34,21 @@ static const tn_word accesses[] = {{"none", TN_ACCESS_ANY},      {"pin", TN_ACCE
                                    {"write", TN_ACCESS_WRITE},   {"deep-write", TN_ACCESS_DEEP},
                                    {"free", TN_ACCESS_FREE},     {"begin", TN_ACCESS_BEGIN},
                                    {"end", TN_ACCESS_END},       {0}};
+static const tn_word array_roles[] = {{"map", TN_ARRAY_MAP},
+                                      {"zeros", TN_ARRAY_ZEROS},
+                                      {"gather", TN_ARRAY_GATHER},
+                                      {"filter", TN_ARRAY_FILTER},
+                                      {"checked-map", TN_ARRAY_CHECKED_MAP},
+                                      {"reduce", TN_ARRAY_REDUCE},
+                                      {"read", TN_ARRAY_READ},
+                                      {"store", TN_ARRAY_STORE},
+                                      {"update", TN_ARRAY_UPDATE},
+                                      {"write", TN_ARRAY_WRITE},
+                                      {"slice", TN_ARRAY_SLICE},
+                                      {"alias", TN_ARRAY_ALIAS},
+                                      {"given", TN_ARRAY_GIVEN},
+                                      {"fetch", TN_ARRAY_FETCH},
+                                      {0}};
 static const tn_word effects[] = {{"use", TN_EFFECT_USE},
                                   {"release", TN_EFFECT_RELEASE},
                                   {"unwind", TN_EFFECT_UNWIND},
@@ -242,6 +257,7 @@ enum {
     RESIZES,
     FAMILY,
     ARITHMETIC,
+    ARRAY,
     RECOMPUTE,
     FAILS,
     AMOUNT,
@@ -269,6 +285,7 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
                                        {"follows-pointers", FOLLOWS_POINTERS, .version = 2},
                                        {"family", FAMILY, .version = 2},
                                        {"arithmetic", ARITHMETIC, .version = 2},
+                                       {"array", ARRAY, .version = 2},
                                        {"recompute", RECOMPUTE},
                                        {"fails", FAILS},
                                        {"amount", AMOUNT},
@@ -281,6 +298,7 @@ static tn_status read_word(tn_loader *l, int key, const yaml_node_t *value, tn_r
     static const tn_word *const words[KEYS] = {[RESULT_ALIASES] = aliases,
                                                [ALLOCATES] = places,
                                                [RECOMPUTE] = costs,
+                                               [ARRAY] = array_roles,
                                                [ARITHMETIC] = arithmetics};
     int choice = 0;
     TN_TRY(tn_yaml_word(l, value, "value", words[key] ? words[key] : truths, &choice));
@@ -290,6 +308,11 @@ static tn_status read_word(tn_loader *l, int key, const yaml_node_t *value, tn_r
     case RESULT_NULL: role->gives.is_null = choice; break;
     case DISPATCHES: role->gives.dispatches = choice; break;
     case ARITHMETIC: role->gives.arithmetic = (unsigned)choice & 15U; break;
+    case ARRAY:
+        if (l->model->format != TN_FORMAT_MLIR)
+            return TN_REJECT(l, value, "only MLIR has operations on whole arrays");
+        role->array = (uint8_t)choice;
+        break;
     case ALLOCATES: role->storage.place = (unsigned)choice & 3U; break;
     case FOLLOWS_POINTERS: role->storage.is_shallow = !choice; break;
     case RESIZES:
@@ -304,7 +327,8 @@ static tn_status read_word(tn_loader *l, int key, const yaml_node_t *value, tn_r
     return TN_OK;
 }
 
-static bool applies(int key, tn_kind kind) {
+static bool applies(int key, const tn_role *role) {
+    tn_kind kind = role->kind;
     bool is_plain = kind == TN_KIND_PLAIN;
     switch (key) {
     case ROLE: return true;
@@ -315,7 +339,7 @@ static bool applies(int key, tn_kind kind) {
     case RESULT_IS: return is_plain || kind == TN_KIND_SUSPEND;
     case ARITHMETIC:
     case RECOMPUTE: return is_plain || kind == TN_KIND_SELECT;
-    case AMOUNT: return kind == TN_KIND_RETAIN || kind == TN_KIND_RELEASE;
+    case AMOUNT: return kind == TN_KIND_RETAIN || kind == TN_KIND_RELEASE || role->array;
     case IMPRECISE: return kind == TN_KIND_RELEASE;
     case RESUME:
     case DISPATCHES: return kind == TN_KIND_SUSPEND;
@@ -368,7 +392,7 @@ tn_status tn_load_role(tn_loader *l, const yaml_node_t *node, tn_role *role) {
     for (int key = 0; key < KEYS; key++) {
         if (!field[key])
             continue;
-        if (!applies(key, role->kind))
+        if (!applies(key, role))
             return TN_REJECT(l, field[key], "'%s' does not apply to this role", keys[key].name);
         TN_TRY(read_key(l, key, field[key], role));
     }

@@ -78,6 +78,7 @@ struct tn_role {
     tn_text name;
     const tn_counting *counting; // Of its model.
     uint8_t kind, effects;
+    uint8_t array; // A tn_array_role.
     uint8_t owned;
     bool fails;
     tn_result_meaning gives;
@@ -99,6 +100,10 @@ struct tn_role {
     tn_text storage_needs;
     const tn_texts *keep_mentions;
 };
+
+static inline tn_array_role tn_array_role_of(const tn_op *op) {
+    return op->role ? op->role->array : TN_ARRAY_NONE;
+}
 
 // Roles by name. A name that ends in `*` stands for all that start like it.
 typedef struct tn_roles {

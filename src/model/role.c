@@ -5,7 +5,7 @@
 unsigned tn_role_topics(const tn_role *role) {
     return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_SCOPE_BEGIN ? TN_TOPIC_COUNTS
                                                                                    : 0) |
-           (role->storage.place ? TN_TOPIC_STORAGE : 0) |
+           (role->storage.place || role->array ? TN_TOPIC_STORAGE : 0) |
            (role->storage.is_sized ? TN_TOPIC_SIZED : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
 }
@@ -70,12 +70,29 @@ static bool fits_block(const tn_heap_shape *shape, uint32_t arguments) {
     return true;
 }
 
+static bool fits_array(tn_array_role role, uint32_t operands, uint32_t results) {
+    if (tn_array_role_writes(role))
+        return !results && (role == TN_ARRAY_STORE ? operands == 2 : operands > 0);
+    switch (role) {
+    case TN_ARRAY_REDUCE: return operands == 1 && results <= 1;
+    case TN_ARRAY_READ: return results <= 1;
+    case TN_ARRAY_FILTER:
+    case TN_ARRAY_SLICE: return operands == 2 && results == 1;
+    case TN_ARRAY_GATHER: return operands > 0 && results == 1;
+    case TN_ARRAY_ZEROS:
+    case TN_ARRAY_GIVEN: return operands == 0 && results == 1;
+    default: return results == 1;
+    }
+}
+
 static bool fits(const tn_role *role, const tn_op *op, uint32_t arguments) {
     uint32_t regions = region_count(op);
     bool is_flat = !regions && !op->label_count;
     // Its reader deals with a count that is invoked, or whose result is no object.
     bool is_llvm_call =
         op->kind == TN_KIND_CALL && op->function->module->format->id == TN_FORMAT_LLVM;
+    if (role->array && !fits_array(role->array, arguments, op->result_count))
+        return false;
     if (role->storage.place && op->result_count != 1)
         return false;
     if (role->storage.is_sized && (op->result_count != 1 || !fits_block(&role->shape, arguments)))

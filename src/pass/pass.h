@@ -93,7 +93,7 @@ tn_status tn_run_split(tn_pass *pass);
 tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
 tn_status tn_run_kernel_alloc(tn_pass *pass);
-tn_status tn_run_copies(tn_pass *pass);
+tn_status tn_run_fuse(tn_pass *pass);
 tn_status tn_run_temporaries(tn_pass *pass);
 tn_status tn_run_reuse(tn_pass *pass);
 tn_status tn_run_inline_allocators(tn_pass *pass);
@@ -137,7 +137,7 @@ typedef enum tn_evidence {
     TN_SPLITS_COUNTS,
     TN_ERASES_SCOPES,
     TN_ERASES_STORAGE,
-    TN_MERGES_BUFFERS,
+    TN_FUSES,
     TN_SHRINKS_FRAME,
     TN_MOVES_TO_STACK,
     TN_REUSES_OBJECTS,

@@ -53,10 +53,10 @@ static const tn_pass_entry passes[] = {
      .run = tn_run_kernel_alloc,
      .topics = TN_TOPIC_STORAGE,
      .evidence = TN_ERASES_STORAGE},
-    {.description = {"copies", "use one buffer where a whole copy makes two the same"},
-     .run = tn_run_copies,
+    {.description = {"fuse", "compute arrays where they are read, and build them where they go"},
+     .run = tn_run_fuse,
      .topics = TN_TOPIC_STORAGE,
-     .evidence = TN_MERGES_BUFFERS},
+     .evidence = TN_FUSES},
     {.description = {"temporaries", "put allocations that do not escape on the stack"},
      .run = tn_run_temporaries,
      .topics = TN_TOPIC_SIZED,
@@ -100,12 +100,12 @@ static const tn_pass_entry passes[] = {
 
 // A stage is named for the point in a host's pipeline at which it runs. Its summary is its passes.
 static const tn_description stages[] = {
-    {"default", "guaranteed,cleanup,refcount,dead-alloc,copies,temporaries,reuse,frame"},
+    {"default", "guaranteed,cleanup,refcount,dead-alloc,fuse,temporaries,reuse,frame"},
     // The host goes on to inline these functions, so calls that allocate are put forward.
     {"before-inlining", "cleanup,refcount,dead-alloc,inline-allocators"},
     {"after-inlining", "cleanup,refcount,dead-alloc,split,refcount"},
     // Unseen code may yet inline these functions, so nothing is added to them.
-    {"before-linking", "guaranteed,refcount,dead-alloc,copies"},
+    {"before-linking", "guaranteed,refcount,dead-alloc,fuse"},
     // After `after-inlining`, on code that nothing will inline. Once the temporaries' releases are
     // gone, other counts may go too.
     {"after-linking", "temporaries,cleanup,refcount,dead-alloc,reuse"},
@@ -145,6 +145,7 @@ static tn_status choose(tn_text name, tn_pass_list *out, tn_error *error) {
             return tn_choose_passes(stages[i].summary, out, error);
     bool is_left_out = tn_text_starts(name, "-");
     name = (tn_text){name.data + is_left_out, name.size - is_left_out};
+    name = tn_text_is(name, "copies") ? tn_text_of("fuse") : name;
     const tn_pass_entry *entry = passes;
     while (entry < passes + TN_COUNT(passes) && !tn_text_is(name, entry->description.name))
         entry++;

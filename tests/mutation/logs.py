@@ -45,11 +45,14 @@ SIGNATURES = {
     "copy-bytes": "value other third place",
     "load-count": "type value place",
     "freeze": "value place",
+    **dict.fromkeys(["defer", "costly"], "value place"),
+    **dict.fromkeys(["overwrite", "apart", "same", "clears"], "value other place"),
 }
 
 
 ATTRIBUTES = ["amount", "off-frame", "drop-tail", "keep-call", "hold"]
 ROUTINES = ["destroy", "nothing", "begin", "freeze", "barrier", "copy-bytes", "take", "give"]
+ROUTINES += ["defer", "costly", "overwrite", "apart", "same", "clears"]
 # The kind of edit that a word stands for, and the fields that it implies.
 SHORTHANDS = {
     "drop": ("set", {}),

@@ -122,7 +122,7 @@ PROGRAMS = {
     "split": [Splitting("numba")],
     "refcount": [Counted(name) for name in ("numba", "swift", "own", "async")],
     "dead-alloc": [Storage()],
-    "copies": [Buffers()],
+    "fuse": [Buffers()],
     "temporaries": [Temporaries(), Temporaries("areas: pool")],
     "reuse": [Temporaries()],
     "frame": [Coroutines()],

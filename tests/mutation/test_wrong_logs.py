@@ -25,7 +25,7 @@ def test_every_refusal_is_reached():
         *folder.glob("temporaries/*.c"),
         *(
             folder / f"{n}.c"
-            for n in ["log/log", "scopes", "storage", "merges", "cleanup", "halves"]
+            for n in ["log/log", "scopes", "storage", "merges", "fusion", "cleanup", "halves"]
         ),
     ]:
         code = path.read_text()

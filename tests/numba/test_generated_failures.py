@@ -41,7 +41,7 @@ FAILURES = [
     "arrays *= huge",
     "grow(arrays, huge)",
     "grow(nested[0], huge)",
-    "total += len(np.ones(huge))",
+    "total += len(np.ones(huge).cumsum())",
 ]
 
 

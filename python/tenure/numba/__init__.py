@@ -15,7 +15,7 @@ from numba.core.runtime import rtsys
 
 from tenure import _switch
 
-from . import _cache, _holders, _hooks, _pruner
+from . import _cache, _fuse, _holders, _hooks, _pruner
 from . import _state as state
 from ._explain import explain
 from ._report import Finding, Report
@@ -40,6 +40,7 @@ def _install() -> None:
     _cache.install_names()
     _cache.install_keys()
     _holders.install(state.is_ours)
+    _fuse.install(is_enabled)
 
 
 class _Setting:

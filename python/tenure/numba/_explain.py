@@ -27,8 +27,10 @@ _SUBJECTS = {
     "NRT_Allocate": "the buffer",
     **{f"numba_{kind}_new": "the typed container" for kind in ("list", "dict", "set")},
 }
-_ERASED = {"RETAIN_ERASED", "RELEASE_ERASED", "NULL_COUNT_ERASED", "NEVER_READ"}
-_GONE = {*_ERASED, "STACK_COUNT_ERASED", "STACK_COUNT_SKIPPED"}
+_GONE = {
+    *("RETAIN_ERASED", "RELEASE_ERASED", "NULL_COUNT_ERASED", "NEVER_READ"),
+    *("STACK_COUNT_ERASED", "STACK_COUNT_SKIPPED"),
+}
 _MOVED = {"RETAIN_MOVED", "RELEASE_MOVED"}
 
 
@@ -67,7 +69,7 @@ def _fates(recording: Recording) -> Iterator[_Fate]:
 
     # What stays is read from the code as it is before it gets slots, because their guards multiply
     # operations. LLVM does not run from there on.
-    text = str(recording.library._final_module)
+    text, sites = "", {}
     placed: dict[int, tenure.Remark] = {}
     gone: set[int] = set()
     reused: set[int] = set()
@@ -76,16 +78,19 @@ def _fates(recording: Recording) -> Iterator[_Fate]:
         is_last = step.stage == "after-linking"
         for remark in said:
             if remark.reason in _GONE and not (is_last and remark.line in gone):
-                gone.update([remark.line] * is_last)
+                if is_last:
+                    gone.add(remark.line)
                 yield _Fate(sites[remark.line], True, remark)
         if is_last:
             text = step.text
             placed = {each.line: each for each in remarks(text, "temporaries")}
             reused = {each.line for each in said if each.reason == "REUSED"}
 
-    sites = sites_by_line(text)
+    if not text:
+        text = str(recording.library._final_module)
+        sites = sites_by_line(text)
     for line, found in sites.items():
-        if _subject(found[0]) and line not in gone:
+        if found and _subject(found[0]) and line not in gone:
             why = placed.get(line)
             yield _Fate(
                 found, bool(why and why.passed), why or _why_no_slot(recording), line in reused
@@ -120,6 +125,8 @@ def _finding(recording: Recording, fate: _Fate, site: tenure.Remark) -> Finding:
         message = f"{subject} is made {inside}, which is not inlined"
     else:
         message = f"{inside}, {_wording.reword(why, subject, Place('', 0), None)}"
+    if not is_count and (site.cause_source_line or site.source_line) in recording.overlap_lines:
+        message, cause = "only if the target overlaps what is read", None
     if fate.is_reused and not (fate.is_gone or site.only_fails):
         message += "; it reuses a block of its size if one was just released"
     return Finding(
@@ -137,11 +144,45 @@ def _finding(recording: Recording, fate: _Fate, site: tenure.Remark) -> Finding:
     )
 
 
+def _fusions(recording: Recording) -> Iterator[Finding]:
+    """One for each array that `fuse` has decided on."""
+    for text, places, in_loop in recording.arrays:
+        for remark in tenure.remarks(text, format="mlir", passes="fuse"):
+            if remark.reason in ("COPY_ONTO_ITSELF", "CLEARED_IN_PART"):
+                continue
+            here = places[remark.line - 1]
+            cause = places[remark.cause_line - 1] if remark.cause_line else None
+            message = _wording.reword(remark, "the array", here, cause)
+            yield Finding(
+                passed=remark.reason == "FUSED",
+                function=recording.title,
+                line=here.line,
+                text=_source(here),
+                message=message if remark.passed else f"not fused, as {message}",
+                cause_line=cause.line if cause else 0,
+                cause=_source(cause),
+                file=here.file,
+                kind="allocation",
+                number=1,
+                in_loop=in_loop[remark.line - 1],
+            )
+
+
 def _findings(recording: Recording) -> Iterator[Finding]:
+    why_stored: dict[tuple[str, int], dict[str, None]] = defaultdict(dict)
+    for found in _fusions(recording):
+        if found.passed:
+            yield found
+        elif found.cause_line != found.line or "in memory" not in found.message:
+            why_stored[found.file, found.line][found.message] = None
     for fate in _fates(recording):
         for site in fate.sites:
-            if site.callee in state.COUNTS or _subject(site):
+            if site.callee in state.COUNTS:
                 yield _finding(recording, fate, site)
+            elif _subject(site):
+                found = _finding(recording, fate, site)
+                more = why_stored[found.file, found.line] if not site.only_fails else []
+                yield dataclasses.replace(found, message="; ".join([found.message, *more]))
 
 
 def report(recordings: Iterable[Recording]) -> Report:

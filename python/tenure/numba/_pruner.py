@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -28,6 +29,9 @@ counting: {arguments: unknown}
 
 
 _WITH_POOL = "{version: 2, name: numba-jit, format: llvm, stack: {areas: pool}}"
+
+
+_ACCESS_GROUP = re.compile(r", !llvm\.access\.group !\d+(?=,|$)", re.MULTILINE)
 
 
 class Step(NamedTuple):
@@ -77,6 +81,11 @@ def models(library: Any) -> list[str]:
     return [_NOT_HELD] * is_mixed + [_WITH_POOL] * has_pool
 
 
+def _note_our_code(library: Any) -> None:
+    library._pruners |= {state.our_name()}
+    state.pruners_used.add(state.our_name())
+
+
 def _run(library: Any, text: str, stage: str) -> tuple[str, list[bool]]:
     """Gives the new text of a module of `library`, and whether each function has changed."""
     passes = stage + state.left_out() + ("" if gives_slots() else ",-inline-allocators")
@@ -84,8 +93,7 @@ def _run(library: Any, text: str, stage: str) -> tuple[str, list[bool]]:
         library._steps.append(Step(stage, passes, text))
     new, changed = tenure._rewrite(text, "llvm", passes, models(library))
     if any(changed):
-        library._pruners |= {state.our_name()}
-        state.pruners_used.add(state.our_name())
+        _note_our_code(library)
     return new, changed
 
 
@@ -116,7 +124,8 @@ def _after_inlining(library: Any) -> None:
     if not _uses_runtime(library._final_module):
         return
     printed = Text(library._final_module)
-    text = printed.original
+    # These have served the vectoriser. They would keep slots out of every loop around them.
+    text = _ACCESS_GROUP.sub("", printed.original)
     pruned = _run(library, text, "after-inlining")[0] if state.has_counts(text) else text
     final, changed = _run(library, pruned, "after-linking") if gives_slots() else (pruned, [])
     if final != text:
@@ -138,7 +147,7 @@ def _tidy(library: Any, function: Any) -> None:
 
 
 def install() -> None:
-    for name in ("tn_area_take", "tn_area_give"):
+    for name in ("tn_area_take", "tn_area_give", "tn_views_allow_any_order"):
         llvm.add_symbol(name, ctypes.cast(tenure._native.library[name], ctypes.c_void_p).value)
     library_class = codegen.CPUCodeLibrary
     add, optimise = library_class.add_llvm_module, library_class._optimize_final_module
@@ -171,6 +180,8 @@ def install() -> None:
             return
         library._pruners = frozenset().union(*map(state.pruners, library._linking_libraries))
         library._by_tenure = True
+        if hasattr(library, "_has_loops"):
+            _note_our_code(library)
         with _pruning_by(functools.partial(_before_inlining, library), library):
             optimise(library)
         _after_inlining(library)

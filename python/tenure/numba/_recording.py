@@ -18,11 +18,20 @@ from . import _state as state
 from ._pruner import Step
 
 _NUMBA = Path(numba.__file__).parent
+_PARALLEL_LOOP = "__numba_parfor_gufunc"
 
 
 class Place(NamedTuple):
     file: str
     line: int
+
+
+class Arrays(NamedTuple):
+    """What `fuse` was given. The others are by its lines, from 0."""
+
+    text: str
+    places: list[Place]
+    in_loop: list[bool]
 
 
 @dataclass
@@ -34,6 +43,8 @@ class Recording:
     places: list[Place]  # Line n of the tables stands for places[n - 1].
     symbols: set[str] = field(default_factory=set)  # The functions that have tables.
     steps: list[Step] = field(default_factory=list)
+    arrays: list[Arrays] = field(default_factory=list)
+    overlap_lines: set[int] = field(default_factory=set)  # These run only if two arrays overlap.
 
     def place(self, line: int) -> Place:
         return self.places[line - 1]
@@ -84,8 +95,23 @@ class _LineTables(debuginfo.DummyDIBuilder):  # type: ignore[misc]
         if self.place not in self.numbers:
             self.recording.places.append(self.place)
             self.numbers[self.place] = len(self.recording.places)
-        fields = {"line": self.numbers[self.place], "scope": self.scope}
+        self._mark(builder, self.numbers[self.place])
+
+    def mark_overlap(self, builder: Any) -> None:
+        self.recording.places.append(self.place)
+        self.recording.overlap_lines.add(len(self.recording.places))
+        self._mark(builder, len(self.recording.places))
+
+    def _mark(self, builder: Any, line: int) -> None:
+        fields = {"line": line, "scope": self.scope}
         builder.debug_metadata = self.module.add_debug_info("DILocation", fields)
+
+    def note_translation(self, translation: Any) -> None:
+        graph = self.lower.func_ir.variable_lifetime.cfg
+        repeats = self.lower.func_ir.func_id.func_name.startswith(_PARALLEL_LOOP)
+        places = [Place(at.filename, at.line) for at, _ in translation.origins]
+        in_loop = [repeats or bool(graph.in_loops(block)) for _, block in translation.origins]
+        self.recording.arrays.append(Arrays(translation.text, places, in_loop))
 
 
 @contextmanager
@@ -97,7 +123,7 @@ def record(is_chosen: Callable[[Any], bool]) -> Iterator[list[Recording]]:
 
     def lower_with_tables(lower: Any) -> None:
         identity, outer, tables = lower.func_ir.func_id, active[-1], None
-        if outer and identity.func_name.startswith("__numba_parfor_gufunc"):
+        if outer and identity.func_name.startswith(_PARALLEL_LOOP):
             recording = Recording(outer.recording.title, lower.library, [])
             tables = _LineTables(lower, recording, outer.place)
         elif is_chosen(identity.func):

@@ -18,6 +18,14 @@ _PATH = "whether it is needed depends on the path taken"
 # What to say for a reason. {it} names the object, and {at} the line of the cause.
 _REASONS = {
     "ON_STACK_IF_SMALL": "{it} is on the stack whenever it has at most {number} bytes",
+    "FUSED": "{it} is never stored: each element is computed where it is read{at}",
+    "OVERWRITES_OPERAND": "it takes the place of an operand whenever that has its shape",
+    "NEEDED_IN_MEMORY": "it is needed in memory{at}",
+    "LIVES_PAST_BRANCH": "it is still needed after a branch or a loop{at}",
+    "OPERAND_WRITTEN": "an operand may be written{at}, before it is read",
+    "UNKNOWN_BEFORE_READER": "a statement{at} that tenure cannot follow comes before it is read",
+    "BROADCAST": "it is broadcast{at}, and would be computed many times",
+    "MAY_BE_BROADCAST": "it is costly, and may be broadcast{at}",
     "ON_STACK": "{it} is on the stack",
     "IN_AREA": "{it} is in the thread's scratch area whenever it has at most {number} bytes",
     "STACK_COUNT_SKIPPED": "skipped while the object is off the heap",

@@ -23,6 +23,7 @@ static uint64_t bit_of(const tn_edit *edit) {
 
 #define ERASING (KIND(ERASE) | KIND(REPLACE))
 #define MEMORY (KIND(SLOT) | KIND(OFFSET) | KIND(LOAD) | KIND(STORE))
+#define MARKING (BIT(FIRST_ROUTINE + TN_ROUTINES) - BIT(FIRST_ROUTINE + TN_MARK_DEFERRED))
 #define GUARDING (KIND(COMPUTE) | KIND(GUARD) | BIT(ADDED_COUNT))
 
 static const struct {
@@ -37,7 +38,7 @@ static const struct {
     [TN_ARGUE_HALVES] = {GUARDING | KIND(PHI) | KIND(SET_OPERAND) | KIND(ERASE), tn_check_halves},
     [TN_ARGUE_SCOPES] = {ERASING, tn_check_scopes},
     [TN_ARGUE_STORAGE] = {ERASING | BIT(DROPPED_OPERAND), tn_check_storage},
-    [TN_ARGUE_MERGES] = {ERASING, tn_check_merges},
+    [TN_ARGUE_FUSION] = {ERASING | MARKING, tn_check_fusion},
     [TN_ARGUE_FRAME] = {ERASING | MEMORY | KIND(SET_OPERAND) | KIND(SPLIT_EDGE) | KIND(COPY) |
                             SETS(OFF_FRAME) | SETS(NEVER_INLINE) | CALLS(BARRIER),
                         tn_check_frame},

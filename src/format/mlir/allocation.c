@@ -42,8 +42,9 @@ static uint32_t read_element(cursor *c) {
         return accept(c, ">") && bytes <= 8 ? bytes : 0;
     }
     tn_text word = take(c);
-    size_t letters =
-        tn_text_starts(word, "bf") ? 2 : tn_text_starts(word, "i") || tn_text_starts(word, "f");
+    size_t letters = tn_text_starts(word, "bf") || tn_text_starts(word, "ui")
+                         ? 2
+                         : tn_text_starts(word, "i") || tn_text_starts(word, "f");
     uint32_t bits = tn_text_number((tn_text){word.data + letters, word.size - letters}), bytes = 1;
     if (!letters || bits > MAX_ELEMENT_BITS)
         return 0;
@@ -70,6 +71,24 @@ static bool read_shape(cursor *c, const tn_op *op, tn_allocation *out) {
     uint32_t element = read_element(c);
     out->bytes *= element;
     return element && accept(c, ">") && out->extent_count == op->operand_count;
+}
+
+bool tn_mlir_decode_array(const tn_value *value, tn_array_type *out) {
+    if (!value->type.size)
+        return false;
+    const char *start = value->type.data, *end = tn_text_end(value->type);
+    cursor c = {tn_mlir_lex_piece(start, end, 0), end, start};
+    *out = (tn_array_type){0};
+    if (!accept(&c, "memref") || !accept(&c, "<"))
+        return false;
+    for (; c.token.kind == TN_MLIR_NUMBER || c.token.kind == '?'; out->rank++) {
+        out->wide = out->wide << 1 | !tn_text_is(take(&c), "1");
+        if (!accept(&c, "x"))
+            return false;
+    }
+    out->element = tn_text_between(c.taken, end);
+    out->element_bytes = read_element(&c);
+    return out->element_bytes;
 }
 
 // The result of `memref.dim` is an affine symbol only while it is seen to come from the allocation.

@@ -122,6 +122,7 @@ tn_status tn_mlir_emit(tn_function *function, tn_edit *edit) {
     case TN_EDIT_COMPUTE: return compute(function, edit);
     case TN_EDIT_ATTRIBUTE:
         return edit->number == TN_ATTRIBUTE_HOLDS_SLOTS ? mark_holder(function) : TN_ERROR_REFUSED;
+    case TN_EDIT_CALL: return tn_mlir_emit_mark(function, edit);
     case TN_EDIT_COPY: return TN_OK;
     case TN_EDIT_SET_OPERAND:
         return edit->op->operands[edit->number].access == TN_ACCESS_PRIVATE

@@ -103,7 +103,7 @@ static bool read_call(const tn_mlir_parser *p, tn_op *op, tn_mlir_tokens tokens)
         op->callee = p->aliases ? NULL : tn_map_get(p->function->symbols, name);
         described = tn_roles_find(&p->vocabulary->functions, name);
     }
-    if (described && !described->amount.size && !op->label_count &&
+    if (described && !described->amount.size && !described->array && !op->label_count &&
         tn_role_apply(described, op, op->operand_count))
         return true;
 
@@ -146,6 +146,16 @@ static bool read_count(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
     return op->amount >= 1 && op->amount <= TN_MAX_AMOUNT;
 }
 
+static bool read_array(tn_op *op, const tn_role *role, tn_mlir_tokens tokens) {
+    if (role->amount.size) {
+        const tn_mlir_token *work = find_attribute(tokens, role->amount);
+        op->amount = work ? tn_text_number(tn_mlir_text(*work)) : TN_NONE;
+    }
+    op->function->has.arrays = true;
+    return op->amount != TN_NONE &&
+           tn_mlir_read_array_types(op, find_signature(tokens), tokens.end);
+}
+
 // Flang spells `!dir$ ivdep` and its kin with the first three, and `do concurrent` with the last.
 static bool separates_rounds(tn_mlir_tokens tokens) {
     for (const tn_mlir_token *token = tokens.first + 1; token < tokens.end; token++)
@@ -177,6 +187,8 @@ tn_status tn_mlir_interpret(tn_mlir_parser *p, tn_op *op, const tn_role *role,
         matches = read_return(p, op, tokens);
     else if (tn_op_is_count(op))
         matches = op->operand_count == 1 && read_count(op, role, tokens);
+    else if (role->array)
+        matches = read_array(op, role, tokens);
     if (!matches)
         tn_role_forget(op);
     if (op->effects || op->regions)

@@ -169,6 +169,7 @@ const tn_format tn_mlir_format = {
     .can_count = can_count,
     .emit = tn_mlir_emit,
     .integer_spelling = integer_spelling,
+    .decode_array = tn_mlir_decode_array,
     .decode_allocation = tn_mlir_decode_allocation,
     .coroutines = &tn_mlir_async,
     .find_source = find_source,

@@ -106,6 +106,7 @@ tn_status tn_mlir_make_index(tn_place place, int64_t number, tn_value **out);
 // ---- allocation.c
 
 bool tn_mlir_decode_allocation(const tn_op *op, tn_allocation *out);
+bool tn_mlir_decode_array(const tn_value *value, tn_array_type *out);
 tn_status tn_mlir_emit_slot(tn_function *function, tn_edit *edit);
 tn_status tn_mlir_emit_view(tn_function *function, tn_edit *edit);
 tn_status tn_mlir_emit_guard(tn_function *function, tn_edit *edit);
@@ -120,6 +121,12 @@ void tn_mlir_parser_init(tn_mlir_parser *p, tn_function *function, tn_text text,
 tn_status tn_mlir_parse_op(tn_mlir_parser *p, tn_op **out);
 // Reads blocks up to a `}` or the end of the text into the region of the open scope.
 tn_status tn_mlir_parse_blocks(tn_mlir_parser *p, tn_block *entry);
+
+// ---- arrays.c
+
+// Gives types to the operands and the result of an array operation, whose signature starts `at`.
+bool tn_mlir_read_array_types(tn_op *op, const tn_mlir_token *at, const tn_mlir_token *end);
+tn_status tn_mlir_emit_mark(tn_function *function, tn_edit *edit);
 
 // ---- buffers.c
 

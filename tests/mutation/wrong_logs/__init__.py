@@ -1,4 +1,4 @@
-from . import counts, frames, storage, temporaries
+from . import counts, frames, fusion, storage, temporaries
 from .cases import CASES
 
-__all__ = ["CASES", "counts", "frames", "storage", "temporaries"]
+__all__ = ["CASES", "counts", "frames", "fusion", "storage", "temporaries"]

@@ -64,7 +64,7 @@ wrong("loop", "this was erased, but another operation may require it", "erase lo
 # ---- Copies
 
 wrong = family(
-    "copies",
+    "fuse",
     """func.func @f(%out: memref<f32>, %in: memref<f32>, %x: f32) {
       %t = memref.alloc() : memref<f32> // t
       %u = memref.alloc() : memref<f32> // u

@@ -1,4 +1,4 @@
-// The copies pass: uses one buffer where a whole copy makes two the same.
+// The part of `fuse` for buffers: uses one buffer where a whole copy makes two the same.
 //
 //     %t = alloc                        %t = alloc
 //     fill %t            => fill %out   copy %in, %t       => read %in
@@ -13,8 +13,7 @@
 // and the other another one or a parameter.
 //
 // What it costs. One scan of each temporary's life. The scans share a linear budget.
-#include "ir/edit.h"
-#include "pass/pass.h"
+#include "pass/fuse/fuse.h"
 
 enum { STEPS_PER_OPERATION = 16, MAX_VIEWS = 32 };
 
@@ -115,9 +114,12 @@ static bool is_disturbed(merger *m, const candidate *c, const tn_op *from, const
 
 static bool can_merge(merger *m, const candidate *c) {
     const tn_op *maker = tn_value_op(c->other);
-    if (may_overlap(c->other, c->allocation->results) ||
-        (maker && maker->block == c->allocation->block && maker->order > c->allocation->order))
+    if (may_overlap(c->other, c->allocation->results))
         return false;
+    for (const tn_use *use = c->allocation->results->uses; use; use = use->next)
+        if (maker && maker->block == c->allocation->block &&
+            maker->order >= in_block(use->owner, maker->block)->order)
+            return false;
     assert(c->last); // The copy is a use.
     for (const tn_op *outer = c->allocation; outer != c->last->next; outer = outer->next)
         for (const tn_op *op = outer; op; op = tn_walk_within(op, outer))
@@ -144,11 +146,11 @@ static tn_status merge(merger *m, const candidate *c) {
     return tn_edit_erase(c->allocation);
 }
 
-tn_status tn_run_copies(tn_pass *pass) {
+tn_status tn_merge_copies(tn_pass *pass) {
     tn_function *function = pass->function;
     merger m = {pass, (int64_t)STEPS_PER_OPERATION * function->op_count};
     tn_ops copies = {0};
-    if (!function->has.whole_copies || function->is_outline)
+    if (!function->has.whole_copies)
         return TN_OK;
     TN_NEW(&pass->scratch, m.is_spoken_for, function->op_count);
     for (tn_op *op = function->root; (op = tn_walk_next(op));)

@@ -1,0 +1,300 @@
+// Chooses the arrays of one block that are not stored, but computed in the loops that read them.
+//
+// A backward scan knows each array's readers, and asks whether deferring it is right and pays. A
+// forward scan then knows its leaves, and asks whether keeping those alive raises the heap's peak.
+// An array that fails there is stored, which changes the answers for others, so both scans repeat.
+#include "pass/fuse/fuse.h"
+
+// Work is counted in additions. A call into a maths library is costly.
+enum { COSTLY_WORK = 32, MAX_REPEATED_WORK = 8 };
+enum { MAX_READINGS = 8, MAX_DEPTH = 32, MAX_LEAVES = 64, MAX_ROUNDS = 16 };
+
+// The nearest operations below the one that the backward scan is at.
+typedef struct hazards {
+    const tn_op *unknown;
+    const tn_op *writes[TN_ORIGIN_BITS];
+} hazards;
+
+bool tn_is_copy_onto_itself(const tn_op *op) {
+    if (tn_array_role_of(op) != TN_ARRAY_STORE)
+        return false;
+    const tn_op *to = tn_value_op(tn_op_input(op, 0)), *from = tn_value_op(tn_op_input(op, 1));
+    return to && from && to->block == op->block && from->block == op->block &&
+           tn_array_role_of(to) == TN_ARRAY_SLICE && to->role == from->role &&
+           tn_op_input(to, 0) == tn_op_input(from, 0) && tn_op_input(to, 1) == tn_op_input(from, 1);
+}
+
+static bool is_deferred(const tn_fuser *f, const tn_op *op) {
+    return op->result_count && tn_array_of(f, op->results)->is_deferred;
+}
+
+bool tn_may_be_deferred(const tn_op *op) {
+    tn_array_role role = tn_array_role_of(op);
+    return (role >= TN_ARRAY_MAP && role <= TN_ARRAY_CHECKED_MAP) || role == TN_ARRAY_SLICE;
+}
+
+static uint32_t work_of(const tn_op *op) { return op->role->amount.size ? op->amount : 0; }
+
+static void refuse(tn_array *array, tn_reason reason, const tn_op *cause, const tn_value *other) {
+    if (array->is_deferred)
+        array->why_stored = (tn_remark_draft){reason, .cause = cause, .other = other};
+    array->is_deferred = false;
+}
+
+// ---- Backwards
+
+static const tn_op *later(const tn_fuser *f, const tn_op *a, const tn_op *b) {
+    return !a || (b && tn_position(f, b) > tn_position(f, a)) ? b : a;
+}
+
+static tn_status add_reading(const tn_fuser *f, tn_array *array, tn_reading reading) {
+    array->last_loop = later(f, array->last_loop, reading.loop);
+    TN_EACH (known, array->readings)
+        if (known->loop == reading.loop && known->slices == reading.slices)
+            return TN_OK;
+    if (array->readings.count == MAX_READINGS)
+        refuse(array, TN_REASON_READ_TOO_OFTEN, reading.loop, NULL);
+    else
+        TN_PUSH(f->arena, array->readings, reading);
+    return TN_OK;
+}
+
+static void note_broadcast(const tn_fuser *f, tn_array *array, const tn_use *use) {
+    const tn_op *reader = use->owner;
+    tn_array_role role = tn_array_role_of(reader);
+    if (role == TN_ARRAY_SLICE || role == TN_ARRAY_REDUCE || role == TN_ARRAY_FILTER)
+        return;
+    bool writes = tn_array_role_writes(role);
+    tn_array_type own, whole;
+    if (!tn_decode_array(f->pass->function, use->value, &own) ||
+        !tn_decode_array(f->pass->function, writes ? tn_op_input(reader, 0) : reader->results,
+                         &whole) ||
+        whole.wide & ~own.wide)
+        array->spreads = reader;
+    // Any axis may have one element at run time. A host looks for that before it writes.
+    for (uint32_t i = role == TN_ARRAY_GATHER; !writes && i < reader->operand_count; i++)
+        if (tn_op_input(reader, i) != use->value)
+            array->may_spread = reader;
+}
+
+static tn_status inherit_readings(const tn_fuser *f, tn_array *array, const tn_op *reader) {
+    const tn_array *next = tn_array_of(f, reader->results);
+    bool is_slice = tn_array_role_of(reader) == TN_ARRAY_SLICE;
+    array->depth = TN_MAX(array->depth, next->depth + 1);
+    array->spreads = array->spreads ? array->spreads : next->spreads;
+    array->may_spread = array->may_spread ? array->may_spread : next->may_spread;
+    array->last_user = later(f, array->last_user, is_slice ? next->last_user : NULL);
+    array->last_loop = later(f, array->last_loop, next->last_loop);
+    TN_EACH (reading, next->readings) {
+        uint64_t slices = (reading->slices + reader->id + 1) * UINT64_C(0x9e3779b97f4a7c15);
+        TN_TRY(add_reading(f, array,
+                           (tn_reading){reading->loop, is_slice ? slices : reading->slices}));
+    }
+    return TN_OK;
+}
+
+static tn_status note_reader(const tn_fuser *f, const tn_op *op, const tn_use *use) {
+    tn_array *array = tn_array_of(f, op->results);
+    const tn_op *reader = use->owner;
+    tn_array_role role = tn_array_role_of(reader);
+    bool is_sliced = role == TN_ARRAY_SLICE && use == reader->operands;
+    if (reader->block != op->block || reader->kind == TN_KIND_BRANCH)
+        refuse(array, TN_REASON_LIVES_PAST_BRANCH, reader, NULL);
+    else if (tn_array_role_of(op) == TN_ARRAY_FILTER
+                 ? role != TN_ARRAY_REDUCE
+                 : !is_sliced && !tn_array_role_streams(role, tn_use_index(use)))
+        refuse(array, TN_REASON_NEEDED_IN_MEMORY, reader, NULL);
+    else if (is_sliced && !is_deferred(f, reader))
+        refuse(array, tn_array_of(f, reader->results)->why_stored.reason,
+               tn_array_of(f, reader->results)->why_stored.cause, NULL);
+    if (!array->is_deferred)
+        return TN_OK;
+    array->last_user = later(f, array->last_user, reader);
+    note_broadcast(f, array, use);
+    if (is_deferred(f, reader))
+        return inherit_readings(f, array, reader);
+    // A filter that is stored counts its elements first.
+    if (role == TN_ARRAY_FILTER && use != reader->operands)
+        TN_TRY(add_reading(f, array, (tn_reading){reader, 1}));
+    return add_reading(f, array, (tn_reading){reader, 0});
+}
+
+// A write by the last loop itself is for the host to test at run time.
+static void check_operands(const tn_fuser *f, const tn_op *op, const hazards *below) {
+    tn_array *array = tn_array_of(f, op->results);
+    uint32_t end = array->last_loop ? tn_position(f, array->last_loop) : 0;
+    if (below->unknown && tn_position(f, below->unknown) < end)
+        refuse(array, TN_REASON_UNKNOWN_BEFORE_READER, below->unknown, NULL);
+    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
+        for (uint64_t bits = tn_array_of(f, use->value)->origins; bits; bits &= bits - 1) {
+            const tn_op *write = below->writes[__builtin_ctzll(bits)];
+            if (write && tn_position(f, write) < end)
+                refuse(array, TN_REASON_OPERAND_WRITTEN, write, use->value);
+        }
+}
+
+static void check_cost(const tn_fuser *f, const tn_op *op) {
+    tn_array *array = tn_array_of(f, op->results);
+    uint64_t times = array->readings.count, work = work_of(op);
+    uint64_t streams = op->operand_count - (tn_array_role_of(op) == TN_ARRAY_GATHER);
+    if (array->spreads && (work || streams > 1))
+        refuse(array, TN_REASON_BROADCAST, array->spreads, NULL);
+    if (array->may_spread && work >= COSTLY_WORK)
+        refuse(array, TN_REASON_MAY_BE_BROADCAST, array->may_spread, NULL);
+    // Storing reads each operand once and the result each time. A store counts as two reads.
+    if (times > 1 &&
+        (times * streams > streams + 2 + times || (times - 1) * work > MAX_REPEATED_WORK))
+        refuse(array, TN_REASON_READ_TOO_OFTEN, array->last_loop, NULL);
+    if (array->depth >= MAX_DEPTH)
+        refuse(array, TN_REASON_FORMULA_TOO_LONG, NULL, NULL);
+}
+
+static tn_status examine(const tn_fuser *f, const tn_op *op, const hazards *below) {
+    tn_array *array = tn_array_of(f, op->results);
+    array->is_deferred = true;
+    array->readings.count = array->depth = 0;
+    array->last_loop = array->last_user = array->spreads = array->may_spread = NULL;
+    if (op->results->flags & TN_VALUE_PINNED)
+        refuse(array, TN_REASON_NEEDED_IN_MEMORY, NULL, NULL);
+    for (const tn_use *use = op->results->uses; use && array->is_deferred; use = use->next)
+        TN_TRY(note_reader(f, op, use));
+    if (tn_array_role_of(op) == TN_ARRAY_SLICE)
+        return TN_OK;
+    if (tn_array_role_of(op) == TN_ARRAY_CHECKED_MAP)
+        refuse(array, TN_REASON_ELEMENT_MAY_FAIL, NULL, NULL);
+    check_operands(f, op, below);
+    check_cost(f, op);
+    if (array->veto)
+        refuse(array, array->veto, NULL, NULL);
+    return TN_OK;
+}
+
+static tn_status scan_backwards(const tn_fuser *f, const tn_block *block) {
+    hazards below = {0};
+    for (const tn_op *op = block->last; op; op = op->previous) {
+        tn_array_role role = tn_array_role_of(op);
+        if (tn_may_be_deferred(op))
+            TN_TRY(examine(f, op, &below));
+        if (!role && !tn_op_is_pure(op))
+            below.unknown = op;
+        if (tn_array_role_writes(role) && !tn_is_copy_onto_itself(op))
+            for (uint64_t bits = tn_array_of(f, tn_op_input(op, 0))->origins; bits;
+                 bits &= bits - 1)
+                below.writes[__builtin_ctzll(bits)] = op;
+    }
+    // So far, a slice is deferred if its readers would allow that.
+    for (const tn_op *op = block->first; op; op = op->next)
+        if (tn_array_role_of(op) == TN_ARRAY_SLICE)
+            tn_array_of(f, op->results)->is_deferred &=
+                tn_array_of(f, tn_op_input(op, 0))->is_deferred;
+    return TN_OK;
+}
+
+// ---- Forwards
+
+static tn_status add_leaf(const tn_fuser *f, tn_leaves *leaves, tn_leaf leaf) {
+    TN_EACH (known, *leaves)
+        if (known->value == leaf.value) {
+            known->is_in_step &= leaf.is_in_step;
+            return TN_OK;
+        }
+    TN_PUSH(f->arena, *leaves, leaf);
+    return TN_OK;
+}
+
+tn_status tn_find_leaves(const tn_fuser *f, const tn_op *op, tn_leaves *out) {
+    tn_array_role role = tn_array_role_of(op);
+    uint32_t end = role == TN_ARRAY_SLICE ? 1 : op->operand_count;
+    for (uint32_t i = tn_array_role_writes(role); i < end; i++) {
+        const tn_array *operand = tn_array_of(f, tn_op_input(op, i));
+        bool is_in_step = tn_array_role_streams(role, i);
+        if (!operand->is_deferred)
+            TN_TRY(add_leaf(f, out, (tn_leaf){tn_op_input(op, i), is_in_step}));
+        for (uint32_t j = 0; operand->is_deferred && j < operand->leaves.count; j++) {
+            tn_leaf leaf = operand->leaves.items[j];
+            TN_TRY(add_leaf(f, out, (tn_leaf){leaf.value, leaf.is_in_step && is_in_step}));
+        }
+    }
+    return TN_OK;
+}
+
+// A write goes through a temporary if its destination turns out to overlap what it reads.
+static bool may_allocate(const tn_fuser *f, const tn_op *op, const tn_leaves *leaves) {
+    tn_array_role role = tn_array_role_of(op);
+    if (!tn_array_role_writes(role))
+        return tn_array_role_allocates(role) && op->result_count && !is_deferred(f, op);
+    TN_EACH (leaf, *leaves)
+        if (tn_array_of(f, leaf->value)->origins & tn_array_of(f, tn_op_input(op, 0))->origins)
+            return !tn_is_copy_onto_itself(op);
+    return false;
+}
+
+// Whether the leaves that would have been freed before the allocation at `position` are certain to
+// be no larger than the result of `op`, whose place they take.
+static bool leaves_fit(const tn_fuser *f, const tn_op *op, uint32_t position) {
+    tn_array_type own, type;
+    uint32_t bytes = 0;
+    TN_EACH (leaf, tn_array_of(f, op->results)->leaves) {
+        const tn_array *array = tn_array_of(f, leaf->value);
+        if (tn_is_only_given(array) || tn_family_of(f, leaf->value)->last_use >= position)
+            continue;
+        if (!array->is_sole || !leaf->is_in_step || tn_array_role_of(op) == TN_ARRAY_FILTER ||
+            !tn_decode_array(f->pass->function, leaf->value, &type))
+            return false;
+        bytes += type.element_bytes;
+    }
+    return tn_decode_array(f->pass->function, op->results, &own) && bytes <= own.element_bytes;
+}
+
+// `allocations` has, for each position, that of the last allocation up to there.
+static tn_status scan_forwards(const tn_fuser *f, const tn_block *block, uint32_t *allocations,
+                               bool *is_settled) {
+    for (const tn_op *op = block->first; op; op = op->next) {
+        tn_array *array = is_deferred(f, op) ? tn_array_of(f, op->results) : NULL;
+        tn_leaves read = {0};
+        if (array || tn_array_role_writes(tn_array_role_of(op)))
+            TN_TRY(tn_find_leaves(f, op, &read));
+        uint32_t position = tn_position(f, op);
+        allocations[position] = may_allocate(f, op, &read) ? position : allocations[position - 1];
+        if (!array)
+            continue;
+        array->leaves = read;
+        array->is_costly = work_of(op) >= COSTLY_WORK;
+        for (uint32_t i = 0; i < op->operand_count; i++) {
+            const tn_array *operand = tn_array_of(f, tn_op_input(op, i));
+            array->is_costly |= operand->is_deferred && operand->is_costly;
+        }
+        if (read.count > MAX_LEAVES) {
+            array->veto = TN_REASON_FORMULA_TOO_LONG;
+            array->is_deferred = *is_settled = false;
+        }
+    }
+    for (const tn_op *op = block->first; op; op = op->next) {
+        tn_array *array = is_deferred(f, op) ? tn_array_of(f, op->results) : NULL;
+        if (!array || !array->last_user || tn_array_role_of(op) == TN_ARRAY_SLICE)
+            continue;
+        // The temporary of a write would be this very array.
+        bool is_written = tn_array_role_writes(tn_array_role_of(array->last_user));
+        uint32_t last = allocations[tn_position(f, array->last_user) - is_written];
+        if (last > tn_position(f, op) && !leaves_fit(f, op, last)) {
+            array->veto = TN_REASON_RAISES_PEAK;
+            *is_settled = false;
+        }
+    }
+    return TN_OK;
+}
+
+tn_status tn_choose_deferred(tn_fuser *f, const tn_block *block) {
+    uint32_t *allocations;
+    bool is_settled = !block->last;
+    TN_NEW(f->arena, allocations, is_settled ? 1 : tn_position(f, block->last) + 1);
+    for (uint32_t round = 0; !is_settled; round++) {
+        for (const tn_op *op = block->first; round == MAX_ROUNDS && op; op = op->next)
+            if (tn_may_be_deferred(op))
+                tn_array_of(f, op->results)->veto = TN_REASON_FORMULA_TOO_LONG;
+        is_settled = true;
+        TN_TRY(scan_backwards(f, block));
+        TN_TRY(scan_forwards(f, block, allocations, &is_settled));
+    }
+    return TN_OK;
+}
