@@ -18,3 +18,7 @@ operations:
   array.write: {array: write}
   array.given: {array: given}
   array.fetch: {array: fetch}
+  array.measure: {array: measure}
+  array.release: {array: release}
+  tenure.deferred tenure.costly tenure.apart tenure.same tenure.clears tenure.overwrites:
+    {array: mark}

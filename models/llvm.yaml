@@ -13,7 +13,7 @@ stack:
     - log2f log10 log10f log1p log1pf fmod fmodf sin sinf cos cosf tan tanf sinh sinhf cosh coshf
     - tanh tanhf asin asinf acos acosf atan atanf atan2 atan2f asinh asinhf acosh acoshf atanh
     - atanhf erf erff erfc erfcf lgamma lgammaf tgamma tgammaf ldexp ldexpf frexp frexpf nextafter
-    - nextafterf
+    - nextafterf tn_region_*
     - _FortranAioBegin* _FortranAioEndIoStatement _FortranAioOutputReal* _FortranAioOutputInteger*
     - _FortranAioOutputAscii _FortranAioOutputLogical _FortranAioOutputComplex*
     - _FortranAStopStatement* _FortranAReportFatalUserError
@@ -75,7 +75,7 @@ functions:
     llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
   : pure
   llvm.trap llvm.donothing: {effects: []}
-  tn_area_take tn_area_give: {effects: use, operands: borrow}
+  tn_area_* tn_region_*: {effects: use, operands: borrow}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.*
   : {role: pure, recompute: cheap, arithmetic: choose}
   ? llvm.abs.* llvm.fabs.* llvm.copysign.*

@@ -243,6 +243,7 @@ static tn_status set_attribute(const replay *r, const tn_edit *edit, LLVMValueRe
         LLVMAddTargetDependentFunctionAttr(r->target, "tenure-slots", "");
         return TN_OK;
     case TN_ATTRIBUTE_INLINE: return TN_OK; // The inliner has run.
+    case TN_ATTRIBUTE_PRIVATE: break;       // Only a host with a pool lends regions.
     }
     return TN_ERROR_INVALID;
 }

@@ -185,13 +185,19 @@
     X(LIVES_PAST_BRANCH, MISSED, "array stored: it is still needed after a branch") \
     X(ELEMENT_MAY_FAIL, MISSED, "array stored: computing an element may fail") \
     X(OPERAND_WRITTEN, MISSED, "array stored: this may write {other} before the array is read") \
+    X(OPERAND_FREED, MISSED, "array stored: this may free what {other} points into") \
     X(UNKNOWN_BEFORE_READER, MISSED, \
       "array stored: this may do anything, and comes before the array is read") \
     X(BROADCAST, MISSED, "array stored: this broadcasts it, and would compute it many times") \
     X(MAY_BE_BROADCAST, MISSED, "array stored: it is costly, and this may broadcast it") \
     X(READ_TOO_OFTEN, MISSED, "array stored: computing it for each reader would cost more") \
     X(RAISES_PEAK, MISSED, "array stored: its operands would take more memory than it does") \
-    X(FORMULA_TOO_LONG, MISSED, "array stored: its formula is too long for one loop")
+    X(FORMULA_TOO_LONG, MISSED, "array stored: its formula is too long for one loop") \
+    /* lend */ \
+    X(IN_CALLERS_REGION, PASSED, "allocation made in the caller's region, whenever it lends one") \
+    X(REGION_LENT, PASSED, "{callee} builds its results in this function's region") \
+    X(REGION_HANDED_ON, PASSED, "{callee} builds its results in the caller's region") \
+    X(RESULTS_ESCAPE, MISSED, "results stay on the heap: one may outlive this function")
 // clang-format on
 
 typedef enum tn_reason {

@@ -11,11 +11,11 @@ extern "C" {
 /// Whether a loop may write each element of one view after it reads that of another, in any order:
 /// it then never reads what it has written. In doubt the answer is false.
 ///
-/// The read view starts `distance` bytes after the written one. `axes` has three numbers for each
-/// of `rank` axes: its extent, and the strides in bytes of the written and of the read view.
-TN_API bool tn_views_allow_any_order(ptrdiff_t distance, ptrdiff_t written_item_bytes,
-                                     ptrdiff_t read_item_bytes, ptrdiff_t rank,
-                                     const ptrdiff_t *axes);
+/// Each view starts at its pointer, which is only compared. `axes` has three numbers for each of
+/// `rank` axes: its extent, and the strides in bytes of the written and of the read view.
+TN_API bool tn_views_allow_any_order(const void *written, const void *read,
+                                     ptrdiff_t written_item_bytes, ptrdiff_t read_item_bytes,
+                                     ptrdiff_t rank, const ptrdiff_t *axes);
 
 #ifdef __cplusplus
 }

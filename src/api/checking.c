@@ -73,7 +73,7 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         [TN_SPLITS_COUNTS] = TN_ARGUE_HALVES,   [TN_ERASES_SCOPES] = TN_ARGUE_SCOPES,
         [TN_ERASES_STORAGE] = TN_ARGUE_STORAGE, [TN_FUSES] = TN_ARGUE_FUSION,
         [TN_SHRINKS_FRAME] = TN_ARGUE_FRAME,    [TN_MOVES_TO_STACK] = TN_ARGUE_TEMPORARIES,
-        [TN_REUSES_OBJECTS] = TN_ARGUE_REUSE,
+        [TN_REUSES_OBJECTS] = TN_ARGUE_REUSE,   [TN_LENDS_REGIONS] = TN_ARGUE_LENDING,
     };
     tn_checker checker = {&pass->scratch, pass->keep, callees};
     TN_EACH (function, *group)

@@ -29,6 +29,7 @@ typedef struct tn_callee {
     uint8_t *modes;
     const uint32_t *result_owners;    // For owners.c. May be NULL.
     const tn_pointer_rules *pointers; // NULL unless the escape analysis has them.
+    const tn_pointer_rules *lending;  // If it claims a region: those from before it did.
     tn_stack_use stack;
 } tn_callee;
 

@@ -28,6 +28,11 @@ static facts *facts_of(const prover *p, const tn_value *value) { return &p->fact
 
 static bool is_mark(const prover *p, const tn_op *op) { return op->id >= p->r->old_op_count; }
 
+// Whether `op` may do anything with the elements of its operands.
+static bool is_active(const prover *p, const tn_op *op) {
+    return !is_mark(p, op) && !tn_array_role_is_idle(tn_array_role_of(op));
+}
+
 static tn_array_role role_of(const tn_value *value) {
     return tn_value_op(value) ? tn_array_role_of(value->op) : TN_ARRAY_NONE;
 }
@@ -129,7 +134,7 @@ static bool stays_in_view(prover *p, const tn_value *whole, const tn_op *last) {
     if (tn_value_block(whole) != last->block || whole->flags & TN_VALUE_PINNED)
         return false;
     for (const tn_op *op = p->r->function->root; (op = tn_walk_next(op)) && p->budget-- > 0;)
-        for (uint32_t i = 0; !is_mark(p, op) && i < op->operand_count; i++)
+        for (uint32_t i = 0; is_active(p, op) && i < op->operand_count; i++)
             if (viewed(p, tn_op_input(op, i)) == whole &&
                 (op->block != last->block || op->order > last->order || may_keep(p, op) ||
                  (tn_array_role_of(op) == TN_ARRAY_ALIAS && op->operand_count > 1)))
@@ -172,12 +177,31 @@ static bool is_same_slice(const tn_value *a, const tn_value *b) {
            tn_op_input(a->op, 1) == tn_op_input(b->op, 1);
 }
 
+// Whether `leaf` may be a view from other code that only `released` keeps alive.
+static tn_status may_free(prover *p, const tn_op *deferred, const tn_value *leaf,
+                          const tn_value *released, bool *out) {
+    bool is_borrowed = false, is_lender = false;
+    TN_TRY(find_sources(p, leaf));
+    TN_TRY(find_sources(p, released));
+    TN_EACH (source, facts_of(p, leaf)->sources)
+        is_borrowed |= !role_of(*source) || role_of(*source) == TN_ARRAY_FETCH;
+    TN_EACH (source, facts_of(p, released)->sources)
+        is_lender |= tn_array_role_allocates(role_of(*source)) ? facts_of(p, *source)->is_escaped
+                                                               : !role_of(*source);
+    for (uint32_t i = 0; i < deferred->operand_count; i++)
+        is_lender &= viewed(p, tn_op_input(deferred, i)) != viewed(p, released);
+    *out = is_borrowed && is_lender;
+    return TN_OK;
+}
+
 // `deferred` reads `leaf` where `loop` stands, and no longer where it stands itself.
 static tn_status check_delay(prover *p, const tn_op *deferred, const tn_value *leaf,
                              const tn_op *loop) {
     for (const tn_op *op = deferred->next; op != loop && p->budget-- > 0; op = op->next) {
         tn_array_role role = tn_array_role_of(op);
         bool writes = !role && !is_mark(p, op) && !tn_op_is_pure(op);
+        if (role == TN_ARRAY_RELEASE)
+            TN_TRY(may_free(p, deferred, leaf, tn_op_input(op, 0), &writes));
         if (tn_array_role_writes(role) &&
             !(role == TN_ARRAY_STORE && is_same_slice(tn_op_input(op, 0), tn_op_input(op, 1))))
             TN_TRY(may_share(p, tn_op_input(op, 0), leaf, &writes));
@@ -234,8 +258,10 @@ static tn_status check_deferred(const prover *p, const tn_value *value, const tn
                               : reads == TN_ARRAY_SLICE
                                   ? use == user->operands && facts_of(p, user->results)->is_deferred
                                   : tn_array_role_streams(reads, tn_use_index(use));
-        if (!is_mark(p, user) && (!takes_elements || user->block != value->op->block ||
-                                  user->block->region != p->flow.region))
+        bool counts_elements = role == TN_ARRAY_FILTER && reads == TN_ARRAY_MEASURE;
+        if ((is_active(p, user) || counts_elements) &&
+            (!takes_elements || user->block != value->op->block ||
+             user->block->region != p->flow.region))
             return tn_refuse(p->r, user, "this needs a deferred array in memory");
     }
     return TN_OK;
@@ -269,7 +295,7 @@ static bool is_first_use(prover *p, const tn_value *slice, const tn_value *zeros
         tn_op_input(slice->op, 0) != zeros)
         return false;
     for (const tn_op *op = zeros->op->next; op && p->budget-- > 0; op = op->next)
-        for (uint32_t i = op->operand_count; op != slice->op && !is_mark(p, op) && i-- > 0;)
+        for (uint32_t i = op->operand_count; op != slice->op && is_active(p, op) && i-- > 0;)
             if (tn_op_input(op, i) == zeros || tn_op_input(op, i) == slice)
                 return i == 0 && tn_op_input(op, 0) == slice &&
                        tn_array_role_of(op) == TN_ARRAY_STORE;
@@ -315,7 +341,8 @@ static tn_status prove(prover *p) {
         TN_TRY(check_mark(p, edit));
     for (const tn_op *op = r->function->root;
          (op = tn_walk_next(op)) && tn_is_undisputed(r) && p->budget > 0;)
-        if (tn_array_role_of(op) && !(op->result_count && facts_of(p, op->results)->is_deferred))
+        if (tn_array_role_of(op) && is_active(p, op) &&
+            !(op->result_count && facts_of(p, op->results)->is_deferred))
             TN_TRY(check_loop(p, op));
     return TN_OK;
 }

@@ -192,6 +192,7 @@ tn_status tn_check_summarise(tn_checker *checker, const tn_functions *group) {
         *callee = (tn_callee){.is_known = true,
                               .parameter_count = (*member)->root->regions->first->argument_count,
                               .pointers = callee->pointers,
+                              .lending = callee->lending,
                               .stack = callee->stack};
         TN_NEW(checker->keep, callee->modes, callee->parameter_count);
         memset(callee->modes, TN_MODE_BORROW, callee->parameter_count);

@@ -18,7 +18,7 @@ typedef struct tn_change {
     const tn_edit *maker; // Of a new one.
     tn_value **operands;  // Set if any of an old one's has changed. NULL for one that was dropped.
     const tn_value *replacement; // Of its result.
-    bool is_erased, is_off_frame, is_kept_call;
+    bool is_erased, is_off_frame, is_kept_call, is_private;
     bool is_given_another; // An operand was set, and not just replaced as in all other uses.
 } tn_change;
 

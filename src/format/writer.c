@@ -121,6 +121,8 @@ static tn_status put_op(writer *w, const tn_op *op) {
     const tn_function_spelling *spelling = &w->function->spelling;
     if (op == w->function->root && spelling->addition)
         TN_PUSH(w->arena, list, (hole){{spelling->addition_at}, .addition = spelling->addition});
+    if (op == w->function->root && spelling->linkage)
+        TN_PUSH(w->arena, list, (hole){spelling->old_linkage, .addition = spelling->linkage});
     for (const tn_region *region = op->regions; region; region = region->next) {
         TN_PUSH(w->arena, list, (hole){region->hole, .region = region});
         if (region->first)

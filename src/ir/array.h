@@ -2,7 +2,8 @@
 //
 // A host prints its array statements with these roles, and later builds their loops itself. Each
 // operation checks its operands' shapes where it stands. None keeps an operand, and none writes an
-// array unless its role says so.
+// array unless its role says so. An array from other code may be a view that does not keep its
+// storage alive.
 #ifndef TN_IR_ARRAY_H
 #define TN_IR_ARRAY_H
 
@@ -28,7 +29,11 @@ typedef enum tn_array_role {
     TN_ARRAY_SLICE, // A strided view of operand 0, which depends on the operands alone.
     TN_ARRAY_ALIAS, // Anything that points into its operands' storage, or into nothing.
     TN_ARRAY_GIVEN, // What was there before the function was called, and outlives it.
-    TN_ARRAY_FETCH, // Anything that other code can reach.
+    TN_ARRAY_FETCH, // Anything that other code holds.
+    // These touch no element of their operand.
+    TN_ARRAY_MEASURE, // Asks for its shape.
+    TN_ARRAY_RELEASE, // Gives up a name of it. A host keeps what a deferred array reads alive.
+    TN_ARRAY_MARK,    // A decision that `fuse` has made.
 } tn_array_role;
 
 static inline bool tn_array_role_allocates(tn_array_role role) {
@@ -38,6 +43,8 @@ static inline bool tn_array_role_allocates(tn_array_role role) {
 static inline bool tn_array_role_writes(tn_array_role role) {
     return role >= TN_ARRAY_STORE && role <= TN_ARRAY_WRITE;
 }
+
+static inline bool tn_array_role_is_idle(tn_array_role role) { return role >= TN_ARRAY_MEASURE; }
 
 // Whether a host can build this operation's loop round the computation of `operand`.
 static inline bool tn_array_role_streams(tn_array_role role, size_t operand) {

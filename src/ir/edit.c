@@ -24,7 +24,7 @@ static tn_status carry_out(tn_function *function, tn_edit *edit) {
     case TN_EDIT_ATTRIBUTE:
         op->storage.is_off_frame |= edit->number == TN_ATTRIBUTE_OFF_FRAME;
         function->was_given_slots |= edit->number == TN_ATTRIBUTE_HOLDS_SLOTS;
-        function->changed |= edit->number == TN_ATTRIBUTE_HOLDS_SLOTS;
+        function->changed |= op == function->root;
         if (edit->number == TN_ATTRIBUTE_NO_TAIL && op->exit.tail == TN_TAIL_ALLOWED)
             op->exit.tail = TN_TAIL_NONE;
         if (edit->number != TN_ATTRIBUTE_AMOUNT)

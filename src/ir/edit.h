@@ -62,6 +62,7 @@ typedef enum tn_attribute {
     TN_ATTRIBUTE_NEVER_INLINE, // A call is not inlined.
     TN_ATTRIBUTE_HOLDS_SLOTS,  // A function's root: it has fixed slots, and is never inlined.
     TN_ATTRIBUTE_INLINE,       // A call is inlined, unless its author forbids that.
+    TN_ATTRIBUTE_PRIVATE,      // A function's root: no other copy of it may run in its place.
 } tn_attribute;
 
 typedef enum tn_routine {
@@ -73,6 +74,13 @@ typedef enum tn_routine {
     TN_CALL_COPY_BYTES, // To values[0], from values[1], as many as values[2] says.
     TN_CALL_TAKE_AREA,  // Gives the address of `constant` bytes for this call's own use, or null.
     TN_CALL_GIVE_AREA,  // Gives back values[0], which was taken with the same `constant`.
+
+    // The functions of <tenure/areas.h>. That which makes an object has its `constant` last.
+    TN_CALL_OPEN_REGION,
+    TN_CALL_CLOSE_REGION,
+    TN_CALL_OFFER_REGION,
+    TN_CALL_CLAIM_REGION,
+    TN_CALL_MAKE_IN_REGION,
 
     // These do nothing. They tell a host how to build the loops of ir/array.h.
     TN_MARK_DEFERRED,   // values[0] is not stored. Each reader computes the elements that it needs.

@@ -84,7 +84,8 @@ tn_status tn_function_read(tn_function *function, tn_arena *arena, tn_arena *scr
     function->arena = arena ? arena : &function->own_arena;
     function->op_count = function->value_count = 0;
     function->constants = (tn_map){0};
-    function->spelling.addition = NULL;
+    function->spelling.addition = function->spelling.linkage = NULL;
+    function->results = NULL;
     function->was_given_slots = false;
     tn_arena_mark mark = tn_arena_save(scratch);
     TN_TRY(function->module->format->read_body(function, scratch, error));

@@ -20,6 +20,7 @@ typedef struct tn_edit_log tn_edit_log;
 typedef struct tn_escape_summary tn_escape_summary;
 typedef struct tn_format tn_format;
 typedef struct tn_models tn_models;
+typedef struct tn_results_summary tn_results_summary;
 typedef struct tn_role tn_role;
 
 // A stretch of the text of an operation or of a block's header.
@@ -169,6 +170,7 @@ typedef struct tn_function_traits {
     bool is_reshaped; // An optimiser may have dropped parameters, or put what they point to there.
     bool trusted;     // This body is the one that runs.
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
+    bool can_be_private;  // It is such a copy, and the module's calls could be bound to it.
     bool is_leaf;         // An intrinsic that runs none of the program's code.
     bool must_inline;     // It cannot be marked never to be inlined.
     bool has_slots;       // Its text says that an earlier run gave it fixed slots.
@@ -203,6 +205,8 @@ typedef struct tn_function_spelling {
     tn_texts pieces;       // Its text, once the IR has been dropped.
     const char *addition;  // Attributes to add to its header, or NULL,
     uint32_t addition_at;  // this many bytes into its text.
+    const char *linkage;   // A new one, or NULL,
+    tn_span old_linkage;   // in the place of this.
 } tn_function_spelling;
 
 // A function, or the outline of a module, in which an operation stands for each function.
@@ -215,10 +219,11 @@ struct tn_function {
     bool is_outline;
     tn_function_traits traits;
 
-    // What a call of it does: by a model, and by the analyses. `escapes` may be NULL.
+    // What a call of it does: by a model, and by the analyses. The last two may be NULL.
     const tn_role *role;
     tn_summary summary;
     tn_escape_summary *escapes;
+    const tn_results_summary *results;
     tn_function_calls calls;
 
     // Its body.

@@ -73,6 +73,9 @@ static inline uint32_t tn_header_find(const tn_heap_shape *shape, tn_header_word
     return TN_NONE;
 }
 
+// The header for tn_region_make, or 0 if a region cannot make one like it.
+uint32_t tn_header_code(const tn_heap_shape *shape);
+
 // What a model says of an operation, a function or a type.
 struct tn_role {
     tn_text name;

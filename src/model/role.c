@@ -2,12 +2,28 @@
 #include "ir/format.h"
 #include "model/model.h"
 
+#include <tenure/areas.h>
+
 unsigned tn_role_topics(const tn_role *role) {
     return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_SCOPE_BEGIN ? TN_TOPIC_COUNTS
                                                                                    : 0) |
            (role->storage.place || role->array ? TN_TOPIC_STORAGE : 0) |
            (role->storage.is_sized ? TN_TOPIC_SIZED : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
+}
+
+uint32_t tn_header_code(const tn_heap_shape *shape) {
+    static const uint32_t codes[] = {[TN_WORD_ZERO] = TN_HEADER_ZERO,
+                                     [TN_WORD_COUNT] = TN_HEADER_COUNT,
+                                     [TN_WORD_DATA] = TN_HEADER_DATA,
+                                     [TN_WORD_SIZE] = TN_HEADER_SIZE};
+    if (shape->header.count > TN_MAX_HEADER_WORDS || tn_header_find(shape, TN_WORD_COUNT) != 0 ||
+        tn_header_find(shape, TN_WORD_DATA) == TN_NONE)
+        return 0;
+    uint32_t code = 0;
+    for (uint32_t i = shape->header.count; i-- > 0;)
+        code = code << TN_HEADER_CODE_BITS | codes[shape->header.items[i]];
+    return code;
 }
 
 const tn_role *tn_roles_find(const tn_roles *roles, tn_text name) {
@@ -73,6 +89,10 @@ static bool fits_block(const tn_heap_shape *shape, uint32_t arguments) {
 static bool fits_array(tn_array_role role, uint32_t operands, uint32_t results) {
     if (tn_array_role_writes(role))
         return !results && (role == TN_ARRAY_STORE ? operands == 2 : operands > 0);
+    if (role == TN_ARRAY_MARK)
+        return true;
+    if (tn_array_role_is_idle(role))
+        return operands == 1 && !results;
     switch (role) {
     case TN_ARRAY_REDUCE: return operands == 1 && results <= 1;
     case TN_ARRAY_READ: return results <= 1;

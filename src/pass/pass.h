@@ -94,6 +94,7 @@ tn_status tn_run_refcount(tn_pass *pass);
 tn_status tn_run_dead_alloc(tn_pass *pass);
 tn_status tn_run_kernel_alloc(tn_pass *pass);
 tn_status tn_run_fuse(tn_pass *pass);
+tn_status tn_run_lend(tn_pass *pass);
 tn_status tn_run_temporaries(tn_pass *pass);
 tn_status tn_run_reuse(tn_pass *pass);
 tn_status tn_run_inline_allocators(tn_pass *pass);
@@ -105,6 +106,11 @@ tn_status tn_run_sites(tn_pass *pass);
 // Copies `notes` to `out`, with the sites that each call leads to in place of that call.
 tn_status tn_follow_sites(tn_module *module, const tn_remark_notes *notes, tn_arena *arena,
                           tn_remark_notes *out);
+
+// Why the function as a whole gets no slots, if that is so.
+tn_reason tn_find_objection_to_slots(const tn_function *function);
+// A call of unseen code of which the compiler may make a jump, or NULL.
+const tn_op *tn_find_tail_call(const tn_function *function);
 
 // Finds, without editing, whether `refcount` would leave a release in the function.
 tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out);
@@ -139,6 +145,7 @@ typedef enum tn_evidence {
     TN_ERASES_STORAGE,
     TN_FUSES,
     TN_SHRINKS_FRAME,
+    TN_LENDS_REGIONS,
     TN_MOVES_TO_STACK,
     TN_REUSES_OBJECTS,
 } tn_evidence;

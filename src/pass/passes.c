@@ -57,6 +57,11 @@ static const tn_pass_entry passes[] = {
      .run = tn_run_fuse,
      .topics = TN_TOPIC_STORAGE,
      .evidence = TN_FUSES},
+    {.description = {"lend",
+                     "before `temporaries`, have callees build results in the caller's area"},
+     .run = tn_run_lend,
+     .topics = TN_TOPIC_SIZED,
+     .evidence = TN_LENDS_REGIONS},
     {.description = {"temporaries", "put allocations that do not escape on the stack"},
      .run = tn_run_temporaries,
      .topics = TN_TOPIC_SIZED,
@@ -100,7 +105,7 @@ static const tn_pass_entry passes[] = {
 
 // A stage is named for the point in a host's pipeline at which it runs. Its summary is its passes.
 static const tn_description stages[] = {
-    {"default", "guaranteed,cleanup,refcount,dead-alloc,fuse,temporaries,reuse,frame"},
+    {"default", "guaranteed,cleanup,refcount,dead-alloc,fuse,lend,temporaries,reuse,frame"},
     // The host goes on to inline these functions, so calls that allocate are put forward.
     {"before-inlining", "cleanup,refcount,dead-alloc,inline-allocators"},
     {"after-inlining", "cleanup,refcount,dead-alloc,split,refcount"},
@@ -108,7 +113,7 @@ static const tn_description stages[] = {
     {"before-linking", "guaranteed,refcount,dead-alloc,fuse"},
     // After `after-inlining`, on code that nothing will inline. Once the temporaries' releases are
     // gone, other counts may go too.
-    {"after-linking", "temporaries,cleanup,refcount,dead-alloc,reuse"},
+    {"after-linking", "lend,temporaries,cleanup,refcount,dead-alloc,reuse"},
 };
 
 const tn_description *tn_pass_description(size_t index) {

@@ -281,11 +281,18 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
 static void tell_callees(const pipeline *p) {
     const tn_schedule *schedule = &p->schedule;
     tn_function **bodies = p->module->bodies.items;
+    // With a pool, a function that allocates nothing may still lend to one that does.
+    bool may_lend = false;
+    TN_EACH (body, p->module->bodies)
+        may_lend =
+            may_lend || (p->module->areas == TN_AREAS_POOL && (*body)->traits.can_be_private &&
+                         tn_mentions(*body, p->escape_topics));
     for (uint32_t component = schedule->components.count; component-- > 0;) {
         TN_ROW (member, schedule->components, component) {
             tn_function *caller = bodies[*member];
             unsigned topics = caller->calls.callers_topics | caller->calls.topics;
-            if (tn_row_size(&p->calls, *member) && tn_mentions(caller, p->escape_topics))
+            if (tn_row_size(&p->calls, *member) &&
+                (may_lend || tn_mentions(caller, p->escape_topics)))
                 topics |= p->escape_topics;
             TN_ROW (callee, p->calls, *member)
                 caller->calls.may_be_nested |= schedule->component_of[*callee] == component;

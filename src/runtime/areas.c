@@ -62,3 +62,55 @@ void tn_area_give(void *area, size_t bytes) {
     else if (offset + rounded(bytes) == p->top)
         p->top = offset;
 }
+
+// ---- Regions
+
+enum { SLOTS = 16, HEADER_BYTES = 64, DATA_BYTES = 1024 };
+// The count of a slot that nothing uses. No run of releases gets from here to zero.
+#define UNUSED ((uint64_t)1 << 62)
+
+typedef struct region {
+    size_t used; // The slots beyond these have never been touched.
+    struct {
+        _Alignas(AREA_ALIGN) uint64_t header[HEADER_BYTES / sizeof(uint64_t)];
+        char data[DATA_BYTES];
+    } slots[SLOTS];
+} region;
+
+static _Thread_local void *offered;
+
+void *tn_region_open(void) {
+    region *opened = tn_area_take(sizeof *opened);
+    if (opened)
+        opened->used = 0;
+    return opened;
+}
+
+void tn_region_close(void *opened) { tn_area_give(opened, sizeof(region)); }
+
+void tn_region_offer(void *opened) { offered = opened; }
+
+void *tn_region_claim(void) {
+    void *claimed = offered;
+    offered = NULL;
+    return claimed;
+}
+
+void *tn_region_make(void *claimed, size_t bytes, size_t header_code) {
+    region *r = claimed;
+    size_t slot = 0;
+    if (!r || bytes > DATA_BYTES)
+        return NULL;
+    while (slot < r->used && r->slots[slot].header[0] != UNUSED)
+        slot++;
+    if (slot == SLOTS)
+        return NULL;
+    r->used += slot == r->used;
+    const uint64_t words[] = {[TN_HEADER_ZERO] = 0,
+                              [TN_HEADER_COUNT] = UNUSED + 1,
+                              [TN_HEADER_DATA] = (uintptr_t)r->slots[slot].data,
+                              [TN_HEADER_SIZE] = bytes};
+    for (uint64_t *word = r->slots[slot].header; header_code; header_code >>= TN_HEADER_CODE_BITS)
+        *word++ = words[header_code % (1 << TN_HEADER_CODE_BITS)];
+    return r->slots[slot].header;
+}

@@ -44,9 +44,10 @@ static range cover(views v, int which, range bytes, ptrdiff_t period) {
     return bytes;
 }
 
-bool tn_views_allow_any_order(ptrdiff_t distance, ptrdiff_t written_item_bytes,
+bool tn_views_allow_any_order(const void *written, const void *read, ptrdiff_t written_item_bytes,
                               ptrdiff_t read_item_bytes, ptrdiff_t rank, const ptrdiff_t *axes) {
     views v = {rank, axes};
+    ptrdiff_t distance = (ptrdiff_t)((uintptr_t)read - (uintptr_t)written);
     bool are_same = distance == 0 && written_item_bytes == read_item_bytes;
     for (ptrdiff_t axis = 0; axis < rank; axis++) {
         if (extent(v, axis) == 0)
@@ -60,11 +61,11 @@ bool tn_views_allow_any_order(ptrdiff_t distance, ptrdiff_t written_item_bytes,
         ptrdiff_t period = labs(stride(v, axis, WRITTEN));
         if (period <= written_item_bytes)
             continue;
-        range written = cover(v, WRITTEN, (range){0, written_item_bytes}, period);
-        range read = cover(v, READ, (range){distance, distance + read_item_bytes}, period);
-        ptrdiff_t gap = (read.start - written.start) % period;
+        range a = cover(v, WRITTEN, (range){0, written_item_bytes}, period);
+        range b = cover(v, READ, (range){distance, distance + read_item_bytes}, period);
+        ptrdiff_t gap = (b.start - a.start) % period;
         gap += gap < 0 ? period : 0;
-        if (gap >= written.end - written.start && gap + read.end - read.start <= period)
+        if (gap >= a.end - a.start && gap + b.end - b.start <= period)
             return true;
     }
     return false;

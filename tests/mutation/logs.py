@@ -45,13 +45,18 @@ SIGNATURES = {
     "copy-bytes": "value other third place",
     "load-count": "type value place",
     "freeze": "value place",
+    "private": "op",
+    **dict.fromkeys(["open", "claim"], "place"),
+    **dict.fromkeys(["close", "offer"], "value place"),
+    "make": "value other constant place",
     **dict.fromkeys(["defer", "costly"], "value place"),
     **dict.fromkeys(["overwrite", "apart", "same", "clears"], "value other place"),
 }
 
 
-ATTRIBUTES = ["amount", "off-frame", "drop-tail", "keep-call", "hold"]
+ATTRIBUTES = ["amount", "off-frame", "drop-tail", "keep-call", "hold", "inline", "private"]
 ROUTINES = ["destroy", "nothing", "begin", "freeze", "barrier", "copy-bytes", "take", "give"]
+ROUTINES += ["open", "close", "offer", "claim", "make"]
 ROUTINES += ["defer", "costly", "overwrite", "apart", "same", "clears"]
 # The kind of edit that a word stands for, and the fields that it implies.
 SHORTHANDS = {

@@ -41,8 +41,9 @@ def test_generated_programs():
 
 RUNNER = """
 import json, tracemalloc, numpy as np
-from numba import njit, prange
-from numba.core.runtime import rtsys
+from numba import carray, njit, prange
+from numba.extending import intrinsic, overload
+from numba.types import voidptr
 from array_programs import describe
 
 @njit
@@ -53,23 +54,54 @@ def growth(x, food):
 def spoil(x):
     x[0] = -1
 
+@njit(cache=True)
+def cached(x):
+    return x * 2 + 1
+
+@njit
+def scaled(x, *factors):
+    return x * factors[0]
+
+@njit
+def window(start, stop):
+    return slice(start, stop)
+
+@njit
+def sizes(x):
+    t = x + x
+    yield 1
+    yield (t * 2).size
+
+@intrinsic
+def pointer(_, address):
+    def build(context, builder, signature, values):
+        return builder.inttoptr(values[0], context.get_value_type(voidptr))
+    return voidptr(address), build
+
+@njit
+def borrow(x):
+    return carray(pointer(x.ctypes.data), len(x), np.float64)
+
+@overload(np.mean)
+def mean_along(a, axis):
+    return lambda a, axis: a.sum(axis=axis) / a.shape[axis]
+
 def measure(function):
     random = np.random.default_rng(0)
     for is_compiled in False, True:
         u, v, w, a, b = *random.random((3, 40_000)), *random.random((2, 200, 200))
         arguments = u, v, w, a, b, random.integers(-9, 40_000, 40_000)
         if is_compiled:
-            before = rtsys.get_allocation_stats()
             tracemalloc.start()
         try:
             result = function(*arguments)
         except (ValueError, IndexError, ZeroDivisionError) as error:
             result = str(error).partition("\\n")[0]
         peak = tracemalloc.get_traced_memory()[1] / u.nbytes
-        tracemalloc.stop()
         outcome, result = describe((0 if result is None else result, *arguments)), None
-    after = rtsys.get_allocation_stats()
-    print(json.dumps([outcome, round(peak, 1), after.alloc - before.alloc - after.free + before.free]))
+        left = tracemalloc.get_traced_memory()[0] / u.nbytes
+        tracemalloc.stop()
+    print(json.dumps([outcome, round(peak, 1), round(left, 1)]))
 """
 
 
@@ -96,7 +128,7 @@ FUSED = {
     "a[:, 1:] -= 2 * b[:, 1:]; a[:, :100] = a[:, 100:] + 1; u[::2] = u[1::2] * 2; u[:] = u * u": 0,
     "t = u - v; return t.sum(), t.mean(), np.argmin(t)": 0,
     "return (u * 2).prod(), (u - v).max(), np.any(u > v), np.all(u < 2), np.count_nonzero(u > v)": 0,
-    "return np.sum(a * b, axis=0), (a - b).T.sum(axis=1), np.argmax(a + b, axis=1)": 0,
+    "return np.sum(a * b, axis=0), (a - b).sum(axis=1), np.argmax(a + b, axis=1)": 0,
     "return np.clip(np.where(u > v, u, 0), 0.2, 0.8).astype(np.float32).copy().sum()": 0,
     "u[v * w > 0.5] = 0; return u[v > w].mean(), np.sum(u[at] * w)": 0,
     "a += np.outer(u[:200], v[:200]); return np.sum(np.diff(u) ** 2), np.sum(np.roll(u, 3) * v)": 0,
@@ -114,6 +146,9 @@ KEPT = [
     "t = u + v; t[0] = 1; return t.sum()",
     "t = (u + 1j) / (np.floor(v) + 0j); w[0] = 1; return t.sum()",
     "boundscheck=True@u[:] = v[at + 9] + 1",
+    "x = u + 0; t = borrow(x) * 2; first = x[0]; return t.sum() + first",
+    "c = np.cumsum(u); m = c > 5; k = np.median(v); return m.sum() + k",
+    "t = a.T * b.T + 1; return t.sum()",
     "x = u + 0; y = x[1:]; x = x * 2; return x, y",
     "x = u + 0; kept = [x]; spoil(x); x = x * 2; return x, kept[0]",
     "x = u + 0; spoil(u); return x + x[::-1]",
@@ -141,6 +176,11 @@ def test_errors_and_odd_cases_are_numbas():
         # Numba misses this overlap, and copies one element along the row.
         "a[1, 2:] = a[1, 1:-1]",
         "u[1:] += u[:-1]",
+        "p = u[u > 0.5]; return p.sum() / p.size, len(v[v > 2]), np.zeros_like(w[u > 0.9])",
+        "return u[v > 0.999], u[v > 0.5]",
+        "return cached(u).sum(), scaled(u, 2.0).sum(), (u[window(1, 4)] * 2).sum()",
+        "return sum(list(sizes(u))), np.mean(a + b, 0)",
+        "big = np.cumsum(u); t = big[:2] * 2; v[:] = t",
         "parallel=True@for i in prange(200):\n    a[i] = a[i] * 2 + b[i]",
     ]
     assert list(peaks(bodies)) == bodies

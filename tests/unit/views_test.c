@@ -6,6 +6,13 @@
 #include <cmocka.h>
 #include <tenure/views.h>
 
+static bool allows(ptrdiff_t distance, ptrdiff_t written_bytes, ptrdiff_t read_bytes,
+                   ptrdiff_t rank, const ptrdiff_t *axes) {
+    static const char storage[128];
+    return tn_views_allow_any_order(storage + 64, storage + 64 + distance, written_bytes,
+                                    read_bytes, rank, axes);
+}
+
 static ptrdiff_t pick(uint64_t *seed, ptrdiff_t low, ptrdiff_t high) {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
     return low + (ptrdiff_t)(*seed >> 33) % (high - low + 1);
@@ -38,7 +45,7 @@ static void no_conflict_is_missed(void **state) {
             axis[1] = pick(&seed, -12, 12);
             axis[2] = pick(&seed, 0, 2) ? axis[1] : pick(&seed, -12, 12);
         }
-        if (tn_views_allow_any_order(distance, written_bytes, read_bytes, 2, axes)) {
+        if (allows(distance, written_bytes, read_bytes, 2, axes)) {
             assert_false(
                 reads_what_another_element_writes(distance, written_bytes, read_bytes, axes));
             allowed += axes[0] > 1 && axes[3] > 1;
@@ -50,10 +57,10 @@ static void no_conflict_is_missed(void **state) {
 static void columns_blocks_and_the_same_view_are_free(void **state) {
     const ptrdiff_t column[] = {10, 80, 80}, block[] = {10, 80, 80, 5, 8, 8};
     (void)state;
-    assert_true(tn_views_allow_any_order(-8, 8, 8, 1, column));
-    assert_true(tn_views_allow_any_order(40, 8, 8, 2, block));
-    assert_true(tn_views_allow_any_order(0, 8, 8, 2, block));
-    assert_false(tn_views_allow_any_order(32, 8, 8, 2, block));
+    assert_true(allows(-8, 8, 8, 1, column));
+    assert_true(allows(40, 8, 8, 2, block));
+    assert_true(allows(0, 8, 8, 2, block));
+    assert_false(allows(32, 8, 8, 2, block));
 }
 
 int main(void) {

@@ -32,6 +32,8 @@ _GONE = {
     *("STACK_COUNT_ERASED", "STACK_COUNT_SKIPPED"),
 }
 _MOVED = {"RETAIN_MOVED", "RELEASE_MOVED"}
+_LENT = {"IN_CALLERS_REGION", "REGION_LENT"}
+_IN_REGION = "the array is in this function's scratch area whenever it has at most 1024 bytes"
 
 
 class _Fate(NamedTuple):
@@ -73,6 +75,7 @@ def _fates(recording: Recording) -> Iterator[_Fate]:
     placed: dict[int, tenure.Remark] = {}
     gone: set[int] = set()
     reused: set[int] = set()
+    lent: set[int] = set()  # Allocations, and the calls that offer them a region.
     for step in recording.steps:
         sites, said = sites_by_line(step.text), remarks(step.text, step.passes)
         is_last = step.stage == "after-linking"
@@ -85,6 +88,7 @@ def _fates(recording: Recording) -> Iterator[_Fate]:
             text = step.text
             placed = {each.line: each for each in remarks(text, "temporaries")}
             reused = {each.line for each in said if each.reason == "REUSED"}
+            lent = {each.line for each in said if each.reason in _LENT}
 
     if not text:
         text = str(recording.library._final_module)
@@ -92,8 +96,13 @@ def _fates(recording: Recording) -> Iterator[_Fate]:
     for line, found in sites.items():
         if found and _subject(found[0]) and line not in gone:
             why = placed.get(line)
+            in_region = [site for site in found if {line, site.cause_line} <= lent]
+            yield _Fate(in_region, True, _IN_REGION)
             yield _Fate(
-                found, bool(why and why.passed), why or _why_no_slot(recording), line in reused
+                [site for site in found if site not in in_region],
+                bool(why and why.passed),
+                why or _why_no_slot(recording),
+                line in reused,
             )
     for remark in remarks(text, "refcount"):
         if remark.reason not in _MOVED and remark.line not in gone:

@@ -31,6 +31,10 @@ counting: {arguments: unknown}
 _WITH_POOL = "{version: 2, name: numba-jit, format: llvm, stack: {areas: pool}}"
 
 
+_RUNTIME = [
+    *("tn_area_take", "tn_area_give", "tn_views_allow_any_order"),
+    *(f"tn_region_{verb}" for verb in ("open", "close", "offer", "claim", "make")),
+]
 _ACCESS_GROUP = re.compile(r", !llvm\.access\.group !\d+(?=,|$)", re.MULTILINE)
 
 
@@ -147,7 +151,7 @@ def _tidy(library: Any, function: Any) -> None:
 
 
 def install() -> None:
-    for name in ("tn_area_take", "tn_area_give", "tn_views_allow_any_order"):
+    for name in _RUNTIME:
         llvm.add_symbol(name, ctypes.cast(tenure._native.library[name], ctypes.c_void_p).value)
     library_class = codegen.CPUCodeLibrary
     add, optimise = library_class.add_llvm_module, library_class._optimize_final_module

@@ -23,6 +23,7 @@ _REASONS = {
     "NEEDED_IN_MEMORY": "it is needed in memory{at}",
     "LIVES_PAST_BRANCH": "it is still needed after a branch or a loop{at}",
     "OPERAND_WRITTEN": "an operand may be written{at}, before it is read",
+    "OPERAND_FREED": "an operand may point into an array that is freed{at}",
     "UNKNOWN_BEFORE_READER": "a statement{at} that tenure cannot follow comes before it is read",
     "BROADCAST": "it is broadcast{at}, and would be computed many times",
     "MAY_BE_BROADCAST": "it is costly, and may be broadcast{at}",

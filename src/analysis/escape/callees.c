@@ -13,6 +13,10 @@ const tn_escape_summary *tn_op_escape_summary(const tn_op *op) {
     return summary && summary->parameter_count <= op->operand_count ? summary : NULL;
 }
 
+const tn_results_summary *tn_op_results(const tn_op *op) {
+    return tn_op_escape_summary(op) && !op->label_count ? op->callee->results : NULL;
+}
+
 const tn_stack_facts *tn_stack_facts_of(const tn_function *function) {
     return &function->module->models->of[function->module->format->id].stack;
 }

@@ -165,7 +165,7 @@ static void count(solver *s, const uint64_t *set) {
         tn_object *object = &s->escape->objects.items[number];
         object->is_counted = true;
         object->counting_call = tn_op_is_count(s->op) ? object->counting_call : s->op;
-        if (object->allocation && !object->allocation->results->owned)
+        if (object->allocation && !object->allocator->owned)
             worsen(s, number, TN_FATE_ESCAPES, s->op);
     }
 }
@@ -175,7 +175,8 @@ static void let_free(solver *s, const uint64_t *set, bool is_in_callee) {
         tn_object *object = &s->escape->objects.items[number];
         object->is_freed = true;
         object->freeing_call = is_in_callee ? s->op : object->freeing_call;
-        if (object->allocation && !tn_families_agree(object->allocation, s->op))
+        if (object->allocation && (object->allocation->role != object->allocator ||
+                                   !tn_families_agree(object->allocation, s->op)))
             worsen(s, number, TN_FATE_ESCAPES, s->op);
     }
 }
@@ -190,7 +191,7 @@ static void expect_alignment(solver *s, const uint64_t *set, uint32_t align) {
 static void pun(solver *s, uint32_t number) {
     tn_object *object = &s->escape->objects.items[number];
     object->is_punned = true;
-    if (object->allocation && !object->allocation->role->counting->has_typed_pointers)
+    if (object->allocation && !object->allocator->counting->has_typed_pointers)
         worsen(s, number, TN_FATE_ESCAPES, s->op);
 }
 
@@ -206,10 +207,10 @@ static void read_as_number(solver *s, const uint64_t *holders, tn_words words) {
                 !(maker && held == holder->data && held != number))
                 pun(s, held);
         // A slot's count is not the one that the program expects.
-        bool is_header = maker && maker->storage.is_sized && maker->results->owned &&
+        bool is_header = maker && holder->allocator->storage.is_sized && holder->allocator->owned &&
                          maker != holder[-1].allocation;
         if (is_header && words != TN_ALL_WORDS &&
-            words >> tn_header_find(&maker->role->shape, TN_WORD_COUNT) & 1)
+            words >> tn_header_find(&holder->allocator->shape, TN_WORD_COUNT) & 1)
             worsen(s, number, TN_FATE_ESCAPES, s->op);
     }
 }
@@ -293,6 +294,30 @@ static void apply_summary(solver *s, const tn_escape_summary *summary, uint32_t 
                       : words_at(s, tn_op_input(call, fact->other_parameter), fact->words));
             break;
         }
+    }
+}
+
+static void apply_results(solver *s, const tn_results_summary *summary) {
+    const tn_escape *escape = s->escape;
+    const tn_op *call = s->op;
+    uint32_t header = TN_FIRST_OBJECT;
+    while (header < escape->objects.count && escape->objects.items[header].allocation != call)
+        header++;
+    s->budget -= header;
+    for (uint32_t i = 0; header < escape->objects.count && i < summary->facts.count; i++) {
+        const tn_pointer_fact *fact = &summary->facts.items[i];
+        uint64_t set[MAX_WORDS] = {0}, other[MAX_WORDS];
+        set[(header + fact->level) / 64] = 1ULL << (header + fact->level) % 64;
+        if (fact->kind == TN_FACT_RETURNED) {
+            if (call->result_count)
+                add_all(s, targets(s, call->results), set);
+            continue;
+        }
+        find_level(s, TN_NONE, fact->other_parameter, fact->other_level, other);
+        store(s, set, other,
+              fact->other_level
+                  ? TN_ALL_WORDS
+                  : words_at(s, tn_op_input(call, fact->other_parameter), fact->words));
     }
 }
 
@@ -528,6 +553,8 @@ static void visit_other(solver *s) {
             make_unknown(s, region->first->arguments, region->first->argument_count);
     if (summary)
         apply_summary(s, summary, TN_NONE);
+    if (s->escape->has_results && tn_op_results(op))
+        apply_results(s, tn_op_results(op));
     if (is_object && op->storage.is_sized && op->role->shape.destructor_operand != TN_NONE)
         visit_destructor(s);
     for (uint32_t i = summary ? summary->parameter_count : 0; i < op->operand_count; i++)
@@ -585,13 +612,15 @@ static tn_status add_allocations(tn_escape *escape, tn_arena *arena, bool on_sta
         uint32_t number = escape->objects.count;
         if (number + 2 > TN_MAX_OBJECTS)
             break;
-        if (!tn_op_makes_storage(op) || (op->storage.place == TN_ON_STACK) != on_stack ||
-            !is_understood(op))
+        const tn_results_summary *results = escape->has_results ? tn_op_results(op) : NULL;
+        if ((op->storage.place == TN_ON_STACK) != on_stack ||
+            !(results || (tn_op_makes_storage(op) && is_understood(op))))
             continue;
-        bool is_apart =
-            op->storage.is_sized && tn_header_find(&op->role->shape, TN_WORD_DATA) != TN_NONE;
+        const tn_role *allocator = results ? results->allocator : op->role;
+        bool is_apart = (results || op->storage.is_sized) &&
+                        tn_header_find(&allocator->shape, TN_WORD_DATA) != TN_NONE;
         for (int part = 0; part <= is_apart; part++)
-            TN_PUSH(arena, escape->objects, (tn_object){op, .data = number + is_apart});
+            TN_PUSH(arena, escape->objects, (tn_object){op, allocator, .data = number + is_apart});
     }
     return TN_OK;
 }
@@ -625,10 +654,11 @@ static void seed_objects(solver *s) {
             if (object->level == 0)
                 add(s, targets(s, &entry->arguments[object->parameter]), number);
         } else if (object->allocation != object[-1].allocation) {
-            add(s, targets(s, object->allocation->results), number);
+            if (tn_op_makes_storage(object->allocation))
+                add(s, targets(s, object->allocation->results), number);
             if (object->data != number)
                 put(s, number, object->data,
-                    1U << tn_header_find(&object->allocation->role->shape, TN_WORD_DATA));
+                    1U << tn_header_find(&object->allocator->shape, TN_WORD_DATA));
         }
     }
     for (uint32_t i = 0; i < entry->argument_count; i++)
@@ -689,8 +719,8 @@ static tn_status visit_addresses(solver *s, tn_arena *arena) {
     return TN_OK;
 }
 
-tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape *out) {
-    *out = (tn_escape){function};
+static tn_status solve(tn_arena *arena, tn_escape *out) {
+    const tn_function *function = out->function;
     TN_TRY(find_objects(out, arena));
     out->words = (out->objects.count + 63) / 64;
     TN_NEW(arena, out->targets, (size_t)function->value_count * out->words);
@@ -707,4 +737,15 @@ tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape
     }
     out->objects.count = s.changed || s.budget <= 0 ? 0 : out->objects.count;
     return TN_OK;
+}
+
+tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape *out) {
+    *out = (tn_escape){function};
+    return solve(arena, out);
+}
+
+tn_status tn_escape_find_with_results(const tn_function *function, tn_arena *arena,
+                                      tn_escape *out) {
+    *out = (tn_escape){function, .has_results = true};
+    return solve(arena, out);
 }

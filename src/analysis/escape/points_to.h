@@ -37,7 +37,8 @@ typedef uint32_t tn_words;
 enum { TN_MAX_UNSEEN_ALIGN = 64 };
 
 typedef struct tn_object {
-    tn_op *allocation; // NULL for an object of a parameter.
+    tn_op *allocation; // NULL for an object of a parameter. A call stands for its callee's results.
+    const tn_role *allocator;
     uint32_t parameter, level;
     uint32_t data;      // For a header: the object that its data pointer leads to, or else itself.
     uint8_t fate;       // A tn_fate,
@@ -63,11 +64,14 @@ typedef struct tn_escape {
     uint64_t *contents; // A set for each object.
     tn_words *places;   // For each holder and each object that it holds: where.
     tn_object_set returned;
+    bool has_results;
 } tn_escape;
 
 // Leaves `out` without objects if the sets do not settle in a few rounds, or within a budget that
 // is linear in the function's size.
 tn_status tn_escape_find(const tn_function *function, tn_arena *arena, tn_escape *out);
+// The same, with an object for each call of a function that has a tn_results_summary.
+tn_status tn_escape_find_with_results(const tn_function *function, tn_arena *arena, tn_escape *out);
 
 static inline tn_object_set tn_targets(const tn_escape *escape, const tn_value *value) {
     return escape->targets + (size_t)value->id * escape->words;
@@ -154,7 +158,15 @@ struct tn_escape_summary {
     bool returns_new;       // It gives its caller an object that it has allocated.
 };
 
-// That of the function which `op` calls, or NULL.
+// Where a function puts the objects that it can make in its caller's region. In these facts, level
+// 0 is a header and level 1 its data.
+struct tn_results_summary {
+    const tn_role *allocator;
+    TN_VEC(tn_pointer_fact) facts;
+};
+
+// Each gives that of the function which `op` calls, or NULL.
+const tn_results_summary *tn_op_results(const tn_op *op);
 const tn_escape_summary *tn_op_escape_summary(const tn_op *op);
 
 // Whether `op` may run code whose slots are not known. Such code may even call op's function again.

@@ -49,6 +49,10 @@ static const struct {
                                   CALLS(COPY_BYTES),
                               tn_check_temporaries, tn_prepare_temporaries},
     [TN_ARGUE_REUSE] = {MEMORY | GUARDING | CALLS(BARRIER), tn_check_reuse, tn_prepare_reuse},
+    [TN_ARGUE_LENDING] = {KIND(COMPUTE) | KIND(GUARD) | SETS(PRIVATE) | CALLS(OPEN_REGION) |
+                              CALLS(CLOSE_REGION) | CALLS(OFFER_REGION) | CALLS(CLAIM_REGION) |
+                              CALLS(MAKE_IN_REGION),
+                          tn_check_lending, tn_prepare_lending},
 };
 
 // ---- Replaying
@@ -104,6 +108,7 @@ static tn_status replay_edit(tn_rewrite *r, tn_edit *edit) {
         return TN_OK;
     case TN_EDIT_ATTRIBUTE:
         r->changes.items[op->id].is_off_frame |= edit->number == TN_ATTRIBUTE_OFF_FRAME;
+        r->changes.items[op->id].is_private |= edit->number == TN_ATTRIBUTE_PRIVATE;
         r->changes.items[op->id].is_kept_call |=
             edit->number ==
             (op == r->function->root ? TN_ATTRIBUTE_HOLDS_SLOTS : TN_ATTRIBUTE_NEVER_INLINE);

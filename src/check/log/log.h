@@ -16,6 +16,7 @@ typedef enum tn_argument {
     TN_ARGUE_FRAME,
     TN_ARGUE_TEMPORARIES,
     TN_ARGUE_REUSE,
+    TN_ARGUE_LENDING,
 } tn_argument;
 
 // Validates the log of the function in `replay->source`. `replay->target` is that function as it

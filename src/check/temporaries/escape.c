@@ -5,6 +5,7 @@
 typedef struct open_call {
     const tn_pointer_call *call;
     uint32_t base;
+    bool has_region; // It is offered that of the function which is being checked.
 } open_call;
 
 typedef struct expander {
@@ -20,11 +21,14 @@ static tn_status copy(tn_points_to *sets, uint32_t from, uint32_t to) {
     return tn_constrain(sets, from, (tn_constraint){to, TN_COPIES});
 }
 
-static tn_status add_object(const expander *x, const tn_pointer_object *made, uint32_t base) {
+static tn_status add_object(const expander *x, const tn_pointer_object *made, uint32_t base,
+                            bool has_region) {
     uint32_t object, data;
     TN_TRY(tn_new_object(x->sets, &object));
     x->sets->objects.items[object].is_counted = made->is_counted;
     x->sets->objects.items[object].is_typed = made->is_typed;
+    if (has_region && made->takes_offer)
+        TN_PUSH(x->sets->arena, x->proof->in_region, object);
     if (base == 0)
         x->proof->object_of[made->result] = object;
     if (made->data != TN_NONE) {
@@ -40,7 +44,8 @@ static tn_status add_object(const expander *x, const tn_pointer_object *made, ui
 
 // The function that is being checked has `base` 0. Its own frees and counts are looked at one by
 // one.
-static tn_status add_rules(expander *x, const tn_pointer_rules *rules, uint32_t base) {
+static tn_status add_rules(expander *x, const tn_pointer_rules *rules, uint32_t base,
+                           bool has_region) {
     tn_points_to *sets = x->sets;
     const tn_escape_proof *proof = x->proof;
     uint32_t sinks = base + rules->value_count;
@@ -64,9 +69,12 @@ static tn_status add_rules(expander *x, const tn_pointer_rules *rules, uint32_t 
         TN_TRY(tn_constrain(sets, base + rule->variable, constraint));
     }
     TN_EACH (object, rules->objects)
-        TN_TRY(add_object(x, object, base));
+        TN_TRY(add_object(x, object, base, has_region));
     TN_EACH (call, rules->calls)
-        TN_PUSH(sets->arena, x->calls, (open_call){call, base});
+        TN_PUSH(
+            sets->arena, x->calls,
+            (open_call){call, base,
+                        call->lending && (base ? has_region && call->takes_offer : call->is_lent)});
     return TN_OK;
 }
 
@@ -80,7 +88,7 @@ static bool is_given_local(tn_points_to *sets, open_call open) {
 }
 
 static tn_status expand(expander *x, open_call open) {
-    const tn_pointer_rules *callee = open.call->callee;
+    const tn_pointer_rules *callee = open.has_region ? open.call->lending : open.call->callee;
     const tn_indices *arguments = &open.call->arguments;
     uint32_t base;
     TN_TRY(tn_new_variables(x->sets, callee->variable_count, &base));
@@ -91,7 +99,7 @@ static tn_status expand(expander *x, open_call open) {
     if (open.call->result != TN_NONE)
         TN_TRY(
             copy(x->sets, base + callee->value_count + TN_RETURNED, open.base + open.call->result));
-    return add_rules(x, callee, base);
+    return add_rules(x, callee, base, open.has_region);
 }
 
 static bool is_one_object(const tn_points_to *sets, tn_arc pair) {
@@ -139,7 +147,7 @@ static tn_status solve(expander *x) {
         }
         for (uint32_t i = x->calls.count; i-- > 0 && sets->budget-- > 0;) {
             open_call open = x->calls.items[i];
-            if (!is_given_local(sets, open))
+            if (!open.has_region && !is_given_local(sets, open))
                 continue;
             x->calls.items[i] = TN_LAST(x->calls);
             x->calls.count--;
@@ -172,12 +180,17 @@ static tn_status analyse(const tn_pointer_rules *rules, tn_arena *arena, tn_esca
         TN_TRY(tn_constrain(sets, value, (tn_constraint){visible, TN_DERIVES}));
     TN_TRY(tn_constrain(sets, visible, (tn_constraint){visible, TN_LOADS}));
     TN_TRY(tn_constrain(sets, visible, (tn_constraint){out->held, TN_LOADS_NUMBER}));
-    TN_TRY(add_rules(&x, rules, 0));
+    TN_TRY(add_rules(&x, rules, 0, false));
     return solve(&x);
 }
 
 tn_status tn_analyse_pointers(tn_checker *checker, tn_function *function, tn_escape_proof *out) {
     TN_TRY(tn_find_pointer_rules(checker, function));
+    return tn_solve_pointers(checker, function, out);
+}
+
+tn_status tn_solve_pointers(tn_checker *checker, const tn_function *function,
+                            tn_escape_proof *out) {
     const tn_pointer_rules *rules = checker->callees[function->index].pointers;
     if (rules)
         TN_TRY(analyse(rules, checker->scratch, out));

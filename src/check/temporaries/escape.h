@@ -33,13 +33,18 @@ typedef struct tn_pointer_rule {
 typedef struct tn_pointer_call {
     const tn_pointer_rules *callee;
     uint32_t result; // TN_NONE if there is none.
+    uint32_t op;     // The `id` of the call. TN_NONE for that of a destructor.
     tn_indices arguments;
+    const tn_pointer_rules *lending; // The callee's, if it claims a region.
+    bool is_lent, takes_offer;       // It is offered this function's own region; the claimed one.
 } tn_pointer_call;
 
 typedef struct tn_pointer_object {
     uint32_t result;
     uint32_t data, data_word; // Of a header: a variable for its data. Otherwise TN_NONE.
     bool is_counted, is_typed;
+    uint32_t maker;   // The `id` of the allocation.
+    bool takes_offer; // It is made in the claimed region, if there is one.
 } tn_pointer_object;
 
 struct tn_pointer_rules {
@@ -70,11 +75,15 @@ typedef struct tn_escape_proof {
     uint32_t *object_of; // By `id` of an allocation's result; TN_ELSEWHERE if it is not followed.
     // Variables: what a callee may free or count, and what some local object holds.
     uint32_t freed_by_callee, counted_by_callee, held;
-    uint32_t aligned; // The first of a variable for each TN_ALIGNED.
+    uint32_t aligned;     // The first of a variable for each TN_ALIGNED.
+    tn_indices in_region; // The objects that callees make in the function's own region.
 } tn_escape_proof;
 
 // Finds the rules of `function`, and solves them in the scratch arena, or gives up.
 tn_status tn_analyse_pointers(tn_checker *checker, tn_function *function, tn_escape_proof *out);
+
+// The same with the rules that were found last.
+tn_status tn_solve_pointers(tn_checker *checker, const tn_function *function, tn_escape_proof *out);
 
 // Gives a variable for all that can be reached from the operands of `op`.
 tn_status tn_find_reachable(tn_escape_proof *proof, const tn_op *op, uint32_t *out);

@@ -148,10 +148,14 @@ static tn_status read_pure(const reader *r, const tn_op *op) {
 // `*is_followed` stays false for an object whose destructor is not known.
 static tn_status read_allocation(const reader *r, const tn_op *op, bool *is_followed) {
     tn_allocation allocation = {0};
-    tn_pointer_object object = {op->results->id, TN_NONE, TN_NONE, op->results->owned,
-                                op->role->counting->has_typed_pointers};
+    tn_pointer_object object = {op->results->id,
+                                TN_NONE,
+                                TN_NONE,
+                                op->results->owned,
+                                op->role->counting->has_typed_pointers,
+                                op->id};
     bool is_decoded = op->storage.is_sized && tn_decode_allocation(op, &allocation);
-    tn_pointer_call destructor = {tn_rules_of(r->checker, allocation.destructor), TN_NONE};
+    tn_pointer_call destructor = {tn_rules_of(r->checker, allocation.destructor), TN_NONE, TN_NONE};
     *is_followed = is_decoded ? !allocation.has_destructor || destructor.callee
                               : tn_op_allocates(op) && !object.is_counted;
     if (!*is_followed)
@@ -171,9 +175,10 @@ static tn_status read_allocation(const reader *r, const tn_op *op, bool *is_foll
 // Gives the number of operands that are the parameters of a known callee.
 static tn_status read_call(const reader *r, const tn_op *op, uint32_t *passed) {
     tn_pointer_call call = {op->kind == TN_KIND_CALL ? tn_rules_of(r->checker, op->callee) : NULL,
-                            TN_NONE};
+                            TN_NONE, op->id};
     if (!call.callee || call.callee->parameters.count > op->operand_count)
         return TN_OK;
+    call.lending = r->checker->callees[op->callee->index].lending;
     for (; *passed < call.callee->parameters.count; ++*passed)
         TN_PUSH(r->checker->keep, call.arguments, variable_of(r, tn_op_input(op, *passed)));
     call.result = r->out->variable_count++;

@@ -49,12 +49,14 @@ const char *tn_judge_slot_use(tn_stack_proof *proof, const tn_op *op,
                               const tn_moved_allocation *moved, const tn_stand_in *slot);
 const char *tn_judge_other(tn_stack_proof *proof, const tn_op *op);
 
-// ---- temporaries.c, reuse.c. Each check is prepared on the function as it was.
+// ---- temporaries.c, reuse.c, lending.c. Each check is prepared on the function as it was.
 
 tn_status tn_prepare_temporaries(tn_rewrite *rewrite, const tn_replay *replay,
                                  const tn_edit_log *log);
 tn_status tn_check_temporaries(const tn_rewrite *rewrite);
 tn_status tn_prepare_reuse(tn_rewrite *rewrite, const tn_replay *replay, const tn_edit_log *log);
 tn_status tn_check_reuse(const tn_rewrite *rewrite);
+tn_status tn_prepare_lending(tn_rewrite *rewrite, const tn_replay *replay, const tn_edit_log *log);
+tn_status tn_check_lending(const tn_rewrite *rewrite);
 
 #endif

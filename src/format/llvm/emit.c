@@ -23,6 +23,17 @@ static const struct routine {
                            "declare ptr @tn_area_take(i64) nounwind"},
     [TN_CALL_GIVE_AREA] = {"call void @tn_area_give(ptr %0, i64 $)", "tn_area_give",
                            "declare void @tn_area_give(ptr, i64) nounwind"},
+    [TN_CALL_OPEN_REGION] = {"%r = call ptr @tn_region_open()", "tn_region_open",
+                             "declare ptr @tn_region_open() nounwind"},
+    [TN_CALL_CLOSE_REGION] = {"call void @tn_region_close(ptr %0)", "tn_region_close",
+                              "declare void @tn_region_close(ptr) nounwind"},
+    [TN_CALL_OFFER_REGION] = {"call void @tn_region_offer(ptr %0)", "tn_region_offer",
+                              "declare void @tn_region_offer(ptr) nounwind"},
+    [TN_CALL_CLAIM_REGION] = {"%r = call ptr @tn_region_claim()", "tn_region_claim",
+                              "declare ptr @tn_region_claim() nounwind"},
+    [TN_CALL_MAKE_IN_REGION] = {"%r = call ptr @tn_region_make(ptr %0, i64 %1, i64 $)",
+                                "tn_region_make",
+                                "declare ptr @tn_region_make(ptr, i64, i64) nounwind"},
 };
 
 static const char *const operators[] = {
@@ -111,6 +122,14 @@ static tn_status mark_holder(tn_function *function) {
     return TN_OK;
 }
 
+static tn_status make_private(tn_function *function) {
+    tn_llvm_token linkage =
+        tn_llvm_lex(function->text.data + strlen("define"), tn_text_end(function->text));
+    function->spelling.old_linkage = tn_span_of(function->text.data, tn_llvm_text(linkage));
+    function->spelling.linkage = "internal";
+    return TN_OK;
+}
+
 // Leaves what the author has said of inlining.
 static tn_status ask_to_inline(tn_op *call) {
     const tn_llvm_signature *callee = call->callee->format_data;
@@ -184,6 +203,8 @@ static tn_status call_function(tn_function *function, tn_edit *edit) {
 }
 
 static tn_status call_routine(tn_function *function, tn_edit *edit) {
+    if (edit->number >= TN_COUNT(routines))
+        return TN_ERROR_REFUSED;
     const struct routine *routine = &routines[edit->number];
     const tn_llvm_module *module = function->module->format_data;
     const tn_function *declared =
@@ -260,6 +281,7 @@ static tn_status set_attribute(tn_op *op, tn_attribute attribute) {
     case TN_ATTRIBUTE_NO_TAIL: return drop_tail(op);
     case TN_ATTRIBUTE_NEVER_INLINE: return add_attribute(op, " noinline", TN_LLVM_NO_INLINE);
     case TN_ATTRIBUTE_HOLDS_SLOTS: return mark_holder(op->function);
+    case TN_ATTRIBUTE_PRIVATE: return make_private(op->function);
     case TN_ATTRIBUTE_INLINE: return ask_to_inline(op);
     default: return TN_ERROR_REFUSED;
     }

@@ -135,6 +135,17 @@ static bool obeys_one_definition_rule(const tn_function *function) {
            (tn_llvm_is(linkage, "linkonce_odr") || tn_llvm_is(linkage, "weak_odr"));
 }
 
+// Nothing else may need this definition, and a private function has no visibility or comdat.
+static bool can_be_private(const tn_function *function) {
+    if (!tn_text_starts(function->text, "define linkonce_odr ") || function->role)
+        return false;
+    const char *line_end = memchr(function->text.data, '\n', function->text.size);
+    return line_end && !tn_text_find(tn_text_between(function->text.data, line_end), "comdat") &&
+           line_end[-1 - (line_end[-1] == '\r')] == '{' && !has_keyword(function, "hidden") &&
+           !has_keyword(function, "protected") && !has_keyword(function, "dllexport") &&
+           !has_keyword(function, "dso_preemptable");
+}
+
 static bool is_private(const tn_function *function) {
     return has_keyword(function, "internal") || has_keyword(function, "private");
 }
@@ -372,6 +383,7 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
         (*function)->traits.trusted &= !r.data->has_interposition || is_local(*function);
         (*function)->traits.is_equivalent =
             (*function)->traits.trusted || obeys_one_definition_rule(*function);
+        (*function)->traits.can_be_private = can_be_private(*function);
     }
     // A sanitizer also reports on the functions that it does not instrument.
     TN_EACH (function, r.functions)

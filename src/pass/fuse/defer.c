@@ -6,13 +6,14 @@
 #include "pass/fuse/fuse.h"
 
 // Work is counted in additions. A call into a maths library is costly.
-enum { COSTLY_WORK = 32, MAX_REPEATED_WORK = 8 };
+enum { COSTLY_WORK = 32, DIVISION_WORK = 8, MAX_REPEATED_WORK = 8, WORK_PER_LOAD = 3 };
 enum { MAX_READINGS = 8, MAX_DEPTH = 32, MAX_LEAVES = 64, MAX_ROUNDS = 16 };
 
 // The nearest operations below the one that the backward scan is at.
 typedef struct hazards {
     const tn_op *unknown;
     const tn_op *writes[TN_ORIGIN_BITS];
+    TN_VEC(const tn_op *) releases; // All of values that may be lenders, the nearest last.
 } hazards;
 
 bool tn_is_copy_onto_itself(const tn_op *op) {
@@ -34,6 +35,21 @@ bool tn_may_be_deferred(const tn_op *op) {
 }
 
 static uint32_t work_of(const tn_op *op) { return op->role->amount.size ? op->amount : 0; }
+
+// An operand that is read in step counts. A gather's table does not.
+static uint32_t streams_of(const tn_op *op) {
+    return op->operand_count - (tn_array_role_of(op) == TN_ARRAY_GATHER);
+}
+
+// Whether it must not be computed under a broadcast that shows only at run time. One of a column or
+// a row is common, and one of a single element is not.
+static bool is_costly(const tn_op *op) {
+    tn_array_type type;
+    bool has_rows = tn_decode_array(op->function, op->results, &type) && type.rank > 1;
+    uint32_t work = work_of(op);
+    return work >= COSTLY_WORK ||
+           (has_rows && work >= DIVISION_WORK && work > WORK_PER_LOAD * (uint64_t)streams_of(op));
+}
 
 static void refuse(tn_array *array, tn_reason reason, const tn_op *cause, const tn_value *other) {
     if (array->is_deferred)
@@ -98,6 +114,9 @@ static tn_status note_reader(const tn_fuser *f, const tn_op *op, const tn_use *u
     const tn_op *reader = use->owner;
     tn_array_role role = tn_array_role_of(reader);
     bool is_sliced = role == TN_ARRAY_SLICE && use == reader->operands;
+    if (role == TN_ARRAY_RELEASE ||
+        (role == TN_ARRAY_MEASURE && tn_array_role_of(op) != TN_ARRAY_FILTER))
+        return TN_OK;
     if (reader->block != op->block || reader->kind == TN_KIND_BRANCH)
         refuse(array, TN_REASON_LIVES_PAST_BRANCH, reader, NULL);
     else if (tn_array_role_of(op) == TN_ARRAY_FILTER
@@ -119,27 +138,52 @@ static tn_status note_reader(const tn_fuser *f, const tn_op *op, const tn_use *u
     return add_reading(f, array, (tn_reading){reader, 0});
 }
 
+static bool is_operand_family(const tn_fuser *f, const tn_op *op, const tn_value *value) {
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (tn_family_of(f, tn_op_input(op, i)) == tn_family_of(f, value))
+            return true;
+    return false;
+}
+
+// The first release before position `end` that may free what a borrowed operand points into.
+static const tn_op *find_release(const tn_fuser *f, const tn_op *op, const hazards *below,
+                                 uint32_t end) {
+    for (uint32_t i = below->releases.count; i-- > 0;) {
+        const tn_op *release = below->releases.items[i];
+        if (tn_position(f, release) >= end)
+            break;
+        if (!is_operand_family(f, op, tn_op_input(release, 0)))
+            return release;
+    }
+    return NULL;
+}
+
 // A write by the last loop itself is for the host to test at run time.
 static void check_operands(const tn_fuser *f, const tn_op *op, const hazards *below) {
     tn_array *array = tn_array_of(f, op->results);
-    uint32_t end = array->last_loop ? tn_position(f, array->last_loop) : 0;
+    const tn_op *last = later(f, array->last_loop, array->last_user);
+    uint32_t end = last ? tn_position(f, last) : 0;
     if (below->unknown && tn_position(f, below->unknown) < end)
         refuse(array, TN_REASON_UNKNOWN_BEFORE_READER, below->unknown, NULL);
-    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
-        for (uint64_t bits = tn_array_of(f, use->value)->origins; bits; bits &= bits - 1) {
+    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
+        const tn_array *operand = tn_array_of(f, use->value);
+        const tn_op *release = operand->may_be_borrowed ? find_release(f, op, below, end) : NULL;
+        if (release)
+            refuse(array, TN_REASON_OPERAND_FREED, release, use->value);
+        for (uint64_t bits = operand->origins; bits; bits &= bits - 1) {
             const tn_op *write = below->writes[__builtin_ctzll(bits)];
             if (write && tn_position(f, write) < end)
                 refuse(array, TN_REASON_OPERAND_WRITTEN, write, use->value);
         }
+    }
 }
 
 static void check_cost(const tn_fuser *f, const tn_op *op) {
     tn_array *array = tn_array_of(f, op->results);
-    uint64_t times = array->readings.count, work = work_of(op);
-    uint64_t streams = op->operand_count - (tn_array_role_of(op) == TN_ARRAY_GATHER);
-    if (array->spreads && (work || streams > 1))
+    uint64_t times = array->readings.count, work = work_of(op), streams = streams_of(op);
+    if (array->spreads && op->operand_count + work > 0)
         refuse(array, TN_REASON_BROADCAST, array->spreads, NULL);
-    if (array->may_spread && work >= COSTLY_WORK)
+    if (array->may_spread && is_costly(op))
         refuse(array, TN_REASON_MAY_BE_BROADCAST, array->may_spread, NULL);
     // Storing reads each operand once and the result each time. A store counts as two reads.
     if (times > 1 &&
@@ -175,6 +219,8 @@ static tn_status scan_backwards(const tn_fuser *f, const tn_block *block) {
         tn_array_role role = tn_array_role_of(op);
         if (tn_may_be_deferred(op))
             TN_TRY(examine(f, op, &below));
+        if (role == TN_ARRAY_RELEASE && tn_array_of(f, tn_op_input(op, 0))->may_be_lender)
+            TN_PUSH(f->arena, below.releases, op);
         if (!role && !tn_op_is_pure(op))
             below.unknown = op;
         if (tn_array_role_writes(role) && !tn_is_copy_onto_itself(op))
@@ -259,7 +305,7 @@ static tn_status scan_forwards(const tn_fuser *f, const tn_block *block, uint32_
         if (!array)
             continue;
         array->leaves = read;
-        array->is_costly = work_of(op) >= COSTLY_WORK;
+        array->is_costly = is_costly(op);
         for (uint32_t i = 0; i < op->operand_count; i++) {
             const tn_array *operand = tn_array_of(f, tn_op_input(op, i));
             array->is_costly |= operand->is_deferred && operand->is_costly;

@@ -43,7 +43,8 @@ static tn_value *find_dying_leaf(const tn_fuser *f, const tn_op *op, const tn_le
 static const tn_use *first_use_in_block(const tn_value *value) {
     const tn_use *first = NULL;
     for (const tn_use *use = value->uses; use; use = use->next) {
-        if (use->owner->block != tn_value_block(value))
+        if (use->owner->block != tn_value_block(value) ||
+            tn_array_role_is_idle(tn_array_role_of(use->owner)))
             continue;
         if (!first || use->owner->order < first->owner->order)
             first = use;
@@ -138,10 +139,11 @@ static tn_status plan_block(tn_fuser *f, const tn_block *block, tn_marks *marks)
     return TN_OK;
 }
 
-// A mark goes after the operation that it speaks of, so no block may end with one of those.
-static bool has_room_for_marks(const tn_function *function) {
-    for (const tn_block *block = function->root->regions->first; block; block = block->next)
-        if (block->last && tn_array_role_of(block->last))
+// A mark goes after the operation that it speaks of, so no block may end with one of those. Marks
+// that are there already could contradict new ones.
+static bool can_be_marked(const tn_function *function) {
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (tn_array_role_of(op) == TN_ARRAY_MARK || (tn_array_role_of(op) && !op->next))
             return false;
     return !function->rigid;
 }
@@ -153,7 +155,7 @@ tn_status tn_run_fuse(tn_pass *pass) {
     // The two parts would each need the other's edits proved, and no host has both kinds of array.
     if (!function->has.arrays)
         return tn_merge_copies(pass);
-    if (!has_room_for_marks(function))
+    if (!can_be_marked(function))
         return TN_OK;
     tn_fuser f = {pass, &pass->scratch, function->root->regions};
     tn_marks marks = {0};

@@ -22,7 +22,9 @@ typedef TN_VEC(tn_leaf) tn_leaves;
 
 typedef struct tn_array {
     // ---- origins.c
-    uint64_t origins; // Two values share no storage unless they share a bit.
+    uint64_t origins;     // Two values share no storage unless they share a bit.
+    bool may_be_borrowed; // It may point into storage that only another value keeps alive,
+    bool may_be_lender;   // and it may be such a value.
     // A value and the views of it form a family, for which its head has the next three.
     const tn_value *head;
     uint32_t last_use;     // A position in its block; TN_NONE if it lives on.

@@ -7,7 +7,7 @@
 #include "pass/fuse/fuse.h"
 
 enum { MAX_SWEEPS = 32 };
-enum { GIVEN = 1, FOREIGN = 2, FIRST_ALLOCATION_BIT = 2 };
+enum { GIVEN = 1, FOREIGN = 2, FETCHED = 4, FIRST_ALLOCATION_BIT = 3 };
 
 bool tn_is_only_given(const tn_array *array) { return array->origins == GIVEN; }
 
@@ -17,7 +17,7 @@ static bool is_view(const tn_op *op) {
 }
 
 static void define(tn_fuser *f, const tn_value *value, uint64_t origins, bool is_sole) {
-    *tn_array_of(f, value) = (tn_array){origins, value, .is_sole = is_sole};
+    *tn_array_of(f, value) = (tn_array){origins, .head = value, .is_sole = is_sole};
 }
 
 static void define_all(tn_fuser *f) {
@@ -40,7 +40,11 @@ static void define_all(tn_fuser *f) {
                 else if (role == TN_ARRAY_SLICE || role == TN_ARRAY_ALIAS)
                     define(f, result, 0, false);
                 else
-                    define(f, result, role == TN_ARRAY_GIVEN ? GIVEN : FOREIGN, false);
+                    define(f, result,
+                           role == TN_ARRAY_GIVEN ? GIVEN
+                           : role                 ? FETCHED
+                                                  : FOREIGN,
+                           false);
                 const tn_value *source = is_view(op) ? tn_op_input(op, 0) : NULL;
                 if (source && tn_value_block(source) == block && tn_array_of(f, source)->head)
                     tn_array_of(f, result)->head = tn_array_of(f, source)->head;
@@ -61,6 +65,8 @@ static void note_uses(tn_fuser *f) {
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
             if (!tn_array_of(f, use->value)->head)
                 define(f, use->value, FOREIGN, false);
+            if (tn_array_role_is_idle(tn_array_role_of(op)))
+                continue;
             tn_array *family = tn_family_of(f, use->value);
             bool is_far = tn_value_block(use->value) != op->block;
             family->is_captured |= is_far || escapes(f, use) ||
@@ -141,8 +147,11 @@ tn_status tn_find_origins(tn_fuser *f) {
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
             known_elsewhere |= escapes(f, use) ? tn_array_of(f, use->value)->origins : 0;
     for (tn_array *array = f->arrays; array < f->arrays + value_count; array++) {
-        array->origins |= array->origins & FOREIGN ? known_elsewhere : 0;
         array->origins |= sweeps == MAX_SWEEPS ? UINT64_MAX : 0;
+        array->may_be_borrowed = array->origins & (FOREIGN | FETCHED);
+        array->may_be_lender =
+            array->origins & (known_elsewhere | FOREIGN) & ~(uint64_t)(GIVEN | FETCHED);
+        array->origins |= array->may_be_borrowed ? known_elsewhere : 0;
         array->is_sole &= sweeps < MAX_SWEEPS;
     }
     return TN_OK;

@@ -110,8 +110,7 @@ static bool is_in_tail_position(const tn_op *call) {
     return may_return_at_once(call->next, call, &(int){MAX_STEPS});
 }
 
-// Giving an area back after such a call, or holding a slot, would make each one take stack.
-static const tn_op *find_tail_call(const tn_function *function) {
+const tn_op *tn_find_tail_call(const tn_function *function) {
     const tn_op *op = function->root;
     while ((op = tn_walk_next(op)) &&
            !(op->kind == TN_KIND_CALL && tn_may_call_back(op) && is_in_tail_position(op))) {
@@ -145,7 +144,8 @@ tn_status tn_find_room(tn_temporaries *all) {
         return TN_OK;
     }
 
-    const tn_op *tail_call = order.count ? find_tail_call(function) : NULL;
+    // Giving an area back after such a call, or holding a slot, would make each one take stack.
+    const tn_op *tail_call = order.count ? tn_find_tail_call(function) : NULL;
     TN_EACH (t, order) {
         if (tail_call)
             tn_refuse_slot(*t, tail_call, TN_REASON_BEFORE_TAIL_CALL);

@@ -238,8 +238,7 @@ static tn_status refuse_all(tn_pass *pass, const tn_op *cause, tn_reason problem
     return TN_OK;
 }
 
-// Why the function as a whole gets no slots, if that is so.
-static tn_reason find_objection(const tn_function *function) {
+tn_reason tn_find_objection_to_slots(const tn_function *function) {
     if (function->has.kinds & 1U << TN_KIND_SUSPEND)
         return TN_REASON_IN_COROUTINE;
     if (function->traits.limits_frame)
@@ -262,8 +261,8 @@ tn_status tn_run_temporaries(tn_pass *pass) {
     tn_function *function = pass->function;
     if (function->is_outline || !function->has.sized_allocations)
         return TN_OK;
-    if (find_objection(function))
-        return refuse_all(pass, NULL, find_objection(function));
+    if (tn_find_objection_to_slots(function))
+        return refuse_all(pass, NULL, tn_find_objection_to_slots(function));
     if (!pass->escape)
         return refuse_all(pass, tn_find_call_back(function), TN_REASON_MAY_CALL_BACK);
 

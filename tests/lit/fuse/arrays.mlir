@@ -37,6 +37,34 @@ func.func @fetched_back() {
   return
 }
 
+// The view may be a bare pointer into what is released.
+// CHECK-LABEL: func @lender_released
+func.func @lender_released() {
+  %a = "array.read"() : () -> memref<?xf64>
+  %view = "other.borrow"(%a) : (memref<?xf64>) -> memref<?xf64>
+  %t = "array.map"(%view) {work = 1} : (memref<?xf64>) -> memref<?xf64>
+  "array.release"(%a) : (memref<?xf64>) -> ()
+  "array.reduce"(%t) : (memref<?xf64>) -> ()
+  return
+}
+
+// Only a filter has to run for its length to be known.
+// CHECK-LABEL: func @measured_and_released
+// CHECK: "tenure.deferred"(%t)
+func.func @measured_and_released() {
+  %a = "array.given"() : () -> memref<?xf64>
+  %t = "array.map"(%a) {work = 1} : (memref<?xf64>) -> memref<?xf64>
+  "array.measure"(%t) : (memref<?xf64>) -> ()
+  "array.release"(%a) : (memref<?xf64>) -> ()
+  "array.reduce"(%t) : (memref<?xf64>) -> ()
+  %some = "array.filter"(%a, %a) {work = 1} : (memref<?xf64>, memref<?xf64>) -> memref<?xf64>
+  "array.measure"(%some) : (memref<?xf64>) -> ()
+  "array.reduce"(%some) : (memref<?xf64>) -> ()
+  "array.write"(%a) : (memref<?xf64>) -> ()
+  "array.release"(%t) : (memref<?xf64>) -> ()
+  return
+}
+
 // CHECK-LABEL: func @unknown_failing_or_without_work
 func.func @unknown_failing_or_without_work() {
   %a = "array.given"() : () -> memref<?xf64>

@@ -1,4 +1,4 @@
-from . import counts, frames, fusion, storage, temporaries
+from . import counts, frames, fusion, lending, storage, temporaries
 from .cases import CASES
 
-__all__ = ["CASES", "counts", "frames", "fusion", "storage", "temporaries"]
+__all__ = ["CASES", "counts", "frames", "fusion", "lending", "storage", "temporaries"]

@@ -48,6 +48,16 @@ wrong("done", "these arrays may overlap", code=swap("%own = read", "%own = alias
 wrong("done", "this mark has the wrong number of arrays", "apart %a - done")
 wrong("f", "a function of array operations may only be marked", "erase between")
 
+wrong = family(
+    "fuse",
+    function(
+        *("%own = read", "%view = unknown %own", "%other = read", "%t = map %view"),
+        *("measure %t", "release %other // between", "reduce %t", "release %t", "return // done"),
+    ),
+    "defer %t done",
+)
+wrong("between", CHANGES, code=swap("release %other // between", "release %own // between"))
+
 # ---- Overwriting
 
 wrong = family(

@@ -94,13 +94,18 @@ def _reduce(call: _Call) -> Operation | None:
         return None
     if issubclass(fold, folds.Minimum) and isinstance(source.dtype, types.Complex):
         return None
+    # With any other, an axis means that the user has written the overload. For an empty axis,
+    # `argmin` raises what the error model says.
+    is_place = issubclass(fold, folds.PlaceOfMinimum) and call.body.raises_on_zero
+    if bound[1] and fold not in (folds.Sum, folds.CountNonzero) and not is_place:
+        return None
     axis = call.body.constant(bound[1]) if bound[1] else None
     if bound[1] and not (isinstance(axis, int) and -source.ndim <= axis < source.ndim):
         return None
     if axis is None or source.ndim == 1:
-        return (
-            ops.Reduce("reduce", call.names[:1], call.kind, fold) if is_number(call.kind) else None
-        )
+        layout = source.layout if fold.follows_layout else "C"
+        found = ops.Reduce("reduce", call.names[:1], call.kind, fold, None, layout)
+        return found if is_number(call.kind) else None
     is_new = is_fusable(call.kind) and call.kind.layout == "C"
     return (
         ops.Reduce("reduce", call.names[:1], call.kind, fold, axis % source.ndim)
@@ -149,7 +154,9 @@ def _fill(call: _Call) -> Operation | None:
     if not (is_fusable(source) if is_like else is_plain(source)):
         return None
     role, is_narrow = "zeros" if value == 0 else "map", call.narrow_axes(bound[0])
-    return ops.Fill(role, [], call.kind, 0, True, bound[0], filling, is_narrow)
+    return ops.Fill(
+        role, [], call.kind, 0, True, bound[0], filling, is_narrow, measured=[bound[0]] * is_like
+    )
 
 
 def _range(call: _Call) -> Operation | None:
@@ -180,6 +187,7 @@ def _outer(call: _Call) -> Operation | None:
 
 def _difference(call: _Call) -> Operation | None:
     fits = len(call.names) == 1 and not call.keywords and is_fusable(call.typeof(call.names[0]))
+    fits = fits and call.typeof(call.names[0]).layout == "C"
     return ops.Difference("map", call.names, call.kind, 1) if fits else None
 
 
@@ -268,10 +276,13 @@ def recognise(body: "Body", value: Any, kind: Any, arrays: list[str]) -> Any:
     if found:
         return found
     if call.name in ("empty", "empty_like") and is_fusable(kind) and names:
-        return ops.Shaped("read", [], kind, call.narrow_axes(names[0]))
-    if function is len or (not arrays and _is_harmless(callee)):
+        return ops.Shaped("read", [], kind, call.narrow_axes(names[0]), measured=arrays)
+    if function is len:
+        return Operation("", [], measured=arrays)
+    if not arrays and _is_harmless(callee):
         return None if is_plain(kind) else Operation("read", [], kind)
     has_output = "out" in keywords or (call.name == "dot" and len(names) > 2)
+    kind = types.pyobject if is_plain(kind) else kind  # It stands for what is allocated inside.
     return (
         Operation("read", arrays, kind)
         if call.name in _READERS and not has_output

@@ -336,7 +336,7 @@ class _Run:
 
 
 def fold_whole(fold: Fold, formula: Formula, layout: str, steps: Steps) -> Any:
-    order = order_of(layout if fold.follows_layout else "C", steps)
+    order = order_of(layout, steps)
     nest = Nest(fold.code, formula.shape, order, [formula.node, *filter(None, [formula.mask])])
     nest.flatten()
     size, run = fold.code.size(formula.shape), _Run(fold, formula)
@@ -384,13 +384,32 @@ def compress(code: Code, formula: Formula, kind: Any) -> Scalar:
     done = cgutils.alloca_once_value(builder, ZERO)
     end = builder.append_basic_block("compressed")
     nest = Nest(code, formula.shape, [0], [formula.node, formula.mask])
-    with nest.rows() as row, count_up(code, ZERO, formula.shape[0], *SCALAR) as index:
-        place, taken = Place(row, index, False), builder.load(done)
-        with builder.if_then(code.equal(taken, total)):
-            builder.branch(end)
-        address = code.advance(target.start, builder.mul(taken, Word(target.unit)))
-        code.store(Scalar(place.value(formula.node), kind.dtype), address)
-        builder.store(builder.add(taken, builder.zext(place.value(formula.mask), Word)), done)
+    [size], chunk_size = formula.shape, Word(_EXIT_CHUNK)
+    chunks = builder.udiv(builder.add(size, Word(_EXIT_CHUNK - 1)), chunk_size)
+    # Few of many are found sooner by vector code that skips whole chunks.
+    skips = builder.and_(nest.is_as_expected(), code.less(builder.mul(total, chunk_size), size))
+    with nest.rows() as row, count_up(code, ZERO, chunks, *SCALAR) as chunk:
+        first = builder.mul(chunk, chunk_size, flags=["nsw"])
+        following = builder.add(first, chunk_size)
+        is_whole = code.less(following, size)
+        has_any = cgutils.alloca_once_value(builder, cgutils.true_bit)
+        with builder.if_then(code.all([skips, is_whole, cgutils.bool_t(nest.has_fast)])):
+            builder.store(cgutils.false_bit, has_any)
+            with count_up(code, ZERO, chunk_size, ["unroll.disable"]) as index:
+                place = Place(row, builder.add(first, index, flags=["nsw"]), True)
+                builder.store(
+                    builder.or_(builder.load(has_any), place.value(formula.mask)), has_any
+                )
+        last = builder.select(
+            builder.load(has_any), builder.select(is_whole, following, size), first
+        )
+        with count_up(code, first, last, *SCALAR) as index:
+            place, taken = Place(row, index, False), builder.load(done)
+            with builder.if_then(code.equal(taken, total)):
+                builder.branch(end)
+            address = code.advance(target.start, builder.mul(taken, Word(target.unit)))
+            code.store(Scalar(place.value(formula.node), kind.dtype), address)
+            builder.store(builder.add(taken, builder.zext(place.value(formula.mask), Word)), done)
     builder.branch(end)
     builder.position_at_end(end)
     return result

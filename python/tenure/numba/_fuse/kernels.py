@@ -11,12 +11,13 @@ from numba.np.ufunc import array_exprs
 from .formula import Code, Node
 
 # Work is counted in additions.
-_LIBRARY_CALL, _DIVISION = 40, 4
+_LIBRARY_CALL, _DIVISION = 40, 8
 _CHEAP_CALL = re.compile(
     r"@llvm\.(abs|[su]m(in|ax)|m(in|ax)num|is\.fpclass|assume)"
     r"|@(llvm\.)?(sqrt|fabs|copysign|floor|ceil|trunc|rint)f?[.(]"
 )
 _DIVIDES = re.compile(r"= ([fsu]div|[su]rem) |@(llvm\.)?sqrt")
+_DIVIDES_INTEGERS = re.compile(r"= [su](div|rem) [^\n]*, %")
 _COMPUTES = re.compile(r"= (?!insertvalue|extractvalue|getelementptr|phi)")
 
 
@@ -57,7 +58,7 @@ class Kernel:
         self.work = (
             len(_COMPUTES.findall(text))
             + (_DIVISION - 1) * len(_DIVIDES.findall(text))
-            + _LIBRARY_CALL * calls
+            + _LIBRARY_CALL * (calls + len(_DIVIDES_INTEGERS.findall(text)))
         )
 
     def node(self, code: Code, children: Sequence[Node]) -> Node:

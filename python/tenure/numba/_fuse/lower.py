@@ -55,6 +55,25 @@ class _Lowering:
                 )
 
     def lower_step(self, lower: Any, step: Step, leave_to_numba: Callable[[Any], None]) -> None:
+        builder, held = self.code.builder, [each for some in self.held.values() for each in some]
+        known = len(builder.function.blocks)
+        self._lower_step(lower, step, leave_to_numba)
+        # Where the statement fails, Numba's code would have given these up already.
+        for block in builder.function.blocks[known:] if held and step.inner is None else []:
+            if block.is_terminated and block.terminator.opname == "ret":
+                self._release_before(block, held)
+        for array in self.held.pop(step, []):
+            self.code.release(array)
+
+    def _release_before(self, block: Any, arrays: list[Scalar]) -> None:
+        builder = self.code.builder
+        usual = builder.block
+        builder.position_before(block.terminator)
+        for array in arrays:
+            self.code.release(array)
+        builder.position_at_end(usual)
+
+    def _lower_step(self, lower: Any, step: Step, leave_to_numba: Callable[[Any], None]) -> None:
         operation, site = step.operation, _Site(self, lower, step)
         if step.inner is None and not self._is_ours(step):
             leave_to_numba(step.statement)
@@ -71,8 +90,6 @@ class _Lowering:
             value = operation.run(site)
         if isinstance(step.statement, ir.Assign):
             lower.storevar(value, step.statement.target.name)
-        for array in self.held.pop(step, []):
-            self.code.release(array)
 
     def _is_ours(self, step: Step) -> bool:
         operation = step.operation

@@ -18,6 +18,7 @@ from . import folds, indexing
 from .formula import ONE, ZERO, Access, Code, Formula, Node, Scalar, Steps, dense_steps
 from .indexing import Axis
 from .kernels import Kernel
+from .loops import order_of
 from .writes import Write, span
 
 
@@ -43,6 +44,11 @@ class Operation:
     role: str
     arrays: list[str]
     kind: Any = None
+    measured: Sequence[str] = field(default=(), kw_only=True)  # Only their shapes are needed.
+
+    def inner_axis(self, operands: list[Steps]) -> int | None:
+        """That along which its innermost loop runs, counted from the end."""
+        return None
 
     def result_steps(self, operands: list[Steps]) -> Steps:
         return dense_steps(self.kind.layout, [False] * self.kind.ndim)
@@ -64,6 +70,10 @@ class Flipped(Operation):
         return tuple(step and -step for step in operands[0])
 
 
+def _inner_axis(layout: str, steps: Steps) -> int:
+    return order_of(layout, steps)[-1] - len(steps)
+
+
 # ---- Operations that give a formula
 
 
@@ -76,6 +86,9 @@ class Map(Operation):
         axes = range(-self.kind.ndim, 0)
         is_narrow = [all(each[i] == 0 for each in operands if -i <= len(each)) for i in axes]
         return dense_steps(self.kind.layout, is_narrow)
+
+    def inner_axis(self, operands: list[Steps]) -> int | None:
+        return _inner_axis(self.kind.layout, self.result_steps(operands))
 
     def formula(self, site: Site) -> Formula:
         raise NotImplementedError
@@ -346,13 +359,19 @@ class Action(Operation):
 class Reduce(Action):
     fold: type[folds.Fold] = folds.Fold
     axis: int | None = None
+    layout: str = "C"  # Of the order in which it takes the elements.
+
+    def inner_axis(self, operands: list[Steps]) -> int | None:
+        if self.axis is not None and not issubclass(self.fold, folds.Sum):
+            return self.axis - len(operands[0])
+        return _inner_axis(self.layout, operands[0])
 
     def run(self, site: Site) -> Any:
         [name] = self.arrays
         code, source = site.code, site.formula(name)
         if self.axis is None:
             fold = self.fold(code, source.node.type, self.kind)
-            return folds.fold_whole(fold, source, site.load(name).type.layout, site.steps(name))
+            return folds.fold_whole(fold, source, self.layout, site.steps(name))
         fold = self.fold(code, source.node.type, self.kind.dtype)
         if isinstance(fold, folds.PlaceOfMinimum):  # Numba divides by the length of the axis.
             sizes = code.size(source.shape), source.shape[self.axis]
@@ -381,6 +400,14 @@ class Update(Action):
     ufunc: Any = None
     inputs: Sequence[tuple[str, Any]] = ()  # Names, and the types to which they are cast.
 
+    @property
+    def layout(self) -> str:
+        layouts = [getattr(kind, "layout", None) for _, kind in self.inputs]
+        return "F" if layouts.count("F") > layouts.count("C") else "C"
+
+    def inner_axis(self, operands: list[Steps]) -> int | None:
+        return _inner_axis(self.layout, operands[0])
+
     def run(self, site: Site) -> Any:
         code, target = site.code, site.load(self.arrays[0])
         kinds = [getattr(kind, "dtype", kind) for _, kind in self.inputs]
@@ -391,9 +418,7 @@ class Update(Action):
             children = tuple(map(code.converted, nodes, kinds))
             return Node(target.type.dtype, kernel.generate, children, work=1), None
 
-        layouts = [getattr(kind, "layout", None) for _, kind in self.inputs]
-        layout = "F" if layouts.count("F") > layouts.count("C") else "C"
-        _write_in_order(site, self.arrays[0], layout, [name for name, _ in self.inputs], build)
+        _write_in_order(site, self.arrays[0], self.layout, [name for name, _ in self.inputs], build)
         code.retain(target)
         return target.value
 
@@ -419,17 +444,19 @@ class Store(Action):
     """Its arrays are the one that is indexed, and the value."""
 
     view: Slice = field(kw_only=True)
+    layout: str = field(kw_only=True)  # F only if the target cannot overlap itself.
+
+    def inner_axis(self, operands: list[Steps]) -> int | None:
+        return _inner_axis(self.layout, operands[0])
 
     def run(self, site: Site) -> None:
         whole, name = self.arrays
         code, target, value = site.code, self.view.formula(site), site.formula(name)
         _check_store(code, value.shape, target.shape)
-        kind, copies, layout = site.load(whole).type, cgutils.true_bit, "C"
+        kind, copies, layout = site.load(whole).type, cgutils.true_bit, self.layout
         is_tested = not site.is_deferred(name) and value.access.array not in site.apart()
         if is_tested and len(target.shape) < kind.ndim:
-            copies = self._numba_would_copy(site, value)
-        elif kind.layout == "F":  # Any other may overlap itself, and then the order matters.
-            layout = "F"
+            copies, layout = self._numba_would_copy(site, value), "C"
         write = Write(code, target, layout, site.apart())
         if site.clears():
             write.clear_around(site.formula(whole))

@@ -4,6 +4,7 @@ A statement that is not understood gets the role "unknown": it may read, write a
 One that cannot concern an array gets no operation at all.
 """
 
+import copy
 import operator
 from collections import defaultdict
 from collections.abc import Iterator
@@ -52,16 +53,18 @@ class Body:
     """A function's typed IR, and the operation that each of its statements is."""
 
     def __init__(self, lower: Any) -> None:
-        self.ir, self.description = lower.func_ir, lower.fndesc
+        self.ir, self.description = lower.func_ir, copy.copy(lower.fndesc)  # Caching empties it.
         self.single_names = lower._singly_assigned_vars
         context = lower.context
         self.options = context.fastmath, type(context.error_model), context.enable_boundscheck
         self.checks_bounds: bool = context.enable_boundscheck
+        self.raises_on_zero: bool = context.error_model.raise_on_fp_zero_division
         self.definitions: dict[str, list[Any]] = defaultdict(list)
         for statement in self._statements():
             if isinstance(statement, ir.Assign):
                 self.definitions[statement.target.name].append(statement.value)
         self.operations: dict[int, Operation | None] = {}
+        self.has_unknown = False
 
     @classmethod
     def of(cls, lower: Any) -> "Body | None":
@@ -75,6 +78,7 @@ class Body:
             return None
         body.operations = {id(each): body._recognise(lower, each) for each in body._statements()}
         found = body.operations.values()
+        body.has_unknown = any(each.role in ("unknown", "fetch") for each in found if each)
         is_ours = (isinstance(each, (ops.Map, ops.Action, HelperCall)) for each in found)
         return body if any(is_ours) else None
 
@@ -104,7 +108,7 @@ class Body:
             if (
                 bounds
                 and is_known
-                and getattr(self.typeof(value.func.name), "key", [0])[0] is slice
+                and getattr(self.typeof(value.func.name), "typing_key", None) is slice
             ):
                 return slice(*(bound for _, bound in bounds))
         return None
@@ -215,7 +219,8 @@ class Body:
             return ops.Slice("slice", [name], kind, axes=axes)
         if value.attr in ("real", "imag") and isinstance(owner.dtype, types.Complex):
             return Operation("alias", [name], kind)
-        return None if value.attr in _SHAPE_ONLY and is_plain(kind) else NotImplemented
+        is_measure = value.attr in _SHAPE_ONLY and is_plain(kind)
+        return Operation("", [], measured=[name]) if is_measure else NotImplemented
 
     def _view(self, name: str, index: str, index_type: Any) -> ops.Slice | None:
         whole = self.typeof(name)
@@ -277,7 +282,9 @@ class Body:
         ):
             view = self._view(name, index.name, signature.args[1])
         if view:
-            return ops.Store("store", [name, value], view=view)
+            return ops.Store(
+                "store", [name, value], view=view, layout=whole.layout.replace("A", "C")
+            )
         is_mask = is_fusable(index_type) and index_type.dtype == types.boolean
         if (
             is_mask
@@ -302,6 +309,9 @@ class Body:
             helper
             and helper.options == self.options
             and not value.kws
+            and not any(
+                isinstance(t, (types.StarArgTuple, types.StarArgUniTuple)) for t in signature.args
+            )
             and len(names) == len(signature.args)
             and kind == signature.return_type
             and all(

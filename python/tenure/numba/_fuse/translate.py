@@ -20,6 +20,7 @@ from .kinds import is_fusable, is_plain
 from .operations import Operation
 from .recognise import Body, Copy, HelperCall
 
+_STRIDED_WORK = 9  # Reading elements that lie apart costs more than a division.
 _MARK = re.compile(r'"tenure\.(\w+)"\(%(\d+)(?:, %(\d+))?\)')
 
 
@@ -146,12 +147,18 @@ class Translation:
         operation = step.operation
         assert operation
         operands = [step.operands[name] for name in operation.arrays]
+        for name in operation.measured:
+            self._print("measure", [self._value(body, values, name)], None)
+        if not operation.role:
+            return None
         if isinstance(operation, Copy):
             return operands[0]
         if isinstance(operation, ops.Slice):
             return self._view(body, values, operation)
         if isinstance(operation, ops.Store):
             operands[0] = self._view(body, values, operation.view)
+        if isinstance(operation, (ops.Map, ops.Action)) and not isinstance(operation, ops.OfViews):
+            self._note_crossings(step, operands)
         if operation.role in ("store", "update", "write"):
             step.target = operands[0]
             self._print(operation.role, operands, None)
@@ -170,8 +177,25 @@ class Translation:
             result = self._new(operation.kind, operation.result_steps([o.steps for o in operands]))
         elif operation.kind and not is_plain(operation.kind):
             result = self._new(operation.kind)
-        self._print(operation.role, operands, result, getattr(operation, "work", 0))
+        work = getattr(operation, "work", 0) + _STRIDED_WORK * any(
+            {1, -1}.isdisjoint(each.steps) and any(step != 0 for step in each.steps)
+            for each in operands
+        )
+        self._print(operation.role, operands, result, work)
         return result
+
+    def _note_crossings(self, step: Step, operands: list[Value]) -> None:
+        """A loop that runs across an operand's layout would do so for all that makes that up."""
+        assert step.operation
+        axis = step.operation.inner_axis([each.steps for each in operands])
+        for number, each in enumerate(operands):
+            is_target = number == 0 and step.operation.role in ("store", "update", "gather")
+            if axis is None or is_target or -axis > len(each.steps):
+                continue
+            if each.steps[axis] is None and 1 in each.steps:
+                operands[number] = self._new(each.kind, each.steps)
+                self._print("alias", [each], operands[number])
+                step.operands[step.operation.arrays[number]] = operands[number]
 
     def _splice(self, step: Step, helper: Body) -> Value:
         arguments = [step.operands.get(each.name) for each in step.statement.value.args]
@@ -199,14 +223,21 @@ class Translation:
             step.result = self._splice(step, operation.helper)
         elif operation:
             step.result = self._operate(body, values, step)
-        if isinstance(statement, ir.Assign):
-            values.pop(statement.target.name, None)
+        if isinstance(statement, ir.Del):
+            self._forget(body, values, statement.value)
+        elif isinstance(statement, ir.Assign):
+            self._forget(body, values, statement.target.name)
             if step.result:
                 values[statement.target.name] = step.result
         elif operation and operation.role == "unknown":  # A parallel loop assigns variables too.
             for variable in statement.list_vars():
                 values.pop(variable.name, None)
         return step
+
+    def _forget(self, body: Body, values: dict[str, Value], name: str) -> None:
+        value = values.pop(name, None)
+        if value and body.has_unknown and not is_plain(value.kind):
+            self._print("release", [value], None)
 
     # ---- Blocks
 

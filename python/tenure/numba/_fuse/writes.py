@@ -33,11 +33,13 @@ def _allows_any_order(code: Code, target: Formula, read: Access) -> Any:
     axes = zip(target.shape, written.strides, read.widened(rank).strides[-rank:], strict=True)
     table = cgutils.alloca_once(builder, ir.ArrayType(Word, 3 * rank))
     builder.store(cgutils.pack_array(builder, [each for axis in axes for each in axis]), table)
-    kind = ir.FunctionType(cgutils.int8_t, [Word] * 4 + [table.type])
+    pointer = cgutils.voidptr_t
+    kind = ir.FunctionType(cgutils.int8_t, [pointer, pointer, Word, Word, Word, pointer])
     test = cgutils.get_or_insert_function(builder.module, kind, "tn_views_allow_any_order")
-    distance = builder.sub(*(builder.ptrtoint(each.start, Word) for each in (read, written)))
     numbers = map(Word, (written.unit, read.unit, rank))
-    answer = builder.call(test, [distance, *numbers, builder.bitcast(table, test.args[-1].type)])
+    answer = builder.call(
+        test, [written.start, read.start, *numbers, builder.bitcast(table, pointer)]
+    )
     return builder.trunc(answer, cgutils.bool_t)
 
 
