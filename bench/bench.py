@@ -182,6 +182,9 @@ def numba() -> None:
         "Loops written for this project. The dot is a rewrite by hand": numba_suite(
             "loops", ["Numba", "tenure", "by hand"], 30
         ),
+        "Whole-array code written for this project": numba_suite(
+            "arrays", ["Numba", "tenure", "by hand"], 30
+        ),
     }
     (ROOT / "docs/gains.svg").write_text(chart.draw(groups))
 

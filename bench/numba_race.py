@@ -3,6 +3,7 @@
 A shared machine changes speed by the second, so the variants take turns, over many rounds.
 """
 
+import hashlib
 import json
 import math
 import os
@@ -18,7 +19,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 PROGRAMS = Path(__file__).parent / "programs"
-LOOP_SIZE = 100_000
+SIZES = {"loops": 100_000, "arrays": 1_000_000}
 
 
 class Result(NamedTuple):
@@ -33,8 +34,12 @@ def prepare(suite: str, variant: str) -> dict[str, Callable[[], Callable[[], Any
     names = runpy.run_path(str(PROGRAMS / f"{suite}.py"))
     if suite == "libraries":
         return {make.__name__: make for make in names["WORKLOADS"]}
+
+    def make(function: Any, arguments: Any) -> Callable[[], Any]:
+        return partial(function, *arguments(SIZES[suite]))
+
     return {
-        name: partial(partial, functions[variant == "by hand"], *arguments(LOOP_SIZE))
+        name: partial(make, functions[variant == "by hand"], arguments)
         for name, (*functions, arguments) in names["LOOPS"].items()
     }
 
@@ -48,8 +53,8 @@ def serve(suite: str, variant: str) -> None:
 
         tenure.numba.enable()
     warnings.simplefilter("ignore")
-    jobs, results = {}, {}
-    for name, make in prepare(suite, variant).items():
+    makers, jobs, results = prepare(suite, variant), {}, {}
+    for name, make in makers.items():
         start = time.process_time()
         jobs[name] = make()
         jobs[name]()
@@ -60,10 +65,11 @@ def serve(suite: str, variant: str) -> None:
         again, after = time.process_time() - start, rtsys.get_allocation_stats().alloc
         _nrt_python.memsys_disable_stats()
         results[name] = answer, after - before, first - again
-    print(json.dumps(results, default=float), flush=True)
-    for line in sys.stdin:
+    print(json.dumps(results, default=lambda array: hashlib.sha1(array).hexdigest()), flush=True)
+    for name in map(str.strip, sys.stdin):
+        job = makers[name]() if suite == "arrays" else jobs[name]  # Those change their arguments.
         start = time.process_time()
-        jobs[line.strip()]()
+        job()
         print(time.process_time() - start, flush=True)
 
 

@@ -59,7 +59,7 @@ bool tn_views_allow_any_order(const void *written, const void *read, ptrdiff_t w
     // Two columns, say, take different bytes of each row.
     for (ptrdiff_t axis = 0; axis < rank; axis++) {
         ptrdiff_t period = labs(stride(v, axis, WRITTEN));
-        if (period <= written_item_bytes)
+        if (!period || period <= written_item_bytes)
             continue;
         range a = cover(v, WRITTEN, (range){0, written_item_bytes}, period);
         range b = cover(v, READ, (range){distance, distance + read_item_bytes}, period);

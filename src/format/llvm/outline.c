@@ -8,7 +8,7 @@ typedef struct reader {
     tn_llvm_module *data;
     tn_function *outline;
     tn_functions functions;
-    bool has_coroutines, is_sanitized;
+    bool has_coroutines, is_sanitized, has_inline_group;
 } reader;
 
 static bool starts_line(const tn_llvm_parser *p) {
@@ -270,6 +270,7 @@ static tn_status read_group(reader *r) {
     TN_TRY(tn_llvm_expect(p, '{', "'{'"));
     while (p->token.kind == TN_LLVM_WORD || p->token.kind == TN_LLVM_STRING)
         TN_TRY(tn_llvm_parse_attribute(p, attributes));
+    r->has_inline_group |= (*attributes & TN_LLVM_ALWAYS_INLINE) != 0;
     return tn_llvm_expect(p, '}', "an attribute or '}'");
 }
 
@@ -369,6 +370,29 @@ static void find_block_addresses(reader *r) {
     }
 }
 
+// `alwaysinline` on a call, as from `flatten`, overrides `noinline` on its callee. `start` is how
+// that attribute or its group begins. Any function that is named before it on its line may be
+// meant.
+static void find_forced_calls(reader *r, tn_text body, const char *start) {
+    const char *at = body.data, *end = tn_text_end(body), *done = at;
+    while ((at = tn_scan_text(tn_text_between(at, end), tn_text_of(start)))) {
+        tn_llvm_token token = tn_llvm_lex(at++, end);
+        const uint32_t *group = tn_map_get(&r->data->groups, tn_llvm_text(token));
+        if (token.kind == TN_LLVM_HASH && !(group && *group & TN_LLVM_ALWAYS_INLINE))
+            continue;
+        const char *line = memrchr(done, '\n', (size_t)(token.start - done));
+        for (tn_llvm_token word = tn_llvm_lex(line ? line : done, end); word.start < token.start;
+             word = tn_llvm_lex(tn_llvm_end(word), end)) {
+            tn_function *callee = word.kind == TN_LLVM_GLOBAL
+                                      ? tn_map_get(&r->data->functions, tn_llvm_name(word))
+                                      : NULL;
+            if (callee)
+                callee->traits.must_inline = true;
+        }
+        done = token.start;
+    }
+}
+
 tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *error) {
     reader r = {.module = module};
     TN_NEW(&module->arena, r.data, 1);
@@ -389,6 +413,11 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
     TN_EACH (function, r.functions)
         (*function)->traits.is_watched = r.is_sanitized;
     find_block_addresses(&r);
+    TN_EACH (function, r.functions) {
+        find_forced_calls(&r, (*function)->text, "alwaysinline");
+        if (r.has_inline_group)
+            find_forced_calls(&r, (*function)->text, "#");
+    }
     // Only the frame pass asks, and the search takes time.
     r.data->relies_on_identity = !r.has_coroutines;
     TN_EACH (function, r.functions)

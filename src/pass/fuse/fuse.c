@@ -89,6 +89,7 @@ static tn_status plan_write(const tn_fuser *f, tn_op *op, tn_marks *marks) {
 static tn_status plan_result(const tn_fuser *f, tn_op *op, tn_marks *marks) {
     tn_array *array = tn_array_of(f, op->results);
     tn_array_role role = tn_array_role_of(op);
+    assert(op->next); // See can_be_marked.
     if (array->is_deferred) {
         TN_TRY(plan(f, marks, op->next, TN_MARK_DEFERRED, op->results, NULL));
         if (array->is_costly)
