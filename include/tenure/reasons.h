@@ -193,7 +193,9 @@
     X(READ_TOO_OFTEN, MISSED, "array stored: computing it for each reader would cost more") \
     X(RAISES_PEAK, MISSED, "array stored: its operands would take more memory than it does") \
     X(FORMULA_TOO_LONG, MISSED, "array stored: its formula is too long for one loop") \
-    /* lend */ \
+    /* temporaries and lend */ \
+    X(RECURSES_WITHOUT, MISSED, \
+      "allocation stays on the heap: this may recurse without it, and an area costs each call") \
     X(IN_CALLERS_REGION, PASSED, "allocation made in the caller's region, whenever it lends one") \
     X(REGION_LENT, PASSED, "{callee} builds its results in this function's region") \
     X(REGION_HANDED_ON, PASSED, "{callee} builds its results in the caller's region") \

@@ -37,7 +37,7 @@ static bool fails(const tn_flow *flow, uint32_t node) {
     return false;
 }
 
-tn_status tn_find_successes(const tn_flow *flow, bool **out) {
+tn_status tn_find_successes(const tn_flow *flow, const bool *is_avoided, bool **out) {
     tn_indices work = {0};
     bool *is_seen;
     TN_NEW(flow->arena, *out, flow->nodes.count);
@@ -50,7 +50,7 @@ tn_status tn_find_successes(const tn_flow *flow, bool **out) {
         if (is_seen[node])
             continue;
         is_seen[node] = true;
-        (*out)[node] = !fails(flow, node);
+        (*out)[node] = !fails(flow, node) && !(is_avoided && is_avoided[node]);
         TN_ROW (e, flow->in, node)
             if ((*out)[node])
                 TN_PUSH(flow->arena, work, flow->edges.items[*e].from);

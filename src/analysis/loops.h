@@ -13,7 +13,8 @@ typedef struct tn_loops {
 
 tn_status tn_loops_find(tn_flow *flow, tn_loops *out);
 
-// By node: whether the region can be left from there without a failure.
-tn_status tn_find_successes(const tn_flow *flow, bool **out);
+// By node: whether the region can be left from there without a failure, and without passing a node
+// that `is_avoided`, which may be NULL.
+tn_status tn_find_successes(const tn_flow *flow, const bool *is_avoided, bool **out);
 
 #endif

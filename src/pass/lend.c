@@ -173,5 +173,11 @@ tn_status tn_run_lend(tn_pass *pass) {
     // Closing a region after such a call would make each one take stack.
     if (l.kept.count && tn_find_tail_call(function))
         l.kept.count = 0;
+    const tn_op *recursion = NULL;
+    if (l.kept.count)
+        TN_TRY(tn_find_idle_recursion(function, &l.kept, &pass->scratch, &recursion));
+    while (recursion && l.kept.count)
+        TN_TRY(
+            TN_REMARK(pass, TN_REASON_RECURSES_WITHOUT, l.kept.items[--l.kept.count], recursion));
     return rewrite(&l);
 }

@@ -111,6 +111,11 @@ tn_status tn_follow_sites(tn_module *module, const tn_remark_notes *notes, tn_ar
 tn_reason tn_find_objection_to_slots(const tn_function *function);
 // A call of unseen code of which the compiler may make a jump, or NULL.
 const tn_op *tn_find_tail_call(const tn_function *function);
+// Each call pays for an area, and a recursion may make many that are cheap. Unless one of the
+// area's `users` is in a loop, this gives a call that may recurse on a path without any of them, or
+// NULL.
+tn_status tn_find_idle_recursion(tn_function *function, const tn_ops *users, tn_arena *arena,
+                                 const tn_op **out);
 
 // Finds, without editing, whether `refcount` would leave a release in the function.
 tn_status tn_refcount_leaves_release(tn_pass *pass, bool *out);

@@ -22,7 +22,7 @@ tn_status tn_run_sites(tn_pass *pass) {
     TN_TRY(tn_flow_build(function, function->root->regions, &pass->scratch, &flow));
     if (!flow.doubt) {
         TN_TRY(tn_flow_cycles(&flow));
-        TN_TRY(tn_find_successes(&flow, &can_succeed));
+        TN_TRY(tn_find_successes(&flow, NULL, &can_succeed));
     }
     for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
         if (!op->callee || !(pass->options->remarks & TN_REMARK_ANALYSIS))

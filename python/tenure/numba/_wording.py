@@ -39,6 +39,7 @@ _REASONS = {
     "CALLEE_MAY_KEEP": "{it} is {passed}",
     "ESCAPES": "{it} is {stored}{at}",
     "MAY_CALL_BACK": "tenure cannot see all that is called{at}, which might recurse",
+    "RECURSES_WITHOUT": "the function may recurse{at} without {it}, and scratch space costs each call",
     "UNFIT_FOR_STACK": "{it} is too large for the stack, or empty",
     "ONLY_FOR_FAILURE": "{it} is made only to raise an exception",
     "CALLEE_MAY_RELEASE": "{it} owns others, and a call{at} may release it",

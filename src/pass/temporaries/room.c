@@ -118,6 +118,46 @@ const tn_op *tn_find_tail_call(const tn_function *function) {
     return op;
 }
 
+static bool may_recurse(const tn_op *op) {
+    return op->kind == TN_KIND_CALL && tn_may_call_back(op) &&
+           (!op->callee || op->callee == op->function ||
+            (op->callee->state != TN_BODY_NONE && !tn_op_escape_summary(op)));
+}
+
+tn_status tn_find_idle_recursion(tn_function *function, const tn_ops *users, tn_arena *arena,
+                                 const tn_op **out) {
+    tn_flow flow;
+    tn_indices work = {0};
+    bool *can_succeed, *has_user, *is_idle;
+    *out = NULL;
+    TN_TRY(tn_flow_build(function, function->root->regions, arena, &flow));
+    if (flow.doubt)
+        return TN_OK;
+    TN_TRY(tn_flow_cycles(&flow));
+    TN_TRY(tn_find_successes(&flow, NULL, &can_succeed));
+    TN_NEW(arena, has_user, flow.nodes.count);
+    TN_EACH (user, *users) {
+        uint32_t node = tn_flow_has(&flow, *user) ? flow.node_at[(*user)->index] : TN_NONE;
+        if (node != TN_NONE && can_succeed[node] && flow.cycle[node] != TN_NONE)
+            return TN_OK;
+        if (node != TN_NONE)
+            has_user[node] = true;
+    }
+    TN_TRY(tn_find_successes(&flow, has_user, &is_idle));
+    TN_PUSH(arena, work, 0);
+    while (work.count && !*out) {
+        uint32_t node = TN_POP(work);
+        if (!is_idle[node])
+            continue;
+        is_idle[node] = false;
+        for (uint32_t i = flow.nodes.items[node].first + 1; i < flow.nodes.items[node].end; i++)
+            *out = may_recurse(flow.ops[i]) ? flow.ops[i] : *out;
+        TN_ROW (e, flow.out, node)
+            TN_PUSH(arena, work, flow.edges.items[*e].to);
+    }
+    return TN_OK;
+}
+
 // An area on the stack costs about as much as one allocation, and is aligned as the stack is.
 static bool suits_area(const tn_temporary *t, tn_areas areas) {
     return t->allocation.is_raw &&
@@ -126,14 +166,16 @@ static bool suits_area(const tn_temporary *t, tn_areas areas) {
 }
 
 tn_status tn_find_room(tn_temporaries *all) {
-    const tn_function *function = all->pass->function;
+    tn_function *function = all->pass->function;
     tn_areas areas = function->module->areas;
     tn_temporary_list order = {0};
+    tn_ops users = {0};
     uint32_t limit = 0;
     TN_EACH (t, all->list) {
         if (!t->slot_count)
             continue;
         TN_PUSH(all->arena, order, t);
+        TN_PUSH(all->arena, users, t->op);
         limit = TN_MAX(limit, tn_fixed_bytes_for(t->op->role));
     }
     TN_SORT(order, deepest_first);
@@ -146,9 +188,14 @@ tn_status tn_find_room(tn_temporaries *all) {
 
     // Giving an area back after such a call, or holding a slot, would make each one take stack.
     const tn_op *tail_call = order.count ? tn_find_tail_call(function) : NULL;
+    const tn_op *recursion = NULL;
+    if (order.count && areas == TN_AREAS_POOL)
+        TN_TRY(tn_find_idle_recursion(function, &users, all->arena, &recursion));
     TN_EACH (t, order) {
         if (tail_call)
             tn_refuse_slot(*t, tail_call, TN_REASON_BEFORE_TAIL_CALL);
+        else if (recursion)
+            tn_refuse_slot(*t, recursion, TN_REASON_RECURSES_WITHOUT);
         else if (function->traits.must_inline && areas != TN_AREAS_POOL)
             tn_refuse_slot(*t, NULL, TN_REASON_MUST_INLINE);
         all->has_area |= (*t)->slot_count && suits_area(*t, areas);

@@ -175,7 +175,7 @@ static tn_status examine_region(tn_temporaries *all, tn_temporary *first) {
     if (!flow.doubt) {
         TN_TRY(tn_loops_find(&flow, &loops));
         TN_TRY(tn_flow_cycles(&flow));
-        TN_TRY(tn_find_successes(&flow, &can_succeed));
+        TN_TRY(tn_find_successes(&flow, NULL, &can_succeed));
         TN_TRY(find_separators(&flow, &separators));
     }
     for (tn_temporary *t = first; t < all->list.items + all->list.count; t++) {
