@@ -13,6 +13,7 @@ operations:
   array.slice: {array: slice}
   array.store: {array: store}
   array.update: {array: update}
+  array.masked_store: {array: masked-store}
   array.alias: {array: alias}
   array.read: {array: read}
   array.write: {array: write}

@@ -12,6 +12,7 @@ typedef TN_VEC(const tn_value *) values;
 typedef struct facts {
     bool is_deferred, has_sources, is_escaped;
     const tn_value *overwritten; // By the loop that makes this value.
+    const tn_value *mask;        // That over which its loop runs, if it is deferred.
     values sources;              // Where its storage may come from.
     uint32_t visit, loop_visit;
 } facts;
@@ -254,15 +255,38 @@ static tn_status check_deferred(const prover *p, const tn_value *value, const tn
     for (const tn_use *use = value->uses; use; use = use->next) {
         const tn_op *user = use->owner;
         tn_array_role reads = tn_array_role_of(user);
-        bool takes_elements = role == TN_ARRAY_FILTER ? reads == TN_ARRAY_REDUCE
-                              : reads == TN_ARRAY_SLICE
+        bool takes_elements = reads == TN_ARRAY_SLICE
                                   ? use == user->operands && facts_of(p, user->results)->is_deferred
                                   : tn_array_role_streams(reads, tn_use_index(use));
-        bool counts_elements = role == TN_ARRAY_FILTER && reads == TN_ARRAY_MEASURE;
-        if ((is_active(p, user) || counts_elements) &&
+        if (is_active(p, user) &&
             (!takes_elements || user->block != value->op->block ||
              user->block->region != p->flow.region))
             return tn_refuse(p->r, user, "this needs a deferred array in memory");
+    }
+    return TN_OK;
+}
+
+// A deferred array is defined before its uses in the order of the text.
+static tn_status check_masks(const prover *p) {
+    for (const tn_op *op = p->r->function->root; (op = tn_walk_next(op));) {
+        tn_array_role role = tn_array_role_of(op);
+        facts *result = op->result_count ? facts_of(p, op->results) : &(facts){0};
+        const tn_value *mask = NULL;
+        uint32_t masked = 0, deferred = 0;
+        for (uint32_t i = 0; i < op->operand_count; i++) {
+            const facts *operand = facts_of(p, tn_op_input(op, i));
+            mask = mask ? mask : operand->mask;
+            masked += mask && operand->mask == mask;
+            deferred += operand->is_deferred;
+        }
+        bool holds = !mask || role == TN_ARRAY_REDUCE || role == TN_ARRAY_RELEASE || is_mark(p, op) ||
+                     (role == TN_ARRAY_MAP && result->is_deferred && masked == op->operand_count);
+        if (role == TN_ARRAY_MASKED_STORE && deferred)
+            holds = mask == tn_op_input(op, 1) && facts_of(p, tn_op_input(op, 2))->mask == mask;
+        if (!holds)
+            return tn_refuse(p->r, op, "this cannot run in a loop over the mask");
+        if (result->is_deferred)
+            result->mask = role == TN_ARRAY_FILTER ? tn_op_input(op, 1) : mask;
     }
     return TN_OK;
 }
@@ -339,6 +363,8 @@ static tn_status prove(prover *p) {
     TN_TRY(find_escaped(p));
     for (const tn_edit *edit = r->edits; edit < end && p->budget > 0; edit++)
         TN_TRY(check_mark(p, edit));
+    if (tn_is_undisputed(r))
+        TN_TRY(check_masks(p));
     for (const tn_op *op = r->function->root;
          (op = tn_walk_next(op)) && tn_is_undisputed(r) && p->budget > 0;)
         if (tn_array_role_of(op) && is_active(p, op) &&

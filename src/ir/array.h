@@ -24,6 +24,7 @@ typedef enum tn_array_role {
     // These write operand 0, and read the others.
     TN_ARRAY_STORE,  // Writes every element, with what operand 1 had beforehand.
     TN_ARRAY_UPDATE, // Writes element by element, in order.
+    TN_ARRAY_MASKED_STORE, // Where operand 1 is true, writes what operand 2 had beforehand, in turn.
     TN_ARRAY_WRITE,  // In any way.
     // These give storage that exists.
     TN_ARRAY_SLICE, // A strided view of operand 0, which depends on the operands alone.
@@ -47,8 +48,12 @@ static inline bool tn_array_role_writes(tn_array_role role) {
 static inline bool tn_array_role_is_idle(tn_array_role role) { return role >= TN_ARRAY_MEASURE; }
 
 // Whether a host can build this operation's loop round the computation of `operand`.
+//
+// A deferred filter is *masked*: its loop runs over the whole mask. So is a deferred map of arrays
+// that are all masked by one value. Only such a map, a reduction, or a store through that same mask
+// can read a masked array. A masked store reads no other deferred value.
 static inline bool tn_array_role_streams(tn_array_role role, size_t operand) {
-    if (role == TN_ARRAY_GATHER || role == TN_ARRAY_STORE || role == TN_ARRAY_UPDATE)
+    if (role == TN_ARRAY_GATHER || (tn_array_role_writes(role) && role != TN_ARRAY_WRITE))
         return operand > 0;
     return role >= TN_ARRAY_MAP && role <= TN_ARRAY_REDUCE;
 }

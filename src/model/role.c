@@ -87,6 +87,8 @@ static bool fits_block(const tn_heap_shape *shape, uint32_t arguments) {
 }
 
 static bool fits_array(tn_array_role role, uint32_t operands, uint32_t results) {
+    if (role == TN_ARRAY_MASKED_STORE)
+        return !results && operands == 3;
     if (tn_array_role_writes(role))
         return !results && (role == TN_ARRAY_STORE ? operands == 2 : operands > 0);
     if (role == TN_ARRAY_MARK)

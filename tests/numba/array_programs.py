@@ -199,9 +199,37 @@ class Program:
             mask = value if value.shape == target.shape else target
             self.emit(f"{target.text}[np.abs({mask.text}) > 1] = 3", True)
 
+    def masked(self):
+        """Several selections, most of them by one mask."""
+        chance, self.count = self.chance, self.count + 1
+        vectors = [self.view(self.named()) for _ in range(40)]
+        vectors = [each for each in vectors if len(each.shape) == 1] + self.arrays[2:3]
+        target = vectors[0]
+        vectors = [each for each in vectors if each.shape == target.shape]
+        mask = f"m{self.count}"
+        self.emit(f"{mask} = np.abs({chance.choice(vectors).text}) > {chance.choice([1, 3, 9])}")
+        lower = [each for each in vectors if KINDS.index(each.kind) <= KINDS.index(target.kind)]
+
+        def selected():
+            other = chance.choice([mask] * 8 + [f"{mask}.copy()"])
+            return f"{chance.choice(lower).text}[{other}]"
+
+        for _ in range(chance.randint(1, 2)):
+            first, second = selected(), selected()
+            forms = [f"{first} * {second}", f"{first}.copy()", f"np.where({first} == 2, {second}, 1)"]
+            value, form = chance.choice([first, *forms]), chance.random()
+            if form < 0.3 or target.kind == "b":
+                fold = chance.choice(["sum", "mean", "any", "prod", "argmax", "max"])
+                self.emit(f"total += np.{fold}(np.abs({value}))", True)
+            else:
+                sign = chance.choice(["", "", "+", "*"])
+                self.emit(f"{target.text}[{mask}] {sign}= {value}", True)
+
     def statement(self):
         chance, form = self.chance, self.chance.random()
-        if form < 0.4:
+        if chance.random() < 0.1:
+            self.masked()
+        elif form < 0.4:
             value, self.count = self.value(chance.choice([0, 1, 1, 2])), self.count + 1
             self.emit(f"t{self.count} = {value.text}")
             self.arrays.append(value._replace(text=f"t{self.count}"))

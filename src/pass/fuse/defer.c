@@ -114,14 +114,11 @@ static tn_status note_reader(const tn_fuser *f, const tn_op *op, const tn_use *u
     const tn_op *reader = use->owner;
     tn_array_role role = tn_array_role_of(reader);
     bool is_sliced = role == TN_ARRAY_SLICE && use == reader->operands;
-    if (role == TN_ARRAY_RELEASE ||
-        (role == TN_ARRAY_MEASURE && tn_array_role_of(op) != TN_ARRAY_FILTER))
+    if (tn_array_role_is_idle(role))
         return TN_OK;
     if (reader->block != op->block || reader->kind == TN_KIND_BRANCH)
         refuse(array, TN_REASON_LIVES_PAST_BRANCH, reader, NULL);
-    else if (tn_array_role_of(op) == TN_ARRAY_FILTER
-                 ? role != TN_ARRAY_REDUCE
-                 : !is_sliced && !tn_array_role_streams(role, tn_use_index(use)))
+    else if (!is_sliced && !tn_array_role_streams(role, tn_use_index(use)))
         refuse(array, TN_REASON_NEEDED_IN_MEMORY, reader, NULL);
     else if (is_sliced && !is_deferred(f, reader))
         refuse(array, tn_array_of(f, reader->results)->why_stored.reason,
@@ -208,8 +205,8 @@ static tn_status examine(const tn_fuser *f, const tn_op *op, const hazards *belo
         refuse(array, TN_REASON_ELEMENT_MAY_FAIL, NULL, NULL);
     check_operands(f, op, below);
     check_cost(f, op);
-    if (array->veto)
-        refuse(array, array->veto, NULL, NULL);
+    if (array->veto.reason)
+        refuse(array, array->veto.reason, array->veto.cause, NULL);
     return TN_OK;
 }
 
@@ -264,6 +261,53 @@ tn_status tn_find_leaves(const tn_fuser *f, const tn_op *op, tn_leaves *out) {
     return TN_OK;
 }
 
+// Has the filters behind a masked `value` stored, or any other value itself. Gives false.
+static bool store_for(const tn_fuser *f, const tn_op *reader, const tn_value *value) {
+    tn_array *array = tn_array_of(f, value);
+    if (!array->mask || tn_array_role_of(value->op) == TN_ARRAY_FILTER) {
+        array->veto = (tn_remark_draft){TN_REASON_NEEDED_IN_MEMORY, .cause = reader};
+    } else {
+        for (uint32_t i = 0; i < value->op->operand_count; i++)
+            if (tn_array_of(f, tn_op_input(value->op, i))->mask)
+                store_for(f, reader, tn_op_input(value->op, i));
+    }
+    array->mask = NULL;
+    return false;
+}
+
+// See tn_array_role_streams. A masked map is also computed where the mask is false.
+static bool can_read_masked(const tn_fuser *f, const tn_op *op, const tn_use *use) {
+    const tn_value *mask = tn_array_of(f, use->value)->mask;
+    tn_array_role role = tn_array_role_of(op);
+    if (role == TN_ARRAY_MASKED_STORE)
+        return tn_array_of(f, tn_op_input(op, 2))->mask == tn_op_input(op, 1) &&
+               (!mask || tn_use_index(use) == 2);
+    if (!mask || role != TN_ARRAY_MAP)
+        return !mask || role == TN_ARRAY_REDUCE || role == TN_ARRAY_RELEASE;
+    bool can = is_deferred(f, op) && work_of(op) < COSTLY_WORK;
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        can &= tn_array_of(f, tn_op_input(op, i))->mask == mask;
+    return can;
+}
+
+// Gives false if it has changed a decision.
+static bool settle_masks(const tn_fuser *f, const tn_block *block) {
+    bool is_settled = true;
+    for (const tn_op *op = block->first; op; op = op->next) {
+        for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
+            if (tn_array_of(f, use->value)->is_deferred && tn_value_block(use->value) == block &&
+                !can_read_masked(f, op, use))
+                is_settled = store_for(f, op, use->value);
+        if (!tn_may_be_deferred(op))
+            continue;
+        const tn_value **mask = &tn_array_of(f, op->results)->mask;
+        *mask = !is_deferred(f, op) || !op->operand_count ? NULL
+                : tn_array_role_of(op) == TN_ARRAY_FILTER ? tn_op_input(op, 1)
+                                                          : tn_array_of(f, tn_op_input(op, 0))->mask;
+    }
+    return is_settled;
+}
+
 // A write goes through a temporary if its destination turns out to overlap what it reads.
 static bool may_allocate(const tn_fuser *f, const tn_op *op, const tn_leaves *leaves) {
     tn_array_role role = tn_array_role_of(op);
@@ -284,7 +328,7 @@ static bool leaves_fit(const tn_fuser *f, const tn_op *op, uint32_t position) {
         const tn_array *array = tn_array_of(f, leaf->value);
         if (tn_is_only_given(array) || tn_family_of(f, leaf->value)->last_use >= position)
             continue;
-        if (!array->is_sole || !leaf->is_in_step || tn_array_role_of(op) == TN_ARRAY_FILTER ||
+        if (!array->is_sole || !leaf->is_in_step || tn_array_of(f, op->results)->mask ||
             !tn_decode_array(f->pass->function, leaf->value, &type))
             return false;
         bytes += type.element_bytes;
@@ -311,7 +355,7 @@ static tn_status scan_forwards(const tn_fuser *f, const tn_block *block, uint32_
             array->is_costly |= operand->is_deferred && operand->is_costly;
         }
         if (read.count > MAX_LEAVES) {
-            array->veto = TN_REASON_FORMULA_TOO_LONG;
+            array->veto.reason = TN_REASON_FORMULA_TOO_LONG;
             array->is_deferred = *is_settled = false;
         }
     }
@@ -323,7 +367,7 @@ static tn_status scan_forwards(const tn_fuser *f, const tn_block *block, uint32_
         bool is_written = tn_array_role_writes(tn_array_role_of(array->last_user));
         uint32_t last = allocations[tn_position(f, array->last_user) - is_written];
         if (last > tn_position(f, op) && !leaves_fit(f, op, last)) {
-            array->veto = TN_REASON_RAISES_PEAK;
+            array->veto.reason = TN_REASON_RAISES_PEAK;
             *is_settled = false;
         }
     }
@@ -337,10 +381,11 @@ tn_status tn_choose_deferred(tn_fuser *f, const tn_block *block) {
     for (uint32_t round = 0; !is_settled; round++) {
         for (const tn_op *op = block->first; round == MAX_ROUNDS && op; op = op->next)
             if (tn_may_be_deferred(op))
-                tn_array_of(f, op->results)->veto = TN_REASON_FORMULA_TOO_LONG;
-        is_settled = true;
+                tn_array_of(f, op->results)->veto.reason = TN_REASON_FORMULA_TOO_LONG;
         TN_TRY(scan_backwards(f, block));
-        TN_TRY(scan_forwards(f, block, allocations, &is_settled));
+        is_settled = settle_masks(f, block);
+        if (is_settled)
+            TN_TRY(scan_forwards(f, block, allocations, &is_settled));
     }
     return TN_OK;
 }

@@ -132,7 +132,7 @@ static tn_status plan_block(tn_fuser *f, const tn_block *block, tn_marks *marks)
     }
     for (tn_op *op = block->first; op; op = op->next) {
         tn_array_role role = tn_array_role_of(op);
-        if (role == TN_ARRAY_STORE || role == TN_ARRAY_UPDATE)
+        if (tn_array_role_writes(role) && role != TN_ARRAY_WRITE)
             TN_TRY(plan_write(f, op, marks));
         else if (tn_may_be_deferred(op))
             TN_TRY(plan_result(f, op, marks));

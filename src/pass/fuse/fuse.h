@@ -35,13 +35,14 @@ typedef struct tn_array {
     // ---- defer.c
     bool is_deferred;
     tn_remark_draft why_stored;
-    tn_reason veto; // Of an earlier round.
+    tn_remark_draft veto; // Of an earlier round.
     TN_VEC(tn_reading) readings;
     const tn_op *last_loop, *last_user;
     uint32_t depth;                    // The most deferred operations between it and a loop.
     const tn_op *spreads, *may_spread; // A reader that broadcasts it, and one that may.
     tn_leaves leaves;
     bool is_costly;
+    const tn_value *mask; // If it is deferred and masked.
 } tn_array;
 
 typedef struct tn_fuser {

@@ -65,6 +65,28 @@ func.func @measured_and_released() {
   return
 }
 
+// Selections by one mask line up. Those by two masks do not, and are stored.
+// CHECK-LABEL: func @masks
+// CHECK: "tenure.deferred"(%x)
+// CHECK: "tenure.deferred"(%t)
+// CHECK: "tenure.deferred"(%mixed)
+// CHECK: "tenure.apart"(%a, %other)
+func.func @masks() {
+  %a = "array.given"() : () -> memref<?xf64>
+  %m = "array.given"() : () -> memref<?xi1>
+  %n = "array.given"() : () -> memref<?xi1>
+  %x = "array.filter"(%a, %m) : (memref<?xf64>, memref<?xi1>) -> memref<?xf64>
+  %t = "array.map"(%x, %x) {work = 1} : (memref<?xf64>, memref<?xf64>) -> memref<?xf64>
+  "array.masked_store"(%a, %m, %t) : (memref<?xf64>, memref<?xi1>, memref<?xf64>) -> ()
+  %y = "array.filter"(%a, %m) : (memref<?xf64>, memref<?xi1>) -> memref<?xf64>
+  %z = "array.filter"(%a, %n) : (memref<?xf64>, memref<?xi1>) -> memref<?xf64>
+  %mixed = "array.map"(%y, %z) {work = 1} : (memref<?xf64>, memref<?xf64>) -> memref<?xf64>
+  "array.reduce"(%mixed) : (memref<?xf64>) -> ()
+  %other = "array.filter"(%a, %n) : (memref<?xf64>, memref<?xi1>) -> memref<?xf64>
+  "array.masked_store"(%a, %m, %other) : (memref<?xf64>, memref<?xi1>, memref<?xf64>) -> ()
+  return
+}
+
 // CHECK-LABEL: func @unknown_failing_or_without_work
 func.func @unknown_failing_or_without_work() {
   %a = "array.given"() : () -> memref<?xf64>

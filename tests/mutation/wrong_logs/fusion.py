@@ -58,6 +58,24 @@ wrong = family(
 )
 wrong("between", CHANGES, code=swap("release %other // between", "release %own // between"))
 
+wrong = family(
+    "fuse",
+    function(
+        *("%a = given", "%m = given", "%n = given", "%x = filter %a %m", "%y = filter %m %m"),
+        *("%t = map %x %y", "reduce %t // sum", "masked_store %a %m %t // store", "return // done"),
+    ),
+    "defer %x done; defer %y done; defer %t done",
+)
+OTHER_MASK = "this cannot run in a loop over the mask"
+wrong("t", OTHER_MASK, edits=["defer %y done; ", ""])
+wrong("t", OTHER_MASK, edits=["; defer %t done", ""])
+wrong("t", OTHER_MASK, code=swap("%y = filter %m %m", "%y = filter %m %n"))
+wrong("sum", OTHER_MASK, code=swap("reduce %t // sum", "measure %t // sum"))
+wrong("sum", OTHER_MASK, code=swap("reduce %t // sum", "update %n %t // sum"))
+wrong("store", OTHER_MASK, edits=["defer %x done; defer %y done; ", ""])
+STORE = "masked_store %a %m %t // store"
+wrong("store", OTHER_MASK, code=swap(STORE, "masked_store %a %n %t // store"))
+
 # ---- Overwriting
 
 wrong = family(

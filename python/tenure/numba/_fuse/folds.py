@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -374,12 +374,12 @@ def fold_axis(fold: Fold, formula: Formula, axis: int, kind: Any) -> Scalar:
     return result
 
 
-def compress(code: Code, formula: Formula, kind: Any) -> Scalar:
+def compress(code: Code, formula: Formula, kind: Any, allocate: Callable[..., Scalar]) -> Scalar:
     """Stores the elements that a mask selects, without a branch on it."""
     assert formula.mask
     builder, counter = code.builder, Sum(code, types.boolean, types.intp)
     total = fold_whole(counter, Formula(formula.shape, formula.mask), "C", (1,))
-    result = code.allocate(kind, [total])
+    result = allocate(kind, [total])
     target = code.stored(result, (1,), broadcasts=False).access
     done = cgutils.alloca_once_value(builder, ZERO)
     end = builder.append_basic_block("compressed")

@@ -140,6 +140,13 @@ class Code:
     def size(self, shape: Sequence[Any]) -> Any:
         return reduce(self.builder.mul, shape)
 
+    def shortest(self, formulas: Sequence[Formula]) -> tuple[Any]:
+        """Of vectors. Numba does not compare a mask's length, and touches nothing where it is false."""
+        [count], *others = (each.shape for each in formulas)
+        for [other] in others:
+            count = self.builder.select(self.less(other, count), other, count)
+        return (count,)
+
     def fail_if(self, condition: Any, message: str) -> None:
         with cgutils.if_unlikely(self.builder, condition):
             self.context.call_conv.return_user_exc(self.builder, ValueError, (message,))

@@ -3,6 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
 from numba.core import debuginfo, ir, types
@@ -93,6 +94,8 @@ class _Lowering:
 
     def _is_ours(self, step: Step) -> bool:
         operation = step.operation
+        if isinstance(operation, ops.MaskedCopy):
+            return self.is_deferred(step.operands[operation.arrays[2]])
         if not isinstance(operation, ops.Map):
             return isinstance(operation, ops.Action)
         if isinstance(operation, ops.Slice) or self.is_deferred(step.result):
@@ -104,7 +107,7 @@ class _Lowering:
         )
 
     def _lower_map(self, site: "_Site", operation: ops.Map) -> Any:
-        code, step, formula = self.code, site.step, operation.formula(site)
+        code, step, formula = self.code, site.step, site.formula_of(operation)
         assert step.result
         if self.is_deferred(step.result):
             self.deferred[step.result] = formula
@@ -114,7 +117,7 @@ class _Lowering:
                     self.held[self.last_loops[step.result]].append(site.load(name))
             return code.shell(operation.kind, formula.shape)
         if formula.mask:
-            return folds.compress(code, formula, operation.kind).value
+            return folds.compress(code, formula, operation.kind, code.allocate).value
         old = next((self.arrays[each] for each in self.marks.of("overwrites", step.result)), None)
         array = loops.allocate_or_take(code, operation.kind, formula.shape, old)
         if not self.marks.of("cleared", step.result):
@@ -142,7 +145,17 @@ class _Site:
     def __init__(self, lowering: _Lowering, lower: Any, step: Step) -> None:
         self.lowering, self.lower, self.step = lowering, lower, step
         self.code, self.location = lowering.code, step.statement.loc
-        self.formulas: dict[Value, Formula] = {}
+        deferred = lowering.deferred
+        self.formulas = {each: deferred[each] for each in step.operands.values() if each in deferred}
+
+    def formula_of(self, operation: ops.Map) -> Formula:
+        """Operands that are masked share one mask, and the operation need not know of it."""
+        mask = next((each.mask for each in self.formulas.values()), None)
+        if not mask:
+            return operation.formula(self)
+        shape = self.code.shortest(list(self.formulas.values()))
+        self.formulas = {key: Formula(shape, each.node) for key, each in self.formulas.items()}
+        return replace(operation.formula(self), mask=mask)
 
     def load(self, name: str, kind: Any = None) -> Scalar:
         own = self.lower.typeof(name)
@@ -155,8 +168,6 @@ class _Site:
         value = self.step.operands.get(name)
         if value is None:
             return self.code.constant(self.load(name))
-        if value in self.lowering.deferred:
-            return self.lowering.deferred[value]
         if value not in self.formulas:
             array = self.lowering.arrays[value.number] = self.load(name)
             self.formulas[value] = self.code.stored(
@@ -215,7 +226,7 @@ def _is_helper(body: Body, translation: Translation) -> bool:
     is_computed = any(
         step.result is returned and role in ("map", "gather") for step, role in roles.items()
     )
-    return is_computed and {"unknown", "store", "update", "write"}.isdisjoint(roles.values())
+    return is_computed and {"unknown", *ops.WRITING_ROLES}.isdisjoint(roles.values())
 
 
 def lower_with_marks(lower: Any, body: Body, lower_body: Callable[[Any], Any]) -> Any:

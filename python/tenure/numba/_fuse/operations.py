@@ -21,6 +21,8 @@ from .kernels import Kernel
 from .loops import order_of
 from .writes import Write, span
 
+WRITING_ROLES = "store", "update", "masked_store", "write"
+
 
 class Site(Protocol):
     """A statement that is being lowered. Variables go by name."""
@@ -320,12 +322,8 @@ class Filter(Map):
         return (1,)
 
     def formula(self, site: Site) -> Formula:
-        code, (source, mask) = site.code, map(site.formula, self.arrays)
-        # Numba does not compare the two lengths, and reads nothing where the mask is false.
-        count = code.builder.select(
-            code.less(*source.shape, *mask.shape), *source.shape, *mask.shape
-        )
-        return Formula((count,), source.node, mask.node)
+        source, mask = map(site.formula, self.arrays)
+        return Formula(site.code.shortest([source, mask]), source.node, mask.node)
 
 
 @dataclass
@@ -408,19 +406,33 @@ class Update(Action):
     def inner_axis(self, operands: list[Steps]) -> int | None:
         return _inner_axis(self.layout, operands[0])
 
+    def node(self, code: Code, nodes: list[Node]) -> Node:
+        kinds = [getattr(kind, "dtype", kind) for _, kind in self.inputs]
+        signature = numpy_support._ufunc_loop_sig([self.kind.dtype], kinds)
+        kernel = npyimpl._ufunc_db_function(self.ufunc)(code.context, code.builder, signature)
+        children = tuple(map(code.converted, nodes, kinds))
+        return Node(self.kind.dtype, kernel.generate, children, work=1)
+
     def run(self, site: Site) -> Any:
         code, target = site.code, site.load(self.arrays[0])
-        kinds = [getattr(kind, "dtype", kind) for _, kind in self.inputs]
-        signature = numpy_support._ufunc_loop_sig([target.type.dtype], kinds)
-        kernel = npyimpl._ufunc_db_function(self.ufunc)(code.context, code.builder, signature)
-
-        def build(nodes: list[Node]) -> tuple[Node, None]:
-            children = tuple(map(code.converted, nodes, kinds))
-            return Node(target.type.dtype, kernel.generate, children, work=1), None
-
-        _write_in_order(site, self.arrays[0], self.layout, [name for name, _ in self.inputs], build)
+        names = [name for name, _ in self.inputs]
+        _write_in_order(
+            site, self.arrays[0], self.layout, names, lambda nodes: (self.node(code, nodes), None)
+        )
         code.retain(target)
         return target.value
+
+
+@dataclass
+class Updated(Map):
+    """What an update makes of a new array that has no other name, as in `a[mask] += b`."""
+
+    update: Update = field(kw_only=True)
+
+    def formula(self, site: Site) -> Formula:
+        operands = [site.formula(name) for name, _ in self.update.inputs]
+        node = self.update.node(site.code, [each.node for each in operands])
+        return Formula(operands[0].shape, node)
 
 
 @dataclass
@@ -431,12 +443,20 @@ class MaskedStore(Action):
         target, mask = self.arrays
         code, value = site.code, site.load(self.value, site.load(target).type.dtype)
         whole, chosen = site.formula(target), site.formula(mask)
-        count = code.builder.select(
-            code.less(*whole.shape, *chosen.shape), *whole.shape, *chosen.shape
-        )
-        write = Write(code, Formula((count,), whole.node), "C", site.apart())
+        write = Write(code, Formula(code.shortest([whole, chosen]), whole.node), "C", site.apart())
         node = code.constant(value).node
         write.update(lambda nodes: (node, nodes[0]), [chosen], [0] * site.is_deferred(mask), [])
+
+
+@dataclass
+class MaskedCopy(Action):
+    """Its arrays are the target, the mask and the value. Numba lowers it unless that is deferred."""
+
+    def run(self, site: Site) -> None:
+        whole, mask, value = map(site.formula, self.arrays)
+        shape = site.code.shortest([whole, value])
+        write = Write(site.code, Formula(shape, whole.node), "C", site.apart())
+        write.store_masked(Formula(shape, value.node, mask.node), site.is_deferred(self.arrays[1]))
 
 
 @dataclass

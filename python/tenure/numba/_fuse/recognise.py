@@ -23,6 +23,8 @@ from .kinds import holds_arrays, is_fusable, is_number, is_operand, is_plain
 from .operations import Operation
 
 _SHAPE_ONLY = {"shape", "size", "ndim", "dtype", "itemsize", "nbytes"}
+# With the work of each. On real numbers they cannot fail.
+_SAFE_UPDATES = {"add": 1, "subtract": 1, "multiply": 1, "true_divide": 8}
 _UNPACKING = {"build_tuple", "exhaust_iter", "getiter", "iternext", "pair_first", "pair_second"}
 
 
@@ -43,6 +45,10 @@ def _functions_in(tree: Any) -> Iterator[Any]:
         yield tree[0]
         for child in tree[1]:
             yield from _functions_in(child)
+
+
+def _is_mask(kind: Any) -> bool:
+    return is_fusable(kind) and kind.dtype == types.boolean and kind.ndim == 1
 
 
 def _is_numpys(function: Any) -> bool:
@@ -183,10 +189,22 @@ class Body:
             name = npydecl.NumpyRulesInplaceArrayOperator._op_map.get(value.fn)
             names, signature = [value.lhs.name, value.rhs.name], self.description.calltypes[value]
             if name:
-                return calls.update(self, getattr(np, name), names, names[0], signature)
+                found = calls.update(self, getattr(np, name), names, names[0], signature)
+                work = _SAFE_UPDATES.get(name) if self._is_new_selection(names[0]) else None
+                if work and found is not NotImplemented and kind.dtype not in types.complex_domain:
+                    return ops.Updated("map", found.arrays, kind, work, update=found)
+                return found
         if operator_name == "binop" and value.fn is operator.matmul and are_transparent:
             return Operation("read", arrays, kind)
         return NotImplemented
+
+    def _is_new_selection(self, name: str) -> bool:
+        """Whether the variable is one of Numba's own, for a vector that a mask has selected."""
+        value, *others = self.definitions[name] or [None]
+        if others or not name.startswith("$") or getattr(value, "op", None) != "getitem":
+            return False
+        whole, index = (self.typeof(each.name) for each in (value.value, value.index))
+        return is_fusable(whole) and whole.ndim == 1 and _is_mask(index)
 
     def _expression(self, lower: Any, value: Any, kind: Any, arrays: list[str]) -> Any:
         if not (
@@ -285,14 +303,11 @@ class Body:
             return ops.Store(
                 "store", [name, value], view=view, layout=whole.layout.replace("A", "C")
             )
-        is_mask = is_fusable(index_type) and index_type.dtype == types.boolean
-        if (
-            is_mask
-            and whole.ndim == index_type.ndim == 1
-            and is_number(source)
-            and not self.checks_bounds
-        ):
-            return ops.MaskedStore("update", [name, index.name], value=value)
+        if _is_mask(index_type) and whole.ndim == 1 and not self.checks_bounds:
+            if is_number(source):
+                return ops.MaskedStore("update", [name, index.name], value=value)
+            if is_fusable(source) and signature.args[2] == source:
+                return ops.MaskedCopy("masked_store", [name, index.name, value])
         others = self.arrays_among(list(filter(None, [index, statement.value])))
         return Operation("write", [name, *others])
 

@@ -159,7 +159,7 @@ class Translation:
             operands[0] = self._view(body, values, operation.view)
         if isinstance(operation, (ops.Map, ops.Action)) and not isinstance(operation, ops.OfViews):
             self._note_crossings(step, operands)
-        if operation.role in ("store", "update", "write"):
+        if operation.role in ops.WRITING_ROLES:
             step.target = operands[0]
             self._print(operation.role, operands, None)
             return step.target if operation.kind else None

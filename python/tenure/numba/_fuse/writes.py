@@ -7,8 +7,9 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, codegen, types
 
+from .folds import compress
 from .formula import ONE, ZERO, Access, Code, Formula, Node, Scalar, Word, accesses_of, dense_steps
-from .loops import SHORT_ROW, assign, clear, compute_into, copy_rows, order_of
+from .loops import SCALAR, SHORT_ROW, Nest, Place, assign, clear, compute_into, copy_rows, count_up, order_of
 
 
 def span(code: Code, access: Access, shape: Sequence[Any]) -> tuple[Any, Any]:
@@ -182,6 +183,47 @@ class Write:
             with directly:
                 if is_widened:
                     assign(code, target, value.node, self.order, is_free=is_free)
+
+    def store_masked(self, value: Formula, is_mask_deferred: bool) -> None:
+        """Into the places that the mask of `value` selects."""
+        assert value.mask
+        code, mask = self.code, Formula(value.shape, value.mask)
+        conflict = self.conflict([value, mask])
+        if not conflict:
+            assign(code, self.target, value.node, self.order, mask=value.mask)
+            return
+        with code.builder.if_else(*conflict) as (through_memory, directly):
+            with directly:
+                assign(code, self.target, value.node, self.order, mask=value.mask)
+            with through_memory:
+                temporaries = []
+                if is_mask_deferred:
+                    kind, steps = self._temporary_for(mask)
+                    temporaries.append(code.allocate_for_overlap(kind, mask.shape))
+                    compute_into(code, temporaries[0], mask, steps)
+                    mask = code.stored(temporaries[0], steps)
+                kind, steps = self._temporary_for(value)
+                chosen = replace(value, mask=mask.node)
+                temporaries.append(compress(code, chosen, kind, code.allocate_for_overlap))
+                self._expand(code.stored(temporaries[-1], steps), mask.node)
+                for temporary in temporaries:
+                    code.release(temporary)
+
+    def _expand(self, items: Formula, mask: Node) -> None:
+        """Writes each of the stored `items` to the next place at which `mask` is true."""
+        code, builder, target = self.code, self.code.builder, self.target
+        done, item = cgutils.alloca_once_value(builder, ZERO), items.node.type
+        with (
+            Nest(code, target.shape, self.order, [target.node, mask]).rows() as row,
+            count_up(code, ZERO, *target.shape, *SCALAR) as index,
+        ):
+            place, taken = Place(row, index, False), builder.load(done)
+            with builder.if_then(builder.and_(place.value(mask), code.less(taken, *items.shape))):
+                offset = builder.mul(taken, Word(items.access.unit))
+                read = Scalar(code.load(code.advance(items.access.start, offset), item), item)
+                written = Scalar(code.cast(read, target.node.type), target.node.type)
+                code.store(written, place.address(target.access))
+                builder.store(builder.add(taken, ONE), done)
 
     def _either(self, condition: Any, other: Formula) -> Formula:
         def choose(first: Any, second: Any) -> Any:
