@@ -99,6 +99,14 @@ bool takes_a_variable(const User *call) {
     return !all_of(call->operands(), [](const Use &use) { return isa<Constant>(use); });
 }
 
+// An excerpt may leave out the callers.
+bool has_forced_call(const Function &function) {
+    return any_of(function.users(), [](const User *user) {
+        auto *call = dyn_cast<CallBase>(user);
+        return call && call->getAttributes().hasFnAttr(Attribute::AlwaysInline);
+    });
+}
+
 } // namespace
 
 Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getContext()) {
@@ -113,6 +121,10 @@ Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getC
     for (Function *function : functions) {
         copies.push_back(declare_function(*function, function->getLinkage(), module));
         map[function] = copies.back();
+        if (has_forced_call(*function) && !function->hasOptNone()) {
+            copies.back()->removeFnAttr(Attribute::NoInline);
+            copies.back()->addFnAttr(Attribute::AlwaysInline);
+        }
     }
     for (auto [function, copy] : zip(functions, copies))
         copy_body(*function, *copy, map, mapper);

@@ -216,7 +216,11 @@ class Program:
 
         for _ in range(chance.randint(1, 2)):
             first, second = selected(), selected()
-            forms = [f"{first} * {second}", f"{first}.copy()", f"np.where({first} == 2, {second}, 1)"]
+            forms = [
+                f"{first} * {second}",
+                f"{first}.copy()",
+                f"np.where({first} == 2, {second}, 1)",
+            ]
             value, form = chance.choice([first, *forms]), chance.random()
             if form < 0.3 or target.kind == "b":
                 fold = chance.choice(["sum", "mean", "any", "prod", "argmax", "max"])

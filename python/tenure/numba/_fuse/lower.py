@@ -146,7 +146,9 @@ class _Site:
         self.lowering, self.lower, self.step = lowering, lower, step
         self.code, self.location = lowering.code, step.statement.loc
         deferred = lowering.deferred
-        self.formulas = {each: deferred[each] for each in step.operands.values() if each in deferred}
+        self.formulas = {
+            each: deferred[each] for each in step.operands.values() if each in deferred
+        }
 
     def formula_of(self, operation: ops.Map) -> Formula:
         """Operands that are masked share one mask, and the operation need not know of it."""

@@ -9,7 +9,18 @@ from numba.core import cgutils, codegen, types
 
 from .folds import compress
 from .formula import ONE, ZERO, Access, Code, Formula, Node, Scalar, Word, accesses_of, dense_steps
-from .loops import SCALAR, SHORT_ROW, Nest, Place, assign, clear, compute_into, copy_rows, count_up, order_of
+from .loops import (
+    SCALAR,
+    SHORT_ROW,
+    Nest,
+    Place,
+    assign,
+    clear,
+    compute_into,
+    copy_rows,
+    count_up,
+    order_of,
+)
 
 
 def span(code: Code, access: Access, shape: Sequence[Any]) -> tuple[Any, Any]:
