@@ -331,7 +331,10 @@ def try_program(seed):
     )
     try:
         function = numba.njit(signature)(compiled["program"]).overloads[signature].entry_point
-    except numba.TypingError:
+    except (numba.TypingError, AttributeError) as error:
+        # For some types of `+=`, Numba's typing fails with the second.
+        last = traceback.extract_tb(error.__traceback__)[-1].filename
+        assert isinstance(error, numba.TypingError) or last.endswith("npydecl.py")
         print(seed, "not typed")
         return
     for case in range(30):

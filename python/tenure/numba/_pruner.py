@@ -93,6 +93,8 @@ def _note_our_code(library: Any) -> None:
 def _run(library: Any, text: str, stage: str) -> tuple[str, list[bool]]:
     """Gives the new text of a module of `library`, and whether each function has changed."""
     passes = stage + state.left_out() + ("" if gives_slots() else ",-inline-allocators")
+    # Numba looks such a callee up by its name, which a private function does not have.
+    passes += ",-lend" * (codegen.RuntimeLinker.PREFIX in text)
     if hasattr(library, "_steps"):
         library._steps.append(Step(stage, passes, text))
     new, changed = tenure._rewrite(text, "llvm", passes, models(library))

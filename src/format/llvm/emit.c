@@ -126,7 +126,8 @@ static tn_status make_private(tn_function *function) {
     tn_llvm_token linkage =
         tn_llvm_lex(function->text.data + strlen("define"), tn_text_end(function->text));
     function->spelling.old_linkage = tn_span_of(function->text.data, tn_llvm_text(linkage));
-    function->spelling.linkage = "internal";
+    // MCJIT would let an `internal` symbol take the place of an older one with its name.
+    function->spelling.linkage = "private";
     return TN_OK;
 }
 

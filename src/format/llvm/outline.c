@@ -8,7 +8,7 @@ typedef struct reader {
     tn_llvm_module *data;
     tn_function *outline;
     tn_functions functions;
-    bool has_coroutines, is_sanitized, has_inline_group;
+    bool has_coroutines, is_sanitized, has_inline_group, has_private_candidate;
 } reader;
 
 static bool starts_line(const tn_llvm_parser *p) {
@@ -393,6 +393,19 @@ static void find_forced_calls(reader *r, tn_text body, const char *start) {
     }
 }
 
+// The address of a function must stay that of the copy which the linker picks.
+static void find_taken_addresses(reader *r) {
+    const char *at = r->module->text.data, *end = r->p.end;
+    while ((at = memchr(at, '@', (size_t)(end - at)))) {
+        tn_llvm_token name = tn_llvm_lex(at++, end);
+        if (name.kind != TN_LLVM_GLOBAL || tn_llvm_lex(tn_llvm_end(name), end).kind == '(')
+            continue;
+        tn_function *function = tn_map_get(&r->data->functions, tn_llvm_name(name));
+        if (function)
+            function->traits.can_be_private = false;
+    }
+}
+
 tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *error) {
     reader r = {.module = module};
     TN_NEW(&module->arena, r.data, 1);
@@ -408,11 +421,14 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
         (*function)->traits.is_equivalent =
             (*function)->traits.trusted || obeys_one_definition_rule(*function);
         (*function)->traits.can_be_private = can_be_private(*function);
+        r.has_private_candidate |= (*function)->traits.can_be_private;
     }
     // A sanitizer also reports on the functions that it does not instrument.
     TN_EACH (function, r.functions)
         (*function)->traits.is_watched = r.is_sanitized;
     find_block_addresses(&r);
+    if (r.has_private_candidate)
+        find_taken_addresses(&r);
     TN_EACH (function, r.functions) {
         find_forced_calls(&r, (*function)->text, "alwaysinline");
         if (r.has_inline_group)

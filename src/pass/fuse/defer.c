@@ -7,6 +7,7 @@
 
 // Work is counted in additions. A call into a maths library is costly.
 enum { COSTLY_WORK = 32, DIVISION_WORK = 8, MAX_REPEATED_WORK = 8, WORK_PER_LOAD = 3 };
+enum { MAX_WASTED_WORK = 10 }; // On an element that a mask leaves out.
 enum { MAX_READINGS = 8, MAX_DEPTH = 32, MAX_LEAVES = 64, MAX_ROUNDS = 16 };
 
 // The nearest operations below the one that the backward scan is at.
@@ -183,8 +184,10 @@ static void check_cost(const tn_fuser *f, const tn_op *op) {
     if (array->may_spread && is_costly(op))
         refuse(array, TN_REASON_MAY_BE_BROADCAST, array->may_spread, NULL);
     // Storing reads each operand once and the result each time. A store counts as two reads.
+    // A stored filter may be far shorter than its operands.
     if (times > 1 &&
-        (times * streams > streams + 2 + times || (times - 1) * work > MAX_REPEATED_WORK))
+        (tn_array_role_of(op) == TN_ARRAY_FILTER || times * streams > streams + 2 + times ||
+         (times - 1) * work > MAX_REPEATED_WORK))
         refuse(array, TN_REASON_READ_TOO_OFTEN, array->last_loop, NULL);
     if (array->depth >= MAX_DEPTH)
         refuse(array, TN_REASON_FORMULA_TOO_LONG, NULL, NULL);
@@ -275,7 +278,7 @@ static bool store_for(const tn_fuser *f, const tn_op *reader, const tn_value *va
     return false;
 }
 
-// See tn_array_role_streams. A masked map is also computed where the mask is false.
+// See tn_array_role_streams. For a reduction, a map is also computed where the mask is false.
 static bool can_read_masked(const tn_fuser *f, const tn_op *op, const tn_use *use) {
     const tn_value *mask = tn_array_of(f, use->value)->mask;
     tn_array_role role = tn_array_role_of(op);
@@ -284,16 +287,28 @@ static bool can_read_masked(const tn_fuser *f, const tn_op *op, const tn_use *us
                (!mask || tn_use_index(use) == 2);
     if (!mask || role != TN_ARRAY_MAP)
         return !mask || role == TN_ARRAY_REDUCE || role == TN_ARRAY_RELEASE;
-    bool can = is_deferred(f, op) && work_of(op) < COSTLY_WORK;
+    const tn_array *array = tn_array_of(f, op->results);
+    bool is_stored = array->last_loop && tn_array_role_writes(tn_array_role_of(array->last_loop));
+    bool can = array->is_deferred && (is_stored || array->masked_work <= MAX_WASTED_WORK);
     for (uint32_t i = 0; i < op->operand_count; i++)
         can &= tn_array_of(f, tn_op_input(op, i))->mask == mask;
     return can;
+}
+
+static uint64_t masked_work_of(const tn_fuser *f, const tn_op *op) {
+    uint64_t work = work_of(op);
+    for (uint32_t i = 0; i < op->operand_count; i++)
+        if (tn_array_of(f, tn_op_input(op, i))->mask)
+            work += tn_array_of(f, tn_op_input(op, i))->masked_work;
+    return TN_MIN(work, COSTLY_WORK);
 }
 
 // Gives false if it has changed a decision.
 static bool settle_masks(const tn_fuser *f, const tn_block *block) {
     bool is_settled = true;
     for (const tn_op *op = block->first; op; op = op->next) {
+        if (tn_may_be_deferred(op))
+            tn_array_of(f, op->results)->masked_work = masked_work_of(f, op);
         for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
             if (tn_array_of(f, use->value)->is_deferred && tn_value_block(use->value) == block &&
                 !can_read_masked(f, op, use))
@@ -302,8 +317,9 @@ static bool settle_masks(const tn_fuser *f, const tn_block *block) {
             continue;
         const tn_value **mask = &tn_array_of(f, op->results)->mask;
         *mask = !is_deferred(f, op) || !op->operand_count ? NULL
-                : tn_array_role_of(op) == TN_ARRAY_FILTER ? tn_op_input(op, 1)
-                                                          : tn_array_of(f, tn_op_input(op, 0))->mask;
+                : tn_array_role_of(op) == TN_ARRAY_FILTER
+                    ? tn_op_input(op, 1)
+                    : tn_array_of(f, tn_op_input(op, 0))->mask;
     }
     return is_settled;
 }

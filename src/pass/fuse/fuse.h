@@ -42,7 +42,8 @@ typedef struct tn_array {
     const tn_op *spreads, *may_spread; // A reader that broadcasts it, and one that may.
     tn_leaves leaves;
     bool is_costly;
-    const tn_value *mask; // If it is deferred and masked.
+    const tn_value *mask; // If it is deferred and masked,
+    uint64_t masked_work; // and the work of the maps since its filters.
 } tn_array;
 
 typedef struct tn_fuser {

@@ -65,11 +65,12 @@ func.func @measured_and_released() {
   return
 }
 
-// Selections by one mask line up. Those by two masks do not, and are stored.
+// Selections by one mask line up. Others are stored, as are those that much work would follow.
 // CHECK-LABEL: func @masks
 // CHECK: "tenure.deferred"(%x)
 // CHECK: "tenure.deferred"(%t)
 // CHECK: "tenure.deferred"(%mixed)
+// CHECK: "tenure.deferred"(%slow)
 // CHECK: "tenure.apart"(%a, %other)
 func.func @masks() {
   %a = "array.given"() : () -> memref<?xf64>
@@ -82,6 +83,9 @@ func.func @masks() {
   %z = "array.filter"(%a, %n) : (memref<?xf64>, memref<?xi1>) -> memref<?xf64>
   %mixed = "array.map"(%y, %z) {work = 1} : (memref<?xf64>, memref<?xf64>) -> memref<?xf64>
   "array.reduce"(%mixed) : (memref<?xf64>) -> ()
+  %few = "array.filter"(%a, %m) : (memref<?xf64>, memref<?xi1>) -> memref<?xf64>
+  %slow = "array.map"(%few) {work = 18} : (memref<?xf64>) -> memref<?xf64>
+  "array.reduce"(%slow) : (memref<?xf64>) -> ()
   %other = "array.filter"(%a, %n) : (memref<?xf64>, memref<?xi1>) -> memref<?xf64>
   "array.masked_store"(%a, %m, %other) : (memref<?xf64>, memref<?xi1>, memref<?xf64>) -> ()
   return

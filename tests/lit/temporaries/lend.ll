@@ -10,7 +10,7 @@ declare void @NRT_decref(ptr)
 declare void @keep(ptr)
 @saved = global ptr null
 
-; CHECK-LABEL: define internal void @maker(
+; CHECK-LABEL: define private void @maker(
 ; CHECK-NEXT: [[REGION:%.*]] = call ptr @tn_region_claim()
 ; CHECK: call ptr @tn_region_make(ptr [[REGION]], i64 %n,
 ; CHECK: call ptr @NRT_MemInfo_alloc_aligned
@@ -20,10 +20,10 @@ define linkonce_odr void @maker(ptr %out, i64 %n) {
   ret void
 }
 
-; CHECK-LABEL: define internal ptr @between(
+; CHECK-LABEL: define private ptr @between(
 ; CHECK-NEXT: [[REGION:%.*]] = call ptr @tn_region_claim()
 ; CHECK: call void @tn_region_offer(ptr [[REGION]])
-; CHECK-NEXT: call void @maker
+; CHECK-NEXT: call void @maker(
 define linkonce_odr ptr @between(i64 %n) {
   %out = alloca ptr
   call void @maker(ptr %out, i64 %n)
@@ -34,7 +34,7 @@ define linkonce_odr ptr @between(i64 %n) {
 ; CHECK-LABEL: @lender(
 ; CHECK-NEXT: [[REGION:%.*]] = call ptr @tn_region_open()
 ; CHECK: call void @tn_region_offer(ptr [[REGION]])
-; CHECK-NEXT: call ptr @between
+; CHECK-NEXT: call ptr @between(
 ; CHECK: call void @tn_region_close(ptr [[REGION]])
 ; CHECK-NEXT: ret void
 define void @lender(i64 %n) {
@@ -81,7 +81,15 @@ define linkonce_odr ptr @overaligned(i64 %n) {
   ret ptr %array
 }
 
+@table = global ptr @pointed_to
+define linkonce_odr ptr @pointed_to(i64 %n) {
+  %array = call ptr @NRT_MemInfo_alloc_aligned(i64 %n, i32 32)
+  ret ptr %array
+}
+
 define void @calls_those(i64 %n) {
+  %d = call ptr @pointed_to(i64 %n)
+  call void @NRT_decref(ptr %d)
   %a = call ptr @also_saves(i64 %n)
   %b = call ptr @exported(i64 %n)
   %c = call ptr @overaligned(i64 %n)

@@ -277,7 +277,8 @@ class _Run:
                 builder.store(builder.zext(is_taken, kinds[1]), builder.gep(flags, [ZERO, index]))
             matters = builder.and_(is_taken, fold.matters(state, value))
             builder.store(builder.or_(builder.load(any_matters), matters), any_matters)
-            self._increase(self.count, is_taken)
+            if isinstance(fold, Minimum):  # For any other, a chunk that is skipped is empty.
+                self._increase(self.count, is_taken)
         with builder.if_then(builder.load(any_matters)):
             hints = SCALAR if isinstance(fold, Minimum) else SCALAR[:1]
             with count_up(code, ZERO, Word(_CHUNK), *hints) as index:
@@ -288,6 +289,7 @@ class _Run:
                     )
                 value = builder.load(builder.gep(values, [ZERO, index]))
                 self._add_taken(value, is_taken, self._increase(number, is_taken))
+            builder.store(builder.load(number), self.count)
             self._leave_if_settled()
 
     def _add_chunks(self, row: Row, count: Any, is_fast: bool) -> Any:
