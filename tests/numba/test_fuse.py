@@ -10,7 +10,7 @@ import numba
 import pytest
 from conftest import SEEDS
 from tenure.numba._fuse import RELEASES
-from test_jit import POISON
+from test_jit import POISON, python
 
 pytestmark = pytest.mark.skipif(numba.version_info.short not in RELEASES, reason="no fusion")
 
@@ -163,6 +163,20 @@ def test_temporaries_go():
 
 def test_temporaries_that_matter_stay():
     assert [body for body, peak in peaks(KEPT).items() if peak < 1] == []
+
+
+def test_a_helpers_large_table_is_not_copied_into_its_caller():
+    program = """
+        tenure.numba.enable()
+        for size in 3, 5000:
+            table = np.ones(size)
+            helper = njit(lambda x: x * table[1])
+            caller = njit(lambda x: (helper(x) + 1).sum())
+            assert caller(np.ones(3)) == 6
+            [compiled] = helper.overloads.values()
+            print(hasattr(compiled.library, "_helper"))
+    """
+    assert python(program) == "True\nFalse\n"
 
 
 def test_errors_and_odd_cases_are_numbas():

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numba.core import debuginfo, ir, types
 
 import tenure
@@ -18,6 +19,7 @@ from .recognise import Body, HelperCall
 from .translate import Marks, Step, Translation, Value
 
 _MOST_HELPER_LINES = 64
+_MOST_HELPER_TABLE_BYTES = 4096
 
 
 def _in_order(steps: list[Step]) -> Iterator[Step]:
@@ -210,6 +212,14 @@ def _decide(body: Body) -> tuple[Translation, Marks]:
         called |= stored
 
 
+def _embeds_table(step: Step) -> bool:
+    """Numba would print and keep another copy of it wherever the statement is lowered."""
+    value = getattr(step.statement, "value", None)
+    if not step.operation or not isinstance(value, (ir.Global, ir.FreeVar, ir.Const)):
+        return False
+    return not isinstance(value.value, np.ndarray) or value.value.nbytes > _MOST_HELPER_TABLE_BYTES
+
+
 def _is_helper(body: Body, translation: Translation) -> bool:
     """Whether it only computes an array, in a way that a caller could defer."""
     if (
@@ -220,6 +230,8 @@ def _is_helper(body: Body, translation: Translation) -> bool:
         return False
     [block], [steps] = body.ir.blocks.values(), translation.blocks.values()
     if not isinstance(block.terminator, ir.Return) or not is_fusable(body.description.restype):
+        return False
+    if any(map(_embeds_table, steps)):
         return False
     results = {step.statement.target.name: step.result for step in steps if step.result}
     makers = (step for step in _in_order(steps) if step.inner is None and step.operation)
