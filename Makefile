@@ -41,7 +41,8 @@ wheel:
 test-oldest-numba: all wheel
 	scripts/install oldest-numba
 	build/oldest-numba/bin/python -m pip install --quiet --no-index --force-reinstall build/wheel/*.whl
-	build/oldest-numba/bin/python -m pytest tests/numba --ignore tests/numba/test_temporaries.py
+	build/oldest-numba/bin/python -m pytest tests/numba \
+		--ignore tests/numba/test_temporaries.py --ignore tests/numba/test_lend.py
 
 # Builds in build/LABEL with some sanitizers, and runs the tests that have that label.
 COMMA = ,
