@@ -115,7 +115,7 @@ static tn_status note_reader(const tn_fuser *f, const tn_op *op, const tn_use *u
     const tn_op *reader = use->owner;
     tn_array_role role = tn_array_role_of(reader);
     bool is_sliced = role == TN_ARRAY_SLICE && use == reader->operands;
-    if (tn_array_role_is_idle(role))
+    if (role == TN_ARRAY_RELEASE || (role == TN_ARRAY_MEASURE && reader->block == op->block))
         return TN_OK;
     if (reader->block != op->block || reader->kind == TN_KIND_BRANCH)
         refuse(array, TN_REASON_LIVES_PAST_BRANCH, reader, NULL);

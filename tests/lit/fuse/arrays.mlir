@@ -91,6 +91,17 @@ func.func @masks() {
   return
 }
 
+// CHECK-LABEL: func @measured_later
+func.func @measured_later() {
+  %a = "array.given"() : () -> memref<?xf64>
+  %some = "array.filter"(%a, %a) : (memref<?xf64>, memref<?xf64>) -> memref<?xf64>
+  "array.reduce"(%some) : (memref<?xf64>) -> ()
+  cf.br ^next
+^next:
+  "array.measure"(%some) : (memref<?xf64>) -> ()
+  return
+}
+
 // CHECK-LABEL: func @unknown_failing_or_without_work
 func.func @unknown_failing_or_without_work() {
   %a = "array.given"() : () -> memref<?xf64>
