@@ -258,9 +258,8 @@ static tn_status check_deferred(const prover *p, const tn_value *value, const tn
         bool takes_elements = reads == TN_ARRAY_SLICE
                                   ? use == user->operands && facts_of(p, user->results)->is_deferred
                                   : tn_array_role_streams(reads, tn_use_index(use));
-        if (is_active(p, user) &&
-            (!takes_elements || user->block != value->op->block ||
-             user->block->region != p->flow.region))
+        if (is_active(p, user) && (!takes_elements || user->block != value->op->block ||
+                                   user->block->region != p->flow.region))
             return tn_refuse(p->r, user, "this needs a deferred array in memory");
     }
     return TN_OK;
@@ -279,7 +278,8 @@ static tn_status check_masks(const prover *p) {
             masked += mask && operand->mask == mask;
             deferred += operand->is_deferred;
         }
-        bool holds = !mask || role == TN_ARRAY_REDUCE || role == TN_ARRAY_RELEASE || is_mark(p, op) ||
+        bool holds = !mask || role == TN_ARRAY_REDUCE || role == TN_ARRAY_RELEASE ||
+                     is_mark(p, op) ||
                      (role == TN_ARRAY_MAP && result->is_deferred && masked == op->operand_count);
         if (role == TN_ARRAY_MASKED_STORE && deferred)
             holds = mask == tn_op_input(op, 1) && facts_of(p, tn_op_input(op, 2))->mask == mask;

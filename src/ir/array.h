@@ -22,10 +22,10 @@ typedef enum tn_array_role {
     TN_ARRAY_REDUCE,      // Reads each element of operand 0 once.
     TN_ARRAY_READ,        // Reads its operands in any way.
     // These write operand 0, and read the others.
-    TN_ARRAY_STORE,  // Writes every element, with what operand 1 had beforehand.
-    TN_ARRAY_UPDATE, // Writes element by element, in order.
-    TN_ARRAY_MASKED_STORE, // Where operand 1 is true, writes what operand 2 had beforehand, in turn.
-    TN_ARRAY_WRITE,  // In any way.
+    TN_ARRAY_STORE,        // Writes every element, with what operand 1 had beforehand.
+    TN_ARRAY_UPDATE,       // Writes element by element, in order.
+    TN_ARRAY_MASKED_STORE, // Where operand 1 is true, the next of what operand 2 had beforehand.
+    TN_ARRAY_WRITE,        // In any way.
     // These give storage that exists.
     TN_ARRAY_SLICE, // A strided view of operand 0, which depends on the operands alone.
     TN_ARRAY_ALIAS, // Anything that points into its operands' storage, or into nothing.
