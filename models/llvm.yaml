@@ -18,6 +18,13 @@ stack:
     - _FortranAioOutputAscii _FortranAioOutputLogical _FortranAioOutputComplex*
     - _FortranAStopStatement* _FortranAReportFatalUserError
     - _ZSt20__throw_length_errorPKc _ZSt17__throw_bad_allocv _ZSt28__throw_bad_array_new_lengthv
+    - _ZSt19__throw_logic_errorPKc _ZSt20__throw_out_of_rangePKc _ZSt24__throw_out_of_range_fmtPKcz
+    - _ZSt25__throw_bad_function_callv _ZSt9terminatev _ZSt11_Hash_bytesPKvmm
+    - __cxa_allocate_exception __cxa_free_exception __cxa_throw __cxa_rethrow __cxa_begin_catch
+  byte-functions:
+    - memchr memrchr memcmp bcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strcpy stpcpy
+    - strncpy strcat strncat strchr strrchr strstr strspn strcspn strpbrk atoi atol atof puts
+    - _ZSt11_Hash_bytesPKvmm
 
 operations:
   br: branch
@@ -40,7 +47,8 @@ operations:
   shufflevector: pure
   extractelement: pure
   extractvalue fneg: {role: pure, recompute: cheap}
-  ? fcmp shl lshr ashr fadd fsub fmul fptrunc fpext fptoui fptosi uitofp sitofp
+  lshr: {role: pure, recompute: always, arithmetic: shift-right}
+  ? fcmp shl ashr fadd fsub fmul fptrunc fpext fptoui fptosi uitofp sitofp
   : {role: pure, recompute: always}
   udiv sdiv fdiv frem: {role: pure, recompute: always-costly}
   urem srem: {role: pure, recompute: always-costly, arithmetic: remainder}
@@ -98,7 +106,14 @@ functions:
   malloc:
     {effects: use, operands: ignore, allocates: heap, family: malloc,
      block: {size-operand: 0, align: 16, unwritten: undefined}}
-  calloc: {effects: use, operands: ignore, allocates: heap, family: malloc}
+  calloc:
+    {effects: use, operands: ignore, allocates: heap, family: malloc,
+     block: {count-operand: 0, size-operand: 1, align: 16, unwritten: zero}}
+  realloc:
+    {family: malloc, block: {old-operand: 0, size-operand: 1, align: 16, unwritten: undefined}}
+  aligned_alloc:
+    {effects: use, operands: ignore, allocates: heap, family: malloc,
+     block: {align-operand: 0, size-operand: 1, align: 16, unwritten: undefined}}
   free: {effects: [use, release], storage: free, family: malloc}
   _Znwm _Znam:
     {allocates: heap, family: new, block: {size-operand: 0, align: 16, unwritten: undefined}}

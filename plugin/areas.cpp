@@ -85,37 +85,13 @@ std::vector<CallInst *> calls_of(Function &function, StringRef name) {
     return found;
 }
 
-// The area must lie below no `stacksave`, and the fixed allocations must stay in the entry block.
-void move_to_start(CallInst &take) {
-    BasicBlock &entry = *take.getParent();
-    take.moveBefore(entry, entry.begin());
-    for (Instruction &instruction : make_early_inc_range(entry))
-        if (auto *slot = dyn_cast<AllocaInst>(&instruction); slot && slot->isStaticAlloca())
-            slot->moveBefore(entry, take.getIterator());
-}
-
-// A function of a language with exceptions may have no personality yet. It borrows a neighbour's.
-void refund_on_exceptions(Function &function, function_ref<void(IRBuilder<> &)> refund) {
-    Module &module = *function.getParent();
-    auto neighbour = find_if(module, std::mem_fn(&Function::hasPersonalityFn));
-    if (function.doesNotThrow() || neighbour == module.end())
-        return;
-    if (!function.hasPersonalityFn())
-        function.setPersonalityFn(neighbour->getPersonalityFn());
-    for (BasicBlock &block : function)
-        if (LandingPadInst *pad = block.getLandingPadInst())
-            pad->setCleanup(true);
-    EscapeEnumerator exits(function);
-    while (IRBuilder<> *builder = exits.Next())
-        if (isa<ResumeInst>(*builder->GetInsertPoint()))
-            refund(*builder);
-}
-
-void lower_area(Function &function, CallInst &take, Function *charge, Function *give_back) {
+// The area must lie below no `stacksave`.
+void lower_area(Function &function, CallInst &take, AreaCounter &counter) {
     Value *bytes = take.getArgOperand(0);
-    move_to_start(take);
+    take.moveBefore(*take.getParent(), take.getParent()->begin());
+    gather_slots(function);
     IRBuilder<> builder(&take);
-    Value *charged = builder.CreateCall(charge, {bytes});
+    Value *charged = counter.charge(builder, bytes);
     BasicBlock *entry = take.getParent();
     builder.SetInsertPoint(
         SplitBlockAndInsertIfThen(builder.CreateIsNotNull(charged), take.getIterator(), false));
@@ -128,16 +104,58 @@ void lower_area(Function &function, CallInst &take, Function *charge, Function *
     take.replaceAllUsesWith(merged);
     take.eraseFromParent();
 
-    auto refund = [&](IRBuilder<> &at) { at.CreateCall(give_back, {charged, bytes}); };
     for (CallInst *give : calls_of(function, "tn_area_give")) {
         builder.SetInsertPoint(give);
-        refund(builder);
+        counter.refund(builder, charged, bytes);
         give->eraseFromParent();
     }
-    refund_on_exceptions(function, refund);
+    for (Instruction *exit : exits_by_exception(function)) {
+        builder.SetInsertPoint(exit);
+        counter.refund(builder, charged, bytes);
+    }
 }
 
 } // namespace
+
+Value *AreaCounter::charge(IRBuilder<> &builder, Value *bytes) {
+    charger = charger ? charger : charge_helper(*builder.GetInsertBlock()->getModule());
+    return builder.CreateCall(charger, {bytes});
+}
+
+void AreaCounter::refund(IRBuilder<> &builder, Value *charged, Value *bytes) {
+    refunder = refunder ? refunder : refund_helper(*builder.GetInsertBlock()->getModule());
+    builder.CreateCall(refunder, {charged, bytes});
+}
+
+void gather_slots(Function &function) {
+    BasicBlock &entry = function.getEntryBlock();
+    auto is_slot = [](const Instruction &instruction) {
+        return isa<AllocaInst>(instruction) && cast<AllocaInst>(instruction).isStaticAlloca();
+    };
+    BasicBlock::iterator first_other = find_if_not(entry, is_slot);
+    for (Instruction &instruction : make_early_inc_range(make_range(first_other, entry.end())))
+        if (is_slot(instruction))
+            instruction.moveBefore(entry, first_other);
+}
+
+// A function of a language with exceptions may have no personality yet. It borrows a neighbour's.
+std::vector<Instruction *> exits_by_exception(Function &function) {
+    Module &module = *function.getParent();
+    auto neighbour = find_if(module, std::mem_fn(&Function::hasPersonalityFn));
+    if (function.doesNotThrow() || neighbour == module.end())
+        return {};
+    if (!function.hasPersonalityFn())
+        function.setPersonalityFn(neighbour->getPersonalityFn());
+    for (BasicBlock &block : function)
+        if (LandingPadInst *pad = block.getLandingPadInst())
+            pad->setCleanup(true);
+    std::vector<Instruction *> found;
+    EscapeEnumerator exits(function);
+    while (IRBuilder<> *builder = exits.Next())
+        if (isa<ResumeInst>(*builder->GetInsertPoint()))
+            found.push_back(&*builder->GetInsertPoint());
+    return found;
+}
 
 bool can_have_areas(const Module &module) {
     Triple triple(module.getTargetTriple());
@@ -148,15 +166,13 @@ bool can_have_areas(const Module &module) {
            module.getCodeModel() != CodeModel::Kernel;
 }
 
-void lower_areas(ArrayRef<Function *> functions) {
+void lower_areas(ArrayRef<Function *> functions, AreaCounter &counter) {
     Module *module = functions.empty() ? nullptr : functions[0]->getParent();
     if (!module || !module->getFunction("tn_area_take"))
         return;
-    // The helpers of an earlier run do not serve: LLVM may have specialised them for their callers.
-    Function *charge = charge_helper(*module), *refund = refund_helper(*module);
     for (Function *function : functions)
         for (CallInst *take : calls_of(*function, "tn_area_take"))
-            lower_area(*function, *take, charge, refund);
+            lower_area(*function, *take, counter);
     for (StringRef name : {"tn_area_take", "tn_area_give"})
         if (Function *routine = module->getFunction(name); routine && routine->use_empty())
             routine->eraseFromParent();

@@ -60,6 +60,31 @@ bool tn_run_changed(const tn_run *run, size_t function);
 // See tn_replay.
 const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target);
 
+// See pass/regions/plan.h. Each of these numbers is -1 where there is none.
+typedef struct tn_planned_use {
+    uint32_t instruction; // Once the edits have been replayed.
+    int callee;           // A version.
+    bool makes;
+    int size_operand, count_operand, freed_operand;
+    uint32_t align;
+    bool is_zeroed;
+} tn_planned_use;
+
+typedef struct tn_planned_version {
+    size_t function;
+    bool is_copy, is_fixed;
+    const tn_planned_use *uses;
+    size_t use_count;
+} tn_planned_version;
+
+typedef struct tn_planned_versions {
+    const tn_planned_version *items;
+    size_t count;
+} tn_planned_versions;
+
+extern const uint32_t tn_region_bytes;
+tn_planned_versions tn_run_plan(const tn_run *run);
+
 // ---- replay.c
 
 // Makes the edits in the log of `edited` to `target`, which is the same function as `original`, a

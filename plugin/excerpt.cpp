@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallSet.h>
 #include <llvm/ADT/StringSet.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
@@ -26,6 +27,7 @@ Function *declare_function(const Function &function, GlobalValue::LinkageTypes l
 // Declares each global when a copy first names it.
 struct Declarer final : ValueMaterializer {
     Module &module;
+    std::vector<std::pair<GlobalVariable *, std::vector<Function *>>> tables; // Still to be filled.
     explicit Declarer(Module &excerpt) : module(excerpt) {}
 
     Value *materialize(Value *value) override {
@@ -40,14 +42,33 @@ struct Declarer final : ValueMaterializer {
                 *function, function->hasLocalLinkage() ? function->getLinkage() : linkage, module);
         // An alias and the like become a variable, of which the reader assumes nothing.
         auto *variable = dyn_cast<GlobalVariable>(value);
+        Type *type = variable ? variable->getValueType() : Type::getInt8Ty(module.getContext());
+        std::vector<Function *> entries =
+            variable ? functions_in(*variable) : std::vector<Function *>();
+        if (!entries.empty())
+            type = ArrayType::get(variable->getType(), entries.size());
         auto *copy = new GlobalVariable(
-            module, variable ? variable->getValueType() : Type::getInt8Ty(module.getContext()),
-            variable && variable->isConstant(), linkage, nullptr, value->getName(), nullptr,
-            global ? global->getThreadLocalMode() : GlobalValue::NotThreadLocal,
+            module, type, variable && variable->isConstant(), linkage, nullptr, value->getName(),
+            nullptr, global ? global->getThreadLocalMode() : GlobalValue::NotThreadLocal,
             value->getType()->getPointerAddressSpace());
         if (variable)
             copy->setAlignment(variable->getAlign());
+        if (!entries.empty())
+            tables.emplace_back(copy, std::move(entries));
         return copy;
+    }
+
+    // Gives each the one form in which the reader knows a table.
+    void fill_tables(ValueMapper &mapper) {
+        for (auto &[table, entries] : tables) {
+            std::vector<Constant *> mapped;
+            for (Function *entry : entries)
+                mapped.push_back(entry ? mapper.mapConstant(*entry)
+                                       : Constant::getNullValue(table->getType()));
+            table->setInitializer(
+                ConstantArray::get(cast<ArrayType>(table->getValueType()), mapped));
+            table->setLinkage(GlobalValue::InternalLinkage);
+        }
     }
 };
 
@@ -128,6 +149,7 @@ Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getC
     }
     for (auto [function, copy] : zip(functions, copies))
         copy_body(*function, *copy, map, mapper);
+    declarer.fill_tables(mapper);
 }
 
 std::string Excerpt::text() const {
@@ -143,6 +165,22 @@ std::vector<Instruction *> copied_instructions(Function &function) {
         if (!isa<DbgInfoIntrinsic>(instruction))
             found.push_back(&instruction);
     return found;
+}
+
+std::vector<Function *> functions_in(GlobalVariable &variable) {
+    constexpr uint64_t word_bytes = 8, max_words = 512;
+    const DataLayout &layout = variable.getParent()->getDataLayout();
+    if (!variable.isConstant() || !variable.hasDefinitiveInitializer() ||
+        variable.getAddressSpace() || layout.getPointerSize() != word_bytes ||
+        !variable.getInitializer()->needsRelocation())
+        return {};
+    uint64_t words = layout.getTypeAllocSize(variable.getValueType()).getFixedValue() / word_bytes;
+    std::vector<Function *> found;
+    for (uint64_t i = 0; i < words && words <= max_words; i++)
+        found.push_back(dyn_cast_or_null<Function>(ConstantFoldLoadFromConst(
+            variable.getInitializer(), variable.getType(), APInt(64, i * word_bytes), layout)));
+    return count(found, nullptr) < static_cast<ptrdiff_t>(found.size()) ? found
+                                                                        : std::vector<Function *>();
 }
 
 std::string words_of(const Module &module) {

@@ -27,6 +27,10 @@ std::vector<llvm::Instruction *> copied_instructions(llvm::Function &function);
 // intrinsic that is only given constants is left out: it cannot concern a function's own objects.
 std::string words_of(const llvm::Module &module);
 
+// For each word of a constant that holds the address of any function: that function, or null.
+// Empty for any other variable.
+std::vector<llvm::Function *> functions_in(llvm::GlobalVariable &variable);
+
 } // namespace tenure
 
 #endif

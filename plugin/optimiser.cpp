@@ -7,6 +7,7 @@
 #include "describe.h"
 #include "excerpt.h"
 #include "late_inlining.h"
+#include "regions.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
@@ -77,17 +78,35 @@ bool has_private_slot(const Function &function) {
     });
 }
 
-// Adds the bodies that the functions call, directly or not, for as long as they are `wanted`.
-void add_callees(SmallPtrSetImpl<Function *> &functions, function_ref<bool(Function &)> wanted) {
+// Adds the bodies that the functions name, directly or not, also in a table of virtual functions.
+void add_callees(SmallPtrSetImpl<Function *> &functions) {
     SmallVector<Function *> work(functions.begin(), functions.end());
+    SmallPtrSet<const Value *, 32> seen;
+    auto add = [&](Value *value) {
+        auto *callee = dyn_cast_or_null<Function>(value);
+        if (callee && !callee->empty() && functions.insert(callee).second)
+            work.push_back(callee);
+    };
     while (!work.empty()) {
         for (Instruction &instruction : instructions(work.pop_back_val())) {
-            auto *call = dyn_cast<CallBase>(&instruction);
-            auto *callee = call ? dyn_cast<Function>(call->getCalledOperand()) : nullptr;
-            if (callee && !callee->empty() && wanted(*callee) && functions.insert(callee).second)
-                work.push_back(callee);
+            for (Value *operand : instruction.operand_values()) {
+                if (!isa<GlobalValue, ConstantExpr>(operand) || !seen.insert(operand).second)
+                    continue;
+                add(operand);
+                if (auto *table = dyn_cast<GlobalVariable>(operand->stripInBoundsConstantOffsets()))
+                    for_each(functions_in(*table), add);
+            }
         }
     }
+}
+
+void add_callers(SmallPtrSetImpl<Function *> &functions) {
+    SmallVector<Function *> work(functions.begin(), functions.end());
+    while (!work.empty())
+        for (User *user : work.pop_back_val()->users())
+            if (auto *call = dyn_cast<CallBase>(user);
+                call && functions.insert(call->getFunction()).second)
+                work.push_back(call->getFunction());
 }
 
 // -opt-bisect-limit counts the pass on a module once, and then each function that it takes.
@@ -222,10 +241,10 @@ Optimiser::Choice Optimiser::choose_functions(Module &module) {
                 (interest.counts ? counting : allocating).insert(call->getFunction());
     }
     // Any callee may read a count, even one that may not be edited, or may be replaced.
-    add_callees(counting, [](Function &) { return true; });
-    // Whether an allocation escapes depends on the callees. To bound the time, only those that LLVM
-    // has found to be free of recursion are read. The others count as unseen.
-    add_callees(allocating, [](Function &callee) { return callee.doesNotRecurse(); });
+    add_callees(counting);
+    // An allocation may end in a caller, and whether it escapes depends on that one's callees.
+    add_callers(allocating);
+    add_callees(allocating);
     Choice chosen;
     for (Function &function : module) {
         if (!counting.contains(&function) && !allocating.contains(&function) &&
@@ -302,8 +321,16 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
     put_remarks(run, functions);
     if (Failure failure = replay(run, changed, functions, false); !failure.reason.empty())
         report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure.reason);
-    if (input.has_areas)
-        lower_areas(edited);
+    if (!input.has_areas)
+        return edited;
+    AreaCounter counter;
+    std::vector<Function *> versions =
+        make_regions(tn_run_plan(run), functions, counter, settings.checks);
+    for (Function *version : versions)
+        if (std::string complaint = complaint_about(*version); !complaint.empty())
+            report_fatal_error(Twine("tenure: a region is malformed: ") + complaint);
+    append_range(edited, versions);
+    lower_areas(edited, counter);
     return edited;
 }
 

@@ -1,5 +1,5 @@
 // Runs the passes on a text, and keeps the log of each function's edits.
-#include "bridge.h"
+#include "region_plan.h"
 
 #include "api/context.h"
 #include "format/llvm/parser.h"
@@ -10,6 +10,7 @@ struct tn_run {
     tn_module *edited;
     tn_module *original; // A second reading. Its bodies are read as they are needed.
     size_t function_count;
+    tn_planned_versions plan;
     tn_ops *ops; // By function: the original's, once a place in it has been asked for.
 };
 
@@ -60,6 +61,7 @@ tn_status tn_run_new(tn_context *context, const tn_excerpt *excerpt, const tn_op
     facts->relies_on_identity |= excerpt->relies_on_identity;
     TN_TRY(tn_module_report(run->edited, prepare_functions(run, excerpt)));
     TN_TRY(tn_module_run(run->edited, options));
+    TN_TRY(tn_module_report(run->edited, tn_restate_plan(run->edited, &run->arena, &run->plan)));
     bool is_needed = tn_module_remark_count(run->edited) > 0;
     for (size_t i = 0; i < run->function_count; i++)
         is_needed |= tn_run_changed(run, i);
@@ -76,6 +78,8 @@ void tn_run_free(tn_run *run) {
 }
 
 const tn_module *tn_run_module(const tn_run *run) { return run->edited; }
+
+tn_planned_versions tn_run_plan(const tn_run *run) { return run->plan; }
 
 bool tn_run_changed(const tn_run *run, size_t function) {
     return tn_module_function(run->edited, function)->changed;

@@ -199,7 +199,18 @@
     X(IN_CALLERS_REGION, PASSED, "allocation made in the caller's region, whenever it lends one") \
     X(REGION_LENT, PASSED, "{callee} builds its results in this function's region") \
     X(REGION_HANDED_ON, PASSED, "{callee} builds its results in the caller's region") \
-    X(RESULTS_ESCAPE, MISSED, "results stay on the heap: one may outlive this function")
+    X(RESULTS_ESCAPE, MISSED, "results stay on the heap: one may outlive this function") \
+    /* regions */ \
+    X(IN_REGION, PASSED, \
+      "allocation moved to this function's region, whenever its {0} bytes have room") \
+    X(KEPT_BY_CALLEE, MISSED, \
+      "allocation stays on the heap: it is given to {callee}, which may keep or free it") \
+    X(CALLEE_NOT_COPIED, MISSED, \
+      "allocation stays on the heap: it is made or freed in a call that cannot be given a region") \
+    X(COPIES_TOO_LARGE, MISSED, \
+      "allocation stays on the heap: the callees that need the region are too large to copy") \
+    X(LEFT_FOR_LOOP, MISSED, \
+      "allocation stays on the heap: it runs once, and {callee} may need the stack in a loop")
 // clang-format on
 
 typedef enum tn_reason {

@@ -177,7 +177,7 @@ tn_status tn_edit_set_amount(tn_op *count, uint32_t amount);
 // ---- Control flow
 
 static inline bool tn_can_guard(const tn_op *op) {
-    return !(op->flags & (TN_OP_LEADS | TN_OP_STAYS)) &&
+    return !(op->flags & (TN_OP_LEADS | TN_OP_STAYS)) && !op->label_count &&
            !(op->next && op->next->flags & TN_OP_LEADS);
 }
 // From now on `op` runs only if `condition` is false. Otherwise what is put at `instead` runs, and

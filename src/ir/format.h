@@ -64,6 +64,10 @@ struct tn_format {
     tn_layout (*decode_slot)(const tn_op *allocation);
     tn_layout (*decode_store)(const tn_op *store);
     bool (*decode_offset)(const tn_op *view, uint32_t *bytes);
+    tn_displacement (*decode_displacement)(const tn_op *view, tn_arena *scratch);
+    tn_symbol (*decode_symbol)(const tn_function *function, const tn_value *constant);
+    tn_status (*decode_access)(const tn_op *load_or_store, tn_access_type *out); // On one thread.
+    bool (*call_fits)(const tn_op *call, const tn_function *callee);
     bool (*decode_allocation)(const tn_op *allocation, tn_allocation *out);
     bool (*decode_array)(const tn_value *value, tn_array_type *out);
     tn_status (*make_integer)(tn_function *function, tn_type_kind kind, int64_t number,

@@ -84,6 +84,7 @@ enum {
     TN_OP_GENERIC = 1 << 2,   // Spelled in the format's generic form.
     TN_OP_LEADS = 1 << 3,     // Nothing may be inserted before it.
     TN_OP_STAYS = 1 << 4,     // Something depends on it without naming its results.
+    TN_OP_INDIRECT = 1 << 5,  // A call whose last operand is the address that it calls.
 };
 
 struct tn_op {
@@ -172,6 +173,7 @@ typedef struct tn_function_traits {
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
     bool can_be_private;  // It is such a copy, and the module's calls could be bound to it.
     bool is_leaf;         // An intrinsic that runs none of the program's code.
+    bool is_variadic;     // It takes more arguments than it has parameters.
     bool must_inline;     // It cannot be marked never to be inlined.
     bool has_slots;       // Its text says that an earlier run gave it fixed slots.
     bool limits_frame;    // The build warns if its frame is large.
@@ -195,6 +197,7 @@ typedef struct tn_function_calls {
 typedef struct tn_function_contents {
     uint32_t kinds; // A bit for each tn_kind.
     bool allocations, sized_allocations, casts, whole_copies, odd_counts, arrays;
+    bool assembly; // It may define a symbol, so that the function cannot be copied.
 } tn_function_contents;
 
 // What the writer needs of a function.
@@ -257,6 +260,7 @@ typedef enum tn_areas { TN_AREAS_NONE, TN_AREAS_STACK, TN_AREAS_POOL } tn_areas;
 
 struct tn_module {
     tn_areas areas;
+    const struct tn_region_plan *region_plan; // What the regions pass leaves for the host, or NULL.
     const tn_format *format;
     const tn_models *models;
     tn_reporter *reporter;

@@ -102,6 +102,7 @@ typedef enum tn_arithmetic {
     TN_ARITHMETIC_SUBTRACT,
     TN_ARITHMETIC_MULTIPLY,
     TN_ARITHMETIC_REMAINDER,
+    TN_ARITHMETIC_SHIFT_RIGHT,
     TN_ARITHMETIC_AND,
     TN_ARITHMETIC_OR,
     TN_ARITHMETIC_XOR,
@@ -127,6 +128,7 @@ typedef struct tn_storage_meaning {
     uint8_t place : 2;          // A tn_storage_place.
     uint8_t align_log : 5;      // The text claims that an operand or the result is this aligned.
     bool is_sized : 1;          // A model describes the size and the header of what it allocates.
+    bool has_slot : 1;          // It only runs when the slot that a pass gave it does not serve.
     bool resizes : 1;           // Gives operand 0's data the size in operand 1, and returns it.
     bool is_shallow : 1;        // It follows no pointer that it finds in the storage it touches.
     bool is_off_frame : 1;      // A slot that is marked to stay out of a coroutine's frame.

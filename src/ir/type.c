@@ -47,6 +47,11 @@ bool tn_decode_offset(const tn_op *view, uint32_t *bytes) {
     return format->decode_offset && format->decode_offset(view, bytes);
 }
 
+bool tn_call_fits(const tn_op *call, const tn_function *callee) {
+    const tn_format *format = callee->module->format;
+    return format->call_fits && format->call_fits(call, callee);
+}
+
 bool tn_decode_array(const tn_function *function, const tn_value *value, tn_array_type *out) {
     const tn_format *format = function->module->format;
     return format->decode_array && format->decode_array(value, out);

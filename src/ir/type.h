@@ -4,7 +4,7 @@
 
 #include <tenure/ir.h>
 
-#include "support/base.h"
+#include "support/arena.h"
 
 // In bytes. The alignment is 0 if either is not known, as when the input names no data layout.
 typedef struct tn_layout {
@@ -55,6 +55,45 @@ tn_layout tn_stored_layout(const tn_op *store);
 
 // For a view: whether it points a known number of `bytes` beyond its source.
 bool tn_decode_offset(const tn_op *view, uint32_t *bytes);
+
+// ---- Addresses
+
+// How far a view is from its source: `bytes`, and any number of strides.
+typedef struct tn_displacement {
+    int64_t bytes;
+    uint32_t stride;  // 0 if the distance is a constant.
+    bool may_go_back; // That number may be negative.
+} tn_displacement;
+#define TN_ANY_DISPLACEMENT ((tn_displacement){0, 1, true})
+
+static inline uint32_t tn_greatest_divisor(uint32_t a, uint32_t b) {
+    for (uint32_t rest; b; a = b, b = rest)
+        rest = a % b;
+    return a;
+}
+
+// A constant array of addresses, such as that of a class's virtual functions.
+typedef struct tn_function_table {
+    TN_VEC(tn_function *) entries; // NULL for anything but a function.
+} tn_function_table;
+
+// What a constant points to. Both are NULL if it is anything else.
+typedef struct tn_symbol {
+    tn_function *function;
+    const tn_function_table *table;
+    uint32_t offset;
+} tn_symbol;
+
+// Whether `call` passes and expects just the types that `callee` takes and gives.
+bool tn_call_fits(const tn_op *call, const tn_function *callee);
+
+// What the source language promises of a load or a store: one of a number's type never reads what
+// one of a pointer's type has written, nor the other way round.
+typedef enum tn_access_type {
+    TN_OF_ANY_TYPE,
+    TN_OF_NUMBER_TYPE,
+    TN_OF_POINTER_TYPE
+} tn_access_type;
 
 // ---- Allocations
 

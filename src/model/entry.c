@@ -23,6 +23,7 @@ static const tn_word arithmetics[] = {{"to-number", TN_ARITHMETIC_TO_NUMBER},
                                       {"subtract", TN_ARITHMETIC_SUBTRACT},
                                       {"multiply", TN_ARITHMETIC_MULTIPLY},
                                       {"remainder", TN_ARITHMETIC_REMAINDER},
+                                      {"shift-right", TN_ARITHMETIC_SHIFT_RIGHT},
                                       {"and", TN_ARITHMETIC_AND},
                                       {"or", TN_ARITHMETIC_OR},
                                       {"xor", TN_ARITHMETIC_XOR},
@@ -145,11 +146,14 @@ tn_status tn_load_modes(tn_loader *l, const yaml_node_t *node, tn_role *role) {
 }
 
 static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role) {
-    enum { SIZE, ALIGN_OPERAND, DESTRUCTOR, ALIGN, HEADER, UNWRITTEN, BLOCK_KEYS };
+    enum { SIZE, ALIGN_OPERAND, DESTRUCTOR, COUNT, OLD, ALIGN, HEADER, UNWRITTEN, BLOCK_KEYS };
+    enum { ARBITRARY, UNDEFINED, ZERO };
     enum { MAX_HEADER = 32 };
     static const tn_word block_keys[] = {{"size-operand", SIZE},
                                          {"align-operand", ALIGN_OPERAND},
                                          {"destructor-operand", DESTRUCTOR},
+                                         {"count-operand", COUNT, .version = 2},
+                                         {"old-operand", OLD, .version = 2},
                                          {"align", ALIGN},
                                          {"header", HEADER},
                                          {"unwritten", UNWRITTEN},
@@ -159,11 +163,13 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
                                     {"data", TN_WORD_DATA},
                                     {"size", TN_WORD_SIZE},
                                     {0}};
-    static const tn_word unwritten[] = {{"arbitrary", false}, {"undefined", true}, {0}};
-    int is_undefined = false;
+    static const tn_word unwritten[] = {
+        {"arbitrary", ARBITRARY}, {"undefined", UNDEFINED}, {"zero", ZERO, .version = 2}, {0}};
+    int contents = ARBITRARY;
     tn_heap_shape *shape = &role->shape;
-    uint32_t *const numbers[] = {&shape->size_operand, &shape->align_operand,
-                                 &shape->destructor_operand, &shape->align};
+    uint32_t *const numbers[] = {&shape->size_operand,       &shape->align_operand,
+                                 &shape->destructor_operand, &shape->count_operand,
+                                 &shape->old_operand,        &shape->align};
     yaml_node_t *field[BLOCK_KEYS] = {0};
     TN_TRY(tn_yaml_fields(l, node, block_keys, field));
     role->storage.is_sized = true;
@@ -183,8 +189,12 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
     if (field[HEADER])
         TN_TRY(read_choices(l, field[HEADER], words, &shape->header));
     if (field[UNWRITTEN])
-        TN_TRY(tn_yaml_word(l, field[UNWRITTEN], "value", unwritten, &is_undefined));
-    shape->is_undefined = is_undefined;
+        TN_TRY(tn_yaml_word(l, field[UNWRITTEN], "value", unwritten, &contents));
+    shape->is_undefined = contents == UNDEFINED;
+    shape->is_zeroed = contents == ZERO;
+    if ((field[COUNT] || tn_fills_data(shape)) &&
+        (l->model->format != TN_FORMAT_LLVM || field[HEADER]))
+        return TN_REJECT(l, node, "only a block in LLVM without a header can be counted or filled");
     if (field[DESTRUCTOR] && (tn_header_find(shape, TN_WORD_DATA) == TN_NONE ||
                               tn_header_find(shape, TN_WORD_SIZE) == TN_NONE || !role->owned))
         return TN_REJECT(l, node, "a destructor needs a header with 'count', 'data' and 'size'");

@@ -131,17 +131,19 @@ static tn_status read_stack(tn_loader *l, const yaml_node_t *node) {
                                    {"own-regions", 2},
                                    {"shared-regions", 3},
                                    {"touching-operations", 4},
-                                   {"inlined-in-place", 5},
-                                   {"fixed-bytes", 6},
-                                   {"areas", 7},
+                                   {"byte-functions", 5},
+                                   {"inlined-in-place", 6},
+                                   {"fixed-bytes", 7},
+                                   {"areas", 8},
                                    {0}};
     static const size_t tables[] = {offsetof(tn_vocabulary, stack.leaf_operations),
                                     offsetof(tn_vocabulary, stack.leaf_functions),
                                     offsetof(tn_vocabulary, stack.own_regions),
                                     offsetof(tn_vocabulary, stack.shared_regions),
-                                    offsetof(tn_vocabulary, stack.touching_operations)};
+                                    offsetof(tn_vocabulary, stack.touching_operations),
+                                    offsetof(tn_vocabulary, stack.byte_functions)};
     // No function with slots is inlined, so `inlined-in-place` says nothing that matters.
-    enum { FIXED_BYTES = 6, AREAS, KEYS };
+    enum { FIXED_BYTES = 7, AREAS, KEYS };
     yaml_node_t *field[KEYS] = {0};
     TN_TRY(tn_yaml_fields(l, node, keys, field));
     if (field[FIXED_BYTES])

@@ -60,10 +60,18 @@ typedef enum tn_header_word {
 // The block that an allocator makes. Each operand is a number, or TN_NONE.
 typedef struct tn_heap_shape {
     uint32_t size_operand, align_operand, destructor_operand;
-    uint32_t align; // Of the data, at the least.
+    uint32_t count_operand; // Multiplies the size.
+    uint32_t old_operand;   // A block that it frees, once it has copied what that holds.
+    uint32_t align;         // Of the data, at the least.
     tn_choices header;
     bool is_undefined; // No correct program depends on a byte that it has not written.
+    bool is_zeroed;
 } tn_heap_shape;
+
+// Whether the allocator gives the data any contents.
+static inline bool tn_fills_data(const tn_heap_shape *shape) {
+    return shape->is_zeroed || shape->old_operand != TN_NONE;
+}
 
 // The number of the word, or TN_NONE.
 static inline uint32_t tn_header_find(const tn_heap_shape *shape, tn_header_word word) {
@@ -123,6 +131,7 @@ static inline uint64_t tn_initial_bit(tn_text name) {
 // Lists of names. Their roles say nothing.
 typedef struct tn_stack_facts {
     tn_roles leaf_operations, leaf_functions; // These never call the program's own functions.
+    tn_roles byte_functions; // Leaves that use only numbers, from where their arguments point on.
     tn_roles touching_operations; // These read and write their operands' storage, and keep none.
     tn_roles own_regions;         // Each run of these operations' regions has a stack of its own,
     tn_roles shared_regions;      // and these run theirs one at a time, on the stack around them.
@@ -131,8 +140,8 @@ typedef struct tn_stack_facts {
 
 // The bound on a thread's stack. Fixed slots and areas together take at most 4 KiB.
 enum {
-    TN_FIXED_BYTES = 2560,
-    TN_STACK_AREA_BYTES = 1536,
+    TN_FIXED_BYTES = 2048,
+    TN_STACK_AREA_BYTES = 2048,
     TN_MAX_STACK_AREA = TN_STACK_AREA_BYTES / 2, // So that a callee can have one too.
     TN_SMALL_SLOT_BYTES = 32,                    // Any frame may grow by this much.
     TN_STACK_AREA_ALIGN = 16,

@@ -79,7 +79,8 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind) {
 
 static bool fits_block(const tn_heap_shape *shape, uint32_t arguments) {
     const uint32_t operands[] = {shape->size_operand, shape->align_operand,
-                                 shape->destructor_operand};
+                                 shape->destructor_operand, shape->count_operand,
+                                 shape->old_operand};
     for (size_t i = 0; i < TN_COUNT(operands); i++)
         if (operands[i] != TN_NONE && operands[i] >= arguments)
             return false;

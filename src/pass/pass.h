@@ -71,6 +71,7 @@ typedef struct tn_pass {
     uint64_t counters[TN_COUNTERS];
     uint64_t times[TN_MAX_STEPS];
     bool has_violation;
+    bool plans_regions; // The regions pass is still to come, and has a host.
     uint32_t next_name; // For `rename`, which runs on one thread.
 } tn_pass;
 
@@ -96,6 +97,7 @@ tn_status tn_run_kernel_alloc(tn_pass *pass);
 tn_status tn_run_fuse(tn_pass *pass);
 tn_status tn_run_lend(tn_pass *pass);
 tn_status tn_run_temporaries(tn_pass *pass);
+tn_status tn_run_regions(tn_pass *pass, tn_module *module);
 tn_status tn_run_reuse(tn_pass *pass);
 tn_status tn_run_inline_allocators(tn_pass *pass);
 tn_status tn_run_remat(tn_pass *pass);
@@ -109,7 +111,9 @@ tn_status tn_follow_sites(tn_module *module, const tn_remark_notes *notes, tn_ar
 
 // Why the function as a whole gets no slots, if that is so.
 tn_reason tn_find_objection_to_slots(const tn_function *function);
-// A call of unseen code of which the compiler may make a jump, or NULL.
+// Whether the compiler may make a jump of the call.
+bool tn_is_in_tail_position(const tn_op *call);
+// Such a call of unseen code, or NULL.
 const tn_op *tn_find_tail_call(const tn_function *function);
 // Each call pays for an area, and a recursion may make many that are cheap. Unless one of the
 // area's `users` is in a loop, this gives a call that may recurse on a path without any of them, or

@@ -67,6 +67,9 @@ static const tn_pass_entry passes[] = {
      .topics = TN_TOPIC_SIZED,
      .needs_escapes = true,
      .evidence = TN_MOVES_TO_STACK},
+    {.description = {"regions",
+                     "in the plugin, serve what callees allocate and grow from the owner's frame"},
+     .plan = tn_run_regions},
     {.description = {"reuse",
                      "in loops, keep a released block for the next allocation of its size"},
      .run = tn_run_reuse,
@@ -105,7 +108,7 @@ static const tn_pass_entry passes[] = {
 
 // A stage is named for the point in a host's pipeline at which it runs. Its summary is its passes.
 static const tn_description stages[] = {
-    {"default", "guaranteed,cleanup,refcount,dead-alloc,fuse,lend,temporaries,reuse,frame"},
+    {"default", "guaranteed,cleanup,refcount,dead-alloc,fuse,lend,temporaries,regions,reuse,frame"},
     // The host goes on to inline these functions, so calls that allocate are put forward.
     {"before-inlining", "cleanup,refcount,dead-alloc,inline-allocators"},
     {"after-inlining", "cleanup,refcount,dead-alloc,split,refcount"},

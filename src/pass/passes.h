@@ -8,6 +8,9 @@
 typedef struct tn_pass_entry {
     tn_description description;
     tn_status (*run)(tn_pass *pass);
+    // In the place of `run`, once all other passes are done. It edits nothing, but leaves a plan
+    // that only a host with areas on the stack carries out.
+    tn_status (*plan)(tn_pass *pass, tn_module *module);
     // Gives functions that call each other the summaries with which to start. Optional.
     tn_status (*summarise_cycle)(tn_pass *pass, const tn_functions *group);
     unsigned topics; // The pass has nothing to do in a function without these.

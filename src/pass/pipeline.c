@@ -20,6 +20,7 @@ typedef struct pipeline {
     unsigned topics;        // Of the chosen passes. A function with none of them is not read.
     bool needs_callees;     // Count summaries are in use, so every function that is called is read.
     unsigned escape_topics; // Of the chosen passes that need escapes.
+    const tn_pass_entry *planner; // The chosen pass that has a `plan`, if there is a host for it.
     bool is_serial;
     tn_graph calls;
     tn_schedule schedule;
@@ -111,6 +112,8 @@ static tn_status run_on_group(worker *w, const tn_pass_entry *entry, const tn_fu
     tn_pass *pass = &w->pass;
     void *state = NULL;
     bool runs = true;
+    if (!entry->run)
+        return TN_OK;
     if (p->options->bisects)
         TN_TRY(bisect(p, pass, entry, group, &runs));
     // The checker needs a second reading of the text, which a module's outline cannot be given. So
@@ -240,6 +243,14 @@ static tn_status run_component(void *own, uint32_t component) {
 
 // ---- The module
 
+static tn_status run_planner(const pipeline *p, tn_pass *pass) {
+    uint64_t start = clock_of(p);
+    pass->name = p->planner->description.name;
+    TN_TRY(p->planner->plan(pass, p->module));
+    pass->times[tn_step_of(p->planner)] += clock_of(p) - start;
+    return TN_OK;
+}
+
 static tn_status run_workers(pipeline *p, tn_arena *arena) {
     tn_module *module = p->module;
     size_t jobs = TN_MIN(p->options->jobs, TN_MIN(module->text.size / BYTES_PER_JOB, MAX_JOBS));
@@ -253,6 +264,7 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     for (worker *w = workers; w < workers + jobs; w++) {
         w->pipeline = p;
         w->pass.options = p->options;
+        w->pass.plans_regions = p->planner;
         states[w - workers] = &w->pass;
         handles[w - workers] = w;
         w->pass.next_name = p->is_serial ? tn_first_free_name(module->text) : 0;
@@ -262,6 +274,8 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     }
     void *failed = NULL;
     tn_status status = tn_schedule_run(&p->schedule, run_component, handles, jobs, arena, &failed);
+    if (status == TN_OK && p->planner && (status = run_planner(p, &workers->pass)) != TN_OK)
+        failed = workers;
     for (worker *w = workers; w < workers + jobs; w++) {
         if (w == failed)
             *p->error = w->pass.error;
@@ -311,6 +325,8 @@ static tn_status run(pipeline *p, tn_arena *arena) {
         p->topics |= (*entry)->topics;
         p->escape_topics |= (*entry)->needs_escapes ? (*entry)->topics & ~TN_TOPIC_ANYTHING : 0;
         p->is_serial |= (*entry)->is_serial;
+        if ((*entry)->plan && p->module->areas == TN_AREAS_STACK)
+            p->planner = *entry;
     }
     TN_TRY(tn_call_graph(p->module, arena, &p->calls));
     p->needs_callees = p->validator || (p->topics & TN_TOPIC_COUNTS && tn_may_count(p->module));

@@ -73,7 +73,7 @@ tn_status tn_pass_remark(tn_pass *pass, const tn_remark_draft *said) {
     TN_PUSH(pass->keep, pass->remarks,
             (tn_remark_note){remark, pass->function,
                              said->op ? tn_op_position(said->op) : pass->function->doubt_at,
-                             said->cause ? tn_op_position(said->cause) : NULL,
-                             pass->remarks.count});
+                             said->cause ? tn_op_position(said->cause) : NULL, pass->remarks.count,
+                             .caller = said->cause ? said->cause->function : NULL});
     return TN_OK;
 }

@@ -21,6 +21,11 @@ const tn_stack_facts *tn_stack_facts_of(const tn_function *function) {
     return &function->module->models->of[function->module->format->id].stack;
 }
 
+bool tn_is_leaf(const tn_function *function) {
+    const tn_stack_facts *stack = tn_stack_facts_of(function);
+    return function->traits.is_leaf || tn_roles_find(&stack->leaf_functions, function->name);
+}
+
 static bool frees(const tn_op *op) {
     return op->operand_count && op->operands->access == TN_ACCESS_FREE;
 }
@@ -53,8 +58,7 @@ bool tn_may_call_back(const tn_op *op) {
         return false;
     if (op->callee)
         return op->callee->state != TN_BODY_NONE || is_given_excluded_view(op) ||
-               !(op->callee->traits.is_leaf ||
-                 tn_roles_find(&stack->leaf_functions, op->callee->name));
+               !tn_is_leaf(op->callee);
     return op->kind == TN_KIND_CALL || !tn_roles_find(&stack->leaf_operations, tn_op_name(op));
 }
 

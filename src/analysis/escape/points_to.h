@@ -169,6 +169,8 @@ struct tn_results_summary {
 const tn_results_summary *tn_op_results(const tn_op *op);
 const tn_escape_summary *tn_op_escape_summary(const tn_op *op);
 
+// Whether a function without a body never calls the program's own.
+bool tn_is_leaf(const tn_function *function);
 // Whether `op` may run code whose slots are not known. Such code may even call op's function again.
 bool tn_may_call_back(const tn_op *op);
 // The first such operation.

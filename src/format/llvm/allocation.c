@@ -6,14 +6,20 @@ static uint32_t constant_at(const tn_op *op, uint32_t index) {
     return value->kind == TN_VALUE_CONSTANT ? tn_text_number(value->name) : TN_NONE;
 }
 
+static bool is_word(const tn_op *op, uint32_t index) {
+    const tn_value *value = tn_op_input(op, index);
+    return value->kind == TN_VALUE_CONSTANT ||
+           tn_text_is(tn_llvm_decode_type(op->function, value).spelling, "i64");
+}
+
 // Slots, headers and comparisons are spelled for opaque pointers and sizes of 64 bits.
 static bool has_plain_types(const tn_op *op) {
     const tn_llvm_module *module = op->function->module->format_data;
-    const tn_value *size = tn_op_input(op, op->role->shape.size_operand);
+    const tn_heap_shape *shape = &op->role->shape;
     return module->layout.is_known && module->layout.pointer.size == TN_WORD_BYTES &&
            !module->layout.has_stack_space && tn_text_is(op->results->type, "ptr") &&
-           (size->kind == TN_VALUE_CONSTANT ||
-            tn_text_is(tn_llvm_decode_type(op->function, size).spelling, "i64"));
+           is_word(op, shape->size_operand) &&
+           (shape->count_operand == TN_NONE || is_word(op, shape->count_operand));
 }
 
 bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out) {
@@ -25,6 +31,13 @@ bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out) {
     if (out->bytes == TN_NONE) {
         out->bytes = 1;
         out->extents[out->extent_count++] = tn_op_input(op, shape->size_operand);
+    }
+    if (shape->count_operand != TN_NONE) {
+        tn_value *count = tn_op_input(op, shape->count_operand);
+        if (constant_at(op, shape->count_operand) != TN_NONE)
+            out->bytes *= constant_at(op, shape->count_operand);
+        else
+            out->extents[out->extent_count++] = count;
     }
     out->align = TN_MAX(out->align, 1U << op->storage.align_log);
     if (shape->align_operand != TN_NONE)

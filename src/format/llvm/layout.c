@@ -214,6 +214,13 @@ static measure measure_type(measurer *m, cursor *c, int depth) {
     return goes_on ? unknown : found;
 }
 
+tn_layout tn_llvm_measure(const tn_llvm_module *module, tn_text type) {
+    measurer m = {module, MAX_TYPES};
+    cursor c = cursor_at(type.size ? type : tn_text_of(""));
+    measure found = measure_type(&m, &c, 0);
+    return (tn_layout){found.size, found.align};
+}
+
 // ---- Fields
 
 static void pass_type(cursor *c, int *budget) {
@@ -267,12 +274,9 @@ tn_text tn_llvm_type_of(const tn_function *function, const tn_value *value) {
 }
 
 tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value) {
-    measurer m = {function->module->format_data, MAX_TYPES};
     tn_type type = {.spelling = tn_llvm_type_of(function, value)};
     if (!type.spelling.size)
         return type;
-    cursor c = cursor_at(type.spelling);
-    measure found = measure_type(&m, &c, 0);
     type.bits = width_of(type.spelling, &type.kind);
     type.is_numeric = type.bits || is_vector_of_numbers(type.spelling);
     bool is_aggregate = strchr("{[%", *type.spelling.data) || tn_text_starts(type.spelling, "<{");
@@ -280,7 +284,7 @@ tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value) 
     type.has_pointers =
         !type.is_numeric && (tn_text_find(type.spelling, "ptr") ||
                              tn_text_find(type.spelling, "*") || tn_text_find(type.spelling, "%"));
-    type.layout = (tn_layout){found.size, found.align};
+    type.layout = tn_llvm_measure(function->module->format_data, type.spelling);
     return type;
 }
 
@@ -303,14 +307,12 @@ tn_layout tn_llvm_decode_slot(const tn_op *op) {
     return (tn_layout){(uint32_t)size, align};
 }
 
-// LLVM gives a constant offset this form: `getelementptr i8, ptr %base, i64 16`.
 tn_layout tn_llvm_decode_store(const tn_op *op) {
-    measurer m = {op->function->module->format_data, MAX_TYPES};
-    cursor c = cursor_at(tn_text_between(tn_text_end(tn_op_name(op)), op->text + op->size));
-    measure found = op->callee ? (measure){0} : measure_type(&m, &c, 0);
-    return (tn_layout){found.size, found.align};
+    tn_text rest = tn_text_between(tn_text_end(tn_op_name(op)), op->text + op->size);
+    return op->callee ? (tn_layout){0} : tn_llvm_measure(op->function->module->format_data, rest);
 }
 
+// LLVM gives a constant offset this form: `getelementptr i8, ptr %base, i64 16`.
 bool tn_llvm_decode_offset(const tn_op *op, uint32_t *bytes) {
     if (op->operand_count != 2 || !tn_text_is(tn_op_name(op), "getelementptr") ||
         tn_op_input(op, 1)->kind != TN_VALUE_CONSTANT)

@@ -54,6 +54,24 @@ static bool can_count(const tn_op *like, const tn_value *value) {
     return type.size && tn_text_equal(type, tn_llvm_type_of(like->function, tn_op_input(like, 0)));
 }
 
+static bool call_fits(const tn_op *call, const tn_function *callee) {
+    const tn_block *entry = callee->root->regions->first;
+    tn_arena scratch = {0};
+    tn_llvm_parser p;
+    tn_llvm_draft draft;
+    bool fits = tn_llvm_reread(call, &scratch, &p, &draft) == TN_OK &&
+                draft.arguments == entry->argument_count;
+    for (uint32_t i = 0; fits && i < draft.arguments; i++)
+        fits = tn_text_equal(p.operands.items[i].type, entry->arguments[i].type);
+    tn_arena_free(&scratch);
+    // The header has the result's type just before the `@` and any quote of its name.
+    tn_text start = tn_text_between(callee->text.data, callee->name.data - strlen(" @"));
+    start.size -= callee->name.data[-1] == '"';
+    return fits && start.size > draft.types[0].size &&
+           tn_text_equal(draft.types[0], tn_text_between(tn_text_end(start) - draft.types[0].size,
+                                                         tn_text_end(start)));
+}
+
 static tn_text integer_spelling(const tn_value *value) {
     return value->kind == TN_VALUE_CONSTANT ? value->name : (tn_text){0};
 }
@@ -127,6 +145,10 @@ const tn_format tn_llvm_format = {
     .decode_slot = tn_llvm_decode_slot,
     .decode_store = tn_llvm_decode_store,
     .decode_offset = tn_llvm_decode_offset,
+    .decode_displacement = tn_llvm_decode_displacement,
+    .decode_symbol = tn_llvm_decode_symbol,
+    .decode_access = tn_llvm_decode_access,
+    .call_fits = call_fits,
     .decode_allocation = tn_llvm_decode_allocation,
     .make_integer = tn_llvm_make_integer,
     .coroutines = &tn_llvm_corosplit,

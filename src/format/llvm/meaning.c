@@ -155,8 +155,13 @@ static bool apply_role(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op, uns
     // The compiler may have inlined one member of a family that the program replaces, and not
     // another.
     bool is_replaced = role->family.size && tn_map_get(&p->module->replaced, role->family);
-    if (!is_builtin || is_replaced || (op->label_count && !only_has_edges) || d->is_tail)
+    bool is_invoked = op->label_count && !only_has_edges;
+    bool can_be_skipped = op->storage.is_sized && !role->owned;
+    if (!is_builtin || is_replaced || (is_invoked && !can_be_skipped) || d->is_tail)
         tn_role_forget_storage(op);
+    // An allocation that ends its block can be skipped, but not erased.
+    if (is_invoked)
+        op->storage.place = TN_NOWHERE;
     if (attributes & TN_LLVM_NO_UNWIND)
         op->effects &= (uint8_t)~TN_EFFECT_UNWIND;
     return true;
@@ -200,6 +205,13 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->results->flags |= TN_VALUE_SPECIAL;
     if (apply_role(p, d, op, attributes) || read_freeze(p, d, op))
         return;
+    if (!d->callee.data && d->arguments < p->operands.count) {
+        tn_text callee = p->operands.items[d->arguments].spelling;
+        op->flags |= *callee.data == '%' && !d->has_bundle && op->operand_count == d->arguments + 1
+                         ? TN_OP_INDIRECT
+                         : 0;
+        p->function->has.assembly |= tn_text_starts(callee, "asm ") && tn_text_find(callee, ":");
+    }
     // A bundle may make the call do more than its callee does.
     if (d->has_bundle) {
         op->callee = NULL;

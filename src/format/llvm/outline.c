@@ -8,6 +8,7 @@ typedef struct reader {
     tn_llvm_module *data;
     tn_function *outline;
     tn_functions functions;
+    tn_texts tables; // The name and the definition of each private constant, in turns.
     bool has_coroutines, is_sanitized, has_inline_group, has_private_candidate;
 } reader;
 
@@ -71,7 +72,7 @@ static tn_status parse_parameters(tn_llvm_parser *p) {
         if (p->token.kind != ')')
             TN_TRY(tn_llvm_expect(p, ',', "',' or ')'"));
     }
-    if (p->token.kind != ')')
+    if ((p->is_variadic = p->token.kind != ')'))
         tn_llvm_advance(p);
     return tn_llvm_expect(p, ')', "')'");
 }
@@ -223,6 +224,7 @@ static tn_status read_signature(reader *r, tn_function *function) {
     tn_llvm_seek(p, function->text.data);
     TN_TRY(tn_llvm_parse_header(p, &name, &signature->attributes));
     signature->result_align = p->align;
+    function->traits.is_variadic = p->is_variadic;
     // LLVM changes the parameters of a private function, and nothing in the text records that.
     function->traits.is_reshaped =
         !(signature->attributes & TN_LLVM_PINNED) && is_private(function);
@@ -292,15 +294,22 @@ static tn_status read_type(reader *r) {
 static tn_status read_global(reader *r) {
     tn_llvm_parser *p = &r->p;
     tn_text name = tn_llvm_text(p->token);
-    bool may_differ = false;
+    bool may_differ = false, is_own = false;
     tn_llvm_advance(p);
     for (tn_llvm_advance(p); p->token.kind == TN_LLVM_WORD && !at_entity(p); tn_llvm_advance(p)) {
         if (tn_llvm_is(p->token, "alias") || tn_llvm_is(p->token, "ifunc"))
             TN_TRY(tn_llvm_note_definition(
                 r->module, tn_text_unquote((tn_text){name.data + 1, name.size - 1})));
         may_differ |= tn_llvm_is(p->token, "thread_local") || tn_llvm_is(p->token, "extern_weak");
-        if (tn_llvm_is(p->token, "constant") && !may_differ)
-            TN_TRY(tn_map_put(&r->data->constants, &r->module->arena, name, r->data));
+        is_own |= tn_llvm_is(p->token, "internal");
+        if (!tn_llvm_is(p->token, "constant") || may_differ)
+            continue;
+        TN_TRY(tn_map_put(&r->data->constants, &r->module->arena, name, r->data));
+        if (is_own) {
+            TN_PUSH(p->scratch, r->tables,
+                    tn_text_unquote((tn_text){name.data + 1, name.size - 1}));
+            TN_PUSH(p->scratch, r->tables, tn_text_between(tn_llvm_end(p->token), p->end));
+        }
     }
     return skip_rest(p);
 }
@@ -426,8 +435,10 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
     // A sanitizer also reports on the functions that it does not instrument.
     TN_EACH (function, r.functions)
         (*function)->traits.is_watched = r.is_sanitized;
+    for (uint32_t i = 0; i < r.tables.count; i += 2)
+        TN_TRY(tn_llvm_read_table(module, r.tables.items[i], r.tables.items[i + 1]));
     find_block_addresses(&r);
-    if (r.has_private_candidate)
+    if (r.has_private_candidate && module->areas == TN_AREAS_POOL)
         find_taken_addresses(&r);
     TN_EACH (function, r.functions) {
         find_forced_calls(&r, (*function)->text, "alwaysinline");

@@ -92,6 +92,7 @@ typedef struct tn_llvm_module {
     tn_map groups;    // From `#N` to its attributes, as a uint32_t.
     tn_map types;     // From a name to the tn_text of its definition.
     tn_map constants; // Has the names of the globals that never change.
+    tn_map tables;    // From a name to its tn_function_table.
     tn_map nodes;     // From `!N` to its definition. Filled when it is first needed.
     bool has_nodes;
     tn_llvm_layout layout;
@@ -148,7 +149,8 @@ typedef struct tn_llvm_parser {
     const char *placed;         // Text before this belongs to an operation or a header.
     TN_VEC(tn_llvm_operand) operands;
     uint32_t align;            // The largest that an attribute of this instruction has claimed.
-    const char *attributes_at; // Where those of the header that was read last begin.
+    const char *attributes_at; // Where those of the header that was read last begin,
+    bool is_variadic;          // and whether its parameters end with `...`.
 
     tn_map names;
     TN_VEC(tn_llvm_name_entry *) numbers, forward;
@@ -233,6 +235,14 @@ tn_status tn_llvm_declare_routines(const tn_module *module, tn_arena *arena, tn_
 
 bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out);
 
+// ---- addresses.c
+
+tn_displacement tn_llvm_decode_displacement(const tn_op *op, tn_arena *scratch);
+tn_symbol tn_llvm_decode_symbol(const tn_function *function, const tn_value *constant);
+tn_status tn_llvm_decode_access(const tn_op *op, tn_access_type *out);
+// `definition` starts after the word `constant`. All functions must have been read.
+tn_status tn_llvm_read_table(tn_module *module, tn_text name, tn_text definition);
+
 // ---- corosplit.c
 
 extern const tn_coroutine_rules tn_llvm_corosplit;
@@ -242,6 +252,7 @@ bool tn_llvm_relies_on_identity(tn_text module);
 // ---- layout.c, source.c
 
 void tn_llvm_read_layout(tn_text text, tn_llvm_layout *out);
+tn_layout tn_llvm_measure(const tn_llvm_module *module, tn_text type);
 // Empty if it is not known.
 tn_text tn_llvm_type_of(const tn_function *function, const tn_value *value);
 tn_type tn_llvm_decode_type(const tn_function *function, const tn_value *value);
@@ -250,6 +261,9 @@ tn_layout tn_llvm_decode_store(const tn_op *op);
 bool tn_llvm_decode_offset(const tn_op *op, uint32_t *bytes);
 // Empty if `type` has no such field.
 tn_text tn_llvm_field_type(const tn_llvm_module *module, tn_text type, tn_field field);
+// Only on one thread. Afterwards tn_llvm_node gives the line that defines a node, or nothing.
+tn_status tn_llvm_index_nodes(tn_module *module);
+tn_text tn_llvm_node(const tn_module *module, tn_llvm_token name);
 tn_status tn_llvm_find_source(const tn_function *function, const char *at, tn_source *out);
 
 #endif

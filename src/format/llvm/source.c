@@ -2,8 +2,11 @@
 #include "format/llvm/parser.h"
 #include "support/scan.h"
 
-static tn_status index_nodes(tn_module *module, tn_llvm_module *data) {
+tn_status tn_llvm_index_nodes(tn_module *module) {
+    tn_llvm_module *data = module->format_data;
     const char *at = module->text.data, *end = tn_text_end(module->text);
+    if (data->has_nodes)
+        return TN_OK;
     data->has_nodes = true;
     while ((at = tn_text_find(tn_text_between(at, end), "\n!")))
         if (++at + 1 < end && tn_is_digit(at[1]))
@@ -12,8 +15,7 @@ static tn_status index_nodes(tn_module *module, tn_llvm_module *data) {
     return TN_OK;
 }
 
-// The line that defines the node `name`, or nothing.
-static tn_text node_of(const tn_module *module, tn_llvm_token name) {
+tn_text tn_llvm_node(const tn_module *module, tn_llvm_token name) {
     const tn_llvm_module *data = module->format_data;
     const char *line =
         name.kind == TN_LLVM_META ? tn_map_get(&data->nodes, tn_llvm_text(name)) : NULL;
@@ -37,9 +39,9 @@ static uint32_t number_of(tn_text node, const char *key) {
 
 static uint32_t outermost_line(const tn_module *module, tn_text line) {
     enum { MAX_DEPTH = 1024 }; // Malformed metadata may go round in a circle.
-    tn_text node = node_of(module, field_of(line, "!dbg")), outer;
-    for (int i = 0; i < MAX_DEPTH && (outer = node_of(module, field_of(node, "inlinedAt:"))).size;
-         i++)
+    tn_text node = tn_llvm_node(module, field_of(line, "!dbg")), outer;
+    for (int i = 0;
+         i < MAX_DEPTH && (outer = tn_llvm_node(module, field_of(node, "inlinedAt:"))).size; i++)
         node = outer;
     return number_of(node, "line:");
 }
@@ -61,18 +63,16 @@ static uint32_t own_line(const tn_function *function, tn_text line) {
 
 tn_status tn_llvm_find_source(const tn_function *function, const char *at, tn_source *out) {
     tn_module *module = function->module;
-    tn_llvm_module *data = module->format_data;
     const char *end = tn_text_end(module->text);
     tn_text line = tn_line_from(at, end);
-    if (!data->has_nodes)
-        TN_TRY(index_nodes(module, data));
+    TN_TRY(tn_llvm_index_nodes(module));
     if (tn_text_find(line, "invoke ") && tn_text_end(line) < end)
         line = tn_text_between(at, tn_text_end(tn_line_from(tn_text_end(line) + 1, end)));
-    tn_text node = node_of(module, field_of(line, "!dbg"));
+    tn_text node = tn_llvm_node(module, field_of(line, "!dbg"));
     for (tn_llvm_token token = tn_llvm_lex(at, tn_text_end(line)); token.kind > TN_LLVM_BROKEN;
          token = tn_llvm_lex(tn_llvm_end(token), tn_text_end(line))) {
-        if (tn_text_find(node_of(module, token), "= !DILocalVariable(")) {
-            node = node_of(module, token);
+        if (tn_text_find(tn_llvm_node(module, token), "= !DILocalVariable(")) {
+            node = tn_llvm_node(module, token);
             out->name = tn_text_unquote(tn_llvm_text(field_of(node, "name:")));
         }
     }
@@ -80,8 +80,8 @@ tn_status tn_llvm_find_source(const tn_function *function, const char *at, tn_so
     out->own_line = own_line(function, line);
     out->column = number_of(node, "column:");
     if (!field_of(node, "file:").size)
-        node = node_of(module, field_of(node, "scope:"));
+        node = tn_llvm_node(module, field_of(node, "scope:"));
     out->file = tn_text_unquote(
-        tn_llvm_text(field_of(node_of(module, field_of(node, "file:")), "filename:")));
+        tn_llvm_text(field_of(tn_llvm_node(module, field_of(node, "file:")), "filename:")));
     return TN_OK;
 }

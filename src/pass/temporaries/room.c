@@ -104,8 +104,7 @@ static bool may_return_at_once(const tn_op *op, const tn_op *call, int *steps) {
     return op != NULL;
 }
 
-// The compiler may make a jump of such a call.
-static bool is_in_tail_position(const tn_op *call) {
+bool tn_is_in_tail_position(const tn_op *call) {
     enum { MAX_STEPS = 256 }; // Past these, it is taken to be one.
     return may_return_at_once(call->next, call, &(int){MAX_STEPS});
 }
@@ -113,7 +112,7 @@ static bool is_in_tail_position(const tn_op *call) {
 const tn_op *tn_find_tail_call(const tn_function *function) {
     const tn_op *op = function->root;
     while ((op = tn_walk_next(op)) &&
-           !(op->kind == TN_KIND_CALL && tn_may_call_back(op) && is_in_tail_position(op))) {
+           !(op->kind == TN_KIND_CALL && tn_may_call_back(op) && tn_is_in_tail_position(op))) {
     }
     return op;
 }

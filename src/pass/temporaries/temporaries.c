@@ -85,6 +85,7 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
     const tn_op *op = t->op, *last_slot = all->last_entry_slot;
     const tn_object *objects = all->escape.objects.items;
     if (!tn_decode_allocation(op, &t->allocation) || !tn_can_guard(op) ||
+        tn_fills_data(&op->role->shape) ||
         (t->allocation.is_raw && last_slot && op->block == last_slot->block &&
          op->order < last_slot->order))
         tn_refuse_slot(t, NULL, TN_REASON_ALLOCATION_UNCLEAR);
@@ -222,6 +223,9 @@ static void check_count(tn_temporaries *all, const tn_op *op) {
 static tn_status report(tn_pass *pass, const tn_temporary *t, bool has_area) {
     bool may_use_heap = t->allocation.extent_count || t->grows;
     pass->counters[TN_ALLOCATIONS_ON_STACK] += t->slot_count > 0;
+    t->op->storage.has_slot = t->slot_count > 0;
+    if (!t->slot_count && pass->plans_regions && !tn_is_counted(t))
+        return TN_OK; // That pass says what becomes of it.
     if (!t->slot_count)
         return TN_REMARK(pass, t->problem, t->op, t->cause, t->op->results);
     return TN_REMARK(pass,

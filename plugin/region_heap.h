@@ -1,0 +1,31 @@
+// The routines that take the place of an allocator or a free where there is a region.
+#ifndef TN_PLUGIN_REGION_HEAP_H
+#define TN_PLUGIN_REGION_HEAP_H
+
+#include "bridge.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <map>
+
+namespace tenure {
+
+class RegionHeap {
+  public:
+    // With `poisons`, the bytes of an object are overwritten when it is freed.
+    explicit RegionHeap(bool poisons_freed) : poisons(poisons_freed) {}
+
+    // Does what `call` does, with the region as one more argument. That may be null.
+    llvm::Function *routine_for(const llvm::CallBase &call, const tn_planned_use &use);
+
+    // Marks all of a new region as free.
+    static void clear(llvm::IRBuilder<> &builder, llvm::Value *region);
+
+  private:
+    bool poisons;
+    std::map<std::tuple<llvm::Function *, bool, uint32_t>, llvm::Function *> routines;
+};
+
+} // namespace tenure
+
+#endif

@@ -1,0 +1,226 @@
+#include "regions.h"
+
+#include "excerpt.h"
+#include "region_heap.h"
+
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+using namespace llvm;
+
+namespace tenure {
+namespace {
+
+// A version, once it is a function of LLVM's.
+struct Version {
+    Function *function;
+    std::vector<CallBase *> calls; // For each of its uses.
+};
+
+// Both now write the region, through an argument that they did not have.
+AttributeList with_region(AttributeList attributes, LLVMContext &llvm) {
+    for (Attribute::AttrKind kind : {Attribute::Memory, Attribute::Speculatable, Attribute::Builtin,
+                                     Attribute::AllocSize, Attribute::AllocKind})
+        attributes = attributes.removeFnAttribute(llvm, kind);
+    return attributes.removeFnAttribute(llvm, "alloc-family");
+}
+
+Version copy_of(Function &original, ArrayRef<CallBase *> calls) {
+    SmallVector<Type *> parameters(original.getFunctionType()->params());
+    parameters.push_back(PointerType::getUnqual(original.getContext()));
+    Function *copy = Function::Create(
+        FunctionType::get(original.getReturnType(), parameters, false), original.getLinkage(),
+        original.getAddressSpace(), original.getName() + ".region", original.getParent());
+    ValueToValueMapTy map;
+    for (Argument &argument : original.args())
+        map[&argument] = copy->getArg(argument.getArgNo());
+    SmallVector<ReturnInst *> returns;
+    CloneFunctionInto(copy, &original, map, CloneFunctionChangeType::LocalChangesOnly, returns);
+    copy->setDLLStorageClass(GlobalValue::DefaultStorageClass);
+    copy->setLinkage(GlobalValue::InternalLinkage);
+    copy->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    copy->setAttributes(with_region(copy->getAttributes(), copy->getContext()));
+    copy->eraseMetadata(LLVMContext::MD_type);
+    Version made{copy};
+    for (CallBase *call : calls)
+        made.calls.push_back(cast<CallBase>(map[call]));
+    return made;
+}
+
+void redirect(CallBase &call, Function &callee, Value *region) {
+    SmallVector<Value *> arguments(call.args());
+    arguments.push_back(region);
+    IRBuilder<> builder(&call);
+    CallBase *made;
+    if (auto *invoke = dyn_cast<InvokeInst>(&call)) {
+        made = builder.CreateInvoke(&callee, invoke->getNormalDest(), invoke->getUnwindDest(),
+                                    arguments);
+    } else {
+        made = builder.CreateCall(&callee, arguments);
+        cast<CallInst>(made)->setTailCallKind(cast<CallInst>(call).getTailCallKind());
+    }
+    made->setCallingConv(callee.getCallingConv());
+    made->setAttributes(with_region(call.getAttributes(), call.getContext()));
+    made->takeName(&call);
+    call.replaceAllUsesWith(made);
+    call.eraseFromParent();
+}
+
+// The places before which the owner must have its region. It waits for the first allocation, as
+// most calls may never get there.
+std::vector<Instruction *> places_to_open(Function &owner, ArrayRef<Instruction *> makers) {
+    constexpr size_t max_places = 4, max_makers = 256;
+    bool restores_stack = any_of(instructions(owner), [](const Instruction &instruction) {
+        auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+        return intrinsic && intrinsic->getIntrinsicID() == Intrinsic::stackrestore;
+    });
+    if (restores_stack || makers.size() > max_makers)
+        return {&*owner.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()};
+    DominatorTree tree(owner);
+    std::vector<Instruction *> places;
+    for (Instruction *maker : makers) {
+        auto precedes = [&](Instruction *other) {
+            return other->getParent() == maker->getParent()
+                       ? other->comesBefore(maker)
+                       : tree.dominates(other->getParent(), maker->getParent());
+        };
+        if (tree.isReachableFromEntry(maker->getParent()) && none_of(makers, precedes))
+            places.push_back(maker);
+    }
+    while (places.size() > max_places) {
+        Instruction *last = places.back();
+        places.pop_back();
+        places.back() = tree.findNearestCommonDominator(places.back(), last);
+    }
+    return places;
+}
+
+// Gives the variable that holds the region's address, which is null while there is none.
+AllocaInst *ask_for_region(Function &owner, ArrayRef<Instruction *> makers, AreaCounter &counter,
+                           SmallVectorImpl<AllocaInst *> &variables) {
+    gather_slots(owner);
+    std::vector<Instruction *> places = places_to_open(owner, makers);
+    IRBuilder<> builder(&*owner.getEntryBlock().begin());
+    PointerType *pointer = builder.getPtrTy();
+    AllocaInst *region = builder.CreateAlloca(pointer), *charged = builder.CreateAlloca(pointer);
+    variables.append({region, charged});
+    for (AllocaInst *variable : {region, charged})
+        builder.CreateStore(ConstantPointerNull::get(pointer), variable);
+    Value *bytes = builder.getInt64(tn_region_bytes);
+    for (Instruction *place : places) {
+        builder.SetInsertPoint(place);
+        builder.SetInsertPoint(
+            SplitBlockAndInsertIfThen(builder.CreateIsNull(builder.CreateLoad(pointer, region)),
+                                      place->getIterator(), false));
+        builder.CreateStore(counter.charge(builder, bytes), charged);
+        builder.SetInsertPoint(
+            SplitBlockAndInsertIfThen(builder.CreateIsNotNull(builder.CreateLoad(pointer, charged)),
+                                      builder.GetInsertPoint(), false));
+        AllocaInst *area = builder.CreateAlloca(builder.getInt8Ty(), bytes);
+        area->setAlignment(Align(tn_stack_area_align));
+        RegionHeap::clear(builder, area);
+        builder.CreateStore(area, region);
+    }
+    return region;
+}
+
+void refund_region(Function &owner, AllocaInst *charged, AreaCounter &counter) {
+    auto refund = [&](IRBuilder<> &builder) {
+        Value *address = builder.CreateLoad(builder.getPtrTy(), charged);
+        builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(address),
+                                                         builder.GetInsertPoint(), false));
+        counter.refund(builder, address, builder.getInt64(tn_region_bytes));
+    };
+    std::vector<Instruction *> exits = exits_by_exception(owner);
+    for (BasicBlock &block : owner)
+        if (isa<ReturnInst>(block.getTerminator()))
+            exits.push_back(block.getTerminator());
+    for (Instruction *exit : exits) {
+        IRBuilder<> builder(exit);
+        refund(builder);
+    }
+}
+
+Value *fixed_region(Function &owner) {
+    IRBuilder<> builder(&*owner.getEntryBlock().begin());
+    AllocaInst *region = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), tn_region_bytes));
+    region->setAlignment(Align(tn_stack_area_align));
+    RegionHeap::clear(builder, region);
+    owner.addFnAttr(Attribute::NoInline);
+    owner.addFnAttr("tenure-slots");
+    return region;
+}
+
+struct Maker {
+    std::vector<Version> versions;
+    RegionHeap heap;
+    AreaCounter &counter;
+
+    void redirect_all(const tn_planned_version &planned, const Version &version,
+                      function_ref<Value *(CallBase &)> region_at) {
+        for (auto [use, call] : zip(ArrayRef(planned.uses, planned.use_count), version.calls))
+            redirect(*call,
+                     use.callee < 0 ? *heap.routine_for(*call, use)
+                                    : *versions[use.callee].function,
+                     region_at(*call));
+    }
+
+    void own_region(const tn_planned_version &planned, const Version &version) {
+        Function &owner = *version.function;
+        if (planned.is_fixed) {
+            Value *region = fixed_region(owner);
+            redirect_all(planned, version, [&](CallBase &) { return region; });
+        } else {
+            std::vector<Instruction *> makers;
+            for (auto [use, call] : zip(ArrayRef(planned.uses, planned.use_count), version.calls))
+                if (use.makes)
+                    makers.push_back(call);
+            SmallVector<AllocaInst *, 2> variables;
+            AllocaInst *region = ask_for_region(owner, makers, counter, variables);
+            redirect_all(planned, version, [&](CallBase &call) {
+                return IRBuilder<>(&call).CreateLoad(region->getAllocatedType(), region);
+            });
+            refund_region(owner, variables[1], counter);
+            DominatorTree tree(owner);
+            PromoteMemToReg(variables, tree);
+        }
+        // Any call may now be given a part of this frame.
+        for (Instruction &instruction : instructions(owner))
+            if (auto *call = dyn_cast<CallInst>(&instruction); call && call->isTailCall())
+                call->setTailCall(false);
+    }
+};
+
+} // namespace
+
+std::vector<Function *> make_regions(tn_planned_versions plan, ArrayRef<Function *> functions,
+                                     AreaCounter &counter, bool poisons) {
+    ArrayRef planned(plan.items, plan.count);
+    Maker maker{{}, RegionHeap(poisons), counter};
+    // Every copy is made of the function as it was.
+    for (const tn_planned_version &each : planned) {
+        Function &function = *functions[each.function];
+        std::vector<Instruction *> listed = copied_instructions(function);
+        Version version{&function};
+        for (const tn_planned_use &use : ArrayRef(each.uses, each.use_count))
+            version.calls.push_back(cast<CallBase>(listed[use.instruction]));
+        maker.versions.push_back(each.is_copy ? copy_of(function, version.calls) : version);
+    }
+    std::vector<Function *> changed;
+    for (auto [each, version] : zip(planned, maker.versions)) {
+        Function *function = version.function;
+        if (each.is_copy)
+            maker.redirect_all(each, version,
+                               [&](CallBase &) { return std::prev(function->arg_end()); });
+        else
+            maker.own_region(each, version);
+        changed.push_back(function);
+    }
+    return changed;
+}
+
+} // namespace tenure

@@ -1,0 +1,208 @@
+// Decides which numbers may carry an address, and which arithmetic keeps it in view.
+//
+// A number can spell an address through indices and branches, where no rule leads. So its object
+// escapes at any use but these:
+//
+//     store, phi, select       it stays what it is
+//     (address + 63) & -64     it may become a pointer again
+//     end - start              a plain number, if both point into the same objects
+//     (address >> 3) & 1       a plain number: a test of alignment
+//     address < address        a test of overlap
+#include "analysis/contexts/reader.h"
+
+enum { MAX_SHIFT = 6, MAX_LOW_BITS = 63, PAGE_BYTES = 4096 };
+
+static tn_form form_of(const tn_rule_reader *r, const tn_value *value) {
+    return value->kind == TN_VALUE_CONSTANT ? TN_FORM_PLAIN : r->terms[value->id].form;
+}
+
+static bool is_choice(const tn_use *use) {
+    const tn_op *op = use->owner;
+    return op->kind == TN_KIND_PHI || (op->gives.arithmetic == TN_ARITHMETIC_CHOOSE &&
+                                       op->operand_count == 3 && use != op->operands);
+}
+
+bool tn_is_only_moved(const tn_rule_reader *r, const tn_value *value) {
+    bool is_word = r->terms[value->id].size == TN_WORD_BYTES;
+    for (const tn_use *use = value->uses; use; use = use->next) {
+        tn_arithmetic kind = use->owner->gives.arithmetic;
+        if (use->access != TN_ACCESS_STORED && use->mode != TN_MODE_DEBUG && !is_choice(use) &&
+            !(is_word && (kind == TN_ARITHMETIC_TO_POINTER || kind == TN_ARITHMETIC_SUBTRACT ||
+                          kind == TN_ARITHMETIC_COMPARE)))
+            return false;
+    }
+    return true;
+}
+
+static void set_type(tn_rule_reader *r, const tn_value *value) {
+    tn_type type = tn_type_of(r->out->function, value);
+    r->terms[value->id].form = type.is_numeric ? TN_FORM_PLAIN : TN_FORM_POINTER;
+    r->terms[value->id].size = type.layout.size;
+}
+
+tn_status tn_find_forms(tn_rule_reader *r) {
+    const tn_op *root = r->out->function->root;
+    TN_VEC(const tn_value *) work = {0};
+    for (uint32_t i = 0; i < r->out->parameter_count; i++)
+        set_type(r, &root->regions->first->arguments[i]);
+    for (const tn_op *op = root; (op = tn_walk_next(op));) {
+        if (!op->result_count)
+            continue;
+        set_type(r, op->results);
+        tn_term *term = &r->terms[op->results->id];
+        if (term->form != TN_FORM_PLAIN || !op->operand_count)
+            continue;
+        if (op->gives.arithmetic == TN_ARITHMETIC_TO_NUMBER && term->size == TN_WORD_BYTES &&
+            tn_type_of(op->function, op->results).kind == TN_TYPE_INTEGER)
+            term->form = TN_FORM_ADDRESS;
+        else if (op->operands->access == TN_ACCESS_READ && tn_is_only_moved(r, op->results))
+            term->form = TN_FORM_LOADED;
+        if (term->form != TN_FORM_PLAIN)
+            TN_PUSH(r->scratch, work, op->results);
+    }
+    while (work.count) {
+        const tn_value *value = TN_POP(work);
+        tn_form form = r->terms[value->id].form;
+        for (const tn_use *use = value->uses; use; use = use->next) {
+            tn_form *chosen = is_choice(use) ? &r->terms[use->owner->results->id].form : NULL;
+            if (!chosen || *chosen == form || *chosen == TN_FORM_LOADED ||
+                *chosen == TN_FORM_POINTER)
+                continue;
+            *chosen = form;
+            TN_PUSH(r->scratch, work, use->owner->results);
+        }
+    }
+    return TN_OK;
+}
+
+// ---- Arithmetic
+
+// 1 or -1 for a whole address that is added or subtracted, and otherwise 0.
+static int sign_of(const tn_rule_reader *r, const tn_value *value) {
+    switch (form_of(r, value)) {
+    case TN_FORM_LOADED: return r->terms[value->id].size == TN_WORD_BYTES;
+    case TN_FORM_ADDRESS:
+    case TN_FORM_SUM: return 1;
+    case TN_FORM_NEGATED: return -1;
+    default: return 0;
+    }
+}
+
+// A user that has been read took the result for a plain number, and so does any phi or store.
+static tn_status give_form(tn_rule_reader *r, const tn_value *source, tn_form form, bool *is_done) {
+    const tn_value *result = r->op->results;
+    for (const tn_use *use = result->uses; use; use = use->next)
+        if (r->is_read[use->owner->id] || is_choice(use) || use->access == TN_ACCESS_STORED)
+            return TN_OK;
+    if (r->terms[result->id].form != TN_FORM_PLAIN)
+        return TN_OK;
+    *is_done = true;
+    r->terms[result->id].form = form;
+    return tn_derive_result(r, source, TN_ANY_DISPLACEMENT);
+}
+
+static tn_status note_difference(tn_rule_reader *r, bool *is_done) {
+    tn_difference difference = {.op = r->op};
+    TN_TRY(tn_variable_for(r, tn_op_input(r->op, 0), &difference.first));
+    TN_TRY(tn_variable_for(r, tn_op_input(r->op, 1), &difference.second));
+    TN_PUSH(r->keep, r->out->differences, difference);
+    *is_done = true;
+    return TN_OK;
+}
+
+static bool is_constant(const tn_op *op, uint32_t operand, int64_t least, int64_t most) {
+    int64_t number;
+    return tn_decode_integer(op->function, tn_op_input(op, operand), &number) && least <= number &&
+           number <= most;
+}
+
+// Operand `side` has an address, and the other is plain.
+static tn_status adjust(tn_rule_reader *r, uint32_t side, bool *is_done) {
+    const tn_op *op = r->op;
+    const tn_value *source = tn_op_input(op, side);
+    tn_form form = form_of(r, source);
+    bool is_whole = form != TN_FORM_CUT;
+    bool is_near = is_constant(op, !side, -PAGE_BYTES, PAGE_BYTES);
+    tn_form moved = form == TN_FORM_ADDRESS && !is_near ? TN_FORM_SUM : form;
+    tn_form negated = !is_whole ? form : form == TN_FORM_NEGATED ? TN_FORM_SUM : TN_FORM_NEGATED;
+    switch (op->gives.arithmetic) {
+    case TN_ARITHMETIC_ADD: return give_form(r, source, moved, is_done);
+    case TN_ARITHMETIC_SUBTRACT: return give_form(r, source, side ? negated : moved, is_done);
+    case TN_ARITHMETIC_XOR:
+        return is_constant(op, !side, -1, -1) ? give_form(r, source, negated, is_done) : TN_OK;
+    case TN_ARITHMETIC_SHIFT_RIGHT:
+        return is_whole && !side && is_constant(op, 1, 0, MAX_SHIFT)
+                   ? give_form(r, source, TN_FORM_CUT, is_done)
+                   : TN_OK;
+    case TN_ARITHMETIC_AND:
+        if (is_constant(op, !side, -PAGE_BYTES, -1))
+            return give_form(r, source, form, is_done);
+        *is_done = is_constant(op, !side, 0, MAX_LOW_BITS);
+        return TN_OK;
+    default: return TN_OK;
+    }
+}
+
+// A pointer that is made of a number can be used to guess an address.
+static bool is_guess(const tn_rule_reader *r, const tn_value *pointer) {
+    const tn_op *op = tn_value_op(pointer);
+    if (!op || !op->operand_count)
+        return false;
+    return op->gives.arithmetic == TN_ARITHMETIC_TO_POINTER
+               ? form_of(r, tn_op_input(op, 0)) == TN_FORM_PLAIN
+               : tn_use_is_view(op->operands) && tn_op_input(op, 0)->flags & TN_VALUE_NULL;
+}
+
+static tn_status compare(tn_rule_reader *r, bool *is_done) {
+    const tn_value *a = tn_op_input(r->op, 0), *b = tn_op_input(r->op, 1);
+    if (form_of(r, a) == TN_FORM_POINTER || form_of(r, b) == TN_FORM_POINTER)
+        *is_done = !is_guess(r, a) && !is_guess(r, b);
+    else if (form_of(r, a) == TN_FORM_ADDRESS && form_of(r, b) == TN_FORM_ADDRESS)
+        *is_done = true;
+    else if (sign_of(r, a) && sign_of(r, a) == sign_of(r, b))
+        return note_difference(r, is_done);
+    else
+        *is_done = (form_of(r, a) == TN_FORM_ADDRESS || form_of(r, a) == TN_FORM_LOADED) &&
+                   sign_of(r, a) && is_constant(r->op, 1, 0, 0);
+    return TN_OK;
+}
+
+static tn_status read_unary(tn_rule_reader *r, bool *is_done) {
+    const tn_value *source = tn_op_input(r->op, 0);
+    tn_form form = form_of(r, source);
+    const tn_term *result = &r->terms[r->op->results->id];
+    switch (r->op->gives.arithmetic) {
+    case TN_ARITHMETIC_TO_NUMBER: *is_done = result->form == TN_FORM_ADDRESS; break;
+    case TN_ARITHMETIC_TO_POINTER:
+        *is_done = form == TN_FORM_ADDRESS || form == TN_FORM_LOADED;
+        break;
+    case TN_ARITHMETIC_RESIZE:
+        *is_done = form == TN_FORM_POINTER && result->form == TN_FORM_POINTER;
+        if (form < TN_FORM_ADDRESS)
+            break;
+        *is_done = tn_type_of(r->op->function, r->op->results).kind == TN_TYPE_BOOLEAN;
+        return *is_done ? TN_OK : give_form(r, source, TN_FORM_CUT, is_done);
+    default: break;
+    }
+    return *is_done ? tn_derive_result(r, source, (tn_displacement){0}) : TN_OK;
+}
+
+tn_status tn_read_arithmetic(tn_rule_reader *r, bool *is_done) {
+    const tn_op *op = r->op;
+    tn_arithmetic kind = op->gives.arithmetic;
+    if (op->result_count != 1 || op->effects || kind == TN_ARITHMETIC_OTHER)
+        return TN_OK;
+    if (op->operand_count != 2)
+        return op->operand_count == 1 ? read_unary(r, is_done) : TN_OK;
+    if (kind == TN_ARITHMETIC_COMPARE)
+        return compare(r, is_done);
+    const tn_value *a = tn_op_input(op, 0), *b = tn_op_input(op, 1);
+    int signs = sign_of(r, a) * sign_of(r, b);
+    if ((kind == TN_ARITHMETIC_SUBTRACT && signs > 0) || (kind == TN_ARITHMETIC_ADD && signs < 0))
+        return note_difference(r, is_done);
+    if (form_of(r, a) >= TN_FORM_ADDRESS && form_of(r, b) == TN_FORM_PLAIN)
+        return adjust(r, 0, is_done);
+    if (form_of(r, b) >= TN_FORM_ADDRESS && form_of(r, a) == TN_FORM_PLAIN)
+        return adjust(r, 1, is_done);
+    return TN_OK;
+}

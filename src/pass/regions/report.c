@@ -1,0 +1,29 @@
+// Says what becomes of each object, at the root's own allocation or at the root's call that leads
+// to one. A call gets one remark for what goes in the region, and one for what stays.
+#include "pass/regions/regions.h"
+
+enum { SAID_PASSED = 1, SAID_MISSED = 2 };
+
+tn_status tn_report_objects(const tn_owner *o) {
+    tn_pass *pass = o->planner->pass;
+    uint8_t *said; // By `id`.
+    TN_NEW(o->arena, said, pass->function->op_count);
+    for (uint32_t i = 0; i < o->contexts.objects.count; i++) {
+        const tn_context_object *object = &o->contexts.objects.items[i];
+        const tn_object_choice *choice = &o->of_object[i];
+        if (!tn_is_on_heap(object) || object->site->op->storage.has_slot)
+            continue;
+        const tn_op *at = object->context ? o->of_context[object->context].entry : object->site->op;
+        uint8_t kind = choice->is_in_region ? SAID_PASSED : SAID_MISSED;
+        tn_reason reason = choice->is_in_region ? TN_REASON_IN_REGION
+                           : choice->problem    ? choice->problem
+                                                : TN_REASON_ONLY_FOR_FAILURE;
+        // A callee's own object is that callee's to place.
+        if (said[at->id] & kind || (object->context && !choice->is_in_region && !choice->problem))
+            continue;
+        said[at->id] |= kind;
+        pass->counters[TN_ALLOCATIONS_ON_STACK] += choice->is_in_region;
+        TN_TRY(TN_REMARK(pass, reason, at, choice->cause, .numbers = {TN_REGION_OBJECT_BYTES}));
+    }
+    return TN_OK;
+}

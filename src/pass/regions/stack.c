@@ -1,0 +1,115 @@
+// Keeps regions within the bound on a thread's stack. pass/temporaries/room.c has the two kinds of
+// room: a region is among the fixed slots if nothing that runs above it can have slots too, and in
+// an area otherwise.
+#include "pass/regions/regions.h"
+
+// With one more, a call on x86-64 would pass an argument on the stack.
+enum { MAX_PARAMETERS_OF_TAIL_CALLER = 5 };
+
+static const tn_stack_note *note_of(const tn_planner *planner, const tn_function *function) {
+    return &planner->stack[function->index];
+}
+
+// Whether `op` may run a function that has slots, or that calls the program back.
+static bool may_take_stack(const tn_planner *planner, const tn_op *op) {
+    if (op->kind == TN_KIND_CALL && tn_has_rules(op->callee))
+        return !note_of(planner, op->callee)->is_inert;
+    return tn_may_call_back(op);
+}
+
+static bool has_slots(const tn_function *function) {
+    return function->traits.has_slots || function->was_given_slots;
+}
+
+void tn_note_stack(tn_planner *planner, const tn_functions *order) {
+    TN_EACH (function, *order) {
+        const tn_op *op = (*function)->root;
+        while ((op = tn_walk_next(op)) && !op->storage.is_sized && !may_take_stack(planner, op)) {
+        }
+        planner->stack[(*function)->index].is_inert = !op && !has_slots(*function);
+    }
+    for (uint32_t i = order->count; i-- > 0;) {
+        const tn_function *function = order->items[i];
+        uint32_t *around = &planner->stack[function->index].slots_around;
+        if (has_slots(function))
+            *around = TN_MAX(*around, function->traits.has_slots ? TN_FIXED_BYTES
+                                                                 : function->escapes->stack_bytes);
+        for (const tn_op *op = function->root; *around && (op = tn_walk_next(op));) {
+            if (!op->callee || op->callee->state == TN_BODY_NONE)
+                continue;
+            uint32_t *below = &planner->stack[op->callee->index].slots_around;
+            *below = TN_MAX(*below, *around);
+        }
+    }
+}
+
+// Whether `op` is a call that only leads to a copy, or to an inert function, and not back.
+static bool is_accounted_for(const tn_owner *o, uint32_t context, const tn_op *op) {
+    TN_ROW (number, o->calls_of, context) {
+        const tn_context_call *call = &o->contexts.calls.items[*number];
+        const tn_function *callee = o->contexts.list.items[call->callee].rules->function;
+        if (call->site->op == op)
+            return call->is_only_target && (note_of(o->planner, callee)->is_inert ||
+                                            (o->of_context[call->callee].is_told &&
+                                             call->callee > context && !has_slots(callee)));
+    }
+    return false;
+}
+
+bool tn_region_is_fixed(const tn_owner *o) {
+    const tn_function *root = o->contexts.list.items[0].rules->function;
+    if (root->traits.must_inline ||
+        note_of(o->planner, root)->slots_around + TN_REGION_BYTES > TN_FIXED_BYTES)
+        return false;
+    for (uint32_t context = 0; context < o->contexts.list.count; context++) {
+        const tn_op *op = o->contexts.list.items[context].rules->function->root;
+        while (o->of_context[context].is_told && (op = tn_walk_next(op)))
+            if (may_take_stack(o->planner, op) && !is_accounted_for(o, context, op))
+                return false;
+    }
+    return true;
+}
+
+// A call that is given a part of its caller's frame is no tail call.
+static bool is_given_slot(const tn_op *call) {
+    for (uint32_t i = 0; i < call->operand_count; i++) {
+        const tn_op *source = tn_value_op(tn_op_input(call, i));
+        while (source && source->operand_count && tn_use_is_view(source->operands))
+            source = tn_value_op(tn_op_input(source, 0));
+        if (source && source->storage.place == TN_ON_STACK && call->exit.tail == TN_TAIL_NONE)
+            return true;
+    }
+    return false;
+}
+
+static const tn_op *find_tail_call(const tn_planner *planner, const tn_function *function) {
+    const tn_op *op = function->root;
+    while ((op = tn_walk_next(op)) && !(op->kind == TN_KIND_CALL && may_take_stack(planner, op) &&
+                                        tn_is_in_tail_position(op) && !is_given_slot(op))) {
+    }
+    return op;
+}
+
+bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules) {
+    return rules->parameter_count > MAX_PARAMETERS_OF_TAIL_CALLER &&
+           find_tail_call(planner, rules->function);
+}
+
+// Areas go to the first that asks. So one that would serve a few allocations is left for the
+// callees of a loop, which may need it in every round.
+tn_reason tn_find_objection_to_area(const tn_owner *o, const tn_op **cause) {
+    const tn_rules *root = o->contexts.list.items[0].rules;
+    if ((*cause = find_tail_call(o->planner, root->function)))
+        return TN_REASON_BEFORE_TAIL_CALL;
+    for (uint32_t i = 0; i < o->contexts.objects.count; i++) {
+        const tn_context_object *object = &o->contexts.objects.items[i];
+        if (o->of_object[i].is_in_region &&
+            (object->site->is_in_loop || o->of_context[object->context].is_in_loop))
+            return TN_REASON_NONE;
+    }
+    TN_EACH (call, root->calls)
+        if (call->is_in_loop && call->op->callee && call->op->callee->escapes &&
+            call->op->callee->escapes->allocates)
+            *cause = call->op;
+    return *cause ? TN_REASON_LEFT_FOR_LOOP : TN_REASON_NONE;
+}
