@@ -20,11 +20,15 @@ stack:
     - _ZSt20__throw_length_errorPKc _ZSt17__throw_bad_allocv _ZSt28__throw_bad_array_new_lengthv
     - _ZSt19__throw_logic_errorPKc _ZSt20__throw_out_of_rangePKc _ZSt24__throw_out_of_range_fmtPKcz
     - _ZSt25__throw_bad_function_callv _ZSt9terminatev _ZSt11_Hash_bytesPKvmm
+    - _ZSt18_Rb_tree_* _ZSt28_Rb_tree_* _ZSt29_Rb_tree_* _ZNSt8__detail15_List_node_base*
+    - _ZNKSt8__detail20_Prime_rehash_policy*
     - __cxa_allocate_exception __cxa_free_exception __cxa_throw __cxa_rethrow __cxa_begin_catch
   byte-functions:
     - memchr memrchr memcmp bcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strcpy stpcpy
     - strncpy strcat strncat strchr strrchr strstr strspn strcspn strpbrk atoi atol atof puts
-    - _ZSt11_Hash_bytesPKvmm
+    - fputs fgets fwrite fread _ZSt11_Hash_bytesPKvmm
+    - _ZNSt13runtime_errorC1EPKc _ZNSt13runtime_errorC2EPKc _ZNSt11logic_errorC1EPKc
+    - _ZNSt11logic_errorC2EPKc _ZNSt16invalid_argumentC1EPKc _ZNSt12out_of_rangeC1EPKc
 
 operations:
   br: branch
@@ -102,6 +106,20 @@ functions:
   llvm.coro.suspend.retcon* llvm.coro.suspend.async*: {role: suspend, effects: unknown}
   llvm.coro.promise: {role: pure, recompute: always}
   llvm.coro.id* llvm.coro.subfn.addr llvm.coro.resume llvm.coro.destroy: {storage: pin}
+
+  # What libstdc++ keeps out of its headers for `map`, `set`, `list` and the hash tables.
+  ? _ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base _ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base
+    _ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base _ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base
+    _ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_
+    _ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_
+  : {uses-links: 32}
+  ? _ZNSt8__detail15_List_node_base7_M_hookEPS0_ _ZNSt8__detail15_List_node_base9_M_unhookEv
+    _ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_ _ZNSt8__detail15_List_node_base4swapERS0_S1_
+    _ZNSt8__detail15_List_node_base10_M_reverseEv
+  : {uses-links: 16}
+  ? _ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm
+    _ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm
+  : {uses-numbers: 16}
 
   malloc:
     {effects: use, operands: ignore, allocates: heap, family: malloc,

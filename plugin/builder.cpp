@@ -32,8 +32,10 @@ void tn_guard(LLVMValueRef handle, LLVMValueRef condition, LLVMValueRef substitu
     // What a debugger is told after the instruction goes after the phi.
     BasicBlock::iterator rest = std::next(guarded->getIterator());
     rest.setHeadBit(true);
-    BasicBlock *after = head->splitBasicBlock(rest),
-               *run = head->splitBasicBlock(guarded->getIterator());
+    BasicBlock *after = guarded->isTerminator()
+                            ? unwrap<Instruction>(tn_split_edge(handle, 0))->getParent()
+                            : head->splitBasicBlock(rest);
+    BasicBlock *run = head->splitBasicBlock(guarded->getIterator());
     auto *instead = BasicBlock::Create(head->getContext(), "", head->getParent(), run);
     head->getTerminator()->eraseFromParent();
     IRBuilder<> builder(head);

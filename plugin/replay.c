@@ -402,7 +402,7 @@ static tn_status guard(replay *r, const tn_edit *edit, LLVMValueRef op) {
     TN_TRY(value_of(r, edit->values[0], LLVMInt1TypeInContext(r->context), &condition));
     if (edit->merge)
         TN_TRY(value_of(r, edit->values[1], LLVMTypeOf(op), &substitute));
-    REQUIRE(LLVMGetInstructionParent(op) && !LLVMIsATerminatorInst(op));
+    REQUIRE(LLVMGetInstructionParent(op) && (LLVMIsAInvokeInst(op) || !LLVMIsATerminatorInst(op)));
     tn_guard(op, condition, substitute, made);
     const tn_guard_parts *parts = edit->guard;
     const tn_block *blocks[] = {parts->instead, parts->run, parts->after};
@@ -413,6 +413,8 @@ static tn_status guard(replay *r, const tn_edit *edit, LLVMValueRef op) {
         r->values[blocks[i]->label.id] = LLVMBasicBlockAsValue(native[i]);
     TN_TRY(bind(r, parts->test, made[TN_GUARD_TEST]));
     TN_TRY(bind(r, parts->run_end, made[TN_GUARD_RUN]));
+    if (parts->resume)
+        TN_TRY(bind(r, parts->resume, LLVMGetBasicBlockTerminator(native[2])));
     TN_TRY(bind(r, edit->made, made[TN_GUARD_INSTEAD]));
     return edit->merge ? bind(r, edit->merge, made[TN_GUARD_MERGE]) : TN_OK;
 }

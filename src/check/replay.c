@@ -119,6 +119,8 @@ void tn_replay_made(const tn_replay *replay, const tn_edit *edit, const tn_edit 
         pair_blocks(replay, edit->guard->after, twin->guard->after);
         tn_replay_pair(replay, edit->guard->test, twin->guard->test);
         tn_replay_pair(replay, edit->guard->run_end, twin->guard->run_end);
+        if (edit->guard->resume)
+            tn_replay_pair(replay, edit->guard->resume, twin->guard->resume);
     } else if (edit->kind == TN_EDIT_GUARD) {
         const tn_region *arm = edit->made->block->region, *other = twin->made->block->region;
         tn_replay_pair(replay, arm->owner, other->owner);

@@ -64,7 +64,7 @@ static tn_status change(tn_edit_kind kind, tn_op *op, uint32_t number) {
 }
 
 tn_status tn_edit_erase(tn_op *op) {
-    if (tn_op_is_count(op) && op->label_count)
+    if ((tn_op_is_count(op) || op->storage.is_sized) && op->label_count)
         TN_TRY(tn_build_edit(tn_before(op), (tn_edit){TN_EDIT_CALL, op, .number = TN_CALL_NOTHING},
                              NULL));
     return change(TN_EDIT_ERASE, op, 0);

@@ -110,6 +110,7 @@ typedef enum tn_ordering { TN_UNORDERED, TN_ACQUIRE } tn_ordering;
 typedef struct tn_guard_parts {
     tn_block *instead, *run, *after;
     tn_op *test, *run_end; // The branches before and after the operation.
+    tn_op *resume;         // The branch that ends `after`, if that is new too.
 } tn_guard_parts;
 
 enum { TN_EDIT_VALUES = 3 };
@@ -163,7 +164,7 @@ tn_type tn_word_type(tn_type_kind kind);
 
 // ---- Changing
 
-// A count that ends its block leaves a TN_CALL_NOTHING there.
+// A count or an allocation that ends its block leaves a TN_CALL_NOTHING there.
 tn_status tn_edit_erase(tn_op *op);
 // Erases the operations that describe `value` to a debugger.
 tn_status tn_edit_erase_debug_uses(tn_value *value);
@@ -177,11 +178,13 @@ tn_status tn_edit_set_amount(tn_op *count, uint32_t amount);
 // ---- Control flow
 
 static inline bool tn_can_guard(const tn_op *op) {
-    return !(op->flags & (TN_OP_LEADS | TN_OP_STAYS)) && !op->label_count &&
+    return !(op->flags & (TN_OP_LEADS | TN_OP_STAYS)) &&
+           (!op->label_count || (op->storage.is_sized && tn_edge_can_split(op, 0))) &&
            !(op->next && op->next->flags & TN_OP_LEADS);
 }
 // From now on `op` runs only if `condition` is false. Otherwise what is put at `instead` runs, and
-// `substitute` takes the place of any result. `op` must be one that tn_can_guard.
+// `substitute` takes the place of any result. `op` must be one that tn_can_guard. If it is an
+// allocation that can unwind, it is itself the branch to `after`.
 //
 //     br %condition, %instead, %run
 //     instead:  br %after

@@ -85,6 +85,7 @@ enum {
     TN_OP_LEADS = 1 << 3,     // Nothing may be inserted before it.
     TN_OP_STAYS = 1 << 4,     // Something depends on it without naming its results.
     TN_OP_INDIRECT = 1 << 5,  // A call whose last operand is the address that it calls.
+    TN_OP_NO_FREE = 1 << 6,   // A call that frees nothing on its own thread.
 };
 
 struct tn_op {

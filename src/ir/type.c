@@ -37,6 +37,13 @@ bool tn_decode_integer(const tn_function *function, const tn_value *value, int64
     return size != TN_NONE;
 }
 
+bool tn_constant_is_number(const tn_function *function, const tn_value *constant) {
+    const tn_format *format = function->module->format;
+    tn_text spelling = format->integer_spelling ? format->integer_spelling(constant) : (tn_text){0};
+    return (spelling.size && (tn_is_digit(*spelling.data) || *spelling.data == '-')) ||
+           tn_text_is(spelling, "true") || tn_text_is(spelling, "false");
+}
+
 bool tn_decode_allocation(const tn_op *op, tn_allocation *out) {
     const tn_format *format = op->function->module->format;
     return format->decode_allocation && format->decode_allocation(op, out);

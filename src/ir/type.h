@@ -50,6 +50,9 @@ tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **
 // Whether `value` is a constant integer, and which.
 bool tn_decode_integer(const tn_function *function, const tn_value *value, int64_t *out);
 
+// Whether a constant is one number or truth value, of any size.
+bool tn_constant_is_number(const tn_function *function, const tn_value *constant);
+
 // What a store of one value covers.
 tn_layout tn_stored_layout(const tn_op *store);
 

@@ -278,6 +278,8 @@ enum {
     IMPRECISE,
     RESUME,
     DISPATCHES,
+    USES_NUMBERS,
+    USES_LINKS,
     KEYS
 };
 
@@ -305,7 +307,9 @@ static const tn_word keys[KEYS + 1] = {{"role", ROLE},
                                        {"amount", AMOUNT},
                                        {"imprecise", IMPRECISE},
                                        {"resume", RESUME},
-                                       {"dispatches", DISPATCHES, .version = 2}};
+                                       {"dispatches", DISPATCHES, .version = 2},
+                                       {"uses-numbers", USES_NUMBERS, .version = 2},
+                                       {"uses-links", USES_LINKS, .version = 2}};
 
 // Reads a key whose value is one word.
 static tn_status read_word(tn_loader *l, int key, const yaml_node_t *value, tn_role *role) {
@@ -377,6 +381,8 @@ static tn_status read_key(tn_loader *l, int key, const yaml_node_t *value, tn_ro
     case AMOUNT: return tn_yaml_text(l, value, &role->amount);
     case IMPRECISE: return tn_yaml_text(l, value, &role->imprecise);
     case RESUME: return tn_yaml_number(l, value, UINT8_MAX, &role->resume);
+    case USES_NUMBERS: return tn_yaml_number(l, value, UINT16_MAX, &role->number_bytes);
+    case USES_LINKS: return tn_yaml_number(l, value, UINT16_MAX, &role->link_bytes);
     case RESULT_OWNS:
         TN_TRY(tn_yaml_number(l, value, UINT8_MAX, &owned));
         role->owned = (uint8_t)owned;

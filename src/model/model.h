@@ -101,6 +101,9 @@ struct tn_role {
     tn_text amount;      // The attribute, or the number of the operand, that says how many.
     tn_text imprecise;   // The metadata without which a release is precise.
     uint32_t resume;     // The successor at which a suspend goes on.
+    // All that it does with memory: it uses this many bytes at each argument as numbers, or follows
+    // and changes the pointers in that many bytes of each node of a linked structure.
+    uint32_t number_bytes, link_bytes;
 
     // What it does to storage holds only for an operation that passes all of the first tests, and
     // none of the others.
@@ -131,7 +134,7 @@ static inline uint64_t tn_initial_bit(tn_text name) {
 // Lists of names. Their roles say nothing.
 typedef struct tn_stack_facts {
     tn_roles leaf_operations, leaf_functions; // These never call the program's own functions.
-    tn_roles byte_functions; // Leaves that use only numbers, from where their arguments point on.
+    tn_roles byte_functions;      // These use only numbers, from where each argument points on.
     tn_roles touching_operations; // These read and write their operands' storage, and keep none.
     tn_roles own_regions;         // Each run of these operations' regions has a stack of its own,
     tn_roles shared_regions;      // and these run theirs one at a time, on the stack around them.

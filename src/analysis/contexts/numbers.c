@@ -16,6 +16,18 @@ static tn_form form_of(const tn_rule_reader *r, const tn_value *value) {
     return value->kind == TN_VALUE_CONSTANT ? TN_FORM_PLAIN : r->terms[value->id].form;
 }
 
+static bool is_constant(const tn_op *op, uint32_t operand, int64_t least, int64_t most) {
+    int64_t number;
+    return tn_decode_integer(op->function, tn_op_input(op, operand), &number) && least <= number &&
+           number <= most;
+}
+
+// LLVM makes a loop count in addresses where it tests their alignment.
+static bool adds_constant(const tn_op *op) {
+    return op->gives.arithmetic == TN_ARITHMETIC_ADD && op->operand_count == 2 &&
+           is_constant(op, 1, -PAGE_BYTES, PAGE_BYTES);
+}
+
 static bool is_choice(const tn_use *use) {
     const tn_op *op = use->owner;
     return op->kind == TN_KIND_PHI || (op->gives.arithmetic == TN_ARITHMETIC_CHOOSE &&
@@ -64,7 +76,8 @@ tn_status tn_find_forms(tn_rule_reader *r) {
         const tn_value *value = TN_POP(work);
         tn_form form = r->terms[value->id].form;
         for (const tn_use *use = value->uses; use; use = use->next) {
-            tn_form *chosen = is_choice(use) ? &r->terms[use->owner->results->id].form : NULL;
+            bool goes_on = is_choice(use) || (form == TN_FORM_ADDRESS && adds_constant(use->owner));
+            tn_form *chosen = goes_on ? &r->terms[use->owner->results->id].form : NULL;
             if (!chosen || *chosen == form || *chosen == TN_FORM_LOADED ||
                 *chosen == TN_FORM_POINTER)
                 continue;
@@ -91,10 +104,11 @@ static int sign_of(const tn_rule_reader *r, const tn_value *value) {
 // A user that has been read took the result for a plain number, and so does any phi or store.
 static tn_status give_form(tn_rule_reader *r, const tn_value *source, tn_form form, bool *is_done) {
     const tn_value *result = r->op->results;
-    for (const tn_use *use = result->uses; use; use = use->next)
+    bool is_new = r->terms[result->id].form == TN_FORM_PLAIN;
+    for (const tn_use *use = result->uses; use && is_new; use = use->next)
         if (r->is_read[use->owner->id] || is_choice(use) || use->access == TN_ACCESS_STORED)
             return TN_OK;
-    if (r->terms[result->id].form != TN_FORM_PLAIN)
+    if (!is_new && r->terms[result->id].form != form)
         return TN_OK;
     *is_done = true;
     r->terms[result->id].form = form;
@@ -108,12 +122,6 @@ static tn_status note_difference(tn_rule_reader *r, bool *is_done) {
     TN_PUSH(r->keep, r->out->differences, difference);
     *is_done = true;
     return TN_OK;
-}
-
-static bool is_constant(const tn_op *op, uint32_t operand, int64_t least, int64_t most) {
-    int64_t number;
-    return tn_decode_integer(op->function, tn_op_input(op, operand), &number) && least <= number &&
-           number <= most;
 }
 
 // Operand `side` has an address, and the other is plain.
@@ -146,7 +154,7 @@ static tn_status adjust(tn_rule_reader *r, uint32_t side, bool *is_done) {
 // A pointer that is made of a number can be used to guess an address.
 static bool is_guess(const tn_rule_reader *r, const tn_value *pointer) {
     const tn_op *op = tn_value_op(pointer);
-    if (!op || !op->operand_count)
+    if (!op || !op->operand_count || op->gives.is_null)
         return false;
     return op->gives.arithmetic == TN_ARITHMETIC_TO_POINTER
                ? form_of(r, tn_op_input(op, 0)) == TN_FORM_PLAIN

@@ -110,6 +110,8 @@ static tn_status give_outside(tn_rule_reader *r) {
 }
 
 static bool is_number(const tn_rule_reader *r, const tn_value *value) {
+    if (value->kind == TN_VALUE_CONSTANT)
+        return tn_constant_is_number(r->out->function, value);
     return r->terms[value->id].form != TN_FORM_POINTER;
 }
 
@@ -169,16 +171,16 @@ static tn_status read_copy_or_fill(tn_rule_reader *r) {
     return add_rule(r, (tn_rule){TN_RULE_STORE, target, byte, .size = size});
 }
 
-// Code that is not in view uses the storage from `reach` on, and keeps no pointer to it.
-static tn_status touch(tn_rule_reader *r, const tn_use *use, tn_displacement reach) {
-    TN_TRY(add_rule_at(
-        r, use->value,
-        (tn_rule){TN_RULE_LOAD, .other = TN_VARIABLE_ESCAPING, .step = reach, .size = 1}));
+// Code that is not in view uses `size` bytes at each place in `reach`, and keeps no pointer to
+// them.
+static tn_status touch(tn_rule_reader *r, const tn_use *use, tn_displacement reach, uint32_t size) {
+    tn_rule rule = {TN_RULE_LOAD, .other = TN_VARIABLE_ESCAPING, .step = reach, .size = size};
+    TN_TRY(add_rule_at(r, use->value, rule));
     if (use->mode == TN_MODE_BORROW && use->owner->kind == TN_KIND_CALL)
         return TN_OK;
-    return add_rule_at(
-        r, use->value,
-        (tn_rule){TN_RULE_STORE, .other = TN_VARIABLE_OUTSIDE, .step = reach, .size = 1});
+    rule.kind = TN_RULE_STORE;
+    rule.other = TN_VARIABLE_OUTSIDE;
+    return add_rule_at(r, use->value, rule);
 }
 
 // ---- Allocations and calls
@@ -230,13 +232,29 @@ static tn_status read_call(tn_rule_reader *r) {
 }
 
 // Its result may point into what its first argument does.
-static tn_status read_byte_function(tn_rule_reader *r) {
+static tn_status read_user_of_numbers(tn_rule_reader *r, tn_displacement reach, uint32_t size) {
     const tn_op *op = r->op;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
-        TN_TRY(is_number(r, use->value) ? tn_let_escape(r, use->value) : touch(r, use, onwards));
-    return op->result_count && !is_number(r, op->results)
+        TN_TRY(is_number(r, use->value) ? tn_let_escape(r, use->value)
+                                        : touch(r, use, reach, size));
+    return op->result_count && tn_type_of(op->function, op->results).kind == TN_TYPE_POINTER
                ? tn_derive_result(r, tn_op_input(op, 0), onwards)
-               : TN_OK;
+               : give_outside(r);
+}
+
+// Any node that it can reach may come to point to any other, and may be its result.
+static tn_status read_user_of_links(tn_rule_reader *r, uint32_t size) {
+    const tn_op *op = r->op;
+    uint32_t nodes = r->out->variable_count++;
+    for (uint32_t i = 0; i < op->operand_count; i++) {
+        const tn_value *value = tn_op_input(op, i);
+        uint32_t to = is_number(r, value) ? TN_VARIABLE_ESCAPING : nodes;
+        TN_TRY(add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = to}));
+    }
+    TN_TRY(add_rule(r, (tn_rule){TN_RULE_LOAD, nodes, nodes, .size = size}));
+    TN_TRY(add_rule(r, (tn_rule){TN_RULE_STORE, nodes, nodes, .size = size}));
+    return op->result_count ? add_rule(r, (tn_rule){TN_RULE_MOVE, nodes, result_variable(r)})
+                            : TN_OK;
 }
 
 // ---- Other operations
@@ -246,14 +264,15 @@ static tn_status read_unknown(tn_rule_reader *r) {
     bool is_fact = op->kind == TN_KIND_PLAIN && !op->effects && !op->result_count;
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         // That a callee keeps no copy of a pointer does not stop it from freeing the storage.
-        bool may_free = use->mode != TN_MODE_BORROW && op->effects & TN_EFFECT_RELEASE;
+        bool may_free = use->mode != TN_MODE_BORROW && op->effects & TN_EFFECT_RELEASE &&
+                        !(op->flags & TN_OP_NO_FREE);
         if (use->mode == TN_MODE_DEBUG || tn_access_is_marker(use->access) ||
             (is_fact && use->mode == TN_MODE_FORWARD))
             continue;
         if (use->access == TN_ACCESS_FREE && !op->result_count && !is_number(r, use->value))
             TN_TRY(read_free(r, use->value));
         else if (use->access == TN_ACCESS_TOUCH && !may_free)
-            TN_TRY(touch(r, use, TN_ANY_DISPLACEMENT));
+            TN_TRY(touch(r, use, TN_ANY_DISPLACEMENT, 1));
         else
             TN_TRY(tn_let_escape(r, use->value));
     }
@@ -280,11 +299,7 @@ static tn_status read_parts(tn_rule_reader *r) {
     const tn_op *op = r->op;
     for (uint32_t i = 0; i < op->operand_count && !is_number(r, op->results); i++) {
         const tn_value *part = tn_op_input(op, i);
-        int64_t number;
-        if (is_number(r, part))
-            TN_TRY(tn_let_escape(r, part));
-        else if (!tn_decode_integer(op->function, part, &number))
-            TN_TRY(add_to_result(r, part));
+        TN_TRY((is_number(r, part) ? tn_let_escape : add_to_result)(r, part));
     }
     return TN_OK;
 }
@@ -328,9 +343,14 @@ static tn_status read_op(tn_rule_reader *r) {
         return read_call(r);
     if (op->callee && op->callee->state == TN_BODY_NONE && op->operand_count &&
         tn_roles_find(&tn_stack_facts_of(op->function)->byte_functions, op->callee->name))
-        return read_byte_function(r);
+        return read_user_of_numbers(r, onwards, 1);
+    if (op->role && op->role->number_bytes && op->operand_count)
+        return read_user_of_numbers(r, (tn_displacement){0}, op->role->number_bytes);
+    if (op->role && op->role->link_bytes)
+        return read_user_of_links(r, op->role->link_bytes);
     if (op->operand_count && tn_use_is_view(op->operands) && !is_number(r, op->results) &&
-        !is_number(r, tn_op_input(op, 0)) && !(tn_op_input(op, 0)->flags & TN_VALUE_NULL))
+        !is_number(r, tn_op_input(op, 0)) &&
+        (op->gives.is_null || !(tn_op_input(op, 0)->flags & TN_VALUE_NULL)))
         return read_view(r);
     if (!op->callee && has_accesses(op, 1, TN_ACCESS_READ))
         return read_load(r);

@@ -164,7 +164,9 @@ const char *tn_judge_allocation(tn_stack_proof *p, tn_moved_allocation *moved) {
     if (!zeroes_data(m, a, s) && a->is_raw && !moved->op->role->shape.is_undefined && !freezes &&
         !is_in_area)
         return "the bytes of the slot are undefined, where the block's were only arbitrary";
-    return find_stray(p, a->is_raw + freezes);
+    // What takes the place of a call that can unwind keeps its edges.
+    bool keeps_edges = tn_edit_calls(tn_action_at(m, a->is_raw + freezes), TN_CALL_NOTHING);
+    return find_stray(p, a->is_raw + freezes + keeps_edges);
 }
 
 // ---- Releases

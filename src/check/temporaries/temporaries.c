@@ -78,6 +78,7 @@ tn_status tn_prepare_temporaries(tn_rewrite *r, const tn_replay *replay, const t
         tn_moved_allocation *moved = p->of_op[op->id] = &p->moved.items[p->moved.count++];
         *moved = (tn_moved_allocation){op, .object = p->escape.object_of[op->results->id]};
         if (!tn_decode_allocation(op, &moved->allocation) || moved->object == TN_ELSEWHERE ||
+            tn_fills_data(&op->role->shape) ||
             (op->results->owned && !op->role->counting->finalizers_hidden))
             return tn_refuse(r, op, "too little is known of this allocation to move it");
         const tn_pointer_rules *destructor = tn_rules_of(r->checker, moved->allocation.destructor);

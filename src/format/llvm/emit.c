@@ -152,7 +152,7 @@ static tn_status guard(tn_function *function, tn_edit *edit) {
     tn_op *op = edit->op;
     tn_block *head = op->block, *run, *after, *instead;
     tn_op *branch;
-    TN_TRY(tn_block_split_before(op->next, &after));
+    TN_TRY(op->next ? tn_block_split_before(op->next, &after) : tn_edge_split(op, 0, &after));
     TN_TRY(tn_block_split_before(op, &run));
     TN_TRY(tn_op_remove(head->last));
     TN_TRY(read(function, "br i1 %0, label %1, label %2",
@@ -162,7 +162,8 @@ static tn_status guard(tn_function *function, tn_edit *edit) {
     TN_TRY(tn_edge_split(branch, 0, &instead));
     edit->made = instead->last;
     TN_NEW(function->arena, edit->guard, 1);
-    *edit->guard = (tn_guard_parts){instead, run, after, branch, run->last};
+    *edit->guard = (tn_guard_parts){instead, run,       after,
+                                    branch,  run->last, op->label_count ? after->last : NULL};
     if (!op->result_count || !op->results->uses)
         return TN_OK;
     tn_text phi;

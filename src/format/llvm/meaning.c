@@ -218,6 +218,7 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         attributes &= TN_LLVM_NO_UNWIND;
     }
     op->effects = (uint8_t)effects_of(attributes);
+    op->flags |= attributes & TN_LLVM_NO_FREE ? TN_OP_NO_FREE : 0;
     for (uint32_t i = 0; i < d->arguments && i < op->operand_count; i++) {
         unsigned own =
             p->operands.items[i].attributes | (i < signature->count ? signature->parameters[i] : 0);
@@ -252,6 +253,13 @@ static bool has_zero_offset(const tn_llvm_parser *p) {
     return p->operands.count > 0;
 }
 
+// C++ adds a length of 0 to a null pointer. Any other `inbounds` offset from null is poison.
+static bool is_within_null(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn_op *op) {
+    return op->operand_count > 1 && tn_text_is(p->operands.items->spelling, "null") &&
+           tn_text_is(d->types[1], "ptr") && !p->function->traits.null_is_address &&
+           tn_text_starts(tn_text_between(d->name.data, p->consumed), "getelementptr inbounds ");
+}
+
 // Gives the kinds that no model can, and takes back what the role says of other forms.
 static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     uint8_t kind = d->opcode->kind;
@@ -282,6 +290,8 @@ static void refine(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->results->type = d->types[0];
     } else if (d->opcode->syntax == TN_LLVM_BINARY && d->equality.size && op->operand_count == 2) {
         op->kind = tn_text_is(d->equality, "eq") ? TN_KIND_EQUAL : TN_KIND_UNEQUAL;
+    } else if (is_within_null(p, d, op)) {
+        op->gives.is_null = true;
     } else if (op->operand_count && op->operands[0].access == TN_ACCESS_VIEW &&
                is_pointer(d->types[1]) && has_zero_offset(p) &&
                !tn_text_is(d->name, "addrspacecast")) {

@@ -108,7 +108,13 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
     find_home(t);
 }
 
-// A free must be able to tell the slot from the heap: by its address, or by the test of the size.
+static bool is_only_target(const tn_escape *escape, const tn_value *value, uint32_t object) {
+    const uint64_t *set = tn_targets(escape, value);
+    return tn_set_next(escape, set, 0) == object && tn_set_next(escape, set, object + 1) == TN_NONE;
+}
+
+// A free must be able to tell the slot from the heap: by its address, by the test of the size, or
+// because it is never given anything else.
 static void check_free(tn_temporaries *all, const tn_use *use) {
     const tn_op *op = use->owner;
     TN_MEMBERS (object, &all->escape, tn_targets(&all->escape, use->value)) {
@@ -117,7 +123,9 @@ static void check_free(tn_temporaries *all, const tn_use *use) {
             continue;
         bool can_tell = t->allocation.is_raw
                             ? tn_type_of(op->function, use->value).kind == TN_TYPE_POINTER
-                            : tn_is_latest(use->value, t->op);
+                            : tn_is_latest(use->value, t->op) ||
+                                  (!t->allocation.extent_count &&
+                                   is_only_target(&all->escape, use->value, object));
         if (!can_tell || !tn_can_guard(op) || op->result_count)
             tn_refuse_slot(t, op, TN_REASON_FREE_AMBIGUOUS);
     }
