@@ -64,7 +64,7 @@ const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target);
 typedef struct tn_planned_use {
     uint32_t instruction; // Once the edits have been replayed.
     int callee;           // A version.
-    bool makes;
+    bool makes, is_inline;
     int size_operand, count_operand, freed_operand;
     uint32_t align;
     bool is_zeroed;

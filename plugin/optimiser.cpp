@@ -4,10 +4,10 @@
 #include "optimiser.h"
 
 #include "areas.h"
-#include "describe.h"
 #include "excerpt.h"
 #include "late_inlining.h"
 #include "regions.h"
+#include "remarks.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
@@ -23,8 +23,6 @@ using namespace llvm;
 
 namespace tenure {
 namespace {
-
-constexpr char plugin_name[] = "tenure";
 
 // Module flags, which linking and importing take along. The second is followed by a name.
 constexpr StringRef watched_flag = "tenure.watched", replaced_flag = "tenure.replaced.";
@@ -113,49 +111,6 @@ void add_callers(SmallPtrSetImpl<Function *> &functions) {
 bool passes_bisection(const Function &function) {
     OptPassGate &gate = function.getContext().getOptPassGate();
     return !gate.isEnabled() || gate.shouldRunPass(plugin_name, function.getName());
-}
-
-// ---- Remarks
-
-unsigned wanted_remarks(LLVMContext &llvm) {
-    const DiagnosticHandler *handler = llvm.getDiagHandlerPtr();
-    bool records = llvm.getLLVMRemarkStreamer();
-    return (records || handler->isPassedOptRemarkEnabled(plugin_name) ? TN_REMARK_PASSED : 0) |
-           (records || handler->isMissedOptRemarkEnabled(plugin_name) ? TN_REMARK_MISSED : 0);
-}
-
-template <class Remark>
-void put_remark(const tn_remark &remark, const Instruction &at, const Instruction *cause) {
-    DebugLoc source = source_of(at);
-    Remark made(plugin_name, remark.pass,
-                source ? DiagnosticLocation(source)
-                       : DiagnosticLocation(at.getFunction()->getSubprogram()),
-                at.getParent());
-    made << remark.message;
-    if (DebugLoc why = cause ? source_of(*cause) : DebugLoc())
-        made << " (see " << typename Remark::Argument("Cause", why) << ")";
-    at.getContext().diagnose(made);
-}
-
-void put_remarks(tn_run *run, ArrayRef<Function *> functions) {
-    std::vector<std::vector<Instruction *>> listed(functions.size());
-    auto instruction_at = [&](tn_location location) -> const Instruction * {
-        tn_position at;
-        if (!tn_run_locate(run, location, &at))
-            return nullptr;
-        if (listed[at.function].empty())
-            listed[at.function] = copied_instructions(*functions[at.function]);
-        return listed[at.function][at.instruction];
-    };
-    const tn_module *module = tn_run_module(run);
-    for (size_t i = 0; i < tn_module_remark_count(module); i++) {
-        tn_remark remark = tn_module_remark(module, i);
-        const Instruction *at = instruction_at(remark.location);
-        if (at && remark.kind == TN_REMARK_PASSED)
-            put_remark<OptimizationRemark>(remark, *at, instruction_at(remark.cause));
-        else if (at)
-            put_remark<OptimizationRemarkMissed>(remark, *at, instruction_at(remark.cause));
-    }
 }
 
 // ---- Replaying

@@ -3,9 +3,8 @@
 //     free   1111 1100 0001     an object takes the lowest run of free grains that is long enough
 //     last   0000 0010 0100     where each object ends, since `free` is not told a size
 //
-// Bit 63 is never free, so no run goes past the end. The routines stay calls. To LLVM they are then
-// an allocator like any other, and it moves no access of an old object past the making of a new
-// one.
+// Bit 63 is never free, so no run goes past the end. Each free has a barrier, so LLVM moves no
+// access of an old object past one of a new object, whatever their types say.
 #include "region_heap.h"
 
 #include <llvm/IR/InlineAsm.h>
@@ -110,7 +109,6 @@ struct Writer : IRBuilder<> {
         return CreateShl(CreateAdd(grains, getInt64(1)), grain_bits);
     }
 
-    // The barrier keeps a later optimiser from finding that the object is not used here.
     void give(Value *object, Found found) {
         if (poisons)
             CreateMemSet(object, getInt8(poison_byte), bytes_of(found), Align(grain_bytes));

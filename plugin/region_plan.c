@@ -19,7 +19,8 @@ static int operand_or_none(uint32_t operand) { return operand == TN_NONE ? -1 : 
 
 static tn_planned_use restate(const tn_region_use *use, uint32_t position) {
     const tn_op *op = use->op;
-    tn_planned_use out = {position, operand_or_none(use->callee), use->makes, -1, -1, -1};
+    tn_planned_use out = {
+        position, operand_or_none(use->callee), use->makes, use->is_inline, -1, -1, -1};
     tn_allocation allocation;
     if (use->callee != TN_NONE)
         return out;

@@ -51,7 +51,7 @@ Version copy_of(Function &original, ArrayRef<CallBase *> calls) {
     return made;
 }
 
-void redirect(CallBase &call, Function &callee, Value *region) {
+CallBase *redirect(CallBase &call, Function &callee, Value *region) {
     SmallVector<Value *> arguments(call.args());
     arguments.push_back(region);
     IRBuilder<> builder(&call);
@@ -68,6 +68,13 @@ void redirect(CallBase &call, Function &callee, Value *region) {
     made->takeName(&call);
     call.replaceAllUsesWith(made);
     call.eraseFromParent();
+    return made;
+}
+
+void inline_call(CallBase &call) {
+    InlineFunctionInfo information;
+    call.setAttributes({}); // They would be handed on to the calls in the routine.
+    InlineFunction(call, information);
 }
 
 // The places before which the owner must have its region. It waits for the first allocation, as
@@ -129,19 +136,16 @@ AllocaInst *ask_for_region(Function &owner, ArrayRef<Instruction *> makers, Area
 }
 
 void refund_region(Function &owner, AllocaInst *charged, AreaCounter &counter) {
-    auto refund = [&](IRBuilder<> &builder) {
-        Value *address = builder.CreateLoad(builder.getPtrTy(), charged);
-        builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(address),
-                                                         builder.GetInsertPoint(), false));
-        counter.refund(builder, address, builder.getInt64(tn_region_bytes));
-    };
     std::vector<Instruction *> exits = exits_by_exception(owner);
     for (BasicBlock &block : owner)
         if (isa<ReturnInst>(block.getTerminator()))
             exits.push_back(block.getTerminator());
     for (Instruction *exit : exits) {
         IRBuilder<> builder(exit);
-        refund(builder);
+        Value *address = builder.CreateLoad(builder.getPtrTy(), charged);
+        builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(address),
+                                                         exit->getIterator(), false));
+        counter.refund(builder, address, builder.getInt64(tn_region_bytes));
     }
 }
 
@@ -162,11 +166,13 @@ struct Maker {
 
     void redirect_all(const tn_planned_version &planned, const Version &version,
                       function_ref<Value *(CallBase &)> region_at) {
-        for (auto [use, call] : zip(ArrayRef(planned.uses, planned.use_count), version.calls))
-            redirect(*call,
-                     use.callee < 0 ? *heap.routine_for(*call, use)
-                                    : *versions[use.callee].function,
-                     region_at(*call));
+        for (auto [use, call] : zip(ArrayRef(planned.uses, planned.use_count), version.calls)) {
+            Function *callee =
+                use.callee < 0 ? heap.routine_for(*call, use) : versions[use.callee].function;
+            CallBase *made = redirect(*call, *callee, region_at(*call));
+            if (use.is_inline)
+                inline_call(*made);
+        }
     }
 
     void own_region(const tn_planned_version &planned, const Version &version) {

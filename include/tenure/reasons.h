@@ -205,6 +205,10 @@
       "allocation moved to this function's region, whenever its {0} bytes have room") \
     X(KEPT_BY_CALLEE, MISSED, \
       "allocation stays on the heap: it is given to {callee}, which may keep or free it") \
+    X(LEFT_TO_CALLER, MISSED, \
+      "allocation stays on the heap, unless a caller has a region: it is given to the caller") \
+    X(LOST_IN_CALLEE, MISSED, \
+      "allocation stays on the heap: {callee} stores or uses it where it cannot be followed") \
     X(CALLEE_NOT_COPIED, MISSED, \
       "allocation stays on the heap: it is made or freed in a call that cannot be given a region") \
     X(COPIES_TOO_LARGE, MISSED, \

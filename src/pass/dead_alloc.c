@@ -279,6 +279,10 @@ static tn_status report(sweep *s, const tn_op *allocation) {
         return TN_OK;
     for (const tn_use *use = allocation->results->uses; use && !cause; use = use->next)
         cause = s->fates[use->owner->id] == NEEDED ? use->owner : NULL;
+    if (s->pass->plans_regions &&
+        (allocation->storage.is_sized || allocation->storage.place == TN_ON_STACK))
+        return TN_OK; // A user of the plugin wants to know what stays on the heap, and is told
+                      // later.
     return TN_REMARK(
         s->pass, s->cause[allocation->id] ? TN_REASON_ALLOCATION_USED : TN_REASON_ALLOCATION_MIXED,
         allocation, cause, allocation->results);

@@ -81,6 +81,7 @@ typedef struct tn_remark_draft {
     const tn_op *op, *cause; // Without `op`, it is about the function's doubt.
     const tn_value *value, *other;
     uint64_t numbers[2];
+    const tn_function *callee; // In the place of the one that `cause` or `op` calls.
 } tn_remark_draft;
 
 tn_status tn_pass_remark(tn_pass *pass, const tn_remark_draft *said);

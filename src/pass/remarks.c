@@ -60,8 +60,9 @@ tn_status tn_pass_remark(tn_pass *pass, const tn_remark_draft *said) {
     if (!(pass->options->remarks & remark.kind))
         return TN_OK;
     const tn_op *call = said->cause && said->cause->callee ? said->cause : said->op;
-    if (call && call->callee)
-        remark.callee = call->callee->name;
+    const tn_function *callee = said->callee ? said->callee : call ? call->callee : NULL;
+    if (callee)
+        remark.callee = callee->name;
     TN_TRY(name_of(pass->keep, said->value, &remark.value));
     TN_TRY(name_of(pass->keep, said->other, &remark.other));
 

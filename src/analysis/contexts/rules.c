@@ -377,10 +377,10 @@ static tn_status read_parameters(tn_rule_reader *r) {
 }
 
 static tn_status find_frequencies(tn_rules *rules, tn_arena *scratch) {
-    tn_sites *const lists[] = {&rules->allocations, &rules->calls};
+    tn_sites *const lists[] = {&rules->allocations, &rules->frees, &rules->calls};
     tn_flow flow;
     bool *can_succeed;
-    if (!rules->allocations.count && !rules->calls.count)
+    if (!rules->allocations.count && !rules->frees.count && !rules->calls.count)
         return TN_OK;
     TN_TRY(tn_flow_build(rules->function, rules->function->root->regions, scratch, &flow));
     if (flow.doubt)

@@ -92,12 +92,12 @@ static void examine_object(const tn_owner *o, uint32_t number) {
     const tn_op *cause = object->cause;
     tn_object_choice *choice = &o->of_object[number];
     if (object->fate == TN_FATE_REACHES_CALLER)
-        refuse(choice, TN_REASON_GIVEN_TO_CALLER, cause);
+        refuse(choice, TN_REASON_LEFT_TO_CALLER, cause);
     if (object->fate == TN_FATE_ESCAPES)
         refuse(choice,
-               cause && cause->callee && !cause->role ? TN_REASON_KEPT_BY_CALLEE
-               : cause && cause->kind == TN_KIND_CALL ? TN_REASON_CALLEE_MAY_KEEP
-                                                      : TN_REASON_ESCAPES,
+               cause && cause->callee && !cause->callee->traits.is_leaf ? TN_REASON_KEPT_BY_CALLEE
+               : cause && cause->kind == TN_KIND_CALL                   ? TN_REASON_CALLEE_MAY_KEEP
+                                                                        : TN_REASON_ESCAPES,
                cause);
     if (!suits_region(object->site->op))
         refuse(choice, TN_REASON_UNFIT_FOR_STACK, NULL);

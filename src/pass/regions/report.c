@@ -23,7 +23,13 @@ tn_status tn_report_objects(const tn_owner *o) {
             continue;
         said[at->id] |= kind;
         pass->counters[TN_ALLOCATIONS_ON_STACK] += choice->is_in_region;
-        TN_TRY(TN_REMARK(pass, reason, at, choice->cause, .numbers = {TN_REGION_OBJECT_BYTES}));
+        tn_remark_draft remark = {reason, at, choice->cause, .numbers = {TN_REGION_OBJECT_BYTES}};
+        if (reason == TN_REASON_ESCAPES && choice->cause &&
+            choice->cause->function != pass->function) {
+            remark.reason = TN_REASON_LOST_IN_CALLEE;
+            remark.callee = choice->cause->function;
+        }
+        TN_TRY(tn_pass_remark(pass, &remark));
     }
     return TN_OK;
 }

@@ -17,15 +17,34 @@ static bool sees_region(const tn_owner *o, uint32_t context, const tn_site *free
     return false;
 }
 
+// A call that allocates tells the compiler that its object overlaps no other, which loops over two
+// arrays need. So that only goes for a small object, or for the only one.
+static bool is_worth_inlining(const tn_owner *o, uint32_t context, const tn_site *site) {
+    enum { MAX_INLINE_SITES = 24, MAX_SHORT_FUNCTION = 100 };
+    const tn_rules *rules = o->contexts.list.items[context].rules;
+    tn_allocation allocation;
+    if (site->only_fails || (!site->is_in_loop && rules->function->op_count > MAX_SHORT_FUNCTION) ||
+        rules->allocations.count + rules->frees.count > MAX_INLINE_SITES)
+        return false;
+    if (!site->op->storage.is_sized)
+        return true;
+    return site->op->role->shape.old_operand == TN_NONE &&
+           tn_decode_allocation(site->op, &allocation) &&
+           (!allocation.extent_count || (!context && rules->allocations.count == 1));
+}
+
 // An operation that frees and allocates has one use. In a copy every free is told, so that more
 // contexts can share it.
 static tn_status draft_versions(const builder *b) {
     const tn_owner *o = b->owner;
     const tn_contexts *all = &o->contexts;
-    for (uint32_t i = 0; i < all->objects.count; i++)
+    for (uint32_t i = 0; i < all->objects.count; i++) {
+        const tn_context_object *object = &all->objects.items[i];
         if (o->of_object[i].is_in_region)
-            TN_PUSH(o->arena, b->drafts[all->objects.items[i].context].uses,
-                    (tn_region_use){all->objects.items[i].site->op, TN_NONE, true});
+            TN_PUSH(o->arena, b->drafts[object->context].uses,
+                    (tn_region_use){object->site->op, TN_NONE, true,
+                                    is_worth_inlining(o, object->context, object->site)});
+    }
     for (uint32_t context = 0; context < all->list.count; context++) {
         tn_version *draft = &b->drafts[context];
         uint32_t allocations = draft->uses.count;
@@ -37,7 +56,9 @@ static tn_status draft_versions(const builder *b) {
             for (uint32_t i = 0; i < allocations && free->op->result_count; i++)
                 is_needed &= draft->uses.items[i].op != free->op;
             if (is_needed)
-                TN_PUSH(o->arena, draft->uses, (tn_region_use){free->op, TN_NONE});
+                TN_PUSH(
+                    o->arena, draft->uses,
+                    (tn_region_use){free->op, TN_NONE, false, is_worth_inlining(o, context, free)});
         }
         TN_EACH (site, all->list.items[context].rules->calls) {
             TN_ROW (number, o->calls_of, context) {
@@ -135,11 +156,10 @@ tn_status tn_add_versions(const tn_owner *o, tn_region_source source, bool *is_a
     TN_TRY(number_versions(&b, &fresh));
     TN_EACH (context, fresh) {
         tn_version version = {b.drafts[*context].function, *context ? TN_REGION_GIVEN : source};
-        TN_EACH (use, b.drafts[*context].uses)
-            TN_PUSH(planner->pass->keep, version.uses,
-                    (tn_region_use){use->op,
-                                    use->callee == TN_NONE ? TN_NONE : b.numbers[use->callee],
-                                    use->makes});
+        TN_EACH (use, b.drafts[*context].uses) {
+            use->callee = use->callee == TN_NONE ? TN_NONE : b.numbers[use->callee];
+            TN_PUSH(planner->pass->keep, version.uses, *use);
+        }
         TN_PUSH(planner->pass->keep, planner->plan->versions, version);
     }
     return TN_OK;
