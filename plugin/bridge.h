@@ -60,7 +60,7 @@ bool tn_run_changed(const tn_run *run, size_t function);
 // See tn_replay.
 const char *tn_run_replay(tn_run *run, size_t function, LLVMValueRef target);
 
-// See pass/regions/plan.h. Each of these numbers is -1 where there is none.
+// See ir/regions.h. Each of these numbers is -1 where there is none.
 typedef struct tn_planned_use {
     uint32_t instruction; // Once the edits have been replayed.
     int callee;           // A version.

@@ -2,8 +2,8 @@
 // of instructions.
 #include "region_plan.h"
 
+#include "ir/regions.h"
 #include "model/model.h"
-#include "pass/regions/plan.h"
 
 const uint32_t tn_region_bytes = TN_REGION_BYTES;
 

@@ -2,6 +2,7 @@
 #include "api/checking.h"
 #include "check/counts/counts.h"
 #include "check/log/log.h"
+#include "check/regions/regions.h"
 #include "check/temporaries/escape.h"
 #include "format/writer.h"
 
@@ -66,6 +67,18 @@ static tn_status check_pass(tn_checker *checker, tn_pass *pass, const snapshot *
     return tn_check_log(checker, &replay, log, argument);
 }
 
+static tn_status keep_findings(tn_pass *pass, const tn_checker *checker,
+                               const tn_function *function) {
+    TN_EACH (line, checker->lines)
+        TN_PUSH(pass->keep, pass->findings,
+                (tn_note){.severity = line->severity,
+                          .message = line->message,
+                          .function = function,
+                          .at = line->at,
+                          .serial = pass->findings.count});
+    return TN_OK;
+}
+
 static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *group, void *state,
                           tn_evidence evidence, tn_verdict *verdict) {
     static const tn_argument arguments[] = {
@@ -98,21 +111,21 @@ static tn_status end_pass(void *callees, tn_pass *pass, const tn_functions *grou
         }
         tn_arena_rewind(&pass->scratch, mark);
     }
-    TN_EACH (line, checker.lines)
-        TN_PUSH(pass->keep, pass->findings,
-                (tn_note){.severity = line->severity,
-                          .message = line->message,
-                          .function = group->items[0],
-                          .at = line->at,
-                          .serial = pass->findings.count});
     *verdict = checker.verdict;
-    return TN_OK;
+    return keep_findings(pass, &checker, group->items[0]);
+}
+
+static tn_status check_owner(tn_pass *pass, const tn_contexts *contexts, uint32_t version) {
+    tn_checker checker = {&pass->scratch, pass->keep};
+    TN_TRY(tn_check_regions(&checker, contexts, pass->function->module->region_plan, version));
+    pass->has_violation |= checker.verdict == TN_VERDICT_WRONG;
+    return keep_findings(pass, &checker, pass->function);
 }
 
 tn_status tn_make_validator(const tn_module *module, tn_arena *arena, tn_validator *out) {
     tn_callee *callees;
     TN_NEW(arena, callees, module->bodies.count);
-    *out = (tn_validator){callees, begin_pass, end_pass};
+    *out = (tn_validator){callees, begin_pass, end_pass, check_owner};
     return TN_OK;
 }
 

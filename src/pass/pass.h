@@ -64,6 +64,7 @@ typedef struct tn_pass {
     tn_arena *keep;   // Lives as long as the module.
     tn_error error;
     const tn_options *options;
+    const struct tn_validator *validator; // May be NULL.
     const tn_escape *escape; // Of `function`, if the pass `needs_escapes` and that has a use.
     tn_remark_notes remarks;
     tn_notes findings;
@@ -160,12 +161,16 @@ typedef enum tn_evidence {
     TN_REUSES_OBJECTS,
 } tn_evidence;
 
+struct tn_contexts;
+
 // Is called around each pass on functions that call each other. It adds to the pass's findings.
 typedef struct tn_validator {
     void *user;
     tn_status (*begin)(void *user, tn_pass *pass, const tn_functions *group, void **state);
     tn_status (*end)(void *user, tn_pass *pass, const tn_functions *group, void *state,
                      tn_evidence evidence, tn_verdict *verdict);
+    // For each owner in the module's plan of regions. See check/regions/regions.h.
+    tn_status (*check_owner)(tn_pass *pass, const struct tn_contexts *contexts, uint32_t version);
 } tn_validator;
 
 // `validator` may be NULL.

@@ -264,6 +264,7 @@ static tn_status run_workers(pipeline *p, tn_arena *arena) {
     for (worker *w = workers; w < workers + jobs; w++) {
         w->pipeline = p;
         w->pass.options = p->options;
+        w->pass.validator = p->validator;
         w->pass.plans_regions = p->planner;
         states[w - workers] = &w->pass;
         handles[w - workers] = w;

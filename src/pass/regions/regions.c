@@ -191,6 +191,8 @@ static void refuse_all(const tn_owner *o, tn_reason problem, const tn_op *cause)
 static tn_status choose(const tn_owner *o) {
     tn_reason problem = tn_find_objection_to_slots(o->planner->pass->function);
     const tn_op *cause = NULL;
+    tn_pass *pass = o->planner->pass;
+    uint32_t version = o->planner->plan->versions.count;
     bool is_added = false;
     if (!problem && is_worth_region(o)) {
         o->of_context[0].is_told = true;
@@ -204,7 +206,8 @@ static tn_status choose(const tn_owner *o) {
     }
     if (problem)
         refuse_all(o, problem, cause);
-    return TN_OK;
+    return is_added && pass->validator ? pass->validator->check_owner(pass, &o->contexts, version)
+                                       : TN_OK;
 }
 
 // ---- The module

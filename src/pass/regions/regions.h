@@ -3,8 +3,8 @@
 #define TN_PASS_REGIONS_REGIONS_H
 
 #include "analysis/contexts/contexts.h"
+#include "ir/regions.h"
 #include "pass/pass.h"
-#include "pass/regions/plan.h"
 
 // What a function, with all that it may call, has to do with the stack.
 typedef struct tn_stack_note {

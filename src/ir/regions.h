@@ -1,7 +1,7 @@
 // What the regions pass leaves for its host to carry out. A version of a function is that function
 // with some of its operations told of a region.
-#ifndef TN_PASS_REGIONS_PLAN_H
-#define TN_PASS_REGIONS_PLAN_H
+#ifndef TN_IR_REGIONS_H
+#define TN_IR_REGIONS_H
 
 #include "ir/ir.h"
 
