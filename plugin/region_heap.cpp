@@ -1,4 +1,4 @@
-// A region has 63 grains of 16 bytes, after two words with a bit for each grain:
+// A region has up to 63 grains of 16 bytes, after two words with a bit for each grain:
 //
 //     free   1111 1100 0001     an object takes the lowest run of free grains that is long enough
 //     last   0000 0010 0100     where each object ends, since `free` is not told a size
@@ -16,7 +16,8 @@ using namespace llvm;
 namespace tenure {
 namespace {
 
-constexpr uint64_t grain_bytes = 16, grain_bits = 4, grain_count = 63, header_bytes = 16;
+constexpr uint64_t grain_bytes = 16, grain_bits = 4, header_bytes = 16;
+const uint64_t grain_count = (tn_region_bytes - header_bytes) / grain_bytes;
 constexpr uint8_t poison_byte = 0xa5;
 
 // Builds one routine.

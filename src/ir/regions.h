@@ -6,7 +6,7 @@
 #include "ir/ir.h"
 
 enum {
-    TN_REGION_BYTES = 1024, // With the first 16, which say what is in use.
+    TN_REGION_BYTES = 992, // One area. The first 16 say what is in use.
     TN_REGION_OBJECT_BYTES = TN_REGION_BYTES - 16,
     TN_REGION_OBJECT_ALIGN = 64,
 };

@@ -50,7 +50,7 @@ long (*volatile unseen)(long) = checked;
 }
 
 [[gnu::noinline]] long once(int count) {
-    // CHECK-DAG: areas.cpp:[[@LINE+1]]:{{.*}} it runs once
+    // CHECK-DAG: areas.cpp:[[@LINE+1]]:{{.*}} moved to this function's region
     long *cells = (long *)malloc(count * sizeof(long));
     for (int i = 0; i < count; i++)
         cells[i] = i;

@@ -10,6 +10,7 @@ end subroutine
 
 ! CHECK-LABEL: define {{.*}} @descend_(
 ! CHECK-NOT: alloca [1024
+! CHECK: call {{.*}} @tenure.charge
 ! CHECK: ret void
 recursive subroutine descend(a, n)
   real(8) :: a(n)
