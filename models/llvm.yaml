@@ -51,10 +51,11 @@ operations:
   shufflevector: pure
   extractelement: pure
   extractvalue fneg: {role: pure, recompute: cheap}
-  lshr: {role: pure, recompute: always, arithmetic: shift-right}
-  ? fcmp shl ashr fadd fsub fmul fptrunc fpext fptoui fptosi uitofp sitofp
+  lshr ashr: {role: pure, recompute: always, arithmetic: shift-right}
+  ? fcmp shl fadd fsub fmul fptrunc fpext fptoui fptosi uitofp sitofp
   : {role: pure, recompute: always}
-  udiv sdiv fdiv frem: {role: pure, recompute: always-costly}
+  fdiv frem: {role: pure, recompute: always-costly}
+  udiv sdiv: {role: pure, recompute: always-costly, arithmetic: divide}
   urem srem: {role: pure, recompute: always-costly, arithmetic: remainder}
   ptrtoint ptrtoaddr: {role: pure, recompute: always, arithmetic: to-number}
   inttoptr: {role: pure, recompute: always, arithmetic: to-pointer}

@@ -142,6 +142,9 @@ Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getC
     for (Function *function : functions) {
         copies.push_back(declare_function(*function, function->getLinkage(), module));
         map[function] = copies.back();
+        // Flang does not say so, but nothing takes the place of an executable's own function.
+        if (whole.getPICLevel() == PICLevel::NotPIC || whole.getPIELevel() != PIELevel::Default)
+            copies.back()->setDSOLocal(true);
         if (has_forced_call(*function) && !function->hasOptNone()) {
             copies.back()->removeFnAttr(Attribute::NoInline);
             copies.back()->addFnAttr(Attribute::AlwaysInline);

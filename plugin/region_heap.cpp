@@ -3,8 +3,8 @@
 //     free   1111 1100 0001     an object takes the lowest run of free grains that is long enough
 //     last   0000 0010 0100     where each object ends, since `free` is not told a size
 //
-// Bit 63 is never free, so no run goes past the end. Each free has a barrier, so LLVM moves no
-// access of an old object past one of a new object, whatever their types say.
+// The last bit is never free, so no run goes past the end. Each free has a barrier, so LLVM moves
+// no access of an old object past one of a new object, whatever their types say.
 #include "region_heap.h"
 
 #include <llvm/IR/InlineAsm.h>
@@ -57,37 +57,54 @@ struct Writer : IRBuilder<> {
                          CreateAnd(CreateLShr(CreateNeg(start), grain_bits), step - 1));
     }
 
-    // Gives an object of `bytes`, or branches to `if_full`.
+    // The bits of `free` at which a run of `grains` starts. Each round doubles the length.
+    Value *starts_of_runs(Value *free, Value *grains) {
+        BasicBlock *before = GetInsertBlock(), *round = new_block(), *after = new_block();
+        CreateBr(round);
+        SetInsertPoint(round);
+        PHINode *starts = CreatePHI(getInt64Ty(), 2), *length = CreatePHI(getInt64Ty(), 2);
+        Value *more = CreateBinaryIntrinsic(Intrinsic::umin, length, CreateSub(grains, length));
+        Value *fewer = CreateAnd(starts, CreateLShr(starts, more)),
+              *longer = CreateAdd(length, more);
+        starts->addIncoming(free, before);
+        starts->addIncoming(fewer, round);
+        length->addIncoming(getInt64(1), before);
+        length->addIncoming(longer, round);
+        CreateCondBr(CreateICmpULT(longer, grains), round, after);
+        SetInsertPoint(after);
+        return fewer;
+    }
+
+    Value *run_from(Value *first, Value *last) { return CreateSub(CreateShl(last, 1), first); }
+
+    // Gives an object of `bytes`, or branches to `if_full`. The lowest free grain usually serves.
     Value *take(Value *bytes, BasicBlock *if_full) {
         Value *last_byte = CreateSub(bytes, getInt64(1));
         require(CreateICmpULT(last_byte, getInt64(grain_count * grain_bytes)), if_full);
         require(CreateIsNotNull(region), if_full);
-        Value *last_grain = CreateShl(getInt64(1), CreateLShr(last_byte, grain_bits));
-        Value *free = CreateLoad(getInt64Ty(), region);
-        bool is_aligned = use.align > grain_bytes;
-        Value *all_starts = is_aligned ? CreateAnd(free, aligned_grains()) : free;
-        BasicBlock *before = GetInsertBlock(), *search = new_block(), *retry = new_block();
-        CreateBr(search);
+        Value *span = CreateLShr(last_byte, grain_bits), *free = CreateLoad(getInt64Ty(), region);
+        Value *allowed = use.align > grain_bytes ? aligned_grains() : getInt64(UINT64_MAX);
+        Value *candidates = CreateAnd(free, allowed), *lowest = lowest_bit(candidates);
+        require(CreateIsNotNull(candidates), if_full);
+        BasicBlock *search = new_block();
+        Value *run = run_from(lowest, CreateShl(lowest, span));
+        require(CreateIsNull(CreateAnd(run, CreateNot(free))), search);
+        BasicBlock *found = GetInsertBlock();
+        PHINode *first = CreatePHI(getInt64Ty(), 2);
+        first->addIncoming(lowest, found->getSinglePredecessor());
+
         SetInsertPoint(search);
-        PHINode *starts = CreatePHI(getInt64Ty(), 2);
-        starts->addIncoming(all_starts, before);
-        require(CreateIsNotNull(starts), if_full);
-        Value *first = lowest_bit(starts), *last = CreateMul(first, last_grain);
-        Value *run = CreateSub(CreateShl(last, 1), first), *left = CreateXor(free, run);
-        require(CreateIsNull(CreateAnd(left, run)), retry);
-        {
-            InsertPointGuard guard(*this);
-            SetInsertPoint(retry); // Past one start, or past a whole run that is too short.
-            starts->addIncoming(is_aligned ? CreateXor(starts, first)
-                                           : CreateAnd(starts, CreateAdd(starts, first)),
-                                retry);
-            CreateBr(search);
-        }
-        CreateStore(left, region);
+        Value *starts = CreateAnd(starts_of_runs(free, CreateAdd(span, getInt64(1))), allowed);
+        first->addIncoming(lowest_bit(starts), GetInsertBlock());
+        CreateCondBr(CreateIsNull(starts), if_full, found);
+
+        SetInsertPoint(found);
+        Value *last = CreateShl(first, span);
+        CreateStore(CreateXor(free, run_from(first, last)), region);
         CreateStore(CreateOr(CreateLoad(getInt64Ty(), last_word()), last), last_word());
         return CreateInBoundsGEP(
             getInt8Ty(), region,
-            CreateAdd(CreateShl(trailing_zeros(starts), grain_bits), getInt64(header_bytes)));
+            CreateAdd(CreateShl(trailing_zeros(first), grain_bits), getInt64(header_bytes)));
     }
 
     struct Found {
@@ -117,8 +134,7 @@ struct Writer : IRBuilder<> {
                                   "X,~{memory}", true),
                    {object});
         CreateStore(CreateXor(CreateLoad(getInt64Ty(), last_word()), found.last), last_word());
-        CreateStore(CreateOr(CreateLoad(getInt64Ty(), region),
-                             CreateSub(CreateShl(found.last, 1), found.first)),
+        CreateStore(CreateOr(CreateLoad(getInt64Ty(), region), run_from(found.first, found.last)),
                     region);
     }
 
@@ -185,6 +201,10 @@ struct Writer : IRBuilder<> {
         Found found = find(old, elsewhere);
         PHINode *made = PHINode::Create(old->getType(), 2, "", move);
         if (use.makes) {
+            BasicBlock *grow = new_block();
+            require(CreateICmpULT(CreateSub(bytes, getInt64(1)), bytes_of(found)), grow);
+            CreateRet(old);
+            SetInsertPoint(grow);
             Value *taken = take(bytes, to_heap);
             made->addIncoming(taken, GetInsertBlock());
         }

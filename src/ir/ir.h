@@ -172,6 +172,7 @@ typedef struct tn_function_traits {
     bool is_reshaped; // An optimiser may have dropped parameters, or put what they point to there.
     bool trusted;     // This body is the one that runs.
     bool is_equivalent;   // The one that runs is this one, or was compiled from the same source.
+    bool is_exported;     // Another library may define it too, and the two need not be alike.
     bool can_be_private;  // It is such a copy, and the module's calls could be bound to it.
     bool is_leaf;         // An intrinsic that runs none of the program's code.
     bool is_variadic;     // It takes more arguments than it has parameters.
@@ -198,7 +199,8 @@ typedef struct tn_function_calls {
 typedef struct tn_function_contents {
     uint32_t kinds; // A bit for each tn_kind.
     bool allocations, sized_allocations, casts, whole_copies, odd_counts, arrays;
-    bool assembly; // It may define a symbol, so that the function cannot be copied.
+    bool own_labels; // Assembly defines one, or a jump goes to the address of one. It cannot be
+                     // copied.
 } tn_function_contents;
 
 // What the writer needs of a function.

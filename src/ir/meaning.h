@@ -101,6 +101,7 @@ typedef enum tn_arithmetic {
     TN_ARITHMETIC_ADD,
     TN_ARITHMETIC_SUBTRACT,
     TN_ARITHMETIC_MULTIPLY,
+    TN_ARITHMETIC_DIVIDE,
     TN_ARITHMETIC_REMAINDER,
     TN_ARITHMETIC_SHIFT_RIGHT,
     TN_ARITHMETIC_AND,
@@ -112,9 +113,12 @@ typedef struct tn_result_meaning {
     uint8_t alias : 2;      // A tn_alias.
     uint8_t arithmetic : 4; // A tn_arithmetic.
     bool is_null : 1;
-    bool is_truth : 1;    // A truth value, which points nowhere.
-    bool is_reserved : 1; // It has one more reference, for whoever redeems it.
-    bool dispatches : 1;  // Of a suspend: it says whether the coroutine goes on.
+    bool is_truth : 1; // A truth value, which points nowhere.
+    bool is_exact_quotient
+        : 1;               // As is the distance in elements between two pointers into an array.
+    bool is_in_bounds : 1; // A view that has no meaning outside its source's object.
+    bool is_reserved : 1;  // It has one more reference, for whoever redeems it.
+    bool dispatches : 1;   // Of a suspend: it says whether the coroutine goes on.
 } tn_result_meaning;
 
 static inline bool tn_result_is_of_operand(tn_result_meaning gives) {

@@ -38,6 +38,7 @@ static tn_status add_context(tn_solver *s, const tn_rules *rules, uint32_t paren
     for (uint32_t i = 0; i < rules->variable_count; i++)
         TN_TRY(tn_new_variable(s, number));
     TN_TRY(point_to(s, made.base + TN_VARIABLE_OUTSIDE, TN_THE_OUTSIDE));
+    TN_TRY(point_to(s, made.base + TN_VARIABLE_NULL, TN_THE_NULL));
     TN_TRY(add_objects(s, number, &rules->slots));
     TN_TRY(add_objects(s, number, &rules->allocations));
     TN_EACH (named, rules->symbols) {
@@ -104,7 +105,7 @@ static tn_status apply_copies(tn_solver *s, const tn_rule *rule, tn_pointee plac
     for (uint32_t i = 0; i < s->all->variables.items[other].pointees.count; i++) {
         tn_pointee opposite = s->all->variables.items[other].pointees.items[i];
         // A fresh one will meet this one when its own turn comes.
-        if (!opposite.is_fresh)
+        if (!opposite.is_fresh && opposite.object != TN_THE_NULL)
             TN_TRY(rule->kind == TN_RULE_COPY_FROM ? tn_apply_copy(s, rule, place, opposite)
                                                    : tn_apply_copy(s, rule, opposite, place));
     }
@@ -116,6 +117,8 @@ static tn_status apply(tn_solver *s, uint32_t context, const tn_rule *rule, tn_p
     uint32_t other = variable_of(s, context, rule->other);
     place.at = tn_offsets_after(place.at, rule->step);
     s->budget--;
+    if (place.object == TN_THE_NULL && rule->kind != TN_RULE_MOVE)
+        return TN_OK;
     switch (rule->kind) {
     case TN_RULE_MOVE: return tn_add_pointee(s, other, place.object, place.at, rule->op);
     case TN_RULE_LOAD: return tn_apply_load(s, rule, place, other);
@@ -189,18 +192,19 @@ static tn_fate worst_fate(const tn_solver *s, const tn_context_variable *variabl
     return worst;
 }
 
-// Whoever has one of two addresses, and their difference, has the other. If the two have no object
-// in common, one may be null.
+// Whoever has one of two addresses, and their difference, has the other. And the difference from
+// null is the address itself.
 static tn_status weigh_difference(tn_solver *s, uint32_t context, const tn_difference *difference) {
     const tn_context_variable *sides[] = {tn_variable_in(s->all, context, difference->first),
                                           tn_variable_in(s->all, context, difference->second)};
     tn_fate fate = TN_MAX(worst_fate(s, sides[0]), worst_fate(s, sides[1]));
-    bool share = false;
+    uint32_t shared = 0;
     s->budget -= 1 + (int64_t)sides[0]->pointees.count * sides[1]->pointees.count / 4;
     TN_EACH (a, sides[0]->pointees)
         TN_EACH (b, sides[1]->pointees)
-            share |= a->object == b->object;
-    if (share && fate == TN_FATE_LOCAL)
+            shared += a->object == b->object && a->object != TN_THE_NULL;
+    bool are_alike = shared == sides[0]->pointees.count && shared == sides[1]->pointees.count;
+    if (fate == TN_FATE_LOCAL && (are_alike || (shared && difference->is_length)))
         return TN_OK;
     for (size_t i = 0; i < TN_COUNT(sides); i++)
         TN_EACH (pointee, sides[i]->pointees)
@@ -260,6 +264,7 @@ tn_status tn_contexts_solve(const tn_callee_rules *callees, const tn_rules *root
     *out = (tn_contexts){0};
     TN_PUSH(arena, out->objects, (tn_context_object){.fate = TN_FATE_ESCAPES});
     TN_PUSH(arena, out->objects, (tn_context_object){.fate = TN_FATE_REACHES_CALLER});
+    TN_PUSH(arena, out->objects, (tn_context_object){.fate = TN_FATE_LOCAL});
     for (int i = 0; i < TN_SINK_COUNT; i++)
         TN_TRY(tn_new_variable(&s, TN_NONE));
     TN_TRY(add_context(&s, root, TN_NONE, NULL));

@@ -42,7 +42,7 @@ typedef struct tn_context_call {
 } tn_context_call;
 
 // The first two objects stand for all that has escaped, and for all that the root's caller sees.
-enum { TN_THE_OUTSIDE, TN_THE_CALLERS, TN_FIRST_OWN_OBJECT };
+enum { TN_THE_OUTSIDE, TN_THE_CALLERS, TN_THE_NULL, TN_FIRST_OWN_OBJECT };
 
 // The pointers that an object holds in some of its bytes.
 typedef struct tn_cell {

@@ -5,7 +5,7 @@
 //
 //     store, phi, select       it stays what it is
 //     (address + 63) & -64     it may become a pointer again
-//     end - start              a plain number, if both point into the same objects
+//     end - start              a plain number, if both point into one object
 //     (address >> 3) & 1       a plain number: a test of alignment
 //     address < address        a test of overlap
 #include "analysis/contexts/reader.h"
@@ -115,8 +115,76 @@ static tn_status give_form(tn_rule_reader *r, const tn_value *source, tn_form fo
     return tn_derive_result(r, source, TN_ANY_DISPLACEMENT);
 }
 
+// Whether `use` would make no sense of a number as large as an address.
+static bool takes_length(const tn_use *use) {
+    const tn_op *op = use->owner;
+    if (use == op->operands && op->gives.is_exact_quotient)
+        return true;
+    if (use->mode == TN_MODE_DEBUG || op->kind == TN_KIND_BRANCH || op->gives.is_truth ||
+        op->storage.is_sized)
+        return true;
+    tn_access first = op->operands->access;
+    return use != op->operands &&
+           (first == TN_ACCESS_FREE || (first == TN_ACCESS_WRITE && use == op->operands + 2) ||
+            (first == TN_ACCESS_VIEW && op->gives.is_in_bounds));
+}
+
+// How much of a number is left in what is computed from it.
+typedef enum magnitude { WHOLE, SCALED, LOW_BITS, UNCLEAR } magnitude;
+
+// Arithmetic that could take a number apart digit by digit is unclear.
+static magnitude magnitude_after(const tn_op *op, magnitude before) {
+    bool by_constant = op->operand_count == 2 && is_constant(op, 1, -PAGE_BYTES, PAGE_BYTES);
+    switch (op->kind == TN_KIND_PHI ? TN_ARITHMETIC_CHOOSE : op->gives.arithmetic) {
+    case TN_ARITHMETIC_CHOOSE:
+    case TN_ARITHMETIC_ADD:
+    case TN_ARITHMETIC_SUBTRACT: return before;
+    case TN_ARITHMETIC_RESIZE:
+        return tn_type_of(op->function, op->results).layout.size == TN_WORD_BYTES ? before
+                                                                                  : UNCLEAR;
+    case TN_ARITHMETIC_MULTIPLY: return by_constant ? before : UNCLEAR;
+    case TN_ARITHMETIC_AND:
+        if (by_constant && is_constant(op, 1, -PAGE_BYTES, -1))
+            return before;
+        return by_constant && before == WHOLE ? LOW_BITS : UNCLEAR;
+    case TN_ARITHMETIC_REMAINDER: return by_constant && before == WHOLE ? LOW_BITS : UNCLEAR;
+    case TN_ARITHMETIC_DIVIDE: return by_constant && before == WHOLE ? SCALED : UNCLEAR;
+    case TN_ARITHMETIC_SHIFT_RIGHT:
+        return before == WHOLE && is_constant(op, 1, 0, MAX_SHIFT) ? SCALED : UNCLEAR;
+    default: return UNCLEAR;
+    }
+}
+
+// Whether a number, and all that is computed from it, is only used as a length.
+static bool is_only_length(const tn_value *number) {
+    enum { MAX_VALUES = 32 };
+    struct {
+        const tn_value *value;
+        magnitude left;
+    } found[MAX_VALUES] = {{number}};
+    for (uint32_t next = 0, count = 1; next < count; next++) {
+        for (const tn_use *use = found[next].value->uses; use; use = use->next) {
+            magnitude left =
+                takes_length(use) ? LOW_BITS : magnitude_after(use->owner, found[next].left);
+            uint32_t place = 0;
+            if (left == LOW_BITS)
+                continue;
+            while (place < count &&
+                   (found[place].value != use->owner->results || found[place].left != left))
+                place++;
+            if (left == UNCLEAR || place == MAX_VALUES)
+                return false;
+            found[place].value = use->owner->results;
+            found[place].left = left;
+            count += place == count;
+        }
+    }
+    return true;
+}
+
 static tn_status note_difference(tn_rule_reader *r, bool *is_done) {
-    tn_difference difference = {.op = r->op};
+    tn_difference difference = {
+        .op = r->op, .is_length = r->op->gives.is_truth || is_only_length(r->op->results)};
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 0), &difference.first));
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 1), &difference.second));
     TN_PUSH(r->keep, r->out->differences, difference);

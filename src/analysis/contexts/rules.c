@@ -10,7 +10,7 @@ static const tn_displacement onwards = {.stride = 1};
 
 bool tn_has_rules(const tn_function *function) {
     return function && function->state == TN_BODY_READ && function->traits.is_equivalent &&
-           !function->doubt && !function->role;
+           !function->traits.is_exported && !function->doubt && !function->role;
 }
 
 // ---- Variables
@@ -27,7 +27,7 @@ static tn_status name_constant(tn_rule_reader *r, const tn_value *value, uint32_
     tn_symbol symbol = function->module->format->decode_symbol(function, value);
     int64_t number;
     bool is_zero = tn_decode_integer(function, value, &number) && number == 0;
-    *out = value->flags & TN_VALUE_NULL || is_zero ? TN_VARIABLE_NOTHING : TN_VARIABLE_OUTSIDE;
+    *out = value->flags & TN_VALUE_NULL || is_zero ? TN_VARIABLE_NULL : TN_VARIABLE_OUTSIDE;
     if (tn_has_rules(symbol.function) || symbol.table) {
         *out = r->out->variable_count++;
         TN_PUSH(r->keep, r->out->symbols, (tn_named_symbol){*out, symbol});
@@ -48,9 +48,8 @@ static tn_status term_of(tn_rule_reader *r, const tn_value *value, tn_term *out)
 
 static tn_status add_rule(tn_rule_reader *r, tn_rule rule) {
     rule.op = r->op;
-    bool is_idle = rule.variable == TN_VARIABLE_NOTHING || rule.other == TN_VARIABLE_NOTHING ||
-                   (rule.variable == TN_VARIABLE_OUTSIDE && rule.other == TN_VARIABLE_ESCAPING);
-    if (!is_idle || rule.kind >= TN_RULE_PASS)
+    if (rule.variable > TN_VARIABLE_NULL || rule.other != TN_VARIABLE_ESCAPING ||
+        rule.kind >= TN_RULE_PASS)
         TN_PUSH(r->scratch, r->out->list, rule);
     return TN_OK;
 }
@@ -68,7 +67,7 @@ tn_status tn_variable_for(tn_rule_reader *r, const tn_value *value, uint32_t *ou
     tn_term term;
     TN_TRY(term_of(r, value, &term));
     *out = term.variable;
-    if (term.variable <= TN_VARIABLE_NOTHING || (!term.step.bytes && !term.step.stride))
+    if (term.variable <= TN_VARIABLE_NULL || (!term.step.bytes && !term.step.stride))
         return TN_OK;
     *out = r->out->variable_count++;
     r->terms[value->id].variable = *out;
@@ -207,6 +206,9 @@ static tn_status read_allocation(tn_rule_reader *r) {
         TN_TRY(read_free(r, tn_op_input(op, old)));
         TN_TRY(add_copy(r, result, tn_op_input(op, old), TN_TO_THE_END));
     }
+    if (op->storage.is_sized && op->role->shape.is_zeroed)
+        TN_TRY(
+            add_rule(r, (tn_rule){TN_RULE_STORE, result, TN_VARIABLE_NULL, .size = TN_TO_THE_END}));
     return add_site(r, op->storage.is_sized ? &r->out->allocations : &r->out->slots, result);
 }
 
@@ -220,7 +222,7 @@ static tn_status read_call(tn_rule_reader *r) {
         TN_TRY(is_number(r, argument) ? tn_let_escape(r, argument)
                                       : tn_variable_for(r, argument, &variable));
         TN_PUSH(r->keep, call.arguments, variable);
-        if (op->callee && variable > TN_VARIABLE_NOTHING)
+        if (op->callee && variable > TN_VARIABLE_NULL)
             TN_TRY(add_rule(r, (tn_rule){TN_RULE_PASS, variable, number}));
     }
     if (!op->callee) {

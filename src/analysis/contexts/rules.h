@@ -14,7 +14,7 @@
 // Every function has these variables, then one for each parameter, and then its own.
 enum {
     TN_VARIABLE_OUTSIDE,  // Points to what the analysis does not follow. So does any plain number.
-    TN_VARIABLE_NOTHING,  // Points nowhere.
+    TN_VARIABLE_NULL,     // Or any zero.
     TN_VARIABLE_ESCAPING, // Whatever gets here may be kept, or freed, by any code.
     TN_VARIABLE_RETURNED,
     TN_FIRST_PARAMETER,
@@ -55,10 +55,11 @@ typedef struct tn_named_symbol {
     tn_symbol symbol;
 } tn_named_symbol;
 
-// Two addresses are subtracted. That gives a plain number if they lie in the same objects.
+// Two addresses are subtracted. That gives a plain number if they lie in one object.
 typedef struct tn_difference {
     uint32_t first, second;
     const tn_op *op;
+    bool is_length; // Its uses show that they do.
 } tn_difference;
 
 typedef struct tn_rules {

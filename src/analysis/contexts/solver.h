@@ -5,7 +5,7 @@
 #include "analysis/contexts/contexts.h"
 
 // What is put in these first two variables gets the fate of the object with the same number.
-enum { TN_SINK_COUNT = TN_FIRST_OWN_OBJECT };
+enum { TN_SINK_COUNT = TN_THE_NULL };
 
 // `to` points wherever the variable that lists this does.
 typedef struct tn_inclusion {

@@ -39,13 +39,19 @@ static tn_status add_run(proof *p, run found) {
     return TN_OK;
 }
 
+static bool has_one_target(const proof *p, uint32_t context, const tn_site *call) {
+    uint32_t count = 0;
+    if (call->target == TN_NONE)
+        return true;
+    TN_EACH (target, tn_variable_in(p->all, context, call->target)->pointees)
+        count += target->object != TN_THE_NULL;
+    return count == 1;
+}
+
 static tn_status follow_calls(proof *p, run from) {
     TN_EACH (site, p->all->list.items[from.context].rules->calls) {
         const tn_region_use *use = use_of(p, from.version, site->op);
         const tn_version *copy = use ? &p->plan->versions.items[use->callee] : NULL;
-        uint32_t targets = site->target == TN_NONE
-                               ? 1
-                               : tn_variable_in(p->all, from.context, site->target)->pointees.count;
         bool is_found = false;
         TN_ROW (number, p->calls_of, from.context) {
             const tn_context_call *call = &p->all->calls.items[*number];
@@ -54,7 +60,8 @@ static tn_status follow_calls(proof *p, run from) {
             is_found = copy && p->all->list.items[call->callee].rules->function == copy->function;
             TN_TRY(add_run(p, (run){call->callee, is_found ? use->callee : TN_NONE}));
         }
-        if (copy && (!is_found || targets != 1 || copy->source != TN_REGION_GIVEN))
+        if (copy && (!is_found || !has_one_target(p, from.context, site) ||
+                     copy->source != TN_REGION_GIVEN))
             return refuse(p, site->op,
                           "this may call another function than the one that is copied");
     }

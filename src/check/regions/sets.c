@@ -34,7 +34,8 @@ static bool has(const tn_contexts *all, set in, tn_pointee place) {
     TN_EACH (member, in->pointees)
         if (is_foreign(all, place)
                 ? is_foreign(all, *member)
-                : member->object == place.object && contains(member->at, place.at))
+                : member->object == place.object &&
+                      (place.object == TN_THE_NULL || contains(member->at, place.at)))
             return true;
     return false;
 }
@@ -117,6 +118,8 @@ static bool is_copied(const tn_contexts *all, tn_pointee source, tn_pointee targ
 
 static bool obeys_at(scope s, const tn_rule *rule, tn_pointee place) {
     place.at = tn_offsets_after(place.at, rule->step);
+    if (place.object == TN_THE_NULL && rule->kind != TN_RULE_MOVE)
+        return true;
     switch (rule->kind) {
     case TN_RULE_MOVE: return has(s.all, set_of(s, rule->other), place);
     case TN_RULE_LOAD: return is_loaded(s.all, place, rule, set_of(s, rule->other));
@@ -124,7 +127,7 @@ static bool obeys_at(scope s, const tn_rule *rule, tn_pointee place) {
         return is_stored(s.all, place, rule->size, rule->type, set_of(s, rule->other));
     case TN_RULE_COPY_FROM:
         TN_EACH (target, set_of(s, rule->other)->pointees)
-            if (!is_copied(s.all, place, *target, rule->size))
+            if (target->object != TN_THE_NULL && !is_copied(s.all, place, *target, rule->size))
                 return false;
         return true;
     default: return true; // These only tell the solver where to look.
@@ -162,27 +165,35 @@ static bool obeys_targets(scope s, const tn_graph *calls_of, const tn_site *call
     if (call->target == TN_NONE)
         return obeys_call(s, calls_of, call, call->op->callee);
     TN_EACH (target, set_of(s, call->target)->pointees)
-        if (!obeys_call(s, calls_of, call, object_at(s.all, *target)->symbol.function))
+        if (target->object != TN_THE_NULL &&
+            !obeys_call(s, calls_of, call, object_at(s.all, *target)->symbol.function))
             return false;
     return true;
 }
 
 // ---- Contexts
 
-// Either no object on its two sides is local, or all are and the sides have one in common.
+static bool has_object(set in, uint32_t object) {
+    TN_EACH (member, in->pointees)
+        if (member->object == object)
+            return true;
+    return false;
+}
+
+// Either no object on its two sides is local, or all are and the sides agree.
 static bool obeys_difference(scope s, const tn_difference *difference) {
-    set first = set_of(s, difference->first), second = set_of(s, difference->second);
-    bool share = false;
-    TN_EACH (a, first->pointees)
-        TN_EACH (b, second->pointees)
-            share |= a->object == b->object;
-    return (share && !has_foreign(s.all, first) && !has_foreign(s.all, second)) ||
-           (includes(s.all, NULL, first) && includes(s.all, NULL, second));
+    set sides[] = {set_of(s, difference->first), set_of(s, difference->second)};
+    bool agree = !has_foreign(s.all, sides[0]) && !has_foreign(s.all, sides[1]);
+    for (size_t i = 0; i < TN_COUNT(sides) && !difference->is_length; i++)
+        TN_EACH (member, sides[i]->pointees)
+            agree &= member->object != TN_THE_NULL && has_object(sides[!i], member->object);
+    return agree || (includes(s.all, NULL, sides[0]) && includes(s.all, NULL, sides[1]));
 }
 
 static const tn_op *find_broken_in(scope s, const tn_graph *calls_of) {
     const tn_rules *rules = s.all->list.items[s.context].rules;
-    if (!has_foreign(s.all, set_of(s, TN_VARIABLE_OUTSIDE)))
+    if (!has_foreign(s.all, set_of(s, TN_VARIABLE_OUTSIDE)) ||
+        !has_object(set_of(s, TN_VARIABLE_NULL), TN_THE_NULL))
         return rules->function->root;
     TN_EACH (rule, rules->list)
         TN_EACH (place, set_of(s, rule->variable)->pointees)

@@ -75,7 +75,7 @@ tn_displacement tn_llvm_decode_displacement(const tn_op *op, tn_arena *scratch) 
             return TN_ANY_DISPLACEMENT;
     }
     tn_text flags = tn_text_between(op->text + op->name.offset, draft.types[0].data);
-    bool never_wraps = tn_text_find(flags, "inbounds") || tn_text_find(flags, "nu");
+    bool never_wraps = draft.is_in_bounds || tn_text_find(flags, "nu");
     step.stride &= never_wraps ? UINT32_MAX : -step.stride;
     step.may_go_back = step.stride && !tn_text_find(flags, "nuw");
     return step;

@@ -140,6 +140,8 @@ static tn_status parse_word(tn_llvm_parser *p, tn_llvm_draft *d) {
         return parse_operand(p, tn_text_of("token"), false);
     }
     d->is_atomic |= tn_llvm_is(word, "atomic");
+    d->is_exact |= tn_llvm_is(word, "exact");
+    d->is_in_bounds |= tn_llvm_is(word, "inbounds");
     d->is_volatile |= tn_llvm_is(word, "volatile");
     if (tn_llvm_is(word, "eq") || tn_llvm_is(word, "ne"))
         d->equality = tn_llvm_text(word);

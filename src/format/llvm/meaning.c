@@ -210,7 +210,7 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->flags |= *callee.data == '%' && !d->has_bundle && op->operand_count == d->arguments + 1
                          ? TN_OP_INDIRECT
                          : 0;
-        p->function->has.assembly |= tn_text_starts(callee, "asm ") && tn_text_find(callee, ":");
+        p->function->has.own_labels |= tn_text_starts(callee, "asm ") && tn_text_find(callee, ":");
     }
     // A bundle may make the call do more than its callee does.
     if (d->has_bundle) {
@@ -255,9 +255,8 @@ static bool has_zero_offset(const tn_llvm_parser *p) {
 
 // C++ adds a length of 0 to a null pointer. Any other `inbounds` offset from null is poison.
 static bool is_within_null(const tn_llvm_parser *p, const tn_llvm_draft *d, const tn_op *op) {
-    return op->operand_count > 1 && tn_text_is(p->operands.items->spelling, "null") &&
-           tn_text_is(d->types[1], "ptr") && !p->function->traits.null_is_address &&
-           tn_text_starts(tn_text_between(d->name.data, p->consumed), "getelementptr inbounds ");
+    return d->is_in_bounds && op->operand_count > 1 && tn_text_is(d->types[1], "ptr") &&
+           tn_text_is(p->operands.items->spelling, "null") && !p->function->traits.null_is_address;
 }
 
 // Gives the kinds that no model can, and takes back what the role says of other forms.
@@ -304,6 +303,7 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     const tn_llvm_word *opcode = d->opcode;
     op->flags |= opcode->traits & TN_LLVM_LEADS ? TN_OP_LEADS : 0;
     op->exit.tail = d->is_tail ? TN_TAIL_REQUIRED : d->may_be_tail ? TN_TAIL_ALLOWED : TN_TAIL_NONE;
+    p->function->has.own_labels |= tn_text_is(d->name, "indirectbr");
     p->function->rigid |= opcode->traits & TN_LLVM_FUNCLET;
     if (op->result_count)
         op->results->type = result_type(p, d);
@@ -321,6 +321,8 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         op->effects |= TN_EFFECT_UNWIND;
     }
     op->gives.is_truth = opcode->syntax == TN_LLVM_BINARY && opcode->result == TN_LLVM_OTHER_TYPE;
+    op->gives.is_exact_quotient = d->is_exact;
+    op->gives.is_in_bounds = d->is_in_bounds;
     op->storage.separates_rounds = d->separates_rounds;
     const tn_llvm_signature *callee = op->callee ? op->callee->format_data : NULL;
     uint32_t align = TN_MAX(p->align, callee ? callee->result_align : 0);

@@ -427,6 +427,7 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
     TN_EACH (function, r.functions) {
         TN_TRY(read_signature(&r, *function));
         (*function)->traits.trusted &= !r.data->has_interposition || is_local(*function);
+        (*function)->traits.is_exported = (*function)->traits.trusted && !is_local(*function);
         (*function)->traits.is_equivalent =
             (*function)->traits.trusted || obeys_one_definition_rule(*function);
         (*function)->traits.can_be_private = can_be_private(*function);

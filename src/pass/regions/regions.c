@@ -34,7 +34,7 @@ enum {
 // ---- Contexts
 
 static bool can_be_copied(const tn_planner *planner, const tn_rules *rules) {
-    return !rules->function->traits.is_variadic && !rules->function->has.assembly &&
+    return !rules->function->traits.is_variadic && !rules->function->has.own_labels &&
            !tn_find_objection_to_slots(rules->function) && !tn_needs_its_registers(planner, rules);
 }
 

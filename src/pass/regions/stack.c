@@ -6,7 +6,7 @@
 _Static_assert((int)TN_REGION_BYTES <= (int)TN_MAX_STACK_AREA, "a region fits in an area");
 
 // With one more, a call on x86-64 would pass an argument on the stack.
-enum { MAX_PARAMETERS_OF_TAIL_CALLER = 5 };
+enum { MAX_WORDS_OF_TAIL_CALLER = 5 };
 
 static const tn_stack_note *note_of(const tn_planner *planner, const tn_function *function) {
     return &planner->stack[function->index];
@@ -93,8 +93,14 @@ static const tn_op *find_tail_call(const tn_planner *planner, const tn_function 
 }
 
 bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules) {
-    return rules->parameter_count > MAX_PARAMETERS_OF_TAIL_CALLER &&
-           find_tail_call(planner, rules->function);
+    const tn_value *parameters = rules->function->root->regions->first->arguments;
+    uint64_t words = 0;
+    for (uint32_t i = 0; i < rules->parameter_count; i++) {
+        tn_layout layout = tn_type_of(rules->function, &parameters[i]).layout;
+        words += tn_layout_is_known(layout) ? (layout.size + TN_WORD_BYTES - 1) / TN_WORD_BYTES
+                                            : UINT32_MAX;
+    }
+    return words > MAX_WORDS_OF_TAIL_CALLER && find_tail_call(planner, rules->function);
 }
 
 // Areas go to the first that asks. So one that would serve a few allocations is left for the
