@@ -8,7 +8,8 @@
 
 // What a function, with all that it may call, has to do with the stack.
 typedef struct tn_stack_note {
-    bool is_inert;         // It allocates nothing, and calls no unseen code. Nor does it recurse.
+    bool is_bounded;       // It calls no unseen code, and does not recurse.
+    bool is_inert;         // The same, and it allocates nothing.
     uint32_t slots_around; // The most that a chain of calls through it has in fixed slots.
 } tn_stack_note;
 

@@ -19,16 +19,25 @@ static bool may_take_stack(const tn_planner *planner, const tn_op *op) {
     return tn_may_call_back(op);
 }
 
+// Whether there is no limit to the calls that `op` may make, one within the other.
+static bool may_go_on(const tn_planner *planner, const tn_op *op) {
+    if (op->kind == TN_KIND_CALL && tn_has_rules(op->callee))
+        return !note_of(planner, op->callee)->is_bounded;
+    return tn_may_call_back(op);
+}
+
 static bool has_slots(const tn_function *function) {
     return function->traits.has_slots || function->was_given_slots;
 }
 
 void tn_note_stack(tn_planner *planner, const tn_functions *order) {
     TN_EACH (function, *order) {
-        const tn_op *op = (*function)->root;
-        while ((op = tn_walk_next(op)) && !op->storage.is_sized && !may_take_stack(planner, op)) {
+        tn_stack_note note = {true, !has_slots(*function)};
+        for (const tn_op *op = (*function)->root; note.is_bounded && (op = tn_walk_next(op));) {
+            note.is_bounded = !may_go_on(planner, op);
+            note.is_inert &= !op->storage.is_sized && !may_take_stack(planner, op);
         }
-        planner->stack[(*function)->index].is_inert = !op && !has_slots(*function);
+        planner->stack[(*function)->index] = note;
     }
     for (uint32_t i = order->count; i-- > 0;) {
         const tn_function *function = order->items[i];
@@ -84,12 +93,25 @@ static bool is_given_slot(const tn_op *call) {
     return false;
 }
 
-static const tn_op *find_tail_call(const tn_planner *planner, const tn_function *function) {
-    const tn_op *op = function->root;
-    while ((op = tn_walk_next(op)) && !(op->kind == TN_KIND_CALL && may_take_stack(planner, op) &&
-                                        tn_is_in_tail_position(op) && !is_given_slot(op))) {
+// Whether the root's call through a pointer has one target, and that is bounded.
+static bool has_bounded_target(const tn_owner *o, const tn_op *op) {
+    TN_ROW (number, o->calls_of, 0) {
+        const tn_context_call *call = &o->contexts.calls.items[*number];
+        if (call->site->op == op && call->is_only_target)
+            return note_of(o->planner, o->contexts.list.items[call->callee].rules->function)
+                ->is_bounded;
     }
-    return op;
+    return false;
+}
+
+// One that may be part of an endless chain. `owner` is NULL unless `function` is its root.
+static const tn_op *find_tail_call(const tn_planner *planner, const tn_function *function,
+                                   const tn_owner *owner) {
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (op->kind == TN_KIND_CALL && may_go_on(planner, op) && tn_is_in_tail_position(op) &&
+            !is_given_slot(op) && !(owner && has_bounded_target(owner, op)))
+            return op;
+    return NULL;
 }
 
 bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules) {
@@ -100,14 +122,14 @@ bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules) {
         words += tn_layout_is_known(layout) ? (layout.size + TN_WORD_BYTES - 1) / TN_WORD_BYTES
                                             : UINT32_MAX;
     }
-    return words > MAX_WORDS_OF_TAIL_CALLER && find_tail_call(planner, rules->function);
+    return words > MAX_WORDS_OF_TAIL_CALLER && find_tail_call(planner, rules->function, NULL);
 }
 
 // Areas go to the first that asks. So one that would serve a few allocations is left for the
 // callees of a loop, which may need it in every round.
 tn_reason tn_find_objection_to_area(const tn_owner *o, const tn_op **cause) {
     const tn_rules *root = o->contexts.list.items[0].rules;
-    if ((*cause = find_tail_call(o->planner, root->function)))
+    if ((*cause = find_tail_call(o->planner, root->function, o)))
         return TN_REASON_BEFORE_TAIL_CALL;
     for (uint32_t i = 0; i < o->contexts.objects.count; i++) {
         const tn_context_object *object = &o->contexts.objects.items[i];

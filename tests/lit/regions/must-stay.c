@@ -1,0 +1,181 @@
+// Each allocation here must stay on the heap, and its remark says why.
+// RUN: tenure cc clang -O2 -g -c -mllvm -tenure-check -Rpass=tenure -Rpass-missed=tenure -fno-caret-diagnostics %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not=moved
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+// NOLINTBEGIN(clang-analyzer-*,performance-no-int-to-ptr)
+#define APART __attribute__((noinline))
+void unseen(void *);
+void borrow(__attribute__((noescape)) void *);
+long next(long);
+void *kept;
+uintptr_t number;
+
+APART static char *make(size_t size) { return memset(malloc(size), 1, size); }
+APART static void keep(void *pointer) { kept = pointer; }
+
+void given_away(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to unseen, which may keep or free it
+    unseen(make(size));
+}
+
+void stored(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} keep stores or uses it where it cannot be followed
+    keep(make(size));
+}
+
+void perhaps_freed(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to borrow
+    borrow(make(size));
+}
+
+void held_by_what_is_lent(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to borrow
+    char *holder[] = {make(size)};
+    borrow(holder);
+}
+
+void stored_through_a_parameter(char ***out, size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to the caller
+    **out = make(size);
+}
+
+typedef struct pair {
+    long tag;
+    char *text;
+} pair;
+APART static void copy(void *to, const void *from, size_t size) { memcpy(to, from, size); }
+APART static void copy_backwards(char *to, const char *end, long size) {
+    while (size--)
+        ((volatile char *)to)[size] = *--end;
+}
+
+void copied(pair *out, size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to the caller
+    pair local = {1, make(size)};
+    copy(out, &local, size);
+}
+
+void copied_from_its_end(pair *out, long size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} stays on the heap
+    pair local[3] = {{1, make((size_t)size)}};
+    copy_backwards((char *)out, (char *)&local[2], size);
+}
+
+char *brought_along_by_realloc(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} does not suit the stack
+    char **holder = calloc(500, sizeof *holder);
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to the caller
+    holder[size / 2] = make(size);
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} does not suit the stack
+    holder = realloc(holder, 8000); // NOLINT(bugprone-suspicious-realloc-usage)
+    char *found = holder[size / 3];
+    free(holder);
+    return found;
+}
+
+typedef union word {
+    char *pointer;
+    uintptr_t bits;
+} word;
+APART static uintptr_t tagged(const word *w) { return w->bits | 1; }
+
+void read_as_a_number(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} stays on the heap
+    word w = {make(size)};
+    number = tagged(&w);
+}
+
+APART static uintptr_t distance(const char *to, const char *from) { return (uintptr_t)to - (uintptr_t)from; }
+
+// The difference from null is the address itself.
+void measured_from_null(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} distance stores or uses it
+    char *text = size % 3 ? make(size) : NULL;
+    number = distance(text, size % 2 ? text : NULL);
+}
+
+void measured_from_another(size_t size, const char *base) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} stays on the heap
+    number = distance(make(size), base);
+}
+
+APART static void free_all(int count, ...) {
+    va_list pointers;
+    va_start(pointers, count);
+    while (count--)
+        free(va_arg(pointers, void *));
+    va_end(pointers);
+}
+
+void among_variable_arguments(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to free_all
+    free_all(1, make(size));
+}
+
+// A copy would jump to the labels of the original.
+APART static long interpret(const unsigned char *code, char *text) {
+    static const void *const labels[] = {&&add, &&end};
+    long total = 0;
+    goto *labels[*code++];
+add:
+    total += text[total];
+    goto *labels[*code++];
+end:
+    free(text);
+    return total;
+}
+
+long freed_after_a_computed_goto(const unsigned char *code, size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} a call that cannot be given a region
+    return interpret(code, make(size)) + 1;
+}
+
+APART static void drop(char *text) { number += (uintptr_t)text[0], free(text); }
+APART static void drop_quietly(char *text) { free(text); }
+APART static void call(void (*function)(char *), char *text) { function(text), number++; }
+
+void freed_by_one_of_two(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} a call that cannot be given a region
+    call(size % 2 ? drop : drop_quietly, make(size));
+}
+
+void freed_by_one_that_is_unknown(void (*function)(char *), size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} given to a function that may keep it
+    call(size % 2 ? drop : function, make(size));
+}
+
+// These fill the registers, so with one more parameter they could not jump to each other.
+APART static long pong(char *text, long n, __int128 a, __int128 b);
+APART static long ping(char *text, long n, __int128 a, __int128 b) {
+    if (n > 0)
+        return pong(text, n - 1, b + text[0], a);
+    free(text);
+    return (long)((a ^ b) >> 40);
+}
+APART static long pong(char *text, long n, __int128 a, __int128 b) { return ping(text, n, a * 3, b); }
+
+long freed_after_tail_calls(size_t size, long n) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} a call that cannot be given a region
+    return ping(make(size), n, n, size) + 1;
+}
+
+long before_a_tail_call(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} must stay a tail call
+    char *text = make(size);
+    long first = text[size / 2];
+    free(text);
+    return next(first);
+}
+
+APART static char *make_large(size_t size) { return memset(malloc(5000), 1, size); }
+
+long too_large(size_t size) {
+    char *text = make_large(size);
+    long first = text[size / 2];
+    free(text);
+    return first;
+}
+// NOLINTEND(clang-analyzer-*,performance-no-int-to-ptr)
