@@ -3,8 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
-enum { SMALLEST_CHUNK = 4096, LARGEST_CHUNK = 1 << 22 };
+enum { SMALLEST_CHUNK = 4096, LARGEST_CHUNK = 1 << 22, HUGE_PAGE = 1 << 21 };
 
 struct tn_chunk {
     tn_chunk *previous;
@@ -39,12 +40,24 @@ static tn_chunk *take_spare(tn_arena *arena, size_t size) {
     return NULL;
 }
 
+// Only a very large function needs such chunks. With small pages, most of its time would go to
+// page faults and to misses of the TLB.
+static tn_chunk *new_chunk(size_t capacity) {
+    size_t bytes = sizeof(tn_chunk) + capacity;
+    if (exact || capacity < LARGEST_CHUNK)
+        return malloc(bytes);
+    void *chunk = aligned_alloc(HUGE_PAGE, (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
+    if (chunk)
+        madvise(chunk, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return chunk;
+}
+
 void *tn_arena_grow(tn_arena *arena, size_t size) {
     tn_chunk *chunk = take_spare(arena, size);
     if (!chunk) {
         size_t usual = arena->used ? TN_MIN(arena->used->size * 2, LARGEST_CHUNK) : 0;
         size_t capacity = exact ? size : TN_MAX(size, TN_MAX(usual, SMALLEST_CHUNK));
-        chunk = malloc(sizeof *chunk + capacity);
+        chunk = new_chunk(capacity);
         if (!chunk)
             return NULL;
         chunk->size = capacity;

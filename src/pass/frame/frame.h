@@ -211,6 +211,12 @@ static inline bool tn_is_plain_body(const tn_frame *frame, uint32_t node) {
            !frame->flow->nodes.items[node].is_off_resume;
 }
 
+// The first position that can run after `position` in `node`. In a cycle, all of that cycle can.
+static inline uint32_t tn_first_after(const tn_frame *f, uint32_t node, uint32_t position) {
+    uint32_t head = f->cycle_head[node];
+    return head == TN_NONE ? position : f->flow->nodes.items[head].first;
+}
+
 static inline bool tn_is_window(const tn_frame *frame, uint32_t node) {
     return frame->crossing.zone[node] == TN_ZONE_WINDOW;
 }

@@ -48,9 +48,14 @@ static const tn_byte_event *first_event(const tracer *t, uint32_t index) {
                                                                                       : NULL;
 }
 
+// Only what can run after an event is ever asked about, so the walk goes no further back.
 static tn_status find_needed(const tracer *t) {
     tn_frame *f = t->frame;
     const tn_flow *flow = f->flow;
+    uint32_t earliest = TN_NONE;
+    TN_EACH (event, *t->events)
+        earliest =
+            TN_MIN(earliest, tn_first_after(f, flow->node_at[event->position], event->position));
     f->work.count = 0;
     TN_EACH (event, *t->events)
         if (!event->ends && event == first_event(t, flow->node_at[event->position]))
@@ -60,7 +65,8 @@ static tn_status find_needed(const tracer *t) {
         TN_ROW (e, flow->in, node) {
             uint32_t from = flow->edges.items[*e].from;
             f->budget--;
-            if (f->needed[from] != t->stamp && !first_event(t, from))
+            if (f->needed[from] != t->stamp && flow->nodes.items[from].end > earliest &&
+                !first_event(t, from))
                 TN_PUSH(f->arena, f->work, from);
             f->needed[from] = t->stamp;
         }

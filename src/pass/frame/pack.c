@@ -135,37 +135,67 @@ tn_status tn_place_items(tn_frame *f, tn_items *items, bool as_fields) {
 
 // ---- Who shares with whom
 
-// The first position that can run after some part of the item's life. If the life touches a cycle,
-// all of that cycle can.
+// The first position that can run after some part of a slot's life. TN_NONE for a value.
 static uint32_t first_to_follow(const tn_frame *f, const tn_item *item) {
     uint32_t first = TN_NONE;
-    TN_EACH (interval, item->life) {
-        uint32_t head = f->cycle_head[interval->node];
-        first = TN_MIN(first, head == TN_NONE ? interval->first : f->flow->nodes.items[head].first);
+    TN_EACH (interval, item->life)
+        first = TN_MIN(first, tn_first_after(f, interval->node, interval->first));
+    return item->slot ? first : TN_NONE;
+}
+
+// The items that have the very same bytes.
+typedef struct sharers {
+    uint32_t offset, size, count;
+    const tn_item *earliest;  // By first_to_follow,
+    uint32_t first, second;   // which gives this for it, and this for the next.
+    uint32_t first_of_others; // The same for the items that have only some of these bytes,
+    bool has_others;          // if there are any.
+} sharers;
+typedef TN_VEC(sharers) sharers_list;
+
+static int by_bytes(const void *first, const void *second) {
+    uint32_t a = (*(tn_item *const *)first)->layout.size,
+             b = (*(tn_item *const *)second)->layout.size;
+    return by_offset(first, second) ? by_offset(first, second) : (a > b) - (a < b);
+}
+
+static tn_status group_by_bytes(const tn_frame *f, const neighbours *sorted, sharers_list *out) {
+    TN_EACH (item, *sorted) {
+        if (item == sorted->items || by_bytes(item - 1, item))
+            TN_PUSH(f->arena, *out,
+                    (sharers){(*item)->offset, (*item)->layout.size, .first = TN_NONE,
+                              .second = TN_NONE, .first_of_others = TN_NONE});
+        sharers *group = &TN_LAST(*out);
+        uint32_t first = first_to_follow(f, *item);
+        group->count++;
+        group->second = TN_MIN(group->second, TN_MAX(group->first, first));
+        group->earliest = first < group->first ? *item : group->earliest;
+        group->first = TN_MIN(group->first, first);
     }
-    return first;
+    return TN_OK;
 }
 
 static tn_status find_sharing(tn_frame *f, const tn_items *items) {
     neighbours sorted = {0};
-    tn_indices firsts = {0};
-    TN_EACH (item, *items) {
-        item->is_shared = false;
-        item->shared_from = TN_NONE;
+    sharers_list groups = {0};
+    TN_EACH (item, *items)
         TN_PUSH(f->arena, sorted, item);
-    }
-    TN_SORT(sorted, by_offset);
-    TN_EACH (item, sorted)
-        TN_PUSH(f->arena, firsts, (*item)->slot ? first_to_follow(f, *item) : TN_NONE);
-    for (uint32_t i = 0; i < sorted.count; i++) {
-        tn_item *a = sorted.items[i];
-        for (uint32_t j = i + 1; j < sorted.count && f->budget-- > 0; j++) {
-            tn_item *b = sorted.items[j];
-            if (b->offset >= a->offset + a->layout.size)
-                break;
-            a->is_shared = b->is_shared = true;
-            a->shared_from = TN_MIN(a->shared_from, firsts.items[j]);
-            b->shared_from = TN_MIN(b->shared_from, firsts.items[i]);
+    TN_SORT(sorted, by_bytes);
+    TN_TRY(group_by_bytes(f, &sorted, &groups));
+    tn_item **item = sorted.items;
+    TN_EACH (a, groups) {
+        for (sharers *b = a + 1;
+             b < groups.items + groups.count && b->offset < a->offset + a->size && f->budget-- > 0;
+             b++) {
+            a->has_others = b->has_others = true;
+            a->first_of_others = TN_MIN(a->first_of_others, b->first);
+            b->first_of_others = TN_MIN(b->first_of_others, a->first);
+        }
+        uint32_t alike = a->size ? a->count : 1;
+        for (uint32_t i = 0; i < a->count; i++, item++) {
+            uint32_t first = alike == 1 ? TN_NONE : *item == a->earliest ? a->second : a->first;
+            (*item)->is_shared = alike > 1 || a->has_others;
+            (*item)->shared_from = TN_MIN(first, a->first_of_others);
         }
     }
     return TN_OK;
