@@ -14,6 +14,11 @@ def is_on() -> bool:
     return value == "1"
 
 
+def is_off() -> bool:
+    """Whether the variable says so, and is not just unset."""
+    return os.environ.get(NAME, "").strip() == "0"
+
+
 def init() -> None:
     """Numba calls this entry point before it first compiles a function or loads one."""
     if is_on():

@@ -183,13 +183,13 @@ def test_numba_prunes_and_caches_again_after_disable():
         def unrelated(a):
             return a[1:]
         @njit(cache=True)
-        def shares_a_helper(a):
+        def shares_a_routine(a):
             return a.copy()
-        for f in unrelated, shares_a_helper:
+        for f in unrelated, shares_a_routine:
             print(f(np.arange(4))[1], sum(f.stats.cache_hits.values()), end=";")
     """
     runs = [python(program, "tenure"), python(None, "tenure"), python(None, "numba")]
-    assert runs == ["2 0;1 0;", "2 1;1 1;", "2 1;1 0;"]
+    assert runs == ["2 0;1 0;", "2 1;1 1;", "2 1;1 1;"]
 
 
 def test_the_cache_follows_the_library_the_python_code_and_the_passes():

@@ -15,12 +15,14 @@ from numba.core.runtime import rtsys
 
 from tenure import _switch
 
-from . import _cache, _fuse, _holders, _hooks, _pruner
+from . import _cache, _fuse, _holders, _hooks, _pruner, _scope
 from . import _state as state
 from ._explain import explain
 from ._report import Finding, Report
 
 __all__ = ["Finding", "Report", "disable", "enable", "explain", "is_enabled"]
+
+_IS_FORBIDDEN = _switch.is_off()  # By the user, whose word counts for more than a library's.
 
 
 def _numba_has_compiled() -> bool:
@@ -36,11 +38,12 @@ def _install() -> None:
     _hooks.check()
     if _numba_has_compiled():
         state.pruners_used.add("numba")
+    _scope.install()
     _pruner.install()
     _cache.install_names()
     _cache.install_keys()
     _holders.install(state.is_ours)
-    _fuse.install(is_enabled)
+    _fuse.install(state.in_charge)
 
 
 class _Setting:
@@ -64,27 +67,37 @@ def _pass_to_workers() -> None:
     multiprocessing.current_process()._config["tenure"] = _Setting()  # type: ignore[attr-defined]
 
 
-def enable() -> None:
+def enable(*, only: str | None = None) -> None:
     """Makes tenure prune what Numba compiles from now on, here and in processes started later.
 
-    Best called before anything is compiled.
+    Best called before anything is compiled. `only` names a package or a module, as `__name__` does.
+    tenure then compiles just the functions in and below that, and their callers, in this process.
     """
+    if only is not None and not (isinstance(only, str) and all(only.split("."))):
+        raise ValueError(f"`only` must name a package, as `__name__` does, and not be {only!r}")
     with global_compiler_lock:
-        _install()
-        state.enabled = True
-        _pass_to_workers()
+        if only is None:
+            _install()
+            state.enabled = True
+            _pass_to_workers()
+        elif not _IS_FORBIDDEN:
+            _install()
+            state.packages.add(only)
+            if not state.enabled:
+                state.pruners_used |= {"numba", state.our_name()}
 
 
 def disable() -> None:
     """Gives pruning back to Numba, except in functions that call one that tenure has pruned."""
     with global_compiler_lock:
         state.enabled = False
+        state.packages.clear()
         state.pruners_used.add("numba")
         _pass_to_workers()
 
 
 def is_enabled() -> bool:
-    """Whether tenure prunes what Numba compiles next."""
+    """Whether tenure is on for every function, and not just for some packages."""
     return state.enabled
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from numba.core import caching, codegen, cpu
-from numba.core.compiler_lock import global_compiler_lock
 
+from . import _scope
 from . import _state as state
 
 
@@ -25,7 +25,7 @@ def install_names() -> None:
     unique = f"tenure_{uuid.uuid4().hex[:12]}"
 
     def mangler(context: Any, *arguments: Any, abi_tags: Any = (), uid: Any = None) -> Any:
-        if uid is not None and (state.enabled or state.pruners_used - {"numba"}):
+        if uid is not None and (state.in_charge() or state.pruners_used - {"numba"}):
             abi_tags = (*abi_tags, unique if "numba" in state.pruners_used else "tenure")
         return mangle(context, *arguments, abi_tags=abi_tags, uid=uid)
 
@@ -58,35 +58,36 @@ def install_keys() -> None:
 
     @contextmanager
     def keyed(cache: Any, is_mixed: bool) -> Iterator[None]:
-        ours = ("tenure", fingerprint, state.our_name(), state.enabled, is_mixed)
-        with global_compiler_lock:
-            if state.enabled or is_mixed:
-                cache._index_key = lambda *arguments: (*numba_key(cache, *arguments), ours)
-            try:
-                yield
-            finally:
-                vars(cache).pop("_index_key", None)
+        ours = ("tenure", fingerprint, state.our_name(), state.in_charge(), is_mixed)
+        if state.in_charge() or is_mixed:
+            cache._index_key = lambda *arguments: (*numba_key(cache, *arguments), ours)
+        try:
+            yield
+        finally:
+            vars(cache).pop("_index_key", None)
 
     def are_mixed(pruners: Iterable[str]) -> bool:
-        in_charge = state.our_name() if state.enabled else "numba"
+        in_charge = state.our_name() if state.in_charge() else "numba"
         return any(pruner != in_charge for pruner in pruners)
 
     def load_entry(cache: Any, *arguments: Any) -> Any:
-        with keyed(cache, is_mixed=False):
-            found = load(cache, *arguments)
-        if found is None and are_mixed(state.pruners_used):
-            with keyed(cache, is_mixed=True):
+        with _scope.compiling(cache._py_func):
+            with keyed(cache, is_mixed=False):
                 found = load(cache, *arguments)
+            if found is None and are_mixed(state.pruners_used):
+                with keyed(cache, is_mixed=True):
+                    found = load(cache, *arguments)
         return found
 
     def save_entry(cache: Any, signature: Any, compiled: Any) -> None:
         library = getattr(compiled, "library", compiled)
-        with keyed(cache, are_mixed(getattr(library, "_pruners", ()))):
+        pruners = getattr(library, "_pruners", ())
+        with _scope.compiling(cache._py_func), keyed(cache, are_mixed(pruners)):
             save(cache, signature, compiled)
 
     def pack_library(library: Any) -> Any:
         # What goes under Numba's key must be readable without tenure.
-        if state.enabled or state.has_our_code(library):
+        if state.in_charge() or state.has_our_code(library):
             return (*pack(library), state.pruners(library))
         return pack(library)
 
@@ -94,6 +95,7 @@ def install_keys() -> None:
         library = unpack(cls, generator, packed[:3])
         if len(packed) > 3:
             library._pruners, library._by_tenure = packed[3], True
+            library._is_wanted = state.in_charge()
             state.pruners_used.update(packed[3])
         return library
 

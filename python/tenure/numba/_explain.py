@@ -235,6 +235,7 @@ def explain(function: Any) -> Report:
         warnings.simplefilter("ignore", errors.NumbaWarning)  # The user has seen them.
         for compiled in list(dispatcher.overloads.values()):
             if not compiled.objectmode:
-                with state.replacing(state, enabled=hasattr(compiled.library, "_by_tenure")):
+                is_wanted = state.is_wanted(compiled.library)
+                with state.replacing(state, enabled=is_wanted, packages=set()):
                     _compile_again(dispatcher, compiled.signature)
     return report(recordings)

@@ -167,6 +167,7 @@ def install() -> None:
             return for_linking(library)
 
     def add_module(library: Any, module: Any) -> None:
+        library._is_wanted = state.is_wanted(library) or state.in_charge()
         if state.is_ours(library):
             with _pruning_by(lambda same: same, library):
                 add(library, module)
@@ -186,7 +187,7 @@ def install() -> None:
             return
         library._pruners = frozenset().union(*map(state.pruners, library._linking_libraries))
         library._by_tenure = True
-        if hasattr(library, "_has_loops"):
+        if hasattr(library, "_has_our_lowering"):
             _note_our_code(library)
         with _pruning_by(functools.partial(_before_inlining, library), library):
             optimise(library)

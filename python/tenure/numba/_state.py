@@ -13,7 +13,9 @@ from numba.core.runtime import _nrt_python
 
 COUNTS = "NRT_incref", "NRT_decref"
 
-enabled = False
+enabled = False  # For every function.
+packages: set[str] = set()  # Those that have turned tenure on for themselves.
+is_covered = False  # Whether what is being compiled is for one of them.
 pruners_used: set[str] = set()  # In this process, so far.
 
 
@@ -27,6 +29,11 @@ def replacing(owner: Any, **attributes: Any) -> Iterator[None]:
     finally:
         for name, value in saved.items():
             setattr(owner, name, value)
+
+
+def in_charge() -> bool:
+    """Whether what Numba is compiling now is for tenure."""
+    return enabled or is_covered
 
 
 def left_out() -> str:
@@ -57,9 +64,14 @@ def has_our_code(library: Any) -> bool:
     return any(pruner != "numba" for pruner in getattr(library, "_pruners", ()))
 
 
+def is_wanted(library: Any) -> bool:
+    """Whether tenure was in charge when `library` was lowered. Its callers may be ours without."""
+    return bool(getattr(library, "_is_wanted", False))
+
+
 def is_ours(library: Any) -> bool:
     """Whether tenure has pruned `library`, or is going to."""
     if library._finalized:
         return has_our_code(library)
     # A callee of ours relies on its caller's references, so that caller must be ours too.
-    return enabled or any(map(has_our_code, library._linking_libraries))
+    return in_charge() or is_wanted(library) or any(map(has_our_code, library._linking_libraries))

@@ -246,7 +246,7 @@ def _is_helper(body: Body, translation: Translation) -> bool:
 def lower_with_marks(lower: Any, body: Body, lower_body: Callable[[Any], Any]) -> Any:
     translation, marks = _decide(body)
     library, lowering = lower.library, _Lowering(lower, translation, marks)
-    library._has_loops = True
+    library._has_our_lowering = True
     if _is_helper(body, translation):
         library._helper = body
     if hasattr(lower.debuginfo, "note_translation"):
