@@ -71,10 +71,7 @@ def test_each_side_has_its_own_pruner_its_own_routines_and_its_own_cache():
 
 def test_a_callback_stays_the_users_and_the_library_keeps_its_routines():
     Path("first/apply.py").write_text(
-        "import numba\n"
-        "@numba.njit\n"
-        "def apply(callback, a):\n"
-        "    return a.copy()[0] + callback(a)\n"
+        "import numba\n@numba.njit\ndef apply(callback, a):\n    return a.copy()[0] + callback(a)\n"
     )
     program = """
         import first.apply, tenure.numba

@@ -15,7 +15,7 @@ from numba.core.runtime import rtsys
 
 from tenure import _switch
 
-from . import _cache, _fuse, _holders, _hooks, _pruner, _scope
+from . import _cache, _fuse, _generators, _holders, _hooks, _pruner, _scope
 from . import _state as state
 from ._explain import explain
 from ._report import Finding, Report
@@ -43,6 +43,7 @@ def _install() -> None:
     _cache.install_names()
     _cache.install_keys()
     _holders.install(state.is_ours)
+    _generators.install()
     _fuse.install(state.in_charge)
 
 

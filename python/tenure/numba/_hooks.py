@@ -33,6 +33,18 @@ _EXPECTED = {
     "types.BaseFunction.get_impl_key": {"_impl_keys"},
     "cpu.CPUContext.compile_subroutine": {"cached_internal_func"},
     "cpu.CPUContext.cast": {"_casts"},
+    "cpu.CPUContext.get_function": {"_defns", "refresh"},
+    "cpu.CPUContext.get_returned_value": {"from_return"},
+    "datamodel.models.GeneratorModel.__init__": {"_arg_models", "_state_models"},
+    "datamodel.models.GeneratorModel.as_return": {"as_data"},
+    "datamodel.models.GeneratorModel.from_return": {"from_data"},
+    "generators.GeneratorLower.lower_init_func": {"incref", "as_data"},
+    "generators.GeneratorLower.lower_next_func": {"resume_index_ptr", "gen_state_ptr"},
+    "generators.GeneratorLower.lower_finalize_func": {"lower_finalize_func_body"},
+    "pythonapi.PythonAPI.from_native_generator": {"has_finalizer"},
+    "typeinfer.TypeInferer.get_generator_type": {"Generator"},
+    "lowering.BaseLower.lower": {"GeneratorLower", "lower_normal_function"},
+    "lowering.Lower.lower_yield": {"yield_points", "LowerYield"},
     "lowering.BaseLower.create_cpython_wrapper": {"context", "library", "fndesc"},
 }
 
