@@ -30,9 +30,11 @@ TN_API void *tn_region_claim(void);
 enum { TN_HEADER_ZERO = 1, TN_HEADER_COUNT, TN_HEADER_DATA, TN_HEADER_SIZE };
 enum { TN_HEADER_CODE_BITS = 3, TN_MAX_HEADER_WORDS = 8 };
 
+enum { TN_REGION_OBJECT_BYTES = 1024 };
+
 /// Gives the header of an object with `bytes` of data, both aligned to 64. Gives NULL for more than
-/// 1,024 bytes, or if 16 objects are in use. The header's words are in `header_code`, from its
-/// lowest bits. The first is the count, which is so large that no release frees the object.
+/// TN_REGION_OBJECT_BYTES, or if 16 objects are in use. The header's words are in `header_code`,
+/// from its lowest bits. The first is the count, which is so large that no release frees it.
 TN_API void *tn_region_make(void *region, size_t bytes, size_t header_code);
 
 #ifdef __cplusplus

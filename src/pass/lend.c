@@ -18,6 +18,8 @@
 // What it costs. An escape analysis of each function that has results or calls one that does.
 #include "pass/pass.h"
 
+#include <tenure/areas.h>
+
 enum { MAX_ALIGN = 64 };
 
 typedef struct lender {
@@ -114,7 +116,8 @@ static tn_status make_in_region(lender *l, tn_op *op, tn_value *region) {
     tn_edit make = {TN_EDIT_CALL, .values = {region, tn_op_input(op, shape->size_operand)},
                     .number = TN_CALL_MAKE_IN_REGION, .constant = tn_header_code(shape)};
     tn_value *made, *is_made;
-    TN_TRY(TN_REMARK(l->pass, TN_REASON_IN_CALLERS_REGION, op, .value = op->results));
+    TN_TRY(TN_REMARK(l->pass, TN_REASON_IN_CALLERS_REGION, op, .value = op->results,
+                     .numbers = {TN_REGION_OBJECT_BYTES}));
     TN_TRY(tn_build_edit(tn_before(op), make, &made));
     TN_TRY(tn_build_compute(tn_before(op), TN_IS_OTHER, made, NULL, 0, &is_made));
     return tn_edit_guard(op, is_made, made, &(tn_place){0});

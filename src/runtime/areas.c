@@ -65,7 +65,7 @@ void tn_area_give(void *area, size_t bytes) {
 
 // ---- Regions
 
-enum { SLOTS = 16, HEADER_BYTES = 64, DATA_BYTES = 1024 };
+enum { SLOTS = 16, HEADER_BYTES = 64 };
 // The count of a slot that nothing uses. No run of releases gets from here to zero.
 #define UNUSED ((uint64_t)1 << 62)
 
@@ -73,7 +73,7 @@ typedef struct region {
     size_t used; // The slots beyond these have never been touched.
     struct {
         _Alignas(AREA_ALIGN) uint64_t header[HEADER_BYTES / sizeof(uint64_t)];
-        char data[DATA_BYTES];
+        char data[TN_REGION_OBJECT_BYTES];
     } slots[SLOTS];
 } region;
 
@@ -99,7 +99,7 @@ void *tn_region_claim(void) {
 void *tn_region_make(void *claimed, size_t bytes, size_t header_code) {
     region *r = claimed;
     size_t slot = 0;
-    if (!r || bytes > DATA_BYTES)
+    if (!r || bytes > TN_REGION_OBJECT_BYTES)
         return NULL;
     while (slot < r->used && r->slots[slot].header[0] != UNUSED)
         slot++;
