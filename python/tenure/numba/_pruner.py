@@ -140,7 +140,7 @@ def _after_inlining(library: Any) -> None:
         return
     # Callers link the code as it was before it got slots. They know more once they have inlined
     # it, and a recursive one must not inherit any.
-    library._parse_for_linking = functools.partial(printed.parse, pruned)
+    library._parse_for_linking = printed.parse_later(pruned)
     for body, is_changed in zip(_bodies(library._final_module), changed, strict=True):
         if is_changed:
             _tidy(library, body)

@@ -5,6 +5,8 @@ takes far longer than all the code does, and tenure does not need their contents
 puts a one-byte stand-in in each one's place, and later puts the real one back.
 """
 
+import zlib
+from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -39,6 +41,11 @@ class Text:
             module = llvm.parse_assembly("\n".join(stand_ins))
             module.link_in(code)
         self.original = str(module)
+
+    def parse_later(self, text: str) -> Callable[[], Any]:
+        """Most modules are never linked into another, and so wait for good. Drops `original`."""
+        packed, self.original = zlib.compress(text.encode(), 1), ""
+        return lambda: self.parse(zlib.decompress(packed).decode())
 
     def parse(self, text: str) -> Any:
         module = llvm.parse_assembly(text)
