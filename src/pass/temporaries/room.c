@@ -11,7 +11,9 @@
 #include "pass/temporaries/temporaries.h"
 
 enum {
-    MAX_CAPACITY = 1024, // For a size that is known only at run time.
+    MAX_CAPACITY = 1024, // For a size that is known only at run time,
+    // and for an object that owns others. Numba's sort keeps a list of 1,624 bytes.
+    MAX_OWNER_CAPACITY = 2048,
     MAX_FUNCTION_BYTES = 8192,
     MAX_POOL_AREA = 16384,
 };
@@ -28,6 +30,7 @@ uint32_t tn_data_offset(const tn_temporary *t) {
 // Gives the bytes that `t` then takes, with room to align each slot and to count its users.
 static uint32_t set_capacity(tn_temporary *t, uint32_t capacity) {
     uint32_t align = TN_MAX(t->allocation.align, 2 * TN_WORD_BYTES);
+    capacity = TN_MIN(capacity, t->allocation.has_destructor ? MAX_OWNER_CAPACITY : MAX_CAPACITY);
     t->capacity = t->allocation.extent_count || t->grows ? capacity : (uint32_t)t->allocation.bytes;
     t->layout = (tn_layout){(uint32_t)tn_align_up(tn_data_offset(t) + t->capacity, align), align};
     return t->slot_count * (t->layout.size + align + (t->grows ? 4 * TN_WORD_BYTES : 0));
@@ -44,7 +47,7 @@ static void share(tn_temporary_list order, uint32_t room, tn_reason if_full, uin
     for (uint32_t first = 0, end = 0; first < order.count; first = end) {
         while (end < order.count && order.items[end]->depth == order.items[first]->depth)
             end++;
-        uint32_t capacity = 2 * MAX_CAPACITY, wanted;
+        uint32_t capacity = 2 * MAX_OWNER_CAPACITY, wanted;
         do {
             capacity /= 2;
             wanted = 0;
