@@ -38,38 +38,46 @@ tn_status tn_run_sites(tn_pass *pass) {
     return TN_OK;
 }
 
+// How often a line comes to some code.
+typedef enum frequency { ONLY_TO_FAIL, ONCE, IN_LOOP, FREQUENCY_COUNT } frequency;
+
+static frequency frequency_of(const tn_remark *remark, frequency of_function) {
+    if (remark->only_fails || of_function == ONLY_TO_FAIL)
+        return ONLY_TO_FAIL;
+    return remark->in_loop ? IN_LOOP : of_function;
+}
+
 typedef struct call_walk {
     tn_arena *arena;
     const tn_remark_notes *notes;
-    tn_graph notes_of; // By function: its sites and its other calls.
-    tn_text *files;    // By function.
-    uint32_t *visited; // By function: the number of the last walk that came to it, plus 1,
-    bool *is_in_loop;  // and whether that came through a loop.
+    tn_graph notes_of;      // By function: its sites and its other calls.
+    tn_text *files;         // By function.
+    uint32_t *visited;      // By function: the number of the last walk that came to it, plus 1,
+    frequency *frequencies; // and the highest with which it did.
     tn_remark_notes *out;
 } call_walk;
 
-// Reports the sites that the call `notes[number]` leads to. A function is walked a second time if
-// it turns out to be called in a loop too.
+// Reports the sites that the call `notes[number]` leads to. A function is walked again if it turns
+// out to be called more often.
 static tn_status walk_from(call_walk *w, uint32_t number) {
     const tn_remark_note *call = &w->notes->items[number];
-    tn_indices work[2] = {{0}}, reached = {0}; // Not through a loop, and through one.
-    bool *is_in_loop = w->is_in_loop;
-    TN_PUSH(w->arena, work[call->remark.in_loop], call->leads_to->index);
-    while (work[0].count || work[1].count) {
-        bool in_loop = work[1].count;
-        uint32_t function = TN_POP(work[in_loop]);
+    tn_indices work[FREQUENCY_COUNT] = {{0}}, reached = {0};
+    TN_PUSH(w->arena, work[frequency_of(&call->remark, ONCE)], call->leads_to->index);
+    while (work[ONLY_TO_FAIL].count || work[ONCE].count || work[IN_LOOP].count) {
+        frequency often = work[IN_LOOP].count ? IN_LOOP : work[ONCE].count ? ONCE : ONLY_TO_FAIL;
+        uint32_t function = TN_POP(work[often]);
         bool is_new = w->visited[function] != number + 1;
         if (tn_text_equal(w->files[function], w->files[call->function->index]) ||
-            (!is_new && is_in_loop[function] >= in_loop))
+            (!is_new && w->frequencies[function] >= often))
             continue;
         if (is_new)
             TN_PUSH(w->arena, reached, function);
         w->visited[function] = number + 1;
-        is_in_loop[function] = in_loop;
+        w->frequencies[function] = often;
         TN_ROW (n, w->notes_of, function) {
             const tn_remark_note *note = &w->notes->items[*n];
             if (note->leads_to)
-                TN_PUSH(w->arena, work[in_loop || note->remark.in_loop], note->leads_to->index);
+                TN_PUSH(w->arena, work[frequency_of(&note->remark, often)], note->leads_to->index);
         }
     }
     TN_EACH (function, reached) {
@@ -77,8 +85,8 @@ static tn_status walk_from(call_walk *w, uint32_t number) {
             tn_remark_note site = w->notes->items[*n];
             site.remark.function = call->remark.function;
             site.remark.other = call->leads_to->name;
-            site.remark.in_loop |= is_in_loop[*function];
-            site.remark.only_fails |= call->remark.only_fails;
+            site.remark.in_loop |= w->frequencies[*function] == IN_LOOP;
+            site.remark.only_fails |= w->frequencies[*function] == ONLY_TO_FAIL;
             site.cause = call->at;
             site.caller = call->function;
             if (!site.leads_to)
@@ -104,7 +112,7 @@ tn_status tn_follow_sites(tn_module *module, const tn_remark_notes *notes, tn_ar
     TN_TRY(tn_graph_build(arena, module->bodies.count, &arcs, &w.notes_of));
     TN_NEW(arena, w.files, module->bodies.count);
     TN_NEW(arena, w.visited, module->bodies.count);
-    TN_NEW(arena, w.is_in_loop, module->bodies.count);
+    TN_NEW(arena, w.frequencies, module->bodies.count);
     TN_EACH (function, module->bodies) {
         tn_source source = {0};
         if (!(*function)->is_outline)
