@@ -2,7 +2,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 set(python ${PROJECT_SOURCE_DIR}/build/env/bin/python)
 
-foreach(name ir_test graph_test api_test areas_test views_test regions_test)
+foreach(name ir_test graph_test api_test areas_test tally_test views_test regions_test)
   add_executable(${name} unit/${name}.c)
   target_include_directories(${name} PRIVATE ../src)
   target_link_libraries(${name} PRIVATE tenure_static PkgConfig::CMOCKA)
