@@ -78,6 +78,24 @@ def test_results_are_the_interpreters_at_any_size_and_depth():
     check(program)
 
 
+def test_mutual_recursion():
+    """Numba calls one of the two through its name, so none of them may become private."""
+    program = """
+        @njit
+        def even(n, depth):
+            return ramp(n, 1.0) if depth == 0 else odd(n, depth - 1)
+        @njit
+        def odd(n, depth):
+            return ramp(n, 2.0) if depth == 0 else even(n, depth - 1)
+        @njit
+        def both(n, rounds):
+            return sum([even(n, i % 4)[0] for i in range(rounds)])
+        print(*meter(both, 3, 8)[::2])
+        print(["tn_region" in f.inspect_llvm(f.signatures[0]) for f in (even, odd, both)])
+    """
+    assert check(program) == "12.0 0\n[False, False, False]\n"
+
+
 def test_only_small_results_that_stay_leave_the_heap():
     program = """
         local(5, 1)
