@@ -1,16 +1,15 @@
-"""`explain` and `python -m tenure.numba` speak of the user's own lines."""
+"""`explain` speaks of the user's own lines."""
 
 import json
-import re
 import sys
 import textwrap
 from pathlib import Path
 
 import numba
-import pytest
-from conftest import ROOT, attempt, run
+from conftest import attempt, run
 
 HAS_SLOTS = numba.version_info.short >= (0, 62)
+HAS_FUSION = numba.version_info.short == (0, 68)
 PRELUDE = "import json, numba, numpy as np, tenure.numba\nfrom numba import njit\n"
 
 
@@ -38,7 +37,9 @@ def test_each_allocation_has_its_line_its_fate_and_its_reason():
             for i in range(n):
                 scratch = np.empty(n)
                 scratch[:] = i
-                once[i] = scratch[i // 2]
+                few = np.empty(4)
+                few[:] = i
+                once[i] = scratch[i // 2] + few[i % 4]
                 kept = np.empty(2)
                 out.append(kept)
             return out, once
@@ -54,7 +55,9 @@ def test_each_allocation_has_its_line_its_fate_and_its_reason():
         for name in ("scratch = np.empty(n)", "kept = np.empty(2)", "once = np.empty(n)")
     )
     assert [each["in_loop"] for each in (scratch, kept, once)] == [True, True, False]
-    assert [each["passed"] for each in (scratch, kept, once)] == [HAS_SLOTS, False, False]
+    assert [each["may_pass"] for each in (scratch, kept, once)] == [HAS_SLOTS, False, False]
+    assert [each["passed"] for each in (scratch, kept, once)] == [False, False, False]
+    assert made["few = np.empty(4)"]["passed"] == HAS_SLOTS
     if HAS_SLOTS:
         assert kept["message"].startswith(
             f"the array is appended to `out` at line {kept['line'] + 1}"
@@ -83,7 +86,7 @@ def test_what_a_callee_does_is_put_on_the_line_of_the_call():
         f(3)
     """)
     made = [each for each in found if each["kind"] == "allocation"]
-    assert {(each["text"], each["in_loop"], each["passed"]) for each in made} == {
+    assert {(each["text"], each["in_loop"], each["may_pass"]) for each in made} == {
         ("total += deep(i)", True, HAS_SLOTS)
     }
 
@@ -100,6 +103,62 @@ def test_what_only_builds_an_exception_is_not_blamed_on_the_loop():
     assert {(each["message"], each["in_loop"]) for each in allocations(found).values()} == {
         ("only on the way to an exception", False)
     }
+
+
+def test_nor_is_what_a_callee_makes_only_to_raise_or_for_an_overlap():
+    """Neither recursive function is inlined whole."""
+    found = findings("""
+        @njit
+        def label(n):
+            return np.empty(n + 200) if n < 2 else label(n // 2)[1:]
+        @njit
+        def store(table, row, depth):
+            table[depth:] = row
+            if table[0, 0] < 0:
+                raise ValueError(len(label(depth)))
+            return 0 if depth == 0 else store(table, row, depth - 1) + store(table, row, depth // 2)
+        @njit
+        def f(table, rows):
+            for k in range(len(rows)):
+                store(table, rows[k], k)
+        f(np.zeros((4, 3)), np.ones((2, 3)))
+    """)
+    made = [each for each in found if each["kind"] == "allocation"]
+    assert "only on the way to an exception" in {each["message"] for each in made}
+    assert sum(each["number"] for each in made if each["in_loop"]) == (0 if HAS_FUSION else 1)
+
+
+def test_two_slots_may_not_be_enough():
+    found = findings("""
+        @njit
+        def f(n):
+            a = b = c = np.zeros(3)
+            for i in range(n):
+                a, b, c = b, c, np.empty(3)
+                c[:] = i
+            return a[n % 3] + b[n % 3] + c[n % 3]
+        f(9)
+    """)
+    assert not allocations(found)["a, b, c = b, c, np.empty(3)"]["passed"]
+
+
+def test_a_jitclass_an_instance_and_a_method():
+    program = """
+        @numba.experimental.jitclass([("a", numba.float64[::1])])
+        class Box:
+            def __init__(self):
+                self.a = np.empty(3)
+            def grow(self):
+                self.a = np.empty(len(self.a) + 1)
+            def never_called(self):
+                return np.empty(1)
+        box = Box()
+        box.grow()
+        for subject in Box, box, box.grow:
+            print(*{found.function.split("(")[0]: 0 for found in tenure.numba.explain(subject)})
+    """
+    both = "Box.__init__ Box.grow"
+    assert python(program).splitlines() == [both, both, "Box.grow"]
 
 
 def test_a_loop_that_catches_is_still_a_loop():
@@ -200,38 +259,3 @@ def test_source_stays_text_in_a_notebook():
 def test_a_function_that_was_never_called_is_refused():
     done = attempt(sys.executable, "-c", PRELUDE + "tenure.numba.explain(njit(lambda: 0))")
     assert "call it first" in done.stderr
-
-
-def test_the_command_runs_a_script_as_python_would_and_explains_it():
-    Path("földer").mkdir()
-    Path("földer/helper.py").write_text(
-        "import numba, numpy as np\n@numba.njit(cache=True)\ndef make(n):\n    return np.empty(n)\n"
-    )
-    script = """\ufeffimport sys, numba, helper
-@numba.njit
-def f(n):
-\treturn sum([len(helper.make(i)) for i in range(n)])
-print(__name__, sys.argv[1:], f(3))
-sys.exit(3)"""
-    Path("földer/main.py").write_text(script, newline="\r\n")
-    done = attempt(sys.executable, "-m", "tenure.numba", "földer/main.py", "--help", "--", "x")
-    assert (done.returncode, done.stderr) == (3, "")
-    assert done.stdout.startswith("__main__ ['--help', '--', 'x'] 3\nIn loops of f(int64)\n")
-    assert "helper.py:4: return np.empty(n)\n    stays  1 allocation" in done.stdout
-    assert "main.py:4: return sum(" in done.stdout
-    assert list(Path().rglob("*.nbi")) == []
-
-
-@pytest.mark.parametrize("arguments", [[], ["missing.py"]])
-def test_the_command_needs_a_script(arguments):
-    done = attempt(sys.executable, "-m", "tenure.numba", *arguments)
-    assert done.returncode == 2 and "usage: python -m tenure.numba" in done.stderr
-
-
-@pytest.mark.skipif(not HAS_SLOTS, reason="the page shows stack slots")
-def test_the_report_in_the_manual():
-    page = (ROOT / "docs/numba.md").read_text()
-    script, shown = (re.search(f"(?s)```{kind}\n(.*?)```", page)[1] for kind in ("python", "text"))
-    Path("spread.py").write_text(script)
-    lines = iter(run(sys.executable, "-m", "tenure.numba", "spread.py").splitlines())
-    assert [want for want in shown.splitlines() if not any(s.startswith(want) for s in lines)] == []

@@ -100,7 +100,7 @@ def test_only_small_results_that_stay_leave_the_heap():
     program = """
         local(5, 1)
         print("tn_region_open" in local.inspect_llvm(local.signatures[0]))
-        print("in this function's scratch area" in str(tenure.numba.explain(local)))
+        print("`pair`, the array is on the heap unless it has at most 1,024" in str(tenure.numba.explain(local)))
         print(meter(local, 5, 40)[1:], meter(local, 500, 40)[1] > 100, meter(local, 500, 40)[2])
     """
     assert check(program) == "True\nTrue\n(0, 0) True 0\n"

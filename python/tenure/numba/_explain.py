@@ -1,10 +1,9 @@
 """Says what became of each allocation and count, by running the recorded steps with remarks."""
 
 import dataclasses
-import linecache
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numba
@@ -13,48 +12,41 @@ from numba.core.compiler_lock import global_compiler_lock
 
 import tenure
 
-from . import _pruner, _wording
+from . import _pruner, _sites, _wording
 from . import _state as state
-from ._recording import Place, Recording, record
+from ._recording import NOWHERE, Place, Recording, place_at, record
 from ._report import Finding, Report
 
-# By the start of an allocator's name. The first that fits counts.
-_SUBJECTS = {
-    "NRT_MemInfo_alloc_aligned": "the array",
-    "NRT_MemInfo_alloc_safe_aligned": "the array",
-    "NRT_MemInfo_alloc": "the object",
-    "NRT_MemInfo_new_varsize": "the container",
-    "NRT_Allocate": "the buffer",
-    **{f"numba_{kind}_new": "the typed container" for kind in ("list", "dict", "set")},
-}
-_GONE = {
-    *("RETAIN_ERASED", "RELEASE_ERASED", "NULL_COUNT_ERASED", "NEVER_READ"),
-    *("STACK_COUNT_ERASED", "STACK_COUNT_SKIPPED"),
-}
+_GONE = {"RETAIN_ERASED", "RELEASE_ERASED", "NULL_COUNT_ERASED", "NEVER_READ", "STACK_COUNT_ERASED"}
 _MOVED = {"RETAIN_MOVED", "RELEASE_MOVED"}
-_LENT = {"IN_CALLERS_REGION", "REGION_LENT"}
-_IN_REGION = "the array is in this function's scratch area whenever it has at most 1024 bytes"
 
 
 class _Fate(NamedTuple):
     """Of one operation."""
 
     sites: list[tenure.Remark]  # Where the user's code runs it.
-    is_gone: bool
+    verdict: str  # As a `Finding` has it.
     why: tenure.Remark | str
     is_reused: bool = False
 
 
-def _subject(site: tenure.Remark) -> str | None:
-    return next((said for name, said in _SUBJECTS.items() if site.callee.startswith(name)), None)
-
-
-def _why_no_slot(recording: Recording) -> str:
-    if not hasattr(recording.library, "_by_tenure"):
-        return "tenure was off"
-    if not _pruner.gives_slots():
-        return "stack slots need Numba 0.62 or later, and optimisation"
-    return "tenure has no stack slot for this kind of object"
+def _allocation_fates(
+    decisions: _sites.Decisions, line: int, sites: list[tenure.Remark]
+) -> Iterator[_Fate]:
+    slot, region = decisions.slots.get(line), decisions.regions.get(line)
+    if region:
+        offers = {at for at, each in decisions.regions.items() if each.reason == "REGION_LENT"}
+        yield _Fate([site for site in sites if site.cause_line in offers], "maybe", region)
+        sites = [site for site in sites if site.cause_line not in offers]
+    why = slot or _sites.why_no_slot(decisions.library)
+    if not (slot and slot.passed):
+        yield _Fate(sites, "stays", why, line in decisions.reused)
+    elif line not in decisions.left:
+        yield _Fate(sites, "gone", why)
+    else:
+        is_busy = slot.reason == "ON_STACK"
+        why = "it is on the stack unless earlier ones are still in use" if is_busy else why
+        yield _Fate(sites, "maybe", why, line in decisions.reused)
 
 
 def _fates(recording: Recording) -> Iterator[_Fate]:
@@ -71,61 +63,65 @@ def _fates(recording: Recording) -> Iterator[_Fate]:
 
     # What stays is read from the code as it is before it gets slots, because their guards multiply
     # operations. LLVM does not run from there on.
-    text, sites = "", {}
-    placed: dict[int, tenure.Remark] = {}
-    gone: set[int] = set()
-    reused: set[int] = set()
-    lent: set[int] = set()  # Allocations, and the calls that offer them a region.
+    decisions, sites = None, {}
+    done: set[int] = set()
     for step in recording.steps:
-        sites, said = sites_by_line(step.text), remarks(step.text, step.passes)
-        is_last = step.stage == "after-linking"
-        for remark in said:
-            if remark.reason in _GONE and not (is_last and remark.line in gone):
+        sites, is_last = sites_by_line(step.text), step.stage == "after-linking"
+        decisions = _sites.Decisions(recording.library, step) if is_last else None
+        for remark in decisions.said if decisions else remarks(step.text, step.passes):
+            is_gone = remark.reason in _GONE
+            if (is_gone or remark.reason == "STACK_COUNT_SKIPPED") and remark.line not in done:
                 if is_last:
-                    gone.add(remark.line)
-                yield _Fate(sites[remark.line], True, remark)
-        if is_last:
-            text = step.text
-            placed = {each.line: each for each in remarks(text, "temporaries")}
-            reused = {each.line for each in said if each.reason == "REUSED"}
-            lent = {each.line for each in said if each.reason in _LENT}
+                    done.add(remark.line)
+                yield _Fate(sites[remark.line], "gone" if is_gone else "maybe", remark)
 
-    if not text:
-        text = str(recording.library._final_module)
-        sites = sites_by_line(text)
+    text = decisions.step.text if decisions else str(recording.library._final_module)
+    sites = sites if decisions else sites_by_line(text)
     for line, found in sites.items():
-        if found and _subject(found[0]) and line not in gone:
-            why = placed.get(line)
-            in_region = [site for site in found if {line, site.cause_line} <= lent]
-            yield _Fate(in_region, True, _IN_REGION)
-            yield _Fate(
-                [site for site in found if site not in in_region],
-                bool(why and why.passed),
-                why or _why_no_slot(recording),
-                line in reused,
-            )
+        if not (found and _sites.subject_of(found[0].callee)) or line in done:
+            continue
+        if decisions:
+            yield from _allocation_fates(decisions, line, found)
+        else:
+            yield _Fate(found, "stays", _sites.why_no_slot(recording.library))
     for remark in remarks(text, "refcount"):
-        if remark.reason not in _MOVED and remark.line not in gone:
+        if remark.reason not in _MOVED and remark.line not in done:
             erasable = "a run of tenure on this code would remove it"
-            yield _Fate(sites[remark.line], False, erasable if remark.passed else remark)
+            yield _Fate(sites[remark.line], "stays", erasable if remark.passed else remark)
 
 
-def _source(place: Place | None) -> str:
-    return linecache.getline(*place).strip() if place else ""
+def _finding(
+    recording: Recording, here: Place, cause: Place | None, verdict: str, **fields: Any
+) -> Finding:
+    return Finding(
+        passed=verdict == "gone",
+        may_pass=verdict == "maybe",
+        function=recording.title,
+        file=here.file,
+        line=here.line,
+        text=_wording.source(here),
+        cause_line=cause.line if cause else 0,
+        cause=_wording.source(cause),
+        number=1,
+        **fields,
+    )
 
 
-def _finding(recording: Recording, fate: _Fate, site: tenure.Remark) -> Finding:
+def _finding_at(recording: Recording, fate: _Fate, site: tenure.Remark) -> Finding:
     """A site with a cause is inside a callee, and the cause is the user's call."""
-    subject, why = _subject(site) or "the object", fate.why
+    subject, why = _sites.subject_of(site.callee) or "the object", fate.why
     is_count, cause = site.callee in state.COUNTS, None
-    here = _wording.past_decorators(recording.place(site.cause_source_line or site.source_line))
+    here = _wording.past_decorators(place_at(site.cause_source_line or site.source_line))
     if isinstance(why, tenure.Remark) and why.function in recording.symbols and why.cause_line:
-        cause = _wording.past_decorators(recording.place(why.cause_source_line))
-    inside = _wording.inside(site.other)
+        cause = _wording.past_decorators(place_at(why.cause_source_line))
+    inside = "inside " + (f"`{here.callee}`" if here.callee else _wording.name_of(site.other))
+    is_for_overlap = state.OVERLAP in site.text
     if site.only_fails:
-        message, cause = "" if fate.is_gone else "only on the way to an exception", None
+        message, cause = "" if fate.verdict == "gone" else "only on the way to an exception", None
+    elif is_for_overlap:
+        message, cause = "only if the target overlaps what is read", None
     elif not site.cause_line:
-        message = why if isinstance(why, str) else _wording.reword(why, subject, here, cause)
+        message = why if isinstance(why, str) else _wording.advise(why, subject, here, cause).why
     elif is_count:
         message = inside
     elif isinstance(why, str):
@@ -133,69 +129,63 @@ def _finding(recording: Recording, fate: _Fate, site: tenure.Remark) -> Finding:
     elif why.reason == "GIVEN_TO_CALLER":
         message = f"{subject} is made {inside}, which is not inlined"
     else:
-        message = f"{inside}, {_wording.reword(why, subject, Place('', 0), None)}"
-    if not is_count and (site.cause_source_line or site.source_line) in recording.overlap_lines:
-        message, cause = "only if the target overlaps what is read", None
-    if fate.is_reused and not (fate.is_gone or site.only_fails):
+        message = f"{inside}, {_wording.advise(why, subject, NOWHERE, None).why}"
+    is_rare = site.only_fails or is_for_overlap
+    if fate.is_reused and not is_rare:
         message += "; it reuses a block of its size if one was just released"
-    return Finding(
-        passed=fate.is_gone,
-        function=recording.title,
-        line=here.line,
-        text=_source(here),
-        message=message,
-        cause_line=cause.line if cause else 0,
-        cause=_source(cause),
-        file=here.file,
-        kind="count" if is_count else "allocation",
-        number=1,
-        in_loop=site.in_loop and not site.only_fails,
+    kind, in_loop = "count" if is_count else "allocation", site.in_loop and not is_rare
+    return _finding(
+        recording, here, cause, fate.verdict, message=message, kind=kind, in_loop=in_loop
     )
 
 
-def _fusions(recording: Recording) -> Iterator[Finding]:
-    """One for each array that `fuse` has decided on."""
+class Fusion(NamedTuple):
+    """What `fuse` has decided about one array."""
+
+    remark: tenure.Remark
+    here: Place
+    cause: Place | None
+    in_loop: bool
+
+    @property
+    def tells_why_stored(self) -> bool:
+        """That its own statement needs it in memory goes without saying."""
+        is_plain = self.remark.reason == "NEEDED_IN_MEMORY" and self.cause == self.here
+        return not self.remark.passed and not is_plain
+
+
+def fusions(recording: Recording, files: Container[str] | None = None) -> Iterator[Fusion]:
     for text, places, in_loop in recording.arrays:
-        for remark in tenure.remarks(text, format="mlir", passes="fuse"):
-            if remark.reason in ("COPY_ONTO_ITSELF", "CLEARED_IN_PART"):
-                continue
-            here = places[remark.line - 1]
-            cause = places[remark.cause_line - 1] if remark.cause_line else None
-            message = _wording.reword(remark, "the array", here, cause)
-            yield Finding(
-                passed=remark.reason == "FUSED",
-                function=recording.title,
-                line=here.line,
-                text=_source(here),
-                message=message if remark.passed else f"not fused, as {message}",
-                cause_line=cause.line if cause else 0,
-                cause=_source(cause),
-                file=here.file,
-                kind="allocation",
-                number=1,
-                in_loop=in_loop[remark.line - 1],
-            )
+        if files is None or places[0].file in files:
+            for remark in tenure.remarks(text, format="mlir", passes="fuse"):
+                cause = places[remark.cause_line - 1] if remark.cause_line else None
+                yield Fusion(remark, places[remark.line - 1], cause, in_loop[remark.line - 1])
 
 
 def _findings(recording: Recording) -> Iterator[Finding]:
     why_stored: dict[tuple[str, int], dict[str, None]] = defaultdict(dict)
-    for found in _fusions(recording):
-        if found.passed:
-            yield found
-        elif found.cause_line != found.line or "in memory" not in found.message:
-            why_stored[found.file, found.line][found.message] = None
+    for fusion in fusions(recording):
+        remark, here, cause, in_loop = fusion
+        why = _wording.advise(remark, "the array", here, cause).why
+        if remark.reason == "FUSED":
+            fields = {"message": why, "kind": "allocation", "in_loop": in_loop}
+            yield _finding(recording, here, cause, "gone", **fields)
+        elif fusion.tells_why_stored:
+            why_stored[here.file, here.line][f"not fused, as {why}"] = None
+        elif remark.reason == "OVERWRITES_OPERAND":
+            why_stored[here.file, here.line][why] = None
     for fate in _fates(recording):
         for site in fate.sites:
             if site.callee in state.COUNTS:
-                yield _finding(recording, fate, site)
-            elif _subject(site):
-                found = _finding(recording, fate, site)
+                yield _finding_at(recording, fate, site)
+            elif _sites.subject_of(site.callee):
+                found = _finding_at(recording, fate, site)
                 more = why_stored[found.file, found.line] if not site.only_fails else []
                 yield dataclasses.replace(found, message="; ".join([found.message, *more]))
 
 
 def report(recordings: Iterable[Recording]) -> Report:
-    finished = [each for each in recordings if each.library._finalized and each.places]
+    finished = [each for each in recordings if each.library._finalized and each.symbols]
     numbers = Counter(found for recording in finished for found in _findings(recording))
     return Report(
         (dataclasses.replace(found, number=number) for found, number in numbers.items()),
@@ -219,23 +209,38 @@ def _compile_again(dispatcher: Any, signature: Any) -> None:
         dispatcher._compiler._compile_core(signature.args, result)
 
 
+def _dispatchers(subject: Any) -> list[Any]:
+    """That of a function or of a jitclass's method, or all those of a jitclass or an instance."""
+    owner = getattr(subject, "__self__", subject)
+    kind = getattr(owner, "class_type", None) or getattr(owner, "_numba_type_", None)
+    kind = getattr(kind, "class_type", kind)
+    if not isinstance(kind, numba.types.ClassType):
+        return [getattr(subject, "_dispatcher", subject)]
+    if owner is not subject:
+        return [kind.jit_methods.get(subject.__name__)]
+    accessors = (each for pair in kind.jit_props.values() for each in pair.values())
+    return [*kind.jit_methods.values(), *kind.jit_static_methods.values(), *accessors]
+
+
 def explain(function: Any) -> Report:
     """Says what became of each allocation and count of a compiled function, by line of Python.
 
-    It compiles a copy with line tables for each signature, under the pruner that the original had.
+    It also takes a jitclass, an instance of one, or a method of that instance. It compiles a copy
+    with line tables for each signature, under the pruner that the original had.
     """
-    dispatcher = getattr(function, "_dispatcher", function)
-    if not getattr(dispatcher, "overloads", None):
+    dispatchers = [each for each in _dispatchers(function) if getattr(each, "overloads", None)]
+    if not dispatchers:
         raise ValueError("explain needs a Numba function that has been compiled: call it first")
     with (
         global_compiler_lock,
         warnings.catch_warnings(),
-        record(lambda compiled: compiled is dispatcher.py_func) as recordings,
+        record(lambda chosen: any(chosen is each.py_func for each in dispatchers)) as recordings,
     ):
         warnings.simplefilter("ignore", errors.NumbaWarning)  # The user has seen them.
-        for compiled in list(dispatcher.overloads.values()):
-            if not compiled.objectmode:
-                is_wanted = state.is_wanted(compiled.library)
-                with state.replacing(state, enabled=is_wanted, packages=set()):
-                    _compile_again(dispatcher, compiled.signature)
+        for dispatcher in dispatchers:
+            for compiled in list(dispatcher.overloads.values()):
+                if not compiled.objectmode:
+                    is_wanted = state.is_wanted(compiled.library)
+                    with state.replacing(state, enabled=is_wanted, packages=set()):
+                        _compile_again(dispatcher, compiled.signature)
     return report(recordings)

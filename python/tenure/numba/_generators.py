@@ -51,7 +51,7 @@ def _contains(model: Any, classes: tuple[type, ...]) -> bool:
 
 def _members(model: Any) -> list[Any]:
     if isinstance(model, models.UniTupleModel):
-        return model.inner_models() * len(model.fe_type)
+        return list(model.inner_models()) * len(model.fe_type)
     return list(model.inner_models()) if isinstance(model, models.StructModel) else []
 
 

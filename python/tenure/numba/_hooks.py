@@ -21,6 +21,7 @@ _EXPECTED = {
     "codegen.JITCodeLibrary.get_pointer_to_function": {"is_symbol_defined"},
     "codegen.CPUCodegen._module_pass_manager": _PASS_MANAGER,
     "codegen.CPUCodegen._function_pass_manager": _PASS_MANAGER,
+    "callconv.CPUCallConv.decorate_function": {"_get_excinfo_argument"},
     "caching.Cache._index_key": {"magic_tuple", "_py_func"},
     "caching.Cache._load_overload": {"_index_key"},
     "caching.Cache._save_overload": {"_index_key"},

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 import numba
-from numba.core import codegen, config
+from numba.core import callconv, codegen, config
 
 import tenure
 
@@ -90,14 +90,19 @@ def _note_our_code(library: Any) -> None:
     state.pruners_used.add(state.our_name())
 
 
-def _run(library: Any, text: str, stage: str) -> tuple[str, list[bool]]:
-    """Gives the new text of a module of `library`, and whether each function has changed."""
+def step_for(text: str, stage: str) -> Step:
     passes = stage + state.left_out() + ("" if gives_slots() else ",-inline-allocators")
     # Numba looks such a callee up by its name, which a private function does not have.
     passes += ",-lend" * (codegen.RuntimeLinker.PREFIX in text)
+    return Step(stage, passes, text)
+
+
+def _run(library: Any, text: str, stage: str) -> tuple[str, list[bool]]:
+    """Gives the new text of a module of `library`, and whether each function has changed."""
+    step = step_for(text, stage)
     if hasattr(library, "_steps"):
-        library._steps.append(Step(stage, passes, text))
-    new, changed = tenure._rewrite(text, "llvm", passes, models(library))
+        library._steps.append(step)
+    new, changed = tenure._rewrite(text, "llvm", step.passes, models(library))
     if any(changed):
         _note_our_code(library)
     return new, changed
@@ -152,7 +157,22 @@ def _tidy(library: Any, function: Any) -> None:
     builder.getFunctionPassManager().run(function, builder)
 
 
+def _keep_name_of_excinfo() -> None:
+    """The model knows that parameter by name, which Numba changes if a function calls itself."""
+    decorate = callconv.CPUCallConv.decorate_function
+
+    def decorate_again(convention: Any, function: Any, *arguments: Any, **options: Any) -> Any:
+        name = function.args[1].name
+        decorated = decorate(convention, function, *arguments, **options)
+        if name == "excinfo" and state.in_charge():
+            function.args[1]._name = name
+        return decorated
+
+    callconv.CPUCallConv.decorate_function = decorate_again
+
+
 def install() -> None:
+    _keep_name_of_excinfo()
     for name in _RUNTIME:
         llvm.add_symbol(name, ctypes.cast(tenure._native.library[name], ctypes.c_void_p).value)
     library_class = codegen.CPUCodeLibrary

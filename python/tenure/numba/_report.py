@@ -1,12 +1,14 @@
 """What `explain` returns, and how that looks in a terminal and in a notebook."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
 import tenure
+
+from ._recording import Place
+from ._wording import short_name
 
 
 @dataclass(frozen=True)
@@ -19,14 +21,15 @@ class Finding(tenure.Remark):
     file: str
     kind: str  # "allocation" or "count"
     number: int  # In the code, however often they run.
+    may_pass: bool = False  # They stay in the code, but are skipped for a small enough object.
 
     @property
     def place(self) -> str:
-        return f"{self.file.removeprefix(os.getcwd() + os.sep)}:{self.line}"
+        return short_name(Place(self.file, self.line))
 
     @property
     def verdict(self) -> str:
-        return "gone" if self.passed else "stays"
+        return "gone" if self.passed else "maybe" if self.may_pass else "stays"
 
     @property
     def summary(self) -> str:

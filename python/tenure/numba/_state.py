@@ -12,6 +12,7 @@ from numba.core import codegen
 from numba.core.runtime import _nrt_python
 
 COUNTS = "NRT_incref", "NRT_decref"
+OVERLAP = "tenure.overlap"  # Metadata on an allocation that only arrays which overlap need.
 
 enabled = False  # For every function.
 packages: set[str] = set()  # Those that have turned tenure on for themselves.

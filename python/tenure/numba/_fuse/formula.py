@@ -14,6 +14,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.np import arrayobj
 
+from .. import _state as state
+
 Word = cgutils.intp_t
 ZERO, ONE = Word(0), Word(1)
 
@@ -234,12 +236,21 @@ class Code:
 
     def allocate_for_overlap(self, kind: Any, shape: Sequence[Any]) -> Scalar:
         """A report tells it apart from the allocations that its line always makes."""
-        usual = self.builder.debug_metadata
-        if hasattr(self.tables, "mark_overlap"):
-            self.tables.mark_overlap(self.builder)
-        made = self.allocate(kind, shape)
-        self.builder.debug_metadata = usual
-        return made
+        context = self.context.subtarget()
+
+        def call_allocator(builder: Any, _: Any, signature: Any, arguments: Any) -> Any:
+            call = context.nrt.meminfo_alloc_aligned(builder, *arguments[1:])
+            call.set_metadata(state.OVERLAP, builder.module.add_metadata([]))
+            return call
+
+        context.compile_internal = call_allocator
+        made = arrayobj._empty_nd_impl(context, self.builder, kind, list(shape))
+        return Scalar(made._getvalue(), kind)
+
+    def note_spared(self) -> None:
+        """Tells a measurement that Numba would have made an array here."""
+        if hasattr(self.tables, "note_spared"):
+            self.tables.note_spared(self.builder)
 
     def shell(self, kind: Any, shape: Sequence[Any]) -> Any:
         """An array without storage, of which only the shape and the size may be asked."""

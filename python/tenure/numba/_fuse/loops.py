@@ -277,6 +277,7 @@ def allocate_or_take(code: Code, kind: Any, shape: Sequence[Any], old: Scalar | 
     with builder.if_else(fits, likely=True) as (same, other):
         with same:
             code.retain(old)
+            code.note_spared()
         with other:
             builder.store(code.allocate(kind, shape).value, result)
     return Scalar(builder.load(result), kind)

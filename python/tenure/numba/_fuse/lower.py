@@ -81,6 +81,7 @@ class _Lowering:
         if step.inner is None and not self._is_ours(step):
             leave_to_numba(step.statement)
             return
+        lower.debuginfo.statement = step.statement
         lower.debuginfo.mark_location(lower.builder, lower.loc.line)
         if step.inner is not None:
             value = self._lower_helper(lower, step)
@@ -113,6 +114,8 @@ class _Lowering:
         assert step.result
         if self.is_deferred(step.result):
             self.deferred[step.result] = formula
+            if not isinstance(operation, (ops.Slice, ops.Updated)):
+                code.note_spared()
             for name, value in step.operands.items():
                 if not self.is_deferred(value):
                     code.retain(self.arrays[value.number])

@@ -64,6 +64,7 @@ class Origin(NamedTuple):
 
     location: Any
     block: int | None
+    statement: Any = None
 
 
 class Marks:
@@ -263,7 +264,7 @@ class Translation:
         self._write(f"^b{label}({listed}):" if values else f"^b{label}:")
         steps = []
         for statement in block.body[:-1]:
-            self.origin = Origin(statement.loc, label)
+            self.origin = Origin(statement.loc, label, statement)
             steps.append(self._step(body, values, statement))
             result = steps[-1].result
             if result and len(body.definitions[statement.target.name]) == 1:
