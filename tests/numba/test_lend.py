@@ -83,10 +83,10 @@ def test_mutual_recursion():
     program = """
         @njit
         def even(n, depth):
-            return ramp(n, 1.0) if depth == 0 else odd(n, depth - 1)
+            return pair(n, 0.0)[1] if depth == 0 else odd(n, depth - 1)
         @njit
         def odd(n, depth):
-            return ramp(n, 2.0) if depth == 0 else even(n, depth - 1)
+            return pair(n, 3.0)[1] if depth == 0 else even(n, depth - 1)
         @njit
         def both(n, rounds):
             return sum([even(n, i % 4)[0] for i in range(rounds)])
