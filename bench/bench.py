@@ -1,10 +1,13 @@
 """Measures tenure beside its peers, prints Markdown tables and draws docs/gains.svg.
 
-Arguments: any of numba, frames, compiling, speed and growth. Without one, all of them.
+Arguments: any of numba, arrays, models, swift, frames, compiling, speed and growth. Without one,
+all of them.
 """
 
 import os
 import re
+import runpy
+import shutil
 import subprocess
 import sys
 import time
@@ -189,8 +192,53 @@ def numba() -> None:
     (ROOT / "docs/gains.svg").write_text(chart.draw(groups))
 
 
+def arrays() -> None:
+    """Whole-array code beside its peers."""
+    variants = ["Numba", "tenure", "NumPy", "Pythran"]
+    tables = dict(zip(variants, race("arrays", variants, 30), strict=True))
+    table("Job", *(f"{variant}, ms" for variant in variants))
+    for name in tables["tenure"]:
+        row(name, *(f"{results[name].seconds * 1e3:.2f}" for results in tables.values()))
+    print()
+    ours = tables.pop("tenure")
+    for variant, results in tables.items():
+        gain = geometric_mean(results[name].seconds / ours[name].seconds for name in ours)
+        print(f"Geometric mean: {gain:.2f} times as fast as {variant}.")
+
+
+def models() -> None:
+    """The code that PyTensor generates."""
+    numba_suite("models", ["Numba", "tenure"], 12)
+
+
+def swift() -> None:
+    root = os.environ.get("SWIFT_ROOT")
+    if not (Path(root, "usr/bin/swiftc").exists() if root else shutil.which("swiftc")):
+        print("\nNo Swift: run `scripts/install swift`, or set SWIFT_ROOT.")
+        return
+    sys.path.append(str(ROOT / "tests"))
+    toolchain = runpy.run_path(str(ROOT / "tests/swift/toolchain.py"))
+    with_proc = ["unshare", f"--mount-proc={root}/proc"] if root else []
+    table("Program", "swiftc -O, ms", "tenure cc, ms", "×")
+    gains = []
+    for path in sorted((ROOT / "bench/programs/swift").glob("*.swift")):
+        with toolchain["swift_folder"]() as words:
+            inside = [*with_proc, *(word for word in words if word not in toolchain["POISON"])]
+            shutil.copy(path, "main.swift")
+            for name, launcher in ("plain", []), ("ours", ["tenure", "cc"]):
+                run(*inside, *launcher, "swiftc", "-O", "main.swift", "-o", name)
+            programs = [[*inside, "./plain"], [*inside, "./ours"]]
+            if run(*programs[0]) != run(*programs[1]):
+                sys.exit(f"{path.name} prints something else")
+            before, after = (each.cpu for each in in_turns(programs, 9))
+        gains.append(before / after)
+        row(path.stem, f"{before * 1e3:.0f}", f"{after * 1e3:.0f}", f"{gains[-1]:.2f}")
+    os.chdir(ROOT)
+    print(f"\nGeometric mean: {geometric_mean(gains):.2f} times faster.")
+
+
 PARTS: dict[str, Callable[[], None]] = {
-    f.__name__: f for f in (numba, frames, compiling, speed, growth)
+    f.__name__: f for f in (numba, arrays, models, swift, frames, compiling, speed, growth)
 }
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()

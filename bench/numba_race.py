@@ -1,4 +1,4 @@
-"""Times the same Numba jobs in one process for each variant: Numba, tenure, and by hand.
+"""Times the same Numba jobs in one process for each variant: Numba, tenure, by hand, or a peer.
 
 A shared machine changes speed by the second, so the variants take turns, over many rounds.
 """
@@ -18,6 +18,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import peers
+
 PROGRAMS = Path(__file__).parent / "programs"
 SIZES = {"loops": 100_000, "arrays": 1_000_000}
 
@@ -31,21 +33,27 @@ class Result(NamedTuple):
 
 def prepare(suite: str, variant: str) -> dict[str, Callable[[], Callable[[], Any]]]:
     """For each job, a function that makes its input and gives the job."""
-    names = runpy.run_path(str(PROGRAMS / f"{suite}.py"))
-    if suite == "libraries":
+    path = PROGRAMS / f"{suite}.py"
+    names = runpy.run_path(str(path))
+    if "WORKLOADS" in names:
         return {make.__name__: make for make in names["WORKLOADS"]}
 
     def make(function: Any, arguments: Any) -> Callable[[], Any]:
         return partial(function, *arguments(SIZES[suite]))
 
-    return {
-        name: partial(make, functions[variant == "by hand"], arguments)
-        for name, (*functions, arguments) in names["LOOPS"].items()
-    }
+    def choose(natural: Any, by_hand: Any, arguments: Any) -> Any:
+        if variant == "NumPy":
+            return peers.with_numpy(path, natural.__name__)
+        if variant == "Pythran":
+            return peers.with_pythran(path, natural.__name__, arguments(1000))
+        return by_hand if variant == "by hand" else natural
+
+    return {name: partial(make, choose(*job), job[-1]) for name, job in names["LOOPS"].items()}
 
 
 def serve(suite: str, variant: str) -> None:
     """Reports on each job once, and then times the one that each line of input names."""
+    from numba.core.registry import cpu_target
     from numba.core.runtime import _nrt_python, rtsys
 
     if variant == "tenure":
@@ -53,6 +61,7 @@ def serve(suite: str, variant: str) -> None:
 
         tenure.numba.enable()
     warnings.simplefilter("ignore")
+    rtsys.initialize(cpu_target.target_context)  # A peer compiles nothing that would.
     makers, jobs, results = prepare(suite, variant), {}, {}
     for name, make in makers.items():
         start = time.process_time()

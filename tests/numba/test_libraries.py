@@ -106,7 +106,7 @@ def test_only_takes_a_name(only):
 def test_workers_of_dask_with_several_threads(switch, users):
     """The workers are running before either switch is thrown, as remote ones would be."""
     program = """
-        import importlib, sys
+        import sys
         from distributed import Client, LocalCluster
 
         if __name__ == "__main__":
