@@ -120,6 +120,8 @@ def test_workers_of_dask_with_several_threads(switch, users):
                 if sys.argv[1] == "everything":
                     import tenure.numba
                     client.run(tenure.numba.enable)
+                else:
+                    client.run(exec, "import first", {})
                 from first.deep import loops
                 from first_aid.deep import loops as own
                 tasks = [client.map(each.probe, range(12), pure=False) for each in (loops, own)]

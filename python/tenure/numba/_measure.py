@@ -69,7 +69,6 @@ class Site:
 
     place: Place = NOWHERE
     callee: str = ""  # Empty for a mark.
-    function: str = ""  # The symbol of the function that it is in.
     library: Any = None
     decisions: _sites.Decisions | None = None
     line: int = 0  # In the text of those.
@@ -111,15 +110,13 @@ def _mark(builder: Any) -> None:
 class _Instrumenter:
     def __init__(self, measurement: Measurement, library: Any, text: str) -> None:
         self.measurement, self.library, self.metadata = measurement, library, _sites.Metadata(text)
-        self.function = self.wrapped = ""
+        self.wrapped = ""  # The function that the current one calls for Python, if any.
 
     def _number(self, line: str, callee: str) -> int:
         sites, tag = self.measurement.sites, self.metadata.tag(line)
         decisions = getattr(self.library, "_decisions", None) if tag else None
         place, is_for_overlap = self.metadata.place(line), state.OVERLAP in line
-        sites.append(
-            Site(place, callee, self.function, self.library, decisions, tag, is_for_overlap)
-        )
+        sites.append(Site(place, callee, self.library, decisions, tag, is_for_overlap))
         return len(sites) - 1
 
     def _add(self, site: int, size: str) -> str:
@@ -145,7 +142,6 @@ class _Instrumenter:
 
     def rewrite(self, line: str) -> list[str]:
         if line.startswith("define "):
-            self.function = line.partition("@")[2].partition("(")[0].strip('"')
             self.wrapped = f"_ZN{found[1]}" if (found := _WRAPPER.match(line)) else ""
         if _is_mark(line):
             return [self._add(self._number(line, ""), "0")]
