@@ -32,10 +32,10 @@ def probe(_=None):
 
 @pytest.fixture(autouse=True)
 def packages(in_empty_folder):
-    for name in "first", "second", "first_aid":
+    for name in "first", "second", "first_aid", "plain":
         Path(name, "deep").mkdir(parents=True)
         switch = "import tenure.numba\ntenure.numba.enable(only=__name__)\n"
-        Path(name, "__init__.py").write_text(switch * (name != "first_aid"))
+        Path(name, "__init__.py").write_text(switch * (name in ("first", "second")))
         Path(name, "deep/loops.py").write_text(LOOPS)
 
 
@@ -102,12 +102,16 @@ def test_only_takes_a_name(only):
         tenure.numba.enable(only=only)
 
 
-@pytest.mark.parametrize(("switch", "users"), [("everything", "tenure"), ("library", "numba")])
-def test_workers_of_dask_with_several_threads(switch, users):
+def test_workers_of_dask_with_several_threads():
     """The workers are running before either switch is thrown, as remote ones would be."""
     program = """
-        import sys
+        import importlib
         from distributed import Client, LocalCluster
+
+        def probe_all(client, *packages):
+            probes = [importlib.import_module(f"{name}.deep.loops").probe for name in packages]
+            tasks = [client.map(each, range(12), pure=False) for each in probes]
+            print(*(set(client.gather(each)) for each in tasks))
 
         if __name__ == "__main__":
             with (
@@ -117,14 +121,11 @@ def test_workers_of_dask_with_several_threads(switch, users):
                 ) as cluster,
                 Client(cluster) as client,
             ):
-                if sys.argv[1] == "everything":
-                    import tenure.numba
-                    client.run(tenure.numba.enable)
-                else:
-                    client.run(exec, "import first", {})
-                from first.deep import loops
-                from first_aid.deep import loops as own
-                tasks = [client.map(each.probe, range(12), pure=False) for each in (loops, own)]
-                print(*(set(client.gather(each)) for each in tasks))
+                client.run(exec, "import first", {})
+                probe_all(client, "first", "first_aid")
+                import tenure.numba
+                client.run(tenure.numba.enable)
+                probe_all(client, "plain")
     """
-    assert python(program, switch) == f"{{(60.0, 'tenure')}} {{(60.0, '{users}')}}\n"
+    ours, numbas = "{(60.0, 'tenure')}", "{(60.0, 'numba')}"
+    assert python(program) == f"{ours} {numbas}\n{ours}\n"
