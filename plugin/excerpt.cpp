@@ -136,6 +136,9 @@ Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getC
     module.setTargetTriple(whole.getTargetTriple());
     if (whole.getSemanticInterposition())
         module.setSemanticInterposition(true);
+    bool is_executable =
+        !whole.getSemanticInterposition() &&
+        (whole.getPICLevel() == PICLevel::NotPIC || whole.getPIELevel() != PIELevel::Default);
     ValueToValueMapTy map;
     Declarer declarer(module);
     ValueMapper mapper(map, RF_NoModuleLevelChanges, nullptr, &declarer);
@@ -143,7 +146,7 @@ Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getC
         copies.push_back(declare_function(*function, function->getLinkage(), module));
         map[function] = copies.back();
         // Flang does not say so, but nothing takes the place of an executable's own function.
-        if (whole.getPICLevel() == PICLevel::NotPIC || whole.getPIELevel() != PIELevel::Default)
+        if (is_executable)
             copies.back()->setDSOLocal(true);
         if (has_forced_call(*function) && !function->hasOptNone()) {
             copies.back()->removeFnAttr(Attribute::NoInline);

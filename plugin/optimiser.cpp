@@ -76,8 +76,13 @@ bool has_private_slot(const Function &function) {
     });
 }
 
-// Adds the bodies that the functions name, directly or not, also in a table of virtual functions.
-void add_callees(SmallPtrSetImpl<Function *> &functions) {
+enum class Reach {
+    by_calls,
+    by_addresses
+}; // The second also through a table of virtual functions.
+
+// Adds the bodies that the functions reach, directly or not.
+void add_callees(SmallPtrSetImpl<Function *> &functions, Reach reach) {
     SmallVector<Function *> work(functions.begin(), functions.end());
     SmallPtrSet<const Value *, 32> seen;
     auto add = [&](Value *value) {
@@ -87,8 +92,11 @@ void add_callees(SmallPtrSetImpl<Function *> &functions) {
     };
     while (!work.empty()) {
         for (Instruction &instruction : instructions(work.pop_back_val())) {
+            if (auto *call = dyn_cast<CallBase>(&instruction))
+                add(call->getCalledOperand());
             for (Value *operand : instruction.operand_values()) {
-                if (!isa<GlobalValue, ConstantExpr>(operand) || !seen.insert(operand).second)
+                if (reach == Reach::by_calls || !isa<GlobalValue, ConstantExpr>(operand) ||
+                    !seen.insert(operand).second)
                     continue;
                 add(operand);
                 if (auto *table = dyn_cast<GlobalVariable>(operand->stripInBoundsConstantOffsets()))
@@ -196,10 +204,10 @@ Optimiser::Choice Optimiser::choose_functions(Module &module) {
                 (interest.counts ? counting : allocating).insert(call->getFunction());
     }
     // Any callee may read a count, even one that may not be edited, or may be replaced.
-    add_callees(counting);
+    add_callees(counting, Reach::by_calls);
     // An allocation may end in a caller, and whether it escapes depends on that one's callees.
     add_callers(allocating);
-    add_callees(allocating);
+    add_callees(allocating, Reach::by_addresses);
     Choice chosen;
     for (Function &function : module) {
         if (!counting.contains(&function) && !allocating.contains(&function) &&

@@ -106,46 +106,54 @@ std::vector<Instruction *> places_to_open(Function &owner, ArrayRef<Instruction 
     return places;
 }
 
+// What the refund needs is kept after the region, so that the owner's frame holds only one address.
+Value *charge_place(IRBuilder<> &builder, Value *region) {
+    return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), region, tn_region_bytes);
+}
+
+Value *area_bytes(IRBuilder<> &builder) {
+    return builder.getInt64(tn_region_bytes + tn_stack_area_align);
+}
+
+// What is built next only runs if `condition` holds.
+void only_if(IRBuilder<> &builder, Value *condition) {
+    builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, builder.GetInsertPoint(), false));
+}
+
 // Gives the variable that holds the region's address, which is null while there is none.
-AllocaInst *ask_for_region(Function &owner, ArrayRef<Instruction *> makers, AreaCounter &counter,
-                           SmallVectorImpl<AllocaInst *> &variables) {
+AllocaInst *ask_for_region(Function &owner, ArrayRef<Instruction *> makers, AreaCounter &counter) {
     gather_slots(owner);
     std::vector<Instruction *> places = places_to_open(owner, makers);
     IRBuilder<> builder(&*owner.getEntryBlock().begin());
     PointerType *pointer = builder.getPtrTy();
-    AllocaInst *region = builder.CreateAlloca(pointer), *charged = builder.CreateAlloca(pointer);
-    variables.append({region, charged});
-    for (AllocaInst *variable : {region, charged})
-        builder.CreateStore(ConstantPointerNull::get(pointer), variable);
-    Value *bytes = builder.getInt64(tn_region_bytes);
+    AllocaInst *variable = builder.CreateAlloca(pointer);
+    builder.CreateStore(ConstantPointerNull::get(pointer), variable);
     for (Instruction *place : places) {
         builder.SetInsertPoint(place);
-        builder.SetInsertPoint(
-            SplitBlockAndInsertIfThen(builder.CreateIsNull(builder.CreateLoad(pointer, region)),
-                                      place->getIterator(), false));
-        builder.CreateStore(counter.charge(builder, bytes), charged);
-        builder.SetInsertPoint(
-            SplitBlockAndInsertIfThen(builder.CreateIsNotNull(builder.CreateLoad(pointer, charged)),
-                                      builder.GetInsertPoint(), false));
-        AllocaInst *area = builder.CreateAlloca(builder.getInt8Ty(), bytes);
-        area->setAlignment(Align(tn_stack_area_align));
-        RegionHeap::clear(builder, area);
-        builder.CreateStore(area, region);
+        only_if(builder, builder.CreateIsNull(builder.CreateLoad(pointer, variable)));
+        Value *charged = counter.charge(builder, area_bytes(builder));
+        only_if(builder, builder.CreateIsNotNull(charged));
+        AllocaInst *region = builder.CreateAlloca(builder.getInt8Ty(), area_bytes(builder));
+        region->setAlignment(Align(tn_stack_area_align));
+        RegionHeap::clear(builder, region);
+        builder.CreateStore(charged, charge_place(builder, region));
+        builder.CreateStore(region, variable);
     }
-    return region;
+    return variable;
 }
 
-void refund_region(Function &owner, AllocaInst *charged, AreaCounter &counter) {
+void refund_region(Function &owner, AllocaInst *variable, AreaCounter &counter) {
     std::vector<Instruction *> exits = exits_by_exception(owner);
     for (BasicBlock &block : owner)
         if (isa<ReturnInst>(block.getTerminator()))
             exits.push_back(block.getTerminator());
     for (Instruction *exit : exits) {
         IRBuilder<> builder(exit);
-        Value *address = builder.CreateLoad(builder.getPtrTy(), charged);
-        builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateIsNotNull(address),
-                                                         exit->getIterator(), false));
-        counter.refund(builder, address, builder.getInt64(tn_region_bytes));
+        Value *region = builder.CreateLoad(builder.getPtrTy(), variable);
+        only_if(builder, builder.CreateIsNotNull(region));
+        counter.refund(builder,
+                       builder.CreateLoad(builder.getPtrTy(), charge_place(builder, region)),
+                       area_bytes(builder));
     }
 }
 
@@ -185,14 +193,13 @@ struct Maker {
             for (auto [use, call] : zip(ArrayRef(planned.uses, planned.use_count), version.calls))
                 if (use.makes)
                     makers.push_back(call);
-            SmallVector<AllocaInst *, 2> variables;
-            AllocaInst *region = ask_for_region(owner, makers, counter, variables);
+            AllocaInst *region = ask_for_region(owner, makers, counter);
             redirect_all(planned, version, [&](CallBase &call) {
                 return IRBuilder<>(&call).CreateLoad(region->getAllocatedType(), region);
             });
-            refund_region(owner, variables[1], counter);
+            refund_region(owner, region, counter);
             DominatorTree tree(owner);
-            PromoteMemToReg(variables, tree);
+            PromoteMemToReg({region}, tree);
         }
         // Any call may now be given a part of this frame.
         for (Instruction &instruction : instructions(owner))

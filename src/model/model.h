@@ -143,8 +143,8 @@ typedef struct tn_stack_facts {
 
 // The bound on a thread's stack. Fixed slots and areas together take at most 4 KiB.
 enum {
-    TN_FIXED_BYTES = 2112, // Two slots of 1 KiB, with room to align them.
-    TN_STACK_AREA_BYTES = 1984,
+    TN_FIXED_BYTES = 2080, // Two slots of 1 KiB, with room to align them.
+    TN_STACK_AREA_BYTES = 2016,
     TN_MAX_STACK_AREA = TN_STACK_AREA_BYTES / 2, // So that a callee can have one too.
     TN_SMALL_SLOT_BYTES = 32,                    // Any frame may grow by this much.
     TN_STACK_AREA_ALIGN = 16,

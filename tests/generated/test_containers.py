@@ -41,8 +41,10 @@ KINDS = {
             "{a}.swap({b});",
             "Buffer zeros; zeros.items = (unsigned *)calloc(zeros.count = {size}, 4); {a}.swap(zeros);",
             "{a}.items = (unsigned *)realloc({a}.items, ({a}.count /= 2) * 4);",
-            "Buffer wide; wide.items = (unsigned *)aligned_alloc(32, 64); wide.push(total); "
-            "{a} = std::move(wide);",
+            (
+                "Buffer wide; wide.items = (unsigned *)aligned_alloc(32, 64); wide.push(total); "
+                "{a} = std::move(wide);"
+            ),
         ],
         ["keep({a});", "trade_bytes(&{a}, &kept_buffer, sizeof {a});", "kept_buffer.swap({a});"],
     ),
@@ -75,16 +77,24 @@ KINDS = {
 ANY = [
     "fail_if(total % 11 == 0);",
     "if (total % 13 == 0) return total;",
-    "Call call = [x = n * 1L, y = total * 1L, z = 3L](unsigned i) {{ return x * i + y + z; }}; "
-    "total += call_twice(call); {keep_call}",
+    (
+        "Call call = [x = n * 1L, y = total * 1L, z = 3L](unsigned i) {{ return x * i + y + z; }}; "
+        "total += call_twice(call); {keep_call}"
+    ),
     "Call call = [v = count_to(3)](unsigned i) {{ return v[i % 3]; }}; total += call_twice(call);",
-    "std::unique_ptr<Shape> shape = std::make_unique<Polygon>(total); {other_shape} "
-    "fail_if(total % 7 == 0); total += shape->area(); {keep_shape}",
+    (
+        "std::unique_ptr<Shape> shape = std::make_unique<Polygon>(total); {other_shape} "
+        "fail_if(total % 7 == 0); total += shape->area(); {keep_shape}"
+    ),
     "total += weigh(grow({size} % 6).get());",
-    "auto wide = std::make_unique<Wide>(); wide->lanes[n % 16] = total; "
-    "total += digest(wide->lanes) + (uintptr_t) static_cast<volatile void *>(wide.get()) % 64;",
-    "std::map<unsigned, unsigned> seen; for (unsigned i = 0; i < {size} % 30; i++) seen[i * total % 7]++; "
-    "seen.erase(2); for (auto [key, times] : seen) total += key * times;",
+    (
+        "auto wide = std::make_unique<Wide>(); wide->lanes[n % 16] = total; "
+        "total += digest(wide->lanes) + (uintptr_t) static_cast<volatile void *>(wide.get()) % 64;"
+    ),
+    (
+        "std::map<unsigned, unsigned> seen; for (unsigned i = 0; i < {size} % 30; i++) seen[i * total % 7]++; "
+        "seen.erase(2); for (auto [key, times] : seen) total += key * times;"
+    ),
 ]
 SIZES = ["n", "n", "(n / 2)", "(n + 1)", "3", "(total % 20)"]
 

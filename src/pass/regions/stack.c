@@ -3,7 +3,8 @@
 // an area otherwise.
 #include "pass/regions/regions.h"
 
-_Static_assert((int)TN_REGION_BYTES <= (int)TN_MAX_STACK_AREA, "a region fits in an area");
+_Static_assert((int)TN_REGION_BYTES + TN_STACK_AREA_ALIGN <= (int)TN_MAX_STACK_AREA,
+               "a region fits in an area");
 
 // With one more, a call on x86-64 would pass an argument on the stack.
 enum { MAX_WORDS_OF_TAIL_CALLER = 5 };

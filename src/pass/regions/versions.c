@@ -23,7 +23,10 @@ static bool is_worth_inlining(const tn_owner *o, uint32_t context, const tn_site
     enum { MAX_INLINE_SITES = 24, MAX_SHORT_FUNCTION = 100 };
     const tn_rules *rules = o->contexts.list.items[context].rules;
     tn_allocation allocation;
-    if (site->only_fails || (!site->is_in_loop && rules->function->op_count > MAX_SHORT_FUNCTION) ||
+    // In a long function it takes registers, and so stack, which a recursion would multiply.
+    bool is_short = rules->function->op_count <= MAX_SHORT_FUNCTION;
+    bool is_bounded = o->planner->stack[rules->function->index].is_bounded;
+    if (site->only_fails || !(is_short || (site->is_in_loop && is_bounded)) ||
         rules->allocations.count + rules->frees.count > MAX_INLINE_SITES)
         return false;
     if (!site->op->storage.is_sized)

@@ -161,8 +161,10 @@ tn_status tn_find_idle_recursion(tn_function *function, const tn_ops *users, tn_
 }
 
 // An area on the stack costs about as much as one allocation, and is aligned as the stack is.
-static bool suits_area(const tn_temporary *t, tn_areas areas) {
-    return t->allocation.is_raw &&
+// A function asks for only one, so what a region can serve is left to that.
+static bool suits_area(const tn_temporaries *all, const tn_temporary *t) {
+    tn_areas areas = t->op->function->module->areas;
+    return t->allocation.is_raw && (tn_is_counted(t) || !all->pass->plans_regions) &&
            (areas == TN_AREAS_POOL ||
             (areas == TN_AREAS_STACK && t->depth && t->allocation.align <= TN_STACK_AREA_ALIGN));
 }
@@ -200,10 +202,10 @@ tn_status tn_find_room(tn_temporaries *all) {
             tn_refuse_slot(*t, recursion, TN_REASON_RECURSES_WITHOUT);
         else if (function->traits.must_inline && areas != TN_AREAS_POOL)
             tn_refuse_slot(*t, NULL, TN_REASON_MUST_INLINE);
-        all->has_area |= (*t)->slot_count && suits_area(*t, areas);
+        all->has_area |= (*t)->slot_count && suits_area(all, *t);
     }
     TN_EACH (t, order)
-        if (all->has_area && !suits_area(*t, areas))
+        if (all->has_area && !suits_area(all, *t))
             tn_refuse_slot(*t, NULL, TN_REASON_RUNS_ONCE);
     if (all->has_area)
         share(order, areas == TN_AREAS_POOL ? MAX_POOL_AREA : TN_MAX_STACK_AREA - TN_AREA_START,

@@ -1,6 +1,8 @@
 // A loop that calls unseen code gets an area, which is given back when an exception passes.
-// RUN: tenure cc clang++ -O2 -mllvm -tenure-check -Rpass=tenure -Rpass-missed=tenure %s -o %t -Wl,--wrap=malloc 2>&1 | FileCheck %s
+// RUN: tenure cc clang++ -O2 -mllvm -tenure-check -mllvm -tenure-passes=temporaries -Rpass=tenure -Rpass-missed=tenure %s -o %t -Wl,--wrap=malloc 2>&1 | FileCheck %s
 // RUN: %t | FileCheck %s --check-prefix=OUT
+// RUN: tenure cc clang++ -O2 -mllvm -tenure-check %s -o %t.regions -Wl,--wrap=malloc
+// RUN: %t.regions | FileCheck %s --check-prefix=OUT
 // RUN: tenure cc clang++ -O2 -g -fPIC -shared %s -o %t.so
 // RUN: tenure cc clang++ -O2 --target=x86_64-pc-freebsd -S %s -o - | not grep tenure.charge
 extern "C" {
@@ -50,7 +52,7 @@ long (*volatile unseen)(long) = checked;
 }
 
 [[gnu::noinline]] long once(int count) {
-    // CHECK-DAG: areas.cpp:[[@LINE+1]]:{{.*}} moved to this function's region
+    // CHECK-DAG: areas.cpp:[[@LINE+1]]:{{.*}} it runs once
     long *cells = (long *)malloc(count * sizeof(long));
     for (int i = 0; i < count; i++)
         cells[i] = i;
