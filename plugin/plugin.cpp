@@ -1,5 +1,6 @@
 // The pass plugin: its options, and its places in LLVM's pipelines.
 #include "elided.h"
+#include "fortran/pass.h"
 #include "frame_view.h"
 #include "late_inlining.h"
 #include "optimiser.h"
@@ -151,14 +152,6 @@ bool is_pass(StringRef name) {
 
 bool runs_nothing() { return is_contained(pass_names, "none"); }
 
-// Empty for the default.
-std::string chosen_passes() {
-    for (const std::string &name : pass_names)
-        if (!is_pass(name))
-            report_fatal_error("tenure: there is no pass '" + Twine(name) + "'", false);
-    return join(pass_names, ",");
-}
-
 bool is_chosen(StringRef name) {
     return !runs_nothing() && (pass_names.empty() || is_contained(pass_names, name));
 }
@@ -169,6 +162,17 @@ std::string chosen_of_stage(std::string stage) {
         if (!is_chosen(tn_pass_description(i)->name))
             stage += std::string(",-") + tn_pass_description(i)->name;
     return stage;
+}
+
+// Those of the core. Empty for the default.
+std::string chosen_passes() {
+    std::vector<std::string> names(pass_names.begin(), pass_names.end());
+    erase(names, FlangRuntimePass::option);
+    for (const std::string &name : names)
+        if (!is_pass(name))
+            report_fatal_error("tenure: there is no pass '" + Twine(name) + "'", false);
+    return names.empty() && !pass_names.empty() ? chosen_of_stage("before-linking")
+                                                : join(names, ",");
 }
 
 void add_frame_pass(const std::shared_ptr<Shared> &shared, FunctionPassManager &manager) {
@@ -226,6 +230,9 @@ void register_for_modules(PassBuilder &builder, const std::shared_ptr<Shared> &s
         [=](ModulePassManager &manager, OptimizationLevel level) {
             if (level != OptimizationLevel::O0 && !runs_nothing())
                 manager.addPass(HoldBackPass{{}, shared});
+            if (level.getSpeedupLevel() > 0 && !level.isOptimizingForSize() && !keeps_storage &&
+                is_chosen(FlangRuntimePass::option))
+                manager.addPass(FlangRuntimePass{{}, checks});
         });
     // Inlining is over by then, so no edit can change what is inlined, or end up in a frame.
     builder.registerOptimizerEarlyEPCallback(

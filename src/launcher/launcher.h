@@ -7,10 +7,9 @@
 // Returns an exit status, if it returns.
 int launch_compiler(int count, char **words);
 
-// False means that the compiler has yet to do the job.
-bool launch_flang(char **words);
 // Each becomes the compiler. If it returns, the compiler has yet to do the job.
 void launch_clang(char **words);
+void launch_flang(char **words);
 void launch_swift(int count, char **words);
 
 // Whether a driver under `tenure cc swiftc` has started this program as its front end.

@@ -1,0 +1,118 @@
+#include "errors.h"
+
+static const element byte = {.code = CODE_BYTE, .size = 1};
+static const char never_returns[] = "cold noinline noreturn optsize minsize";
+
+// A descriptor of `count` bytes. If it has storage, that is never touched.
+static ir_value make_up(emitter *e, int rank, ir_value attribute, ir_value is_allocated,
+                        ir_value count) {
+    ir_value descriptor = tn_emit_local(e, (unsigned)descriptor_bytes(rank, false));
+    tn_descriptor_establish(e, descriptor, rank, byte, ATTRIBUTE_OTHER);
+    tn_emit_store(e, attribute, descriptor, AT_ATTRIBUTE);
+    tn_emit_store(e, SELECT(e, is_allocated, descriptor, tn_emit_null(e)), descriptor, AT_BASE);
+    for (int i = 0; i < rank; i++)
+        tn_emit_store(e, i ? tn_emit_number(e, 1) : count, descriptor, dimension_at(i) + AT_EXTENT);
+    return descriptor;
+}
+
+static ir_value allocatable(emitter *e) { return tn_emit_integer(e, 8, ATTRIBUTE_ALLOCATABLE); }
+static ir_value truth(emitter *e, bool value) { return tn_emit_integer(e, 1, value); }
+
+static void fail_if(emitter *e, ir_value condition, const helper *failure, operands given) {
+    given.of = byte;
+    LLVMBasicBlockRef rest = tn_emit_if(e, condition);
+    tn_helper_call(e, failure, &given);
+    LLVMBuildUnreachable(e->builder);
+    tn_emit_end(e, rest);
+}
+
+// ---- Assignment
+
+// Each view has only its rank, and its count as the first extent. In place of its base, `to` has
+// whether there is one. In place of the descriptor stands its attribute.
+static void build_failed_assignment(emitter *e, const operands *given) {
+    const view *to = &given->to, *from = &given->from;
+    ir_value other = tn_emit_integer(e, 8, ATTRIBUTE_OTHER);
+    ir_value arguments[] = {make_up(e, to->rank, given->descriptor, to->base, to->extent[0]),
+                            make_up(e, from->rank, other, truth(e, false), from->extent[0]),
+                            given->file, given->line};
+    tn_emit_call(e, "_FortranAAssign", NULL, arguments, COUNT_OF(arguments));
+    LLVMBuildUnreachable(e->builder);
+}
+
+static view outline(emitter *e, int rank, ir_value count) {
+    view made = {.rank = rank};
+    for (int i = 0; i < rank; i++)
+        made.extent[i] = i ? tn_emit_number(e, 1) : count;
+    return made;
+}
+
+void tn_require_assignable(emitter *e, const operands *given) {
+    static const helper failure = {"failed_assignment", never_returns, build_failed_assignment,
+                                   NULL};
+    ir_value to_count = tn_view_count(e, &given->to), from_count = tn_view_count(e, &given->from);
+    // The message for two arrays names no rank.
+    bool has_arrays = given->from.rank > 0;
+    view to = outline(e, has_arrays ? 1 : given->to.rank, to_count);
+    view from = outline(e, has_arrays, from_count);
+    to.base = IS_NOT_NULL(e, given->to.base);
+    operands told = tn_operands_with(given, &to, &from);
+    told.descriptor = given->descriptor && !has_arrays
+                          ? tn_descriptor_byte(e, given->descriptor, AT_ATTRIBUTE)
+                          : tn_emit_integer(e, 8, ATTRIBUTE_OTHER);
+    ir_value is_wrong = NOT(e, to.base);
+    if (has_arrays)
+        is_wrong = BINARY(e, Or, is_wrong, COMPARE(e, NE, to_count, from_count));
+    fail_if(e, is_wrong, &failure, told);
+}
+
+// ---- Allocation
+
+static void call_allocate(emitter *e, const operands *given, ir_value descriptor) {
+    ir_value no_stream = LLVMConstIntToPtr(tn_emit_number(e, -1), tn_emit_pointer_type(e));
+    ir_value arguments[] = {descriptor,      no_stream,   truth(e, false),
+                            tn_emit_null(e), given->file, given->line};
+    tn_emit_call(e, "_FortranAAllocatableAllocate", LLVMInt32TypeInContext(e->llvm), arguments,
+                 COUNT_OF(arguments));
+    LLVMBuildUnreachable(e->builder);
+}
+
+static void build_out_of_memory(emitter *e, const operands *given) {
+    ir_value too_many = tn_emit_number(e, INT64_MAX);
+    call_allocate(e, given, make_up(e, 1, allocatable(e), truth(e, false), too_many));
+}
+
+static void build_already_allocated(emitter *e, const operands *given) {
+    call_allocate(e, given, make_up(e, 0, allocatable(e), truth(e, true), NULL));
+}
+
+static void build_not_allocated(emitter *e, const operands *given) {
+    ir_value arguments[] = {make_up(e, 0, allocatable(e), truth(e, false), NULL), truth(e, false),
+                            tn_emit_null(e), given->file, given->line};
+    tn_emit_call(e, "_FortranAAllocatableDeallocate", LLVMInt32TypeInContext(e->llvm), arguments,
+                 COUNT_OF(arguments));
+    LLVMBuildUnreachable(e->builder);
+}
+
+static ir_value base_of(emitter *e, const operands *given) {
+    return tn_emit_load(e, tn_emit_pointer_type(e), given->descriptor, AT_BASE);
+}
+
+void tn_require_unallocated(emitter *e, const operands *given) {
+    static const helper failure = {"already_allocated", never_returns, build_already_allocated,
+                                   NULL};
+    fail_if(e, IS_NOT_NULL(e, base_of(e, given)), &failure, tn_operands_with(given, NULL, NULL));
+}
+
+void tn_require_allocated(emitter *e, const operands *given) {
+    static const helper failure = {"not_allocated", never_returns, build_not_allocated, NULL};
+    fail_if(e, IS_NULL(e, base_of(e, given)), &failure, tn_operands_with(given, NULL, NULL));
+}
+
+ir_value tn_allocate(emitter *e, const operands *given, ir_value bytes) {
+    static const helper failure = {"out_of_memory", never_returns, build_out_of_memory, NULL};
+    ir_value one = tn_emit_number(e, 1), asked = SELECT(e, COMPARE(e, UGT, bytes, one), bytes, one);
+    ir_value storage = tn_emit_call(e, "malloc", tn_emit_pointer_type(e), &asked, 1);
+    fail_if(e, IS_NULL(e, storage), &failure, tn_operands_with(given, NULL, NULL));
+    return storage;
+}

@@ -1,0 +1,17 @@
+// Run-time errors. Each is reported by Flang's own runtime, which is given a made-up request that
+// fails in the same way. The program's pointers stay out of it, so they do not escape.
+#ifndef TN_FORTRAN_ERRORS_H
+#define TN_FORTRAN_ERRORS_H
+
+#include "helper.h"
+
+// Fails unless `to` has storage and, if `from` is an array, as many elements. `descriptor`, if
+// there is one, is that of `to`.
+void tn_require_assignable(emitter *e, const operands *given);
+// Fail unless `descriptor` is in the right state for ALLOCATE, or for DEALLOCATE.
+void tn_require_unallocated(emitter *e, const operands *given);
+void tn_require_allocated(emitter *e, const operands *given);
+// Gives heap storage, which is distinct even for no bytes, or fails.
+ir_value tn_allocate(emitter *e, const operands *given, ir_value bytes);
+
+#endif

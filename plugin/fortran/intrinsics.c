@@ -1,0 +1,136 @@
+// Intrinsic functions: TRIM, ADJUSTL and NORM2.
+#include "errors.h"
+#include "facts.h"
+#include "routine.h"
+
+#include <string.h>
+
+// ---- Text
+
+static const char *decide_text(plan *todo) {
+    const char *obstacle = tn_plan_source(todo, 1);
+    return obstacle || (is_text(todo->of) && todo->from_rank == 0) ? obstacle
+                                                                   : "the argument is an array";
+}
+
+// Returns the number of blanks at one end of `from`.
+static void count_blanks(emitter *e, const view *text, bool from_end) {
+    counted_loop loop = tn_emit_loop(e, text->size);
+    ir_value last = BINARY(e, Sub, text->size, tn_emit_number(e, 1));
+    ir_value at = from_end ? BINARY(e, Sub, last, loop.index) : loop.index;
+    ir_value letter =
+        tn_emit_load(e, LLVMInt8TypeInContext(e->llvm), tn_emit_offset(e, text->base, at), 0);
+    LLVMBasicBlockRef rest = tn_emit_if(e, COMPARE(e, NE, letter, tn_emit_integer(e, 8, ' ')));
+    LLVMBuildRet(e->builder, loop.index);
+    tn_emit_end(e, rest);
+    tn_emit_end_loop(e, loop);
+    LLVMBuildRet(e->builder, text->size);
+}
+
+static void build_trailing(emitter *e, const operands *given) {
+    count_blanks(e, &given->from, true);
+}
+
+static void build_leading(emitter *e, const operands *given) {
+    count_blanks(e, &given->from, false);
+}
+
+static LLVMTypeRef number_type(emitter *e) { return LLVMInt64TypeInContext(e->llvm); }
+
+static void build_allocate_text(emitter *e, const operands *given) {
+    LLVMBuildRet(e->builder, tn_allocate(e, given, given->to.size));
+}
+
+// Makes the call's result a new string of `size` bytes, and gives its address.
+static ir_value new_text(emitter *e, const plan *todo, ir_value size) {
+    static const helper allocate = {"allocate_text", "alwaysinline", build_allocate_text,
+                                    tn_emit_pointer_type};
+    operands given = located(todo);
+    given.to.size = size;
+    view result = {.base = tn_helper_call(e, &allocate, &given), .size = size};
+    tn_descriptor_establish(e, argument(todo, 0), 0, todo->of, ATTRIBUTE_ALLOCATABLE);
+    tn_view_store(e, &result, argument(todo, 0));
+    return result.base;
+}
+
+static ir_value expand_trim(emitter *e, const plan *todo) {
+    static const helper trailing = {"trailing_blanks", "", build_trailing, number_type};
+    view text = tn_view_load(e, argument(todo, 1), 0, todo->of);
+    ir_value blanks = tn_helper_call(e, &trailing, &(operands){.of = todo->of, .from = text});
+    ir_value kept = BINARY(e, Sub, text.size, blanks);
+    tn_emit_move(e, new_text(e, todo, kept), text.base, kept);
+    return NULL;
+}
+
+static ir_value expand_adjustl(emitter *e, const plan *todo) {
+    static const helper leading = {"leading_blanks", "", build_leading, number_type};
+    view text = tn_view_load(e, argument(todo, 1), 0, todo->of);
+    ir_value blanks = tn_helper_call(e, &leading, &(operands){.of = todo->of, .from = text});
+    ir_value kept = BINARY(e, Sub, text.size, blanks), result = new_text(e, todo, text.size);
+    tn_emit_move(e, result, tn_emit_offset(e, text.base, blanks), kept);
+    tn_emit_fill(e, tn_emit_offset(e, result, kept), ' ', blanks);
+    return NULL;
+}
+
+// ---- NORM2
+
+static const char *decide_norm2(plan *todo) {
+    facts array = tn_facts_of(todo->call, 0);
+    ir_value function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(todo->call));
+    if (strncmp(LLVMGetTarget(LLVMGetGlobalParent(function)), "x86_64", strlen("x86_64")) != 0)
+        return "on this target, the runtime may round differently";
+    if (!array.has_layout || array.rank > MAX_RANK || !LLVMIsNull(argument(todo, 3)))
+        return "the rank is not known, or there is a DIM";
+    todo->from_rank = array.rank;
+    todo->of.size = LLVMGetTypeKind(LLVMTypeOf(todo->call)) == LLVMFloatTypeKind ? 4 : 8;
+    return NULL;
+}
+
+static LLVMTypeRef double_type(emitter *e) { return LLVMDoubleTypeInContext(e->llvm); }
+
+// The norm is `scale * sqrt(1 + sum)`, where `scale` is the largest magnitude so far, and `sum` has
+// the squares of the others over it. Each step rounds as the runtime's does, in double precision.
+static void build_norm2(emitter *e, const operands *given) {
+    enum { SCALE = 0, SUM = 8, STATE_BYTES = 16 };
+    LLVMTypeRef real = double_type(e);
+    LLVMTypeRef stored = given->of.size == 4 ? LLVMFloatTypeInContext(e->llvm) : real;
+    ir_value state = tn_emit_local(e, STATE_BYTES), zero = LLVMConstReal(real, 0);
+    tn_emit_store(e, zero, state, SCALE);
+    tn_emit_store(e, zero, state, SUM);
+
+    nest loops = tn_nest_open(e, &given->from, 0);
+    ir_value item = tn_emit_load(e, stored, tn_nest_address(e, &loops, &given->from), 0);
+    item = LLVMBuildFPCast(e->builder, item, real, "");
+    item = tn_emit_call(e, "llvm.fabs.f64", real, &item, 1);
+    ir_value scale = tn_emit_load(e, real, state, SCALE), sum = tn_emit_load(e, real, state, SUM);
+    LLVMBasicBlockRef rest = tn_emit_if(e, LLVMBuildFCmp(e->builder, LLVMRealOEQ, scale, zero, ""));
+    tn_emit_store(e, item, state, SCALE);
+    rest = tn_emit_else(e, rest);
+    ir_value is_larger = LLVMBuildFCmp(e->builder, LLVMRealOGT, item, scale, "");
+    ir_value larger = SELECT(e, is_larger, item, scale);
+    ir_value ratio = BINARY(e, FDiv, SELECT(e, is_larger, scale, item), larger);
+    ir_value square = BINARY(e, FMul, ratio, ratio);
+    ir_value factor = SELECT(e, is_larger, square, LLVMConstReal(real, 1));
+    tn_emit_store(e, BINARY(e, FAdd, BINARY(e, FMul, sum, factor), square), state, SUM);
+    tn_emit_store(e, larger, state, SCALE);
+    tn_emit_end(e, rest);
+    tn_nest_close(e, &loops);
+
+    sum = BINARY(e, FAdd, tn_emit_load(e, real, state, SUM), LLVMConstReal(real, 1));
+    ir_value root = tn_emit_call(e, "llvm.sqrt.f64", real, &sum, 1);
+    LLVMBuildRet(e->builder, BINARY(e, FMul, tn_emit_load(e, real, state, SCALE), root));
+}
+
+static ir_value expand_norm2(emitter *e, const plan *todo) {
+    // Inlined, its last product could be fused with a sum of the caller's.
+    static const helper norm2 = {"norm2", "noinline willreturn", build_norm2, double_type};
+    view array = tn_view_load(e, argument(todo, 0), todo->from_rank, todo->of);
+    ir_value norm = tn_helper_call(e, &norm2, &(operands){.of = todo->of, .from = array});
+    return LLVMBuildFPCast(e->builder, norm, LLVMTypeOf(todo->call), "");
+}
+
+const routine tn_intrinsic_routines[] = {{"_FortranATrim", "pppi", decide_text, expand_trim},
+                                         {"_FortranAAdjustl", "pppi", decide_text, expand_adjustl},
+                                         {"_FortranANorm2_4", "ppii", decide_norm2, expand_norm2},
+                                         {"_FortranANorm2_8", "ppii", decide_norm2, expand_norm2},
+                                         {0}};

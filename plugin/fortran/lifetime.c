@@ -1,0 +1,174 @@
+// The start and the end of an object's life: ALLOCATE, DEALLOCATE, default initialisation, and the
+// deallocation of components. Flang itself expands the simplest cases of the first two.
+#include "copy.h"
+#include "derived.h"
+#include "errors.h"
+#include "facts.h"
+#include "routine.h"
+#include "types.h"
+
+static const char has_status[] = "the statement has STAT=";
+static const char unknown_default[] = "the default value has a procedure or class(*) pointer";
+
+static bool needs_initialising(element of) {
+    return of.type && tn_type_needs_initialising(of.type);
+}
+
+static ir_value succeed(emitter *e) { return tn_emit_integer(e, 32, 0); }
+
+// ---- Initialisation and destruction
+
+static const char *decide_destroy(plan *todo) { return tn_plan_source(todo, 0); }
+
+static void build_destroy(emitter *e, const operands *given) {
+    LLVMBasicBlockRef rest = tn_emit_if(e, IS_NOT_NULL(e, given->to.base));
+    tn_derived_destroy(e, given->of, &given->to);
+    tn_emit_end(e, rest);
+}
+
+static ir_value expand_destroy(emitter *e, const plan *todo) {
+    static const helper destroy = {"destroy_if_present", "alwaysinline", build_destroy, NULL};
+    if (!todo->of.owns)
+        return NULL;
+    view object = tn_view_load(e, argument(todo, 0), todo->from_rank, todo->of);
+    tn_helper_call(e, &destroy, &(operands){.of = todo->of, .to = object});
+    return NULL;
+}
+
+static const char *decide_initialise(plan *todo) {
+    const char *obstacle = tn_plan_source(todo, 0);
+    if (!obstacle && todo->of.type && !tn_type_can_initialise(todo->of.type))
+        return unknown_default;
+    return obstacle;
+}
+
+static ir_value expand_initialise(emitter *e, const plan *todo) {
+    if (!needs_initialising(todo->of))
+        return NULL;
+    view object = tn_view_load(e, argument(todo, 0), todo->from_rank, todo->of);
+    tn_derived_initialise(e, todo->of, &object);
+    return NULL;
+}
+
+// ---- ALLOCATE
+
+static const char *decide_set_bounds(plan *todo) {
+    return LLVMIsAConstantInt(argument(todo, 1)) ? NULL : "the dimension is not known";
+}
+
+// The bounds of an allocated array stay, as the ALLOCATE is about to fail.
+static ir_value expand_set_bounds(emitter *e, const plan *todo) {
+    ir_value descriptor = argument(todo, 0), lower = argument(todo, 2), upper = argument(todo, 3);
+    int64_t at = dimension_at((int)LLVMConstIntGetSExtValue(argument(todo, 1)));
+    ir_value is_unallocated =
+        IS_NULL(e, tn_emit_load(e, tn_emit_pointer_type(e), descriptor, AT_BASE));
+    ir_value has_elements = COMPARE(e, SGE, upper, lower), one = tn_emit_number(e, 1);
+    ir_value extent = BINARY(e, Add, BINARY(e, Sub, upper, lower), one);
+    ir_value values[] = {SELECT(e, has_elements, lower, one),
+                         SELECT(e, has_elements, extent, tn_emit_number(e, 0))};
+    int64_t offsets[] = {at + AT_LOWER, at + AT_EXTENT};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        ir_value old = tn_emit_load_number(e, descriptor, offsets[i]);
+        tn_emit_store(e, SELECT(e, is_unallocated, values[i], old), descriptor, offsets[i]);
+    }
+    return NULL;
+}
+
+// `to` is what the descriptor holds. A negative length of text counts as 0.
+static view allocate(emitter *e, const operands *given) {
+    tn_require_unallocated(e, given);
+    ir_value size = tn_emit_maximum(e, given->to.size, tn_emit_number(e, 0));
+    view array = tn_view_packed(e, NULL, size, &given->to);
+    array.base = tn_allocate(e, given, tn_view_bytes(e, &array));
+    tn_view_store(e, &array, given->descriptor);
+    return array;
+}
+
+static void build_allocate(emitter *e, const operands *given) {
+    view array = allocate(e, given);
+    if (needs_initialising(given->of))
+        tn_derived_initialise(e, given->of, &array);
+}
+
+static operands with_variable(emitter *e, const plan *todo, int rank) {
+    operands given = located(todo);
+    given.descriptor = argument(todo, 0);
+    given.to = tn_view_load(e, given.descriptor, rank, todo->of);
+    return given;
+}
+
+static const char *decide_allocate(plan *todo) {
+    return LLVMIsNull(argument(todo, 2)) ? decide_initialise(todo) : has_status;
+}
+
+static ir_value expand_allocate(emitter *e, const plan *todo) {
+    static const helper plain = {"allocate", "inlinehint", build_allocate, NULL};
+    operands given = with_variable(e, todo, todo->from_rank);
+    tn_helper_call(e, &plain, &given);
+    return succeed(e);
+}
+
+static const char *decide_allocate_source(plan *todo) {
+    if (!LLVMIsNull(argument(todo, 2)))
+        return has_status;
+    const char *obstacle = tn_plan_source(todo, 1);
+    facts to = tn_facts_of(todo->call, 0);
+    if (obstacle || to.obstacle)
+        return obstacle ? obstacle : to.obstacle;
+    if (!to.has_layout || (todo->from_rank > 0 && todo->from_rank != to.rank))
+        return "the rank is not known";
+    if (to.has_addendum || todo->of.type)
+        return "the variable may be polymorphic";
+    if (is_text(todo->of) && todo->from_rank < to.rank)
+        return "the source is one string for a whole array";
+    todo->to_rank = to.rank;
+    return NULL;
+}
+
+static void build_allocate_source(emitter *e, const operands *given) {
+    view array = allocate(e, given);
+    operands copy = tn_operands_with(given, &array, &given->from);
+    tn_require_assignable(e, &copy);
+    if (copy.from.rank > 1) // The two may have as many elements, but other extents.
+        tn_copy(e, &copy);
+    else
+        tn_copy_apart(e, &copy);
+}
+
+static ir_value expand_allocate_source(emitter *e, const plan *todo) {
+    static const helper sourced = {"allocate_source", "inlinehint", build_allocate_source, NULL};
+    operands given = with_variable(e, todo, todo->to_rank);
+    given.from = tn_view_load(e, argument(todo, 1), todo->from_rank, todo->of);
+    tn_helper_call(e, &sourced, &given);
+    return succeed(e);
+}
+
+// ---- DEALLOCATE
+
+static const char *decide_deallocate(plan *todo) {
+    return LLVMIsNull(argument(todo, 1)) ? tn_plan_source(todo, 0) : has_status;
+}
+
+static void build_deallocate(emitter *e, const operands *given) {
+    tn_require_allocated(e, given);
+    tn_release(e, given, &given->to);
+    tn_emit_store(e, tn_emit_null(e), given->descriptor, AT_BASE);
+}
+
+static ir_value expand_deallocate(emitter *e, const plan *todo) {
+    static const helper deallocate = {"deallocate", "inlinehint", build_deallocate, NULL};
+    operands given = with_variable(e, todo, todo->from_rank);
+    tn_helper_call(e, &deallocate, &given);
+    return succeed(e);
+}
+
+const routine tn_lifetime_routines[] = {
+    {"_FortranADestroy", "p", decide_destroy, expand_destroy},
+    {"_FortranADestroyWithoutFinalization", "p", decide_destroy, expand_destroy},
+    {"_FortranAInitialize", "ppi", decide_initialise, expand_initialise},
+    {"_FortranAAllocatableSetBounds", "piii", decide_set_bounds, expand_set_bounds},
+    {"_FortranAAllocatableAllocate", "ppippi", decide_allocate, expand_allocate},
+    {"_FortranAAllocatableAllocateSource", "ppippi", decide_allocate_source,
+     expand_allocate_source},
+    {"_FortranAAllocatableDeallocate", "pippi", decide_deallocate, expand_deallocate},
+    {0}};
