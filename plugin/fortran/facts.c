@@ -241,6 +241,8 @@ facts tn_facts_of(ir_value call, unsigned index) {
 }
 
 bool tn_facts_look_like_result(ir_value address) {
+    if (LLVMIsAAllocaInst(address)) // Any other local variable is reset when it is deallocated.
+        return tn_facts_first_value(address) != NULL;
     while (LLVMIsAGetElementPtrInst(address))
         address = LLVMGetOperand(address, 0);
     if (!LLVMIsAArgument(address))

@@ -25,8 +25,7 @@ facts tn_facts_of_value(ir_value built);
 ir_value tn_facts_base(ir_value built);
 // The aggregate that is copied to the alloca `descriptor` if nothing else is, or NULL.
 ir_value tn_facts_first_value(ir_value descriptor);
-// Whether `address` lies in an argument that the function's entry block overwrites, as it does for
-// a result. This is a guess that the variable is not allocated yet.
+// A guess that the descriptor at `address` is in the function's result, and not allocated yet.
 bool tn_facts_look_like_result(ir_value address);
 
 // The name of the function that `instruction` calls, or "".
