@@ -6,11 +6,7 @@
 
 static const char copy_in_routine[] = "_FortranACopyInAssign";
 
-static const char *decide_is_contiguous(plan *todo) {
-    facts array = tn_facts_of(todo->call, 0);
-    todo->from_rank = array.rank;
-    return array.has_layout && array.rank <= MAX_RANK ? NULL : "the rank is not known";
-}
+static const char *decide_is_contiguous(plan *todo) { return tn_plan_rank(todo, 0); }
 
 // The stride of a dimension with one element does not count, and an empty array is contiguous.
 static ir_value expand_is_contiguous(emitter *e, const plan *todo) {

@@ -152,7 +152,7 @@ static const char *decide(plan *todo) {
         return to.obstacle ? to.obstacle : from.obstacle;
     if (!from.has_layout || (from.rank == 0 && !to.has_layout))
         return "the rank is not known";
-    // Only a descriptor with an addendum can be of another type than the variable is declared with.
+    // A source with an addendum may be of an extension of the target's type.
     todo->of = from.of.code || from.has_addendum ? from.of : to.of;
     todo->from_rank = from.rank;
     todo->to_rank = to.has_layout ? to.rank : from.rank;
@@ -166,10 +166,10 @@ static const char *decide(plan *todo) {
         return "the two sides differ in rank";
     if (tn_calls(todo->call, temporary_routine)) {
         // This routine also serves polymorphic targets, and raw storage, which it initialises.
-        if (!to.has_layout || (to.has_addendum && !to.is_fixed))
+        if (!to.has_layout || (to.has_addendum && !to.of.type))
             return "the target may be polymorphic";
-        if (todo->of.owns && to.rank > 0)
-            return "the target is an array that is not initialised";
+        if (todo->of.owns && (to.rank > 0 || !to.is_fixed))
+            return "the target may be storage that is not initialised";
     }
     bool keeps_length = tn_calls(todo->call, explicit_length_routine);
     if (is_text(todo->of) && from.rank < todo->to_rank && !to.is_fixed && !keeps_length)

@@ -15,6 +15,8 @@ enum { ATTRIBUTE_OTHER, ATTRIBUTE_POINTER, ATTRIBUTE_ALLOCATABLE };
 enum { EXTRA_ADDENDUM = 1 }; // The other bits choose an allocator. With none, it is malloc.
 enum { CODE_BYTE = 7, CODE_TEXT = 40, CODE_DERIVED = 42, CODE_TEXT_2 = 43, CODE_TEXT_4 = 44 };
 
+enum { CODE_MASK = 14, MASK_BYTES = 4 }; // The default logical.
+
 // Fortran allows 15, which is also how Flang types a descriptor whose rank it does not know.
 enum { MAX_RANK = 7 };
 

@@ -66,6 +66,35 @@ void tn_require_assignable(emitter *e, const operands *given) {
     fail_if(e, is_wrong, &failure, told);
 }
 
+// ---- PACK
+
+static ir_value make_up_like(emitter *e, const view *shape, element of) {
+    ir_value descriptor = tn_emit_local(e, (unsigned)descriptor_bytes(shape->rank, false));
+    tn_descriptor_establish(e, descriptor, shape->rank, of, ATTRIBUTE_OTHER);
+    for (int i = 0; i < shape->rank; i++)
+        tn_emit_store(e, shape->extent[i], descriptor, dimension_at(i) + AT_EXTENT);
+    return descriptor;
+}
+
+static void build_failed_pack(emitter *e, const operands *given) {
+    element logical = {.code = CODE_MASK, .size = MASK_BYTES};
+    ir_value arguments[] = {tn_emit_local(e, (unsigned)descriptor_bytes(1, false)),
+                            make_up_like(e, &given->from, byte),
+                            make_up_like(e, &given->to, logical),
+                            tn_emit_null(e),
+                            given->file,
+                            given->line};
+    tn_emit_call(e, "_FortranAPack", NULL, arguments, COUNT_OF(arguments));
+    LLVMBuildUnreachable(e->builder);
+}
+
+void tn_require_conforming_mask(emitter *e, const operands *given) {
+    static const helper failure = {"failed_pack", never_returns, build_failed_pack, NULL};
+    operands told = tn_operands_with(given, &given->to, &given->from);
+    told.to.base = told.from.base = NULL;
+    fail_if(e, NOT(e, tn_view_same_extents(e, &given->to, &given->from)), &failure, told);
+}
+
 // ---- Allocation
 
 static void call_allocate(emitter *e, const operands *given, ir_value descriptor) {

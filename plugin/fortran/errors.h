@@ -11,6 +11,8 @@ void tn_require_assignable(emitter *e, const operands *given);
 // Fail unless `descriptor` is in the right state for ALLOCATE, or for DEALLOCATE.
 void tn_require_unallocated(emitter *e, const operands *given);
 void tn_require_allocated(emitter *e, const operands *given);
+// Fails unless `to`, the mask of PACK, has the extents of `from`.
+void tn_require_conforming_mask(emitter *e, const operands *given);
 // Gives heap storage, which is distinct even for no bytes, or fails.
 ir_value tn_allocate(emitter *e, const operands *given, ir_value bytes);
 

@@ -58,6 +58,12 @@ const char *tn_plan_source(plan *todo, unsigned index) {
     return source.obstacle || source.of.code ? source.obstacle : "the type is not known";
 }
 
+const char *tn_plan_rank(plan *todo, unsigned index) {
+    facts source = tn_facts_of(todo->call, index);
+    todo->from_rank = source.rank;
+    return source.has_layout && source.rank <= MAX_RANK ? NULL : "the rank is not known";
+}
+
 static bool has_parameters(ir_value call, const char *letters) {
     if (LLVMGetNumArgOperands(call) != strlen(letters))
         return false;
@@ -70,8 +76,8 @@ static bool has_parameters(ir_value call, const char *letters) {
 
 static const routine *routine_of(ir_value instruction) {
     static const routine *const lists[] = {tn_assignment_routines, tn_argument_routines,
-                                           tn_lifetime_routines, tn_intrinsic_routines,
-                                           tn_constructor_routines};
+                                           tn_lifetime_routines,   tn_intrinsic_routines,
+                                           tn_transform_routines,  tn_constructor_routines};
     const char *name = tn_callee_name(instruction);
     if (strncmp(name, "_FortranA", strlen("_FortranA")) != 0 ||
         !LLVMIsDeclaration(LLVMGetCalledValue(instruction)))

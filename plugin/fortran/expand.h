@@ -13,6 +13,9 @@ extern "C" {
 // Whether the module is from a release of Flang, and for a target, whose runtime is known here.
 bool tn_fortran_is_known(LLVMModuleRef module);
 
+// Gives attributes to the routines that only read strings. True if there are any.
+bool tn_fortran_describe_readers(LLVMModuleRef module);
+
 // Is told of each call before it is edited. `obstacle` says why it stays, or is NULL.
 typedef void tn_fortran_report(LLVMValueRef call, const char *routine, const char *obstacle);
 

@@ -2,6 +2,7 @@
 
 #include "types.h"
 
+#include <llvm-c/Target.h>
 #include <string.h>
 
 // The fields of a descriptor's LLVM type.
@@ -147,6 +148,30 @@ facts tn_facts_of_value(ir_value built) {
     return found;
 }
 
+// ---- Components
+
+// If `address` is that of an allocatable component, the description of its owner has its type. An
+// owner that passes examination has no polymorphic component.
+static void read_component(ir_value address, facts *out) {
+    if (!LLVMIsAGetElementPtrInst(address) || LLVMGetNumOperands(address) != 3)
+        return;
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(address);
+    LLVMModuleRef module = LLVMGetGlobalParent(LLVMGetBasicBlockParent(block));
+    LLVMTypeRef lowered = LLVMGetGEPSourceElementType(address);
+    ir_value type = tn_type_find(module, lowered);
+    element owner;
+    if (!type || tn_type_examine(type, &owner))
+        return;
+    unsigned index = (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(address, 2));
+    int64_t offset = (int64_t)LLVMOffsetOfElement(LLVMGetModuleDataLayout(module), lowered, index);
+    for (unsigned i = 0; i < tn_type_component_count(type); i++) {
+        component part = tn_type_component(type, i);
+        if (part.stored == STORED_ALLOCATABLE && part.offset == offset && part.rank == out->rank &&
+            (part.of.type != NULL) == out->has_addendum)
+            out->of = part.of;
+    }
+}
+
 // ---- What an alloca holds
 
 // These routines leave the dynamic type of a descriptor that they take as it is.
@@ -169,6 +194,7 @@ static bool is_only_loaded(ir_value address) {
 
 typedef struct history {
     ir_value built;      // One aggregate that the alloca is given, or NULL.
+    ir_value original;   // What it is a copy of, if it is given nothing else.
     bool is_only_write;  // It is given nothing else.
     bool is_stored;      // That is by a store, so the alloca is no variable.
     bool may_be_retyped; // It is handed to code that may change a polymorphic variable's type.
@@ -195,6 +221,7 @@ static history history_of(ir_value descriptor, int copies_left) {
             ir_value source = LLVMGetOperand(user, 1);
             if (found.built || type_at(source) != LLVMGetAllocatedType(descriptor))
                 continue;
+            found.original = source;
             history copied = history_of(source, copies_left - 1);
             found.built = copied.built;
             copies_a_value = copied.is_only_write && (copied.is_stored || !copied.may_be_retyped);
@@ -204,6 +231,8 @@ static history history_of(ir_value descriptor, int copies_left) {
             found.may_be_retyped = true;
         }
     }
+    if (writes != 1)
+        found.original = NULL;
     found.is_only_write = found.built && writes == 1 && copies_a_value;
     return found;
 }
@@ -228,8 +257,10 @@ facts tn_facts_of(ir_value call, unsigned index) {
     if (LLVMIsAGlobalVariable(descriptor) &&
         read_layout(LLVMGlobalGetValueType(descriptor), &found))
         past.built = LLVMGetInitializer(descriptor);
-    if (!past.built)
+    if (!past.built) {
+        read_component(past.original ? past.original : descriptor, &found);
         return found;
+    }
     found.is_fixed =
         past.is_only_write && number_in(past.built, FIELD_ATTRIBUTE) == ATTRIBUTE_OTHER;
     if (found.is_fixed || (past.is_only_write && past.is_stored))

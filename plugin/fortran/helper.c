@@ -76,7 +76,7 @@ static ir_value define(emitter *outer, const helper *called, const char *name, o
         LLVMAddFunction(e.module, name, LLVMFunctionType(result, parameters, list.count, false));
     LLVMSetLinkage(e.function, LLVMInternalLinkage);
     inherit_attributes(e.function, outer->function);
-    tn_emit_attributes(&e, e.function, "nounwind");
+    tn_emit_attributes(&e, e.function, "norecurse nounwind");
     tn_emit_attributes(&e, e.function, called->attributes);
     for (unsigned i = 0; i < list.count; i++)
         *list.items[i] = LLVMGetParam(e.function, i);

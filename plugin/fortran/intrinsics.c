@@ -1,6 +1,5 @@
 // Intrinsic functions: TRIM, ADJUSTL and NORM2.
 #include "errors.h"
-#include "facts.h"
 #include "routine.h"
 
 #include <string.h>
@@ -75,15 +74,13 @@ static ir_value expand_adjustl(emitter *e, const plan *todo) {
 // ---- NORM2
 
 static const char *decide_norm2(plan *todo) {
-    facts array = tn_facts_of(todo->call, 0);
     ir_value function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(todo->call));
     if (strncmp(LLVMGetTarget(LLVMGetGlobalParent(function)), "x86_64", strlen("x86_64")) != 0)
         return "on this target, the runtime may round differently";
-    if (!array.has_layout || array.rank > MAX_RANK || !LLVMIsNull(argument(todo, 3)))
-        return "the rank is not known, or there is a DIM";
-    todo->from_rank = array.rank;
+    if (!LLVMIsNull(argument(todo, 3)))
+        return "there is a DIM";
     todo->of.size = LLVMGetTypeKind(LLVMTypeOf(todo->call)) == LLVMFloatTypeKind ? 4 : 8;
-    return NULL;
+    return tn_plan_rank(todo, 0);
 }
 
 static LLVMTypeRef double_type(emitter *e) { return LLVMDoubleTypeInContext(e->llvm); }

@@ -57,19 +57,37 @@ static const char *decide_set_bounds(plan *todo) {
 }
 
 // The bounds of an allocated array stay, as the ALLOCATE is about to fail.
+static void store_bound(emitter *e, ir_value value, ir_value descriptor, int64_t offset) {
+    ir_value base = tn_emit_load(e, tn_emit_pointer_type(e), descriptor, AT_BASE);
+    ir_value old = tn_emit_load_number(e, descriptor, offset);
+    tn_emit_store(e, SELECT(e, IS_NULL(e, base), value, old), descriptor, offset);
+}
+
 static ir_value expand_set_bounds(emitter *e, const plan *todo) {
     ir_value descriptor = argument(todo, 0), lower = argument(todo, 2), upper = argument(todo, 3);
     int64_t at = dimension_at((int)LLVMConstIntGetSExtValue(argument(todo, 1)));
-    ir_value is_unallocated =
-        IS_NULL(e, tn_emit_load(e, tn_emit_pointer_type(e), descriptor, AT_BASE));
     ir_value has_elements = COMPARE(e, SGE, upper, lower), one = tn_emit_number(e, 1);
     ir_value extent = BINARY(e, Add, BINARY(e, Sub, upper, lower), one);
-    ir_value values[] = {SELECT(e, has_elements, lower, one),
-                         SELECT(e, has_elements, extent, tn_emit_number(e, 0))};
-    int64_t offsets[] = {at + AT_LOWER, at + AT_EXTENT};
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        ir_value old = tn_emit_load_number(e, descriptor, offsets[i]);
-        tn_emit_store(e, SELECT(e, is_unallocated, values[i], old), descriptor, offsets[i]);
+    store_bound(e, SELECT(e, has_elements, lower, one), descriptor, at + AT_LOWER);
+    store_bound(e, SELECT(e, has_elements, extent, tn_emit_number(e, 0)), descriptor,
+                at + AT_EXTENT);
+    return NULL;
+}
+
+// For a type of fixed size, a mold gives only its bounds.
+static const char *decide_apply_mold(plan *todo) {
+    const char *obstacle = tn_plan_source(todo, 1);
+    facts variable = tn_facts_of(todo->call, 0);
+    if (obstacle || !variable.has_layout || variable.has_addendum || is_text(todo->of))
+        return obstacle ? obstacle : "the mold may give a type or a length";
+    return todo->from_rank <= variable.rank ? NULL : "the two sides differ in rank";
+}
+
+static ir_value expand_apply_mold(emitter *e, const plan *todo) {
+    view mold = tn_view_load(e, argument(todo, 1), todo->from_rank, todo->of);
+    for (int i = 0; i < mold.rank; i++) {
+        store_bound(e, mold.lower[i], argument(todo, 0), dimension_at(i) + AT_LOWER);
+        store_bound(e, mold.extent[i], argument(todo, 0), dimension_at(i) + AT_EXTENT);
     }
     return NULL;
 }
@@ -167,6 +185,7 @@ const routine tn_lifetime_routines[] = {
     {"_FortranADestroyWithoutFinalization", "p", decide_destroy, expand_destroy},
     {"_FortranAInitialize", "ppi", decide_initialise, expand_initialise},
     {"_FortranAAllocatableSetBounds", "piii", decide_set_bounds, expand_set_bounds},
+    {"_FortranAAllocatableApplyMold", "ppi", decide_apply_mold, expand_apply_mold},
     {"_FortranAAllocatableAllocate", "ppippi", decide_allocate, expand_allocate},
     {"_FortranAAllocatableAllocateSource", "ppippi", decide_allocate_source,
      expand_allocate_source},

@@ -42,7 +42,7 @@ PreservedAnalyses FlangRuntimePass::run(Module &module, ModuleAnalysisManager &)
         if (!function.empty() && !function.getName().starts_with("tenure.") &&
             !wants_runtime_calls(function))
             functions.push_back(&function);
-    bool changed = false;
+    bool changed = tn_fortran_describe_readers(wrap(&module));
     for (Function *function : functions)
         changed |= tn_fortran_expand(wrap(function), remark_on_routine);
     if (changed && checks && verifyModule(module, &errs()))

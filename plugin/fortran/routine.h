@@ -25,7 +25,7 @@ typedef struct routine {
 
 // Each list ends with a routine that has no name.
 extern const routine tn_assignment_routines[], tn_argument_routines[], tn_lifetime_routines[];
-extern const routine tn_intrinsic_routines[], tn_constructor_routines[];
+extern const routine tn_intrinsic_routines[], tn_transform_routines[], tn_constructor_routines[];
 
 static inline ir_value argument(const plan *todo, unsigned index) {
     return LLVMGetOperand(todo->call, index);
@@ -40,5 +40,7 @@ static inline operands located(const plan *todo) {
 
 // Takes the element and `from_rank` from the descriptor that is the argument `index`.
 const char *tn_plan_source(plan *todo, unsigned index);
+// The same for the rank alone.
+const char *tn_plan_rank(plan *todo, unsigned index);
 
 #endif

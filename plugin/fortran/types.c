@@ -1,5 +1,9 @@
 #include "types.h"
 
+#include <llvm-c/Target.h>
+#include <stdio.h>
+#include <string.h>
+
 // The fields of `derivedtype` and `component` in Flang's module __fortran_type_info.
 enum { TYPE_SIZE = 2, TYPE_LENGTH_PARAMETERS = 5, TYPE_COMPONENTS, TYPE_PROCEDURE_POINTERS };
 enum { TYPE_NO_INITIALISATION = 11, TYPE_NO_DESTRUCTION, TYPE_NO_FINALISATION };
@@ -158,6 +162,22 @@ const char *tn_type_examine(ir_value type, element *out) {
     if (!obstacle)
         *out = derived_element(type);
     return obstacle;
+}
+
+// The type `point` of the module `shapes` is _QMshapesTpoint, and described by _QMshapesEXdtXpoint.
+// Flang puts the source's names in lower case.
+ir_value tn_type_find(LLVMModuleRef module, LLVMTypeRef lowered) {
+    const char *name =
+        LLVMGetTypeKind(lowered) == LLVMStructTypeKind ? LLVMGetStructName(lowered) : NULL;
+    const char *mark = name ? strrchr(name, 'T') : NULL;
+    char wanted[512];
+    if (!mark || snprintf(wanted, sizeof wanted, "%.*sEXdtX%s", (int)(mark - name), name,
+                          mark + 1) >= (int)sizeof wanted)
+        return NULL;
+    ir_value type = LLVMGetNamedGlobal(module, wanted);
+    int64_t size = (int64_t)LLVMABISizeOfType(LLVMGetModuleDataLayout(module), lowered);
+    return has_fields(contents(type), TYPE_FIELDS) && derived_element(type).size == size ? type
+                                                                                         : NULL;
 }
 
 bool tn_type_needs_initialising(ir_value type) {

@@ -22,6 +22,9 @@ typedef struct component {
 // else what more they do. Only such types may be given to the other functions.
 const char *tn_type_examine(ir_value type, element *out);
 
+// The description of the derived type that Flang has lowered to `lowered`, or NULL.
+ir_value tn_type_find(LLVMModuleRef module, LLVMTypeRef lowered);
+
 unsigned tn_type_component_count(ir_value type);
 // Components come in the order of their offsets. A parent type is one component.
 component tn_type_component(ir_value type, unsigned index);
