@@ -51,16 +51,19 @@ static void reallocate(emitter *e, const operands *given, ir_value size) {
     install(e, copy, given->descriptor);
 }
 
+static ir_value is_unfit(emitter *e, const operands *given, ir_value size) {
+    ir_value fits = BINARY(e, And, tn_view_same_extents(e, &given->to, &given->from),
+                           COMPARE(e, EQ, given->to.size, size));
+    return SELECT(e, IS_NULL(e, given->to.base), tn_emit_integer(e, 1, true), NOT(e, fits));
+}
+
 static void assign_variable(emitter *e, const operands *outer, bool keeps_length) {
     operands given = *outer;
     given.to = tn_view_load(e, given.descriptor, given.from.rank, given.of);
     ir_value size = keeps_length ? given.to.size : given.from.size;
-    ir_value fits = BINARY(e, And, tn_view_same_extents(e, &given.to, &given.from),
-                           COMPARE(e, EQ, given.to.size, size));
-    ir_value is_unfit =
-        SELECT(e, IS_NULL(e, given.to.base), tn_emit_integer(e, 1, true), NOT(e, fits));
+    ir_value is_allocatable = tn_descriptor_is_allocatable(e, given.descriptor);
     LLVMBasicBlockRef rest =
-        tn_emit_if(e, BINARY(e, And, tn_descriptor_is_allocatable(e, given.descriptor), is_unfit));
+        tn_emit_if(e, BINARY(e, And, is_allocatable, is_unfit(e, &given, size)));
     reallocate(e, &given, size);
     rest = tn_emit_else(e, rest);
     given.descriptor = NULL;
@@ -76,6 +79,20 @@ static void build_assign_keeping_length(emitter *e, const operands *given) {
     assign_variable(e, given, true);
 }
 
+// The usual case is simpler: the target is an allocatable, and the source is no part of it.
+static void build_assign_apart(emitter *e, const operands *outer) {
+    operands given = *outer;
+    given.to = tn_view_load(e, given.descriptor, given.from.rank, given.of);
+    LLVMBasicBlockRef rest = tn_emit_if(e, is_unfit(e, &given, given.from.size));
+    release_if(e, &given, IS_NOT_NULL(e, given.to.base));
+    install(e, tn_new_like(e, &given, given.from.size), given.descriptor);
+    tn_emit_end(e, rest);
+    ir_value base = tn_emit_load(e, tn_emit_pointer_type(e), given.descriptor, AT_BASE);
+    given.to = tn_view_packed(e, base, given.from.size, &given.from);
+    tn_copy_apart(e, &given);
+}
+
+static const helper apart = {"assign_apart", "inlinehint", build_assign_apart, NULL};
 static const helper variable = {"assign_variable", "inlinehint", build_assign_variable, NULL};
 static const helper keeping_length = {"assign_keeping_length", "inlinehint",
                                       build_assign_keeping_length, NULL};
@@ -83,13 +100,12 @@ static const helper keeping_length = {"assign_keeping_length", "inlinehint",
 // The source is a packed temporary that dies here, so an unallocated target takes its storage.
 static void build_take_over(emitter *e, const operands *given) {
     ir_value base = tn_emit_load(e, tn_emit_pointer_type(e), given->descriptor, AT_BASE);
-    ir_value is_allocatable = tn_descriptor_is_allocatable(e, given->descriptor);
-    ir_value is_free = BINARY(e, And, is_allocatable, IS_NULL(e, base));
+
     LLVMBasicBlockRef rest =
-        tn_emit_if(e, BINARY(e, And, is_free, tn_view_is_packed(e, &given->from)));
+        tn_emit_if(e, BINARY(e, And, IS_NULL(e, base), tn_view_is_packed(e, &given->from)));
     install(e, given->from, given->descriptor);
     rest = tn_emit_else(e, rest);
-    tn_emit_attributes(e, tn_helper_call(e, &variable, given), "noinline");
+    tn_emit_attributes(e, tn_helper_call(e, &apart, given), "noinline");
     tn_emit_free(e, given->from.base);
     tn_emit_end(e, rest);
 }
@@ -146,6 +162,24 @@ static void drop_tags(emitter *e, ir_value address) {
 
 // ---- The routines
 
+// Flang passes the target's own descriptor only to have it reallocated. Any other goes in a copy.
+static bool is_allocatable(ir_value descriptor, const facts *known) {
+    if (LLVMIsAAllocaInst(descriptor))
+        return known->is_allocatable;
+    return LLVMIsAArgument(descriptor) || LLVMIsAGlobalVariable(descriptor) ||
+           (LLVMIsAGetElementPtrInst(descriptor) && known->has_layout);
+}
+
+// An allocatable's storage is on the heap, and is freed by way of its descriptor.
+static bool is_outside_allocatables(ir_value storage) {
+    if (!storage || !tn_calls(storage, "malloc"))
+        return storage && (LLVMIsAGlobalVariable(storage) || LLVMIsAAllocaInst(storage));
+    for (LLVMUseRef use = LLVMGetFirstUse(storage); use; use = LLVMGetNextUse(use))
+        if (tn_calls(LLVMGetUser(use), "free"))
+            return true;
+    return false;
+}
+
 static const char *decide(plan *todo) {
     facts to = tn_facts_of(todo->call, 0), from = tn_facts_of(todo->call, 1);
     if (to.obstacle || from.obstacle)
@@ -174,7 +208,10 @@ static const char *decide(plan *todo) {
     bool keeps_length = tn_calls(todo->call, explicit_length_routine);
     if (is_text(todo->of) && from.rank < todo->to_rank && !to.is_fixed && !keeps_length)
         return "a scalar may change the length of the whole array";
-    if (!to.is_fixed && from.rank > 0 && !todo->of.owns && !keeps_length &&
+    todo->is_apart = from.rank == todo->to_rank && !keeps_length &&
+                     is_allocatable(argument(todo, 0), &to) &&
+                     is_outside_allocatables(tn_facts_base(from.built));
+    if (todo->is_apart && from.rank > 0 && !todo->of.owns &&
         tn_facts_look_like_result(argument(todo, 0)))
         todo->given_away = find_free_of_source(todo, from.built);
     return NULL;
@@ -195,6 +232,8 @@ static ir_value expand(emitter *e, const plan *todo) {
         drop_tags(e, LLVMGetOperand(todo->given_away, 0));
         LLVMInstructionEraseFromParent(todo->given_away);
         tn_helper_call(e, &take_over, &given);
+    } else if (todo->is_apart) {
+        tn_helper_call(e, &apart, &given);
     } else {
         bool keeps_length = tn_calls(todo->call, explicit_length_routine);
         tn_helper_call(e, keeps_length ? &keeping_length : &variable, &given);

@@ -79,12 +79,17 @@ static void call_strided(emitter *e, const operands *given) {
 
 void tn_copy_apart(emitter *e, const operands *given) { copy_or(e, given, call_strided); }
 
-view tn_duplicate(emitter *e, const operands *given, ir_value size) {
+view tn_new_like(emitter *e, const operands *given, ir_value size) {
     view copy = tn_view_packed(e, NULL, size, &given->from);
     ir_value bytes = tn_view_bytes(e, &copy);
     copy.base = tn_allocate(e, given, bytes);
     if (given->of.owns)
         tn_derived_blank(e, copy.base, bytes);
+    return copy;
+}
+
+view tn_duplicate(emitter *e, const operands *given, ir_value size) {
+    view copy = tn_new_like(e, given, size);
     operands passed = tn_operands_with(given, &copy, &given->from);
     tn_copy_apart(e, &passed);
     return copy;

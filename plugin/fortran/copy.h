@@ -11,7 +11,9 @@
 void tn_copy_apart(emitter *e, const operands *given);
 // The views have as many elements. The result is as if all of `from` were read first.
 void tn_copy(emitter *e, const operands *given);
-// Gives a packed copy of `from` on the heap, with elements of `size` bytes.
+// Gives heap storage that is fit for a packed copy of `from`, with elements of `size` bytes.
+view tn_new_like(emitter *e, const operands *given, ir_value size);
+// The same, with the copy made.
 view tn_duplicate(emitter *e, const operands *given, ir_value size);
 // Frees a packed array, with what its elements own.
 void tn_release(emitter *e, const operands *given, const view *array);

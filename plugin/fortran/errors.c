@@ -99,8 +99,8 @@ void tn_require_conforming_mask(emitter *e, const operands *given) {
 
 static void call_allocate(emitter *e, const operands *given, ir_value descriptor) {
     ir_value no_stream = LLVMConstIntToPtr(tn_emit_number(e, -1), tn_emit_pointer_type(e));
-    ir_value arguments[] = {descriptor,      no_stream,   truth(e, false),
-                            tn_emit_null(e), given->file, given->line};
+    ir_value arguments[] = {descriptor,  no_stream,   truth(e, false), tn_emit_null(e),
+                            given->file, given->line, tn_emit_null(e)};
     tn_emit_call(e, "_FortranAAllocatableAllocate", LLVMInt32TypeInContext(e->llvm), arguments,
                  COUNT_OF(arguments));
     LLVMBuildUnreachable(e->builder);

@@ -263,6 +263,7 @@ facts tn_facts_of(ir_value call, unsigned index) {
     }
     found.is_fixed =
         past.is_only_write && number_in(past.built, FIELD_ATTRIBUTE) == ATTRIBUTE_OTHER;
+    found.is_allocatable = number_in(past.built, FIELD_ATTRIBUTE) == ATTRIBUTE_ALLOCATABLE;
     if (found.is_fixed || (past.is_only_write && past.is_stored))
         found.built = past.built;
     // A variable without an addendum has one type for good, which any of its values tells.

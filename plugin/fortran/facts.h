@@ -11,9 +11,10 @@ typedef struct facts {
     bool has_layout; // The rank and `has_addendum` are known.
     int rank;
     bool has_addendum;
-    element of;           // Its code is 0 if it is not known.
-    ir_value built;       // The aggregate that it always holds, or NULL.
-    bool is_fixed;        // It is neither an allocatable nor a pointer.
+    element of;     // Its code is 0 if it is not known.
+    ir_value built; // The aggregate that it always holds, or NULL.
+    bool is_fixed;  // It is neither an allocatable nor a pointer.
+    bool is_allocatable;
     const char *obstacle; // Why no call that takes it can be expanded, or NULL.
 } facts;
 

@@ -116,6 +116,8 @@ static operands with_variable(emitter *e, const plan *todo, int rank) {
 }
 
 static const char *decide_allocate(plan *todo) {
+    if (!LLVMIsNull(argument(todo, 6)))
+        return "the storage has a way of its own to be copied";
     return LLVMIsNull(argument(todo, 2)) ? decide_initialise(todo) : has_status;
 }
 
@@ -186,7 +188,7 @@ const routine tn_lifetime_routines[] = {
     {"_FortranAInitialize", "ppi", decide_initialise, expand_initialise},
     {"_FortranAAllocatableSetBounds", "piii", decide_set_bounds, expand_set_bounds},
     {"_FortranAAllocatableApplyMold", "ppi", decide_apply_mold, expand_apply_mold},
-    {"_FortranAAllocatableAllocate", "ppippi", decide_allocate, expand_allocate},
+    {"_FortranAAllocatableAllocate", "ppippip", decide_allocate, expand_allocate},
     {"_FortranAAllocatableAllocateSource", "ppippi", decide_allocate_source,
      expand_allocate_source},
     {"_FortranAAllocatableDeallocate", "pippi", decide_deallocate, expand_deallocate},

@@ -3,6 +3,8 @@
 // one period, and the earlier dimensions span ranges that are apart modulo that period.
 #include "overlap.h"
 
+#include "helper.h"
+
 // The bytes that the first dimensions of a view reach.
 typedef struct span {
     ir_value start, width;
@@ -48,25 +50,48 @@ static ir_value interleave_at(emitter *e, const view *a, const view *b, ir_value
     return BINARY(e, And, IS_NULL(e, remainders), BINARY(e, And, starts_after, ends_before));
 }
 
-ir_value tn_views_are_apart(emitter *e, const view *a, const view *b) {
-    LLVMTypeRef number = LLVMInt64TypeInContext(e->llvm);
-    ir_value from = LLVMBuildPtrToInt(e->builder, a->base, number, "");
-    ir_value distance = BINARY(e, Sub, LLVMBuildPtrToInt(e->builder, b->base, number, ""), from);
-    span first = span_of(e, a, a->rank), second = span_of(e, b, b->rank);
-    ir_value ahead = gap(e, distance, first, second);
-    ir_value is_after = COMPARE(e, SGE, ahead, first.width);
-    ir_value is_before = COMPARE(e, SGE, LLVMBuildNeg(e->builder, ahead, ""), second.width);
-    ir_value apart = BINARY(e, Or, is_after, is_before);
+// The bytes from `low` up to `high`, which are fewer than `limit`. They are found bit by bit, from
+// comparisons: a pointer that became a number and was divided would count as having escaped.
+static ir_value measure(emitter *e, ir_value low, ir_value high, ir_value limit) {
+    ir_value one = tn_emit_number(e, 1), known = tn_emit_local(e, sizeof(int64_t));
+    tn_emit_store(e, tn_emit_number(e, 0), known, 0);
+    ir_value arguments[] = {limit, tn_emit_integer(e, 1, false)};
+    ir_value zeros =
+        tn_emit_call(e, "llvm.ctlz.i64", LLVMTypeOf(one), arguments, COUNT_OF(arguments));
+    ir_value top = BINARY(e, Sub, tn_emit_number(e, 63), zeros);
+    counted_loop bits = tn_emit_loop(e, BINARY(e, Add, top, one));
+    ir_value so_far = tn_emit_load_number(e, known, 0);
+    ir_value guess = BINARY(e, Or, so_far, BINARY(e, Shl, one, BINARY(e, Sub, top, bits.index)));
+    ir_value fits = COMPARE(e, ULE, tn_emit_offset(e, low, guess), high);
+    tn_emit_store(e, SELECT(e, fits, guess, so_far), known, 0);
+    tn_emit_end_loop(e, bits);
+    return tn_emit_load_number(e, known, 0);
+}
 
-    // Each further test divides, so it runs only if all before it have failed.
-    for (int split = 0; split < b->rank; split++) {
-        LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder);
-        LLVMBasicBlockRef rest = tn_emit_if(e, NOT(e, apart));
-        ir_value answers[] = {apart, interleave_at(e, a, b, distance, split)};
-        LLVMBasicBlockRef origins[] = {before, LLVMGetInsertBlock(e->builder)};
-        tn_emit_end(e, rest);
-        apart = LLVMBuildPhi(e->builder, LLVMTypeOf(apart), "");
-        LLVMAddIncoming(apart, answers, origins, COUNT_OF(answers));
-    }
-    return apart;
+static void build_test(emitter *e, const operands *given) {
+    const view *a = &given->to, *b = &given->from;
+    span first = span_of(e, a, a->rank), second = span_of(e, b, b->rank);
+    ir_value a_start = tn_emit_offset(e, a->base, first.start);
+    ir_value b_start = tn_emit_offset(e, b->base, second.start);
+    ir_value b_end = tn_emit_offset(e, b_start, second.width);
+    ir_value is_after = COMPARE(e, UGE, b_start, tn_emit_offset(e, a_start, first.width));
+    ir_value apart = BINARY(e, Or, is_after, COMPARE(e, ULE, b_end, a_start));
+    LLVMBasicBlockRef rest = tn_emit_if(e, b->rank ? apart : tn_emit_integer(e, 1, true));
+    LLVMBuildRet(e->builder, apart);
+    tn_emit_end(e, rest);
+
+    ir_value to_end = measure(e, a_start, b_end, BINARY(e, Add, first.width, second.width));
+    ir_value end_of_b = BINARY(e, Add, second.start, second.width);
+    ir_value distance = BINARY(e, Sub, BINARY(e, Add, first.start, to_end), end_of_b);
+    ir_value interleave = tn_emit_integer(e, 1, false);
+    for (int split = 0; split < b->rank; split++)
+        interleave = BINARY(e, Or, interleave, interleave_at(e, a, b, distance, split));
+    LLVMBuildRet(e->builder, interleave);
+}
+
+static LLVMTypeRef truth_type(emitter *e) { return LLVMInt1TypeInContext(e->llvm); }
+
+ir_value tn_views_are_apart(emitter *e, const view *a, const view *b) {
+    static const helper test = {"are_apart", "noinline optsize willreturn", build_test, truth_type};
+    return tn_helper_call(e, &test, &(operands){.to = *a, .from = *b});
 }

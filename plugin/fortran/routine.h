@@ -11,6 +11,7 @@ typedef struct plan {
     int to_rank, from_rank;
     bool has_addendum;   // Though `of` is copied as mere bytes, and names no type.
     bool is_fixed;       // The target is neither an allocatable nor a pointer.
+    bool is_apart;       // The target is an allocatable, and the source is no part of it.
     ir_value given_away; // The call that frees the source, if the target can take its storage.
 } plan;
 
@@ -31,11 +32,14 @@ static inline ir_value argument(const plan *todo, unsigned index) {
     return LLVMGetOperand(todo->call, index);
 }
 
-// Operands with the plan's element, and the file and line that are the call's last arguments.
+// Operands with the plan's element, and the file and line of the call. The line is its last
+// integer.
 static inline operands located(const plan *todo) {
-    unsigned count = LLVMGetNumArgOperands(todo->call);
+    unsigned line = LLVMGetNumArgOperands(todo->call) - 1;
+    while (LLVMGetTypeKind(LLVMTypeOf(argument(todo, line))) != LLVMIntegerTypeKind)
+        line--;
     return (operands){
-        .of = todo->of, .file = argument(todo, count - 2), .line = argument(todo, count - 1)};
+        .of = todo->of, .file = argument(todo, line - 1), .line = argument(todo, line)};
 }
 
 // Takes the element and `from_rank` from the descriptor that is the argument `index`.

@@ -136,10 +136,18 @@ static const char *plugin_for_llvm(workspace *work, int version) {
     return built ? built : resolve(work, print(work, "%s%s/%s", folder, TN_BIN_TO_LIB, name));
 }
 
-static bool can_load(workspace *work, const char *compiler, const char *plugin) {
-    return output_of(work, (const char *[]){compiler, print(work, "-fpass-plugin=%s", plugin),
-                                            "-O1", "-S", "-emit-llvm", "-x", "ir", "/dev/null",
-                                            "-o", "-", NULL});
+// Flang reads no device, so the empty module is a file.
+static bool can_load(const char *compiler, const char *plugin) {
+    workspace own;
+    strings words = {0};
+    if (!open_workspace(&own))
+        return false;
+    const char *empty = temporary(&own, "empty.ll");
+    APPEND(&own, &words, compiler, print(&own, "-fpass-plugin=%s", plugin), "-O1", "-S",
+           "-emit-llvm", empty, "-o", "-");
+    bool loads = save_file(empty, "") && run_quietly(&own, words, NULL);
+    close_workspace(&own);
+    return loads;
 }
 
 const char *find_plugin(workspace *work, const char *const *command, const char *driver,
@@ -149,7 +157,7 @@ const char *find_plugin(workspace *work, const char *const *command, const char 
     int linked = program && strstr(basename(program), driver) ? linked_llvm(program) : 0;
     int version = linked ? linked : reported_llvm(work, compiler, driver);
     const char *plugin = plugin_for_llvm(work, version);
-    if (plugin && (linked || can_load(work, compiler, plugin)))
+    if (plugin && (linked || can_load(compiler, plugin)))
         return plugin;
     *reason = plugin    ? print(work, "%s cannot load %s", compiler, plugin)
               : version ? print(work, "there is no plugin for LLVM %d", version)

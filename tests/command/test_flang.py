@@ -3,9 +3,6 @@
 import os
 import re
 import shutil
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -88,19 +85,6 @@ def test_the_code_is_that_of_a_source_without_the_array(flags):
     assert packed.findall(Path("launched.s").read_text()) == packed.findall(by_hand) != []
 
 
-@pytest.mark.parametrize("name", ["smooth.f90", 'größe "$x" \\ 1.f90'])
-def test_debug_information_names_the_source(name):
-    os.rename("smooth.f90", name)
-    run(FLANG, "-O2", "-g", "-c", name, "-o", "plain.o")
-    launch("-O2", "-g", "-c", name, "-o", "launched.o")
-    units = [
-        re.findall(r"DW_AT_(?:name|comp_dir).*", run("llvm-dwarfdump-22", path))[:2]
-        for path in ("plain.o", "launched.o")
-    ]
-    assert units[0] == units[1] != [] and not has_dead_array("launched.o")
-    assert b"tenure-" not in Path("launched.o").read_bytes()
-
-
 def test_several_files_with_a_module_in_one_command():
     Path("modules").mkdir()
     Path("flags").write_text("-O2 -g -fopenmp -DFACTOR=3 -J modules")
@@ -167,47 +151,23 @@ def test_messages_status_and_files_are_the_compilers(tail, flags):
 
 
 @pytest.mark.parametrize(
-    "flags, reason",
+    "flags",
     [
-        ("-O0 smooth.f90", "optimisation is off"),
-        ("-O2 -g -gsplit-dwarf smooth.f90", "-split-dwarf-file"),
-        ("-O2 -frecord-command-line smooth.f90", "-frecord-command-line"),
-        ("-O2 -save-temps -fno-integrated-as smooth.f90", "-save-temps"),
-        ("-O2 -ffree-form -x f95 -", "read only once"),
+        "-O2 -g -gsplit-dwarf smooth.f90",
+        "-O2 -frecord-command-line smooth.f90",
+        "-O2 -ffree-form -x f95 -",
     ],
 )
-def test_where_it_cannot_act_it_compiles_once_and_says_why(flags, reason):
-    arguments, text = [*flags.split(), "-c", "-o", "a.o"], Path("smooth.f90").read_text()
-    run(FLANG, *arguments, stdin=text)
-    expected = Path("a.o").read_bytes()
-    os.remove("a.o")
-    counted = wrapper("flang", 'case "$*" in *a.o) echo "$1" >> runs;; esac')
-    done = attempt(*LAUNCHER, counted, *arguments, stdin=text)
-    assert done.returncode == 0 and Path("a.o").read_bytes() == expected
-    assert re.fullmatch(rf"tenure: note: .* as usual: .*{reason}.*\n", done.stderr)
-    assert Path("runs").read_text().split() == ["-###", arguments[0]]
+def test_it_compiles_once_under_any_flags(flags):
+    counted = wrapper("flang", 'case "$*" in *a.o) echo run >> runs;; esac')
+    arguments = [*flags.split(), "-c", "-o", "a.o"]
+    done = attempt(*LAUNCHER, counted, *arguments, stdin=Path("smooth.f90").read_text())
+    assert (done.returncode, done.stderr) == (0, "") and not has_dead_array("a.o")
+    assert Path("runs").read_text() == "run\n"
 
 
-def with_front_end(script):
-    """A driver whose list of jobs names a front end that runs `script` first."""
-    front_end = wrapper("front-end", script)
-    listing = f"""{FLANG} "$@" 2>&1 | sed 's|^ "[^"]*" "-fc1"| "{front_end}" "-fc1"|' >&2"""
-    return wrapper("flang", f'[ "$1" = "-###" ] && {{ {listing}; exit; }}')
-
-
-def test_fir_that_compiles_differently_is_not_used():
-    compiler = with_front_end('case "$*" in *"-x fir"*) set -- "$@" -O0;; esac')
-    run(FLANG, "-O2", "-c", "smooth.f90", "-o", "plain.o")
-    done = attempt(*LAUNCHER, compiler, "-O2", "-c", "smooth.f90")
-    assert done.returncode == 0 and "compiles to another object" in done.stderr
-    assert Path("smooth.o").read_bytes() == Path("plain.o").read_bytes()
-
-
-def test_an_interrupt_leaves_no_temporary_file():
-    compiler = with_front_end('case "$*" in *"-x fir"*) touch waiting; exec sleep 60;; esac')
-    command = [*LAUNCHER, compiler, "-O2", "smooth.f90"]
-    with subprocess.Popen(command, start_new_session=True) as process:
-        while process.poll() is None and not Path("waiting").exists():
-            time.sleep(0.01)
-        os.killpg(process.pid, signal.SIGTERM)
-    assert process.returncode == -signal.SIGTERM and not Path("a.out").exists()
+def test_without_a_plugin_it_says_so_and_compiles_as_usual():
+    old = wrapper("flang", '[ "$1" = --version ] && { echo flang version 14.0.0; exit; }')
+    done = attempt(*LAUNCHER, old, "-O2", "-c", "smooth.f90")
+    assert done.returncode == 0 and "no plugin for LLVM 14" in done.stderr
+    assert has_dead_array("smooth.o")

@@ -277,7 +277,9 @@ def sections(chance):
         first = chance.randint(1, 6 - step * max(extent - 1, 0))
         last = first + step * (extent - 1)
         # `zero` keeps the bounds from the compiler.
-        yield chance.choice([f"{first} + zero:{last}:{step}"] * 2 + [f"{last}:{first} + zero:-{step}"])
+        yield chance.choice(
+            [f"{first} + zero:{last}:{step}"] * 2 + [f"{last}:{first} + zero:-{step}"]
+        )
 
 
 def statement(chance, kind):

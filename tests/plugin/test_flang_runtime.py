@@ -1,0 +1,110 @@
+"""The pass `flang-runtime`: which calls it leaves alone, and the errors of those that it expands."""
+
+import re
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, TENURE, attempt, run
+
+HERE = Path(__file__).parent / "fortran"
+FLANG = ["flang-22", "-w"]
+LAUNCHER = [TENURE, "cc"]
+REMARKS = ["-Rpass=tenure", "-Rpass-missed=tenure"]
+SMOOTH = ROOT / "examples/smooth.f90"
+CALL = re.compile(r":(\d+):\d+: remark: call of _FortranA(\w+) (expanded|stays)")
+
+
+def remarks(*command):
+    done = attempt(*command, *REMARKS)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def test_each_call_is_expanded_or_stays_as_its_line_says():
+    source = HERE / "calls.f90"
+    said = remarks(*LAUNCHER, *FLANG, "-O2", "-mllvm", "-tenure-check", source, "-o", "lean")
+    verdicts = {}
+    for line, routine, verdict in CALL.findall(said):
+        verdicts.setdefault((int(line), routine), set()).add(verdict)
+    expected = {
+        (number, routine): {verdict}
+        for number, line in enumerate(source.read_text().splitlines(), 1)
+        for routine, verdict in re.findall(r"! (\w+) (expanded|stays)", line)
+    }
+    assert len(expected) > 30
+    assert {place: verdicts.get(place) for place in expected} == expected
+    run(*FLANG, "-O2", source, "-o", "plain")
+    assert run("./lean") == run("./plain") != ""
+
+
+def test_errors_are_the_runtimes():
+    source = HERE / "errors.f90"
+    assert " stays: " not in remarks(*LAUNCHER, *FLANG, "-O2", source, "-o", "lean")
+    run(*FLANG, "-O2", source, "-o", "plain")
+    for case in range(1, 9):
+        plain, lean = (attempt(program, str(case)) for program in ("./plain", "./lean"))
+        assert plain.returncode != 0 and "fatal Fortran runtime error" in plain.stderr
+        assert (lean.returncode, lean.stdout, lean.stderr) == (
+            plain.returncode,
+            plain.stdout,
+            plain.stderr,
+        )
+
+
+def test_sections_that_are_apart_need_no_temporary():
+    """The program compares every pair of sections with loops, and asks for the allocations."""
+    Path("count.c").write_text(
+        "void *__real_malloc(unsigned long); static int calls; int mallocs_(void) { return calls; }"
+        "void *__wrap_malloc(unsigned long n) { calls++; return __real_malloc(n); }"
+    )
+    run("clang-22", "-c", "count.c")
+    only = ["-mllvm", "-tenure-passes=flang-runtime"]
+    run(*LAUNCHER, *FLANG, "-O2", *only, HERE / "sections.f90", "count.o", "-Wl,--wrap=malloc")
+    assert run("./a.out").split() == ["0", "wrong", "0", "needless"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-O0",
+        "-O2 -mllvm -tenure-passes=none",
+        "-O2 -mllvm -tenure-passes=dead-alloc",
+        "-O2 -mllvm -tenure-keep-storage",
+    ],
+)
+def test_it_does_not_run(flags):
+    run(*LAUNCHER, *FLANG, *flags.split(), "-c", SMOOTH)
+    assert "_FortranAAssign" in run("llvm-nm-22", "smooth.o").split()
+
+
+def test_it_runs_alone():
+    said = remarks(*LAUNCHER, *FLANG, "-O2", "-mllvm", "-tenure-passes=flang-runtime", "-c", SMOOTH)
+    assert "_FortranAAssign expanded" in said and "allocation" not in said
+
+
+def test_it_leaves_what_it_does_not_know():
+    text = run(
+        *FLANG, "-O2", "-S", "-emit-llvm", "-mllvm", "-opt-bisect-limit=0", SMOOTH, "-o", "-"
+    )
+    plugin = Path(TENURE).parent / "libtenure-llvm-22.so"
+
+    def is_expanded(old, new):
+        assert old in text
+        command = [f"-load-pass-plugin={plugin}", "-passes=default<O2>", "-pass-remarks=tenure"]
+        done = attempt("opt-22", *command, "-disable-output", stdin=text.replace(old, new))
+        assert done.returncode == 0, done.stderr
+        return "_FortranAAssign expanded" in done.stderr
+
+    assert is_expanded("", "")
+    triple = re.search(r'target triple = "[^-]*', text)[0]
+    for old, new in [
+        ("flang version 22.", "flang version 23."),
+        ("i32 20240719", "i32 20260101"),
+        (triple, 'target triple = "nvptx64'),
+        ("attributes #0 = {", "attributes #0 = { sanitize_address"),
+        ("attributes #0 = {", "attributes #0 = { optsize"),
+        ("attributes #0 = {", "attributes #0 = { noinline optnone"),
+        ("i8 27, i8 2, i8 0", "i8 27, i8 2, i8 4"),  # Another allocator.
+        ("declare void @free(ptr)", "declare void @free(ptr) declare void @_FortranACUFInit()"),
+    ]:
+        assert not is_expanded(old, new), new
