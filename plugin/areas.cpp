@@ -88,7 +88,7 @@ std::vector<CallInst *> calls_of(Function &function, StringRef name) {
 // The area must lie below no `stacksave`.
 void lower_area(Function &function, CallInst &take, AreaCounter &counter) {
     Value *bytes = take.getArgOperand(0);
-    take.moveBefore(*take.getParent(), take.getParent()->begin());
+    take.moveBefore(function.getEntryBlock(), function.getEntryBlock().begin());
     gather_slots(function);
     IRBuilder<> builder(&take);
     Value *charged = counter.charge(builder, bytes);
