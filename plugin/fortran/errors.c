@@ -66,7 +66,7 @@ void tn_require_assignable(emitter *e, const operands *given) {
     fail_if(e, is_wrong, &failure, told);
 }
 
-// ---- PACK
+// ---- Extents that differ
 
 static ir_value make_up_like(emitter *e, const view *shape, element of) {
     ir_value descriptor = tn_emit_local(e, (unsigned)descriptor_bytes(shape->rank, false));
@@ -88,11 +88,33 @@ static void build_failed_pack(emitter *e, const operands *given) {
     LLVMBuildUnreachable(e->builder);
 }
 
-void tn_require_conforming_mask(emitter *e, const operands *given) {
-    static const helper failure = {"failed_pack", never_returns, build_failed_pack, NULL};
+// The runtime allocates before it compares, so the elements have no size.
+static void build_failed_source(emitter *e, const operands *given) {
+    ir_value object = make_up_like(e, &given->to, (element){.code = CODE_TEXT});
+    tn_emit_store(e, allocatable(e), object, AT_ATTRIBUTE);
+    ir_value arguments[] = {object,          make_up_like(e, &given->from, byte),
+                            truth(e, false), tn_emit_null(e),
+                            given->file,     given->line};
+    tn_emit_call(e, "_FortranAAllocatableAllocateSource", LLVMInt32TypeInContext(e->llvm),
+                 arguments, COUNT_OF(arguments));
+    LLVMBuildUnreachable(e->builder);
+}
+
+static void require_same_extents(emitter *e, const operands *given, const helper *failure) {
     operands told = tn_operands_with(given, &given->to, &given->from);
     told.to.base = told.from.base = NULL;
-    fail_if(e, NOT(e, tn_view_same_extents(e, &given->to, &given->from)), &failure, told);
+    fail_if(e, NOT(e, tn_view_same_extents(e, &given->to, &given->from)), failure, told);
+}
+
+void tn_require_conforming_mask(emitter *e, const operands *given) {
+    static const helper failure = {"failed_pack", never_returns, build_failed_pack, NULL};
+    require_same_extents(e, given, &failure);
+}
+
+void tn_require_conforming_source(emitter *e, const operands *given) {
+    static const helper failure = {"failed_source", never_returns, build_failed_source, NULL};
+    if (given->from.rank > 0)
+        require_same_extents(e, given, &failure);
 }
 
 // ---- Allocation

@@ -13,6 +13,8 @@ void tn_require_unallocated(emitter *e, const operands *given);
 void tn_require_allocated(emitter *e, const operands *given);
 // Fails unless `to`, the mask of PACK, has the extents of `from`.
 void tn_require_conforming_mask(emitter *e, const operands *given);
+// The same for the object of an ALLOCATE, and its SOURCE=.
+void tn_require_conforming_source(emitter *e, const operands *given);
 // Gives heap storage, which is distinct even for no bytes, or fails.
 ir_value tn_allocate(emitter *e, const operands *given, ir_value bytes);
 

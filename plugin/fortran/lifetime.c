@@ -148,11 +148,8 @@ static const char *decide_allocate_source(plan *todo) {
 static void build_allocate_source(emitter *e, const operands *given) {
     view array = allocate(e, given);
     operands copy = tn_operands_with(given, &array, &given->from);
-    tn_require_assignable(e, &copy);
-    if (copy.from.rank > 1) // The two may have as many elements, but other extents.
-        tn_copy(e, &copy);
-    else
-        tn_copy_apart(e, &copy);
+    tn_require_conforming_source(e, &copy);
+    tn_copy_apart(e, &copy);
 }
 
 static ir_value expand_allocate_source(emitter *e, const plan *todo) {

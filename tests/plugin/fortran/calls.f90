@@ -55,7 +55,7 @@ contains
     type(with_assigned) :: p, q
     type(with_class) :: r, s
     type(with_anything) :: u, v
-    type(chain) :: head
+    type(chain) :: head, other
     type(longer) :: c
     type(with_procedure), allocatable :: actions(:)
     a = b ! Assign expanded
@@ -70,9 +70,9 @@ contains
     v = u ! Assign stays
     allocate(head%next)
     head%next%tag = 5
-    head = head%next ! Assign stays
+    other = head ! Assign stays
     allocate(actions(2)) ! AllocatableAllocate stays
-    print *, a%items, p%part%tag, head%tag, same_type_as(s%part, a), storage_size(v%part)
+    print *, a%items, p%part%tag, other%next%tag, same_type_as(s%part, a), storage_size(v%part)
     print *, associated(actions(2)%action)
   end subroutine
 

@@ -15,14 +15,14 @@ subroutine fail(n)
   type(owner), allocatable :: owners(:)
   type(owner) :: one
   real, allocatable :: a(:), b(:, :)
-  real, pointer :: nowhere(:) => null()
+  type(owner), pointer :: nowhere => null()
   real, target :: grid(4, 4) = 1
   integer :: n
   select case (n)
   case (1)
     grid(:n + 1, :) = grid(2:, :)
   case (2)
-    nowhere = grid(1, :)
+    nowhere = one
   case (3)
     owners = one
   case (4)
