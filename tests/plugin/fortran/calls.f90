@@ -140,6 +140,15 @@ contains
     call external(x(1, :)) ! IsContiguous expanded ! CopyInAssign expanded ! CopyOutAssign expanded
   end subroutine
 
+  subroutine empty(n)
+    use iso_c_binding
+    integer :: n
+    type(c_ptr), pointer :: nowhere(:)
+    type(c_ptr) :: some(2)
+    call c_f_pointer(c_null_ptr, nowhere, [n])
+    nowhere = some(:n) ! Assign expanded
+  end subroutine
+
   subroutine norms(x)
     real(8) :: x(:, :)
     print '(z16)', norm2(x), norm2(x(::2, :0)), norm2(x(2, :))
@@ -165,6 +174,7 @@ program main
   call polymorphic(c, many)
   call text('  a b ', [' x', 'y '], 4_'wide  ')
   call arrays(x, 2)
+  call empty(command_argument_count())
   print *, x
   do j = 1, 200
     y = reshape([(sin(i * j * 1d0) * 3d0**mod(i * j, 7) * min(1, mod(i + j, 5)), i = 1, 15)], [5, 3])
