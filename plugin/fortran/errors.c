@@ -60,9 +60,10 @@ void tn_require_assignable(emitter *e, const operands *given) {
     told.descriptor = given->descriptor && !has_arrays
                           ? tn_descriptor_byte(e, given->descriptor, AT_ATTRIBUTE)
                           : tn_emit_integer(e, 8, ATTRIBUTE_OTHER);
-    ir_value needs_storage = BINARY(e, Or, IS_NOT_NULL(e, to_count), COMPARE(e, EQ, told.descriptor, allocatable(e)));
-ir_value counts_differ = has_arrays ? COMPARE(e, NE, to_count, from_count) : truth(e, false);
-fail_if(e, SELECT(e, to.base, counts_differ, needs_storage), &failure, told);
+    ir_value needs_storage =
+        BINARY(e, Or, IS_NOT_NULL(e, to_count), COMPARE(e, EQ, told.descriptor, allocatable(e)));
+    ir_value counts_differ = has_arrays ? COMPARE(e, NE, to_count, from_count) : truth(e, false);
+    fail_if(e, SELECT(e, to.base, counts_differ, needs_storage), &failure, told);
 }
 
 // ---- Extents that differ

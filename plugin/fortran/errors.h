@@ -5,8 +5,8 @@
 
 #include "helper.h"
 
-// Fails unless `to` has storage and, if `from` is an array, as many elements. An empty array that is
-// no allocatable needs no storage. `descriptor`, if there is one, is that of `to`.
+// Fails unless `to` has storage and, if `from` is an array, as many elements. An empty array that
+// is no allocatable needs no storage. `descriptor`, if there is one, is that of `to`.
 void tn_require_assignable(emitter *e, const operands *given);
 // Fail unless `descriptor` is in the right state for ALLOCATE, or for DEALLOCATE.
 void tn_require_unallocated(emitter *e, const operands *given);

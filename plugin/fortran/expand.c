@@ -96,14 +96,14 @@ typedef struct job {
     plan todo;
 } job;
 
-// Gives the number of calls of known routines, and fills `jobs` with them unless that is NULL.
-static size_t find_calls(ir_value function, job *jobs) {
+// Gives the number of calls of known routines, and puts the first `capacity` of them in `jobs`.
+static size_t find_calls(ir_value function, job *jobs, size_t capacity) {
     size_t count = 0;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block)) {
         for (ir_value at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
             const routine *called = routine_of(at);
-            if (called && jobs)
+            if (called && count < capacity)
                 jobs[count] = (job){called, {.call = at}};
             count += called != NULL;
         }
@@ -122,11 +122,11 @@ static void replace(emitter *e, const job *work) {
 }
 
 bool tn_fortran_expand(LLVMValueRef function, tn_fortran_report *report) {
-    size_t count = find_calls(function, NULL), accepted = 0;
+    size_t count = find_calls(function, NULL, 0), accepted = 0;
     job *jobs = count ? calloc(count, sizeof *jobs) : NULL;
     if (!jobs)
         return false;
-    count = find_calls(function, jobs);
+    find_calls(function, jobs, count);
     // An expansion writes descriptors in ways that Flang does not, so all decisions come first.
     for (size_t i = 0; i < count; i++) {
         const char *obstacle = jobs[i].called->decide(&jobs[i].todo);

@@ -48,10 +48,11 @@ static ir_value expand_spread(emitter *e, const plan *todo) {
     operands given = located(todo);
     given.descriptor = argument(todo, 0);
     given.from = (view){.rank = todo->to_rank, .base = source.base, .size = source.size};
-    for (int i = 0; i < todo->to_rank; i++) {
+    for (int i = 0, next = 0; i < todo->to_rank; i++) {
         given.from.lower[i] = tn_emit_number(e, 1);
-        given.from.extent[i] = i == added ? copies : source.extent[i - (i > added)];
-        given.from.stride[i] = i == added ? zero : source.stride[i - (i > added)];
+        given.from.extent[i] = i == added ? copies : source.extent[next];
+        given.from.stride[i] = i == added ? zero : source.stride[next];
+        next += i != added;
     }
     tn_helper_call(e, &spread, &given);
     return NULL;

@@ -13,8 +13,9 @@ enum { PART_TYPE = 8, PART_BOUNDS = 10, PART_INITIAL, PART_FIELDS };
 enum { VALUE_GENRE = 0, VALUE_NUMBER = 2, VALUE_IS_EXPLICIT = 2 };
 enum { INTEGER, UNSIGNED, REAL, COMPLEX, CHARACTER, LOGICAL, DERIVED };
 
-// A type that contains itself exceeds any depth. The budget counts components at all depths.
-enum { MAX_DEPTH = 8, MAX_COMPONENTS = 1024 };
+// A type that contains itself exceeds any depth. The budget counts components at all depths,
+// and bounds the code: each allocatable one takes a part of every helper.
+enum { MAX_DEPTH = 8, MAX_COMPONENTS = 1024, ALLOCATABLE_COST = 32 };
 
 static ir_value field(ir_value aggregate, unsigned index) {
     return aggregate ? LLVMGetAggregateElement(aggregate, index) : NULL;
@@ -89,7 +90,7 @@ static int64_t count_elements(ir_value part, int rank) {
 
 component tn_type_component(ir_value type, unsigned index) {
     ir_value part = part_of(type, index), inner = target(field(part, PART_TYPE));
-    component made = {.stored = (placement)number(field(part, PART_GENRE)),
+    component made = {.stored = number(field(part, PART_GENRE)),
                       .offset = number(field(part, PART_OFFSET)),
                       .rank = (int)number(field(part, PART_RANK))};
     made.of = inner ? derived_element(inner)
@@ -132,11 +133,12 @@ static const char *find_obstacle(ir_value type, int depth, int *budget) {
 
     int64_t previous = 0;
     for (unsigned i = 0; i < tn_type_component_count(type); i++) {
-        if (--*budget < 0)
-            return "the type has too many components";
         if (!has_fields(part_of(type, i), PART_FIELDS))
             return unreadable;
         component part = tn_type_component(type, i);
+        *budget -= part.stored == STORED_ALLOCATABLE ? ALLOCATABLE_COST : 1;
+        if (*budget < 0)
+            return "the type has too many components";
         if (part.stored < STORED_IN_PLACE || part.stored > STORED_ALLOCATABLE || part.count < 0 ||
             part.offset < previous)
             return "a component has an unusual kind of storage";

@@ -4,10 +4,11 @@
 
 #include "descriptor.h"
 
-typedef enum placement { STORED_IN_PLACE = 1, STORED_BY_POINTER, STORED_ALLOCATABLE } placement;
+// Flang has more, such as storage on a device.
+enum { STORED_IN_PLACE = 1, STORED_BY_POINTER, STORED_ALLOCATABLE };
 
 typedef struct component {
-    placement stored;
+    int64_t stored;
     int64_t offset;
     int rank;
     int64_t count; // Of its elements, if they are in place.
