@@ -128,7 +128,7 @@ bool tn_fortran_expand(LLVMValueRef function, tn_fortran_report *report) {
         return false;
     find_calls(function, jobs, count);
     // An expansion writes descriptors in ways that Flang does not, so all decisions come first.
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && jobs[i].called; i++) {
         const char *obstacle = jobs[i].called->decide(&jobs[i].todo);
         report(jobs[i].todo.call, jobs[i].called->name, obstacle);
         if (!obstacle)
