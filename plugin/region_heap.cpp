@@ -1,10 +1,11 @@
 // A region has up to 63 grains of 16 bytes, after two words with a bit for each grain:
 //
-//     free   1111 1100 0001     an object takes the lowest run of free grains that is long enough
+//     free   1111 1100 0001     which no object has
 //     last   0000 0010 0100     where each object ends, since `free` is not told a size
 //
-// The last bit is never free, so no run goes past the end. Each free has a barrier, so LLVM moves
-// no access of an old object past one of a new object, whatever their types say.
+// A new object follows the highest one if it fits there, and else takes the lowest run of free
+// grains that is long enough. Each free has a barrier, so LLVM moves no access of an old object
+// past one of a new object, whatever their types say.
 #include "region_heap.h"
 
 #include <llvm/IR/InlineAsm.h>
@@ -49,6 +50,10 @@ struct Writer : IRBuilder<> {
         return CreateBinaryIntrinsic(Intrinsic::cttz, bits, getTrue());
     }
 
+    Value *highest_bit(Value *bits) {
+        return CreateXor(CreateBinaryIntrinsic(Intrinsic::ctlz, bits, getTrue()), 63);
+    }
+
     // The grains at which an object with the use's alignment may start.
     Value *aligned_grains() {
         uint64_t step = use.align / grain_bytes;
@@ -77,34 +82,39 @@ struct Writer : IRBuilder<> {
 
     Value *run_from(Value *first, Value *last) { return CreateSub(CreateShl(last, 1), first); }
 
-    // Gives an object of `bytes`, or branches to `if_full`. The lowest free grain usually serves.
+    // Gives an object of `bytes`, or branches to `if_full`.
     Value *take(Value *bytes, BasicBlock *if_full) {
         Value *last_byte = CreateSub(bytes, getInt64(1));
         require(CreateICmpULT(last_byte, getInt64(grain_count * grain_bytes)), if_full);
         require(CreateIsNotNull(region), if_full);
         Value *span = CreateLShr(last_byte, grain_bits), *free = CreateLoad(getInt64Ty(), region);
-        Value *allowed = use.align > grain_bytes ? aligned_grains() : getInt64(UINT64_MAX);
-        Value *candidates = CreateAnd(free, allowed), *lowest = lowest_bit(candidates);
-        require(CreateIsNotNull(candidates), if_full);
-        BasicBlock *search = new_block();
-        Value *run = run_from(lowest, CreateShl(lowest, span));
-        require(CreateIsNull(CreateAnd(run, CreateNot(free))), search);
-        BasicBlock *found = GetInsertBlock();
-        PHINode *first = CreatePHI(getInt64Ty(), 2);
-        first->addIncoming(lowest, found->getSinglePredecessor());
+        Value *ends = CreateLoad(getInt64Ty(), last_word());
+        BasicBlock *search = new_block(), *found = new_block();
+        PHINode *start = PHINode::Create(getInt64Ty(), 2, "", found);
+        bool is_aligned = use.align > grain_bytes;
+        if (is_aligned) {
+            CreateBr(search);
+        } else {
+            Value *top = highest_bit(CreateOr(CreateShl(ends, 1), 1));
+            require(CreateICmpULT(CreateAdd(top, span), getInt64(grain_count)), search);
+            start->addIncoming(top, GetInsertBlock());
+            CreateBr(found);
+        }
 
         SetInsertPoint(search);
-        Value *starts = CreateAnd(starts_of_runs(free, CreateAdd(span, getInt64(1))), allowed);
-        first->addIncoming(lowest_bit(starts), GetInsertBlock());
-        CreateCondBr(CreateIsNull(starts), if_full, found);
+        require(CreateIsNotNull(free), if_full);
+        Value *starts = starts_of_runs(free, CreateAdd(span, getInt64(1)));
+        starts = is_aligned ? CreateAnd(starts, aligned_grains()) : starts;
+        require(CreateIsNotNull(starts), if_full);
+        start->addIncoming(trailing_zeros(starts), GetInsertBlock());
+        CreateBr(found);
 
         SetInsertPoint(found);
-        Value *last = CreateShl(first, span);
+        Value *first = CreateShl(getInt64(1), start), *last = CreateShl(first, span);
         CreateStore(CreateXor(free, run_from(first, last)), region);
-        CreateStore(CreateOr(CreateLoad(getInt64Ty(), last_word()), last), last_word());
-        return CreateInBoundsGEP(
-            getInt8Ty(), region,
-            CreateAdd(CreateShl(trailing_zeros(first), grain_bits), getInt64(header_bytes)));
+        CreateStore(CreateOr(ends, last), last_word());
+        return CreateInBoundsGEP(getInt8Ty(), region,
+                                 CreateAdd(CreateShl(start, grain_bits), getInt64(header_bytes)));
     }
 
     struct Found {

@@ -3,6 +3,7 @@
 #include "excerpt.h"
 #include "region_heap.h"
 
+#include <llvm/Analysis/InlineCost.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -14,6 +15,8 @@ using namespace llvm;
 
 namespace tenure {
 namespace {
+
+constexpr StringRef inline_mark = "tenure-inline"; // On a call, for as long as this file works.
 
 // A version, once it is a function of LLVM's.
 struct Version {
@@ -75,6 +78,45 @@ void inline_call(CallBase &call) {
     InlineFunctionInfo information;
     call.setAttributes({}); // They would be handed on to the calls in the routine.
     InlineFunction(call, information);
+}
+
+bool has_small_frame(const Function &function) {
+    constexpr uint64_t max_bytes = 256;
+    uint64_t bytes = 0;
+    for (const Instruction &instruction : instructions(function)) {
+        auto *slot = dyn_cast<AllocaInst>(&instruction);
+        if (slot && (!slot->isStaticAlloca() || slot->getAllocatedType()->isScalableTy()))
+            return false;
+        bytes += slot ? slot->getAllocationSize(function.getDataLayout())->getFixedValue() : 0;
+    }
+    return bytes <= max_bytes;
+}
+
+bool can_inline(const CallBase &call, Function &callee) {
+    const Function &caller = *call.getFunction();
+    return callee.hasOneUse() && !call.isNoInline() && has_small_frame(callee) &&
+           AttributeFuncs::areInlineCompatible(caller, callee) &&
+           caller.getFnAttribute("target-features") == callee.getFnAttribute("target-features") &&
+           isInlineViable(callee).isSuccess();
+}
+
+// Inlining a copy at its only call takes no more code, and lets LLVM keep a container's fields in
+// registers. The marked calls have no cycle, and callees go first.
+void inline_only_calls(Function &caller, SmallPtrSetImpl<Function *> &inlined) {
+    std::vector<CallBase *> marked;
+    for (Instruction &instruction : instructions(caller))
+        if (auto *call = dyn_cast<CallBase>(&instruction); call && call->hasFnAttr(inline_mark))
+            marked.push_back(call);
+    for (CallBase *call : marked) {
+        Function *callee = call->getCalledFunction();
+        InlineFunctionInfo information;
+        call->removeFnAttr(inline_mark);
+        inline_only_calls(*callee, inlined);
+        if (can_inline(*call, *callee) && InlineFunction(*call, information, true).isSuccess()) {
+            callee->dropAllReferences();
+            inlined.insert(callee);
+        }
+    }
 }
 
 // The places before which the owner must have its region. It waits for the first allocation, as
@@ -178,8 +220,10 @@ struct Maker {
             Function *callee =
                 use.callee < 0 ? heap.routine_for(*call, use) : versions[use.callee].function;
             CallBase *made = redirect(*call, *callee, region_at(*call));
-            if (use.is_inline)
+            if (use.is_inline && use.callee < 0)
                 inline_call(*made);
+            else if (use.is_inline)
+                made->addFnAttr(Attribute::get(made->getContext(), inline_mark));
         }
     }
 
@@ -233,6 +277,12 @@ std::vector<Function *> make_regions(tn_planned_versions plan, ArrayRef<Function
             maker.own_region(each, version);
         changed.push_back(function);
     }
+    SmallPtrSet<Function *, 16> inlined;
+    for (Function *function : changed)
+        inline_only_calls(*function, inlined);
+    erase_if(changed, [&](Function *function) { return inlined.contains(function); });
+    for (Function *function : inlined)
+        function->eraseFromParent();
     return changed;
 }
 

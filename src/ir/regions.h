@@ -17,7 +17,7 @@ typedef struct tn_region_use {
     const tn_op *op;
     uint32_t callee; // That version, or TN_NONE.
     bool makes;      // It may put an object in the region.
-    bool is_inline;  // The work on the region is worth doing in place, and not in a routine.
+    bool is_inline;  // The routine is worth inlining. So is the copy, if this is its only call.
 } tn_region_use;
 
 typedef enum tn_region_source {

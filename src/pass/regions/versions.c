@@ -17,23 +17,28 @@ static bool sees_region(const tn_owner *o, uint32_t context, const tn_site *free
     return false;
 }
 
+// Inlining takes registers, and so stack, which a recursion would multiply.
+static bool is_bounded(const tn_owner *o, uint32_t context) {
+    return o->planner->stack[o->contexts.list.items[context].rules->function->index].is_bounded;
+}
+
 // A call that allocates tells the compiler that its object overlaps no other, which loops over two
 // arrays need. So that only goes for a small object, or for the only one.
 static bool is_worth_inlining(const tn_owner *o, uint32_t context, const tn_site *site) {
     enum { MAX_INLINE_SITES = 24, MAX_SHORT_FUNCTION = 100 };
     const tn_rules *rules = o->contexts.list.items[context].rules;
     tn_allocation allocation;
-    // In a long function it takes registers, and so stack, which a recursion would multiply.
+
     bool is_short = rules->function->op_count <= MAX_SHORT_FUNCTION;
-    bool is_bounded = o->planner->stack[rules->function->index].is_bounded;
-    if (site->only_fails || !(is_short || (site->is_in_loop && is_bounded)) ||
+
+    if (site->only_fails || !(is_short || (site->is_in_loop && is_bounded(o, context))) ||
         rules->allocations.count + rules->frees.count > MAX_INLINE_SITES)
         return false;
     if (!site->op->storage.is_sized)
         return true;
     return site->op->role->shape.old_operand == TN_NONE &&
            tn_decode_allocation(site->op, &allocation) &&
-           (!allocation.extent_count || (!context && rules->allocations.count == 1));
+           (!allocation.extent_count || rules->allocations.count == 1);
 }
 
 // An operation that frees and allocates has one use. In a copy every free is told, so that more
@@ -67,9 +72,10 @@ static tn_status draft_versions(const builder *b) {
             TN_ROW (number, o->calls_of, context) {
                 const tn_context_call *call = &all->calls.items[*number];
                 if (call->site == site && o->of_context[call->callee].is_told)
-                    TN_PUSH(
-                        o->arena, draft->uses,
-                        (tn_region_use){site->op, call->callee, o->of_context[call->callee].makes});
+                    TN_PUSH(o->arena, draft->uses,
+                            (tn_region_use){site->op, call->callee,
+                                            o->of_context[call->callee].makes,
+                                            is_bounded(o, context)});
             }
         }
     }
