@@ -28,7 +28,7 @@ static const char *decide_copy_in(plan *todo) {
     todo->of.owns = false;
     todo->has_addendum = todo->of.type != NULL;
     todo->of.type = NULL;
-    return obstacle;
+    return obstacle || !is_text(todo->of) ? obstacle : "the runtime copies short strings faster";
 }
 
 static void build_copy_in(emitter *e, const operands *given) {

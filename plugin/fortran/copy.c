@@ -26,12 +26,14 @@ static ir_value is_one_run(emitter *e, const operands *given, int rank) {
 }
 
 static void build_strided(emitter *e, const operands *given) {
+    enum { SHORTEST_RUN = 8 }; // Fewer elements are not worth a call of memmove.
     const view *to = &given->to, *from = &given->from;
     nest outer = tn_nest_open(e, to, 1);
     ir_value to_row = tn_nest_address(e, &outer, to), from_row = tn_nest_address(e, &outer, from);
     LLVMBasicBlockRef rest = NULL;
     if (to->rank > 1 && !given->of.owns) {
-        rest = tn_emit_if(e, is_one_run(e, given, 1));
+        ir_value is_long = COMPARE(e, SGE, to->extent[0], tn_emit_number(e, SHORTEST_RUN));
+        rest = tn_emit_if(e, BINARY(e, And, is_long, is_one_run(e, given, 1)));
         tn_emit_move(e, to_row, from_row, BINARY(e, Mul, to->extent[0], to->size));
         rest = tn_emit_else(e, rest);
     }

@@ -13,10 +13,17 @@ static view in_place(emitter *e, component part, ir_value owner) {
                            : tn_view_run(e, one.base, one.size, tn_emit_number(e, part.count));
 }
 
-// An allocatable is packed, so its shape does not matter here.
+// An allocatable is contiguous, so its shape does not matter here. Its elements may be further
+// apart than their type says: a structure constructor in the runtime keeps all of a polymorphic
+// value.
 static view allocated(emitter *e, component part, ir_value descriptor) {
     view array = tn_view_load(e, descriptor, part.rank, part.of);
-    return part.rank ? tn_view_run(e, array.base, array.size, tn_view_count(e, &array)) : array;
+    if (!part.rank)
+        return array;
+    view run = tn_view_run(e, array.base, array.size, tn_view_count(e, &array));
+    if (part.of.type)
+        run.stride[0] = tn_emit_load_number(e, descriptor, AT_SIZE);
+    return run;
 }
 
 static int64_t bytes_of(component part) {
@@ -42,7 +49,9 @@ static void assign_allocatable(emitter *e, const operands *given, component part
 
     // The extents of an unallocated array are not defined, and must not decide a branch.
     LLVMBasicBlockRef rest = tn_emit_if(e, IS_NOT_NULL(e, old.base));
-    ir_value fits = SELECT(e, is_wanted, COMPARE(e, EQ, tn_view_bytes(e, &old), bytes), is_wanted);
+    ir_value is_alike =
+        BINARY(e, And, COMPARE(e, EQ, tn_view_bytes(e, &old), bytes), tn_view_is_packed(e, &old));
+    ir_value fits = SELECT(e, is_wanted, is_alike, is_wanted);
     LLVMBasicBlockRef kept = tn_emit_if(e, NOT(e, fits));
     operands inner = {.of = part.of, .file = given->file, .line = given->line};
     tn_release(e, &inner, &old);
@@ -57,9 +66,10 @@ static void assign_allocatable(emitter *e, const operands *given, component part
         tn_derived_blank(e, storage, bytes);
     tn_emit_store(e, storage, to, AT_BASE);
     tn_emit_end(e, kept);
-    inner.to = inner.from = source;
-    inner.to.base = tn_emit_load(e, tn_emit_pointer_type(e), to, AT_BASE);
-    if (part.of.owns)
+    inner.from = source;
+    inner.to = tn_view_packed(e, tn_emit_load(e, tn_emit_pointer_type(e), to, AT_BASE), source.size,
+                              &source);
+    if (part.of.type)
         tn_copy_apart(e, &inner);
     else
         tn_emit_move(e, inner.to.base, source.base, bytes);
@@ -74,6 +84,16 @@ static void copy_bytes(emitter *e, const operands *given, int64_t start, int64_t
     tn_emit_move(e, to, tn_emit_field(e, given->from.base, start), tn_emit_number(e, end - start));
 }
 
+// Describes the copy of a component of a derived type, whose elements are of just that type.
+static void describe_copy(emitter *e, const operands *given, component part) {
+    ir_value to = tn_emit_field(e, given->to.base, part.offset);
+    copy_bytes(e, given, part.offset + AT_SIZE, part.offset + bytes_of(part));
+    view array = tn_view_load(e, to, part.rank, part.of);
+    array = tn_view_packed(e, array.base, array.size, &array);
+    tn_view_store(e, &array, to);
+    tn_emit_store(e, part.of.type, to, dimension_at(part.rank));
+}
+
 // All but the addresses of owned storage is copied as bytes, including the rest of a descriptor.
 static void build_assign(emitter *e, const operands *given) {
     int64_t done = 0;
@@ -84,7 +104,9 @@ static void build_assign(emitter *e, const operands *given) {
         copy_bytes(e, given, done, part.offset);
         if (part.stored == STORED_ALLOCATABLE) {
             assign_allocatable(e, given, part);
-            done = part.offset + AT_SIZE;
+            if (part.of.type)
+                describe_copy(e, given, part);
+            done = part.offset + (part.of.type ? bytes_of(part) : AT_SIZE);
         } else {
             operands inner = {.of = part.of, .file = given->file, .line = given->line};
             inner.to = in_place(e, part, given->to.base);

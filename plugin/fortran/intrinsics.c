@@ -85,12 +85,19 @@ static const char *decide_norm2(plan *todo) {
 
 static LLVMTypeRef double_type(emitter *e) { return LLVMDoubleTypeInContext(e->llvm); }
 
+static LLVMTypeRef float_type(emitter *e) { return LLVMFloatTypeInContext(e->llvm); }
+
+static ir_value squared_ratio(emitter *e, ir_value small, ir_value large) {
+    ir_value ratio = BINARY(e, FDiv, small, large);
+    return BINARY(e, FMul, ratio, ratio);
+}
+
 // The norm is `scale * sqrt(1 + sum)`, where `scale` is the largest magnitude so far, and `sum` has
 // the squares of the others over it. Each step rounds as the runtime's does, in double precision.
 static void build_norm2(emitter *e, const operands *given) {
     enum { SCALE = 0, SUM = 8, STATE_BYTES = 16 };
     LLVMTypeRef real = double_type(e);
-    LLVMTypeRef stored = given->of.size == 4 ? LLVMFloatTypeInContext(e->llvm) : real;
+    LLVMTypeRef stored = given->of.size == 4 ? float_type(e) : real;
     ir_value state = tn_emit_local(e, STATE_BYTES), zero = LLVMConstReal(real, 0);
     tn_emit_store(e, zero, state, SCALE);
     tn_emit_store(e, zero, state, SUM);
@@ -103,27 +110,32 @@ static void build_norm2(emitter *e, const operands *given) {
     LLVMBasicBlockRef rest = tn_emit_if(e, LLVMBuildFCmp(e->builder, LLVMRealOEQ, scale, zero, ""));
     tn_emit_store(e, item, state, SCALE);
     rest = tn_emit_else(e, rest);
-    ir_value is_larger = LLVMBuildFCmp(e->builder, LLVMRealOGT, item, scale, "");
-    ir_value larger = SELECT(e, is_larger, item, scale);
-    ir_value ratio = BINARY(e, FDiv, SELECT(e, is_larger, scale, item), larger);
-    ir_value square = BINARY(e, FMul, ratio, ratio);
-    ir_value factor = SELECT(e, is_larger, square, LLVMConstReal(real, 1));
-    tn_emit_store(e, BINARY(e, FAdd, BINARY(e, FMul, sum, factor), square), state, SUM);
-    tn_emit_store(e, larger, state, SCALE);
+    LLVMBasicBlockRef usual =
+        tn_emit_if(e, LLVMBuildFCmp(e->builder, LLVMRealOGT, item, scale, ""));
+    ir_value square = squared_ratio(e, scale, item);
+    tn_emit_store(e, BINARY(e, FAdd, BINARY(e, FMul, sum, square), square), state, SUM);
+    tn_emit_store(e, item, state, SCALE);
+    usual = tn_emit_else(e, usual);
+    tn_emit_store(e, BINARY(e, FAdd, sum, squared_ratio(e, item, scale)), state, SUM);
+    tn_emit_end(e, usual);
     tn_emit_end(e, rest);
     tn_nest_close(e, &loops);
 
     sum = BINARY(e, FAdd, tn_emit_load(e, real, state, SUM), LLVMConstReal(real, 1));
     ir_value root = tn_emit_call(e, "llvm.sqrt.f64", real, &sum, 1);
-    LLVMBuildRet(e->builder, BINARY(e, FMul, tn_emit_load(e, real, state, SCALE), root));
+    ir_value norm = BINARY(e, FMul, tn_emit_load(e, real, state, SCALE), root);
+    // As with the runtime, the call stays between those that set the rounding or read the flags.
+    tn_emit_call(e, "llvm.sideeffect", NULL, NULL, 0);
+    LLVMBuildRet(e->builder, LLVMBuildFPCast(e->builder, norm, stored, ""));
 }
 
 static ir_value expand_norm2(emitter *e, const plan *todo) {
     // Inlined, its last product could be fused with a sum of the caller's.
-    static const helper norm2 = {"norm2", "noinline willreturn", build_norm2, double_type};
+    static const helper of_double = {"norm2", "noinline willreturn", build_norm2, double_type};
+    static const helper of_float = {"norm2", "noinline willreturn", build_norm2, float_type};
     view array = tn_view_load(e, argument(todo, 0), todo->from_rank, todo->of);
-    ir_value norm = tn_helper_call(e, &norm2, &(operands){.of = todo->of, .from = array});
-    return LLVMBuildFPCast(e->builder, norm, LLVMTypeOf(todo->call), "");
+    return tn_helper_call(e, todo->of.size == 4 ? &of_float : &of_double,
+                          &(operands){.of = todo->of, .from = array});
 }
 
 const routine tn_intrinsic_routines[] = {{"_FortranATrim", "pppi", decide_text, expand_trim},

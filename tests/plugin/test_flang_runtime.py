@@ -108,3 +108,14 @@ def test_it_leaves_what_it_does_not_know():
         ("declare void @free(ptr)", "declare void @free(ptr) declare void @_FortranACUFInit()"),
     ]:
         assert not is_expanded(old, new), new
+
+
+def test_a_component_that_was_given_a_polymorphic_value_is_copied_as_its_own_type():
+    run(*LAUNCHER, *FLANG, "-O2", HERE / "sliced.f90")
+    assert run("./a.out").split() == ["1", "2", "3", "4", "5", "6", "3", "20", "7"]
+
+
+def test_norm2_follows_the_rounding_mode_and_sets_the_flags():
+    said = remarks(*LAUNCHER, *FLANG, "-O2", HERE / "rounding.f90")
+    assert said.count("_FortranANorm2_") == said.count(" expanded") == 3
+    assert run("./a.out").split() == ["T", "T"]
