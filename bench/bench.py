@@ -1,7 +1,7 @@
 """Measures tenure beside its peers, prints Markdown tables and draws docs/gains.svg.
 
-Arguments: any of numba, arrays, models, swift, frames, compiling, speed and growth. Without one,
-all of them.
+Arguments: any of numba, arrays, models, native, swift, frames, compiling, speed and growth.
+Without one, all of them.
 """
 
 import os
@@ -26,6 +26,11 @@ TENURE = ROOT / "build/tenure"
 MLIR_OPT = ["mlir-opt-22", "--async-runtime-ref-counting-opt"]
 OBJC_ARC = ["opt-22", "-S", "-passes=objc-arc"]
 CORO_SPLIT = ["opt-22", "-S", "-passes=cgscc(coro-split<reuse-storage>)"]
+COMPILERS = {
+    ".c": ["clang-22"],
+    ".cpp": ["clang++-22", "-std=c++20", "-I/usr/include/eigen3"],
+    ".F90": ["flang-22", f"-J{FOLDER}"],
+}
 REFPRUNE = [sys.executable, str(ROOT / "bench/refprune.py")]
 
 
@@ -211,6 +216,43 @@ def models() -> None:
     numba_suite("models", ["Numba", "tenure"], 12)
 
 
+def allocations(program: Path) -> int:
+    said = subprocess.run(["valgrind", program], capture_output=True, text=True, check=True).stderr
+    return int(re.findall(r"heap usage: ([\d,]+) allocs", said)[0].replace(",", ""))
+
+
+def native() -> None:
+    """C, C++ and Fortran beside mimalloc, and beside their rewrites."""
+    names = "plain", "tenure", "mimalloc", "by hand"
+    table("Program", "Allocations, plain", "tenure", *(f"{name}, ms" for name in names), "×")
+    gains, compile_ratios = [], []
+    plain, ours, by_hand = (FOLDER / name for name in ("plain", "ours", "by-hand"))
+    for source in sorted((ROOT / "bench/programs/native").iterdir()):
+        build = [*COMPILERS[source.suffix], "-O2", "-DNDEBUG", "-w"]
+        run(*build, "-DBY_HAND", source, "-o", by_hand)
+        builds = [[*build, source, "-o", plain], [TENURE, "cc", *build, source, "-o", ours]]
+        before, after = in_turns(builds, 2)
+        compile_ratios.append(after.cpu / before.cpu)
+        if run(plain) != run(ours):
+            sys.exit(f"{source.name} prints something else")
+        heaps = (plain, ""), (ours, ""), (plain, "libmimalloc.so.2"), (by_hand, "")
+        programs = [["env", f"LD_PRELOAD={heap}", program] for program, heap in heaps]
+        seconds = [each.cpu for each in in_turns(programs, 15)]
+        gains.append([seconds[0] / other for other in seconds[1:]])
+        counts = (f"{allocations(program):,}" for program in (plain, ours))
+        row(source.name, *counts, *(f"{s * 1e3:.1f}" for s in seconds), f"{gains[-1][0]:.1f}")
+    print()
+    for name, column in zip(names[1:], zip(*gains, strict=True), strict=True):
+        print(f"Geometric mean, {name}: {geometric_mean(column):.2f} times faster.")
+    print(f"Building takes {geometric_mean(compile_ratios):.2f} times as long.")
+
+    build = [*COMPILERS[".cpp"], "-O2"]
+    run(*build, ROOT / "examples/life.cpp", "-o", plain)
+    run(TENURE, "cc", *build, ROOT / "examples/life.cpp", "-o", ours)
+    before, after = in_turns([[plain], [ours]], 15)
+    print(f"examples/life.cpp: {before.cpu * 1e3:.1f} ms, and {after.cpu * 1e3:.1f} with tenure.")
+
+
 def swift() -> None:
     root = os.environ.get("SWIFT_ROOT")
     if not (Path(root, "usr/bin/swiftc").exists() if root else shutil.which("swiftc")):
@@ -238,7 +280,7 @@ def swift() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    f.__name__: f for f in (numba, arrays, models, swift, frames, compiling, speed, growth)
+    f.__name__: f for f in (numba, arrays, models, native, swift, frames, compiling, speed, growth)
 }
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()

@@ -210,3 +210,30 @@ def test_the_report_in_the_manual():
     script, shown = (re.search(f"(?s)```{kind}\n(.*?)```", page)[1] for kind in ("python", "text"))
     Path("spread.py").write_text(script)
     assert run(*COMMAND, "spread.py", env=os.environ | {"COLUMNS": "100"}).endswith(shown)
+
+
+def test_a_thread_that_outlives_the_script_is_counted():
+    program = """
+        import threading
+        make = njit(lambda: np.ones(5))
+        threading.Timer(0.2, lambda: [make() for _ in range(7)]).start()
+    """
+    assert "Compiled code made 7 allocations" in report(program)
+
+
+def test_the_module_that_is_run_belongs_to_its_package():
+    Path("package").mkdir()
+    Path("package/tool.py").write_text(IMPORTS + "njit(lambda: np.ones(5))()\n")
+    assert "made 1 allocation" in run(*COMMAND, "--only", "package", "-m", "package.tool")
+
+
+def test_a_call_that_numba_makes_up_is_not_named():
+    program = """
+        @njit(parallel=True)
+        def f(a):
+            return a * 2 + 1
+        f(np.ones(9000))
+    """
+    said = report(program)
+    assert "return a * 2 + 1" in said
+    assert "empty" not in said

@@ -209,6 +209,77 @@ def test_what_is_not_certain_leaks_and_stays_valid():
     assert lines(program) == ["8 1", "812"]
 
 
+def test_records_in_containers_and_their_fields_keep_their_arrays():
+    program = """
+        ROW = np.dtype([("x", np.int64), ("pair", np.int64, (2,))])
+
+        @numba.experimental.jitclass([("rows", numba.from_dtype(ROW)[::1])])
+        class Table:
+            def __init__(self, rows):
+                self.rows = rows
+
+        @njit
+        def tables():
+            yield Table(block(7).view(ROW))
+
+        @njit
+        def dicts():
+            yield {0: block(7).view(ROW)}
+
+        @njit
+        def fields(numbers):
+            yield numbers.view(ROW)[50].pair
+
+        @njit
+        def first_field():
+            return next(fields(block(7)))
+
+        @njit
+        def total():
+            sum = 0
+            for table in tables():
+                row = table.rows[50]
+                sum += row.x
+            for each in dicts():
+                other = each[0][50]
+                sum += other.x
+            return sum
+        print(total(), njit(lambda: first_field()[0])())
+    """
+    assert lines("import numba\n" + textwrap.dedent(program)) == ["14 7"]
+
+
+def test_a_saved_variable_whose_load_needs_a_branch():
+    program = """
+        @njit
+        def flagged(pair):
+            for i in range(2):
+                yield i == 0, block(i + pair[1][0])
+
+        @njit
+        def total():
+            sum = 0
+            for is_first, item in flagged((True, block(3))):
+                sum += item[0] + is_first
+            return sum
+        check(total)
+    """
+    assert lines(program) == ["8 0"]
+
+
+def test_a_new_caller_of_a_cached_generator():
+    Path("library.py").write_text(
+        "import numpy as np, tenure.numba\nfrom numba import njit\n"
+        "tenure.numba.enable(only=__name__)\n"
+        "@njit(cache=True)\ndef rows():\n    for i in range(3):\n        yield np.full(600, i)\n"
+    )
+    program = """
+        from library import rows
+        print(njit(lambda: sum([row[0] for row in rows()]))(), len(rows.stats.cache_hits))
+    """
+    assert [lines(program, switch="") for _ in range(2)] == [["3 0"], ["3 1"]]
+
+
 def test_generators_of_both_pruners_take_from_each_other():
     Path("library.py").write_text(
         "import numpy as np, tenure.numba\nfrom numba import njit\n"

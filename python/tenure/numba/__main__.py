@@ -1,8 +1,10 @@
 """Runs a Python program with tenure on, and says which of its compiled lines allocate, and why."""
 
 import argparse
+import atexit
 import runpy
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +45,7 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
 def _report(measurement: Measurement, options: argparse.Namespace) -> str:
     if not measurement.recordings:
         where = f" of {' or '.join(options.only)}" * bool(options.only)
-        return f"The program compiled no Numba function{where}."
+        return f"The program compiled no Numba function{where} that has a source file."
     text = _costs.report(measurement, shows_all=options.all, needs_place=bool(options.only))
     return f"{text}\n\n{_explain.report(measurement.recordings)}" if options.all else text
 
@@ -60,15 +62,19 @@ def main() -> None:
 
     sys.argv[:] = [options.module or str(options.script), *arguments]
     enable()
-    with measure(is_chosen) as measurement:
-        try:
-            if options.module:
-                runpy.run_module(options.module, run_name="__main__", alter_sys=True)
-            else:
-                sys.path[0] = str(options.script.resolve().parent)
-                runpy.run_path(str(options.script.absolute()), run_name="__main__")
-        finally:
+    measuring = ExitStack()
+    measurement = measuring.enter_context(measure(is_chosen))
+
+    @atexit.register  # Then the program's threads have ended.
+    def finish() -> None:
+        with measuring:
             print(_report(measurement, options))
+
+    if options.module:
+        runpy.run_module(options.module, run_name="__main__", alter_sys=True)
+    else:
+        sys.path[0] = str(options.script.resolve().parent)
+        runpy.run_path(str(options.script.absolute()), run_name="__main__")
 
 
 if __name__ == "__main__":

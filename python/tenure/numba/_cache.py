@@ -1,13 +1,14 @@
 """Keeps the code of the two pruners apart, in Numba's cache and in its linker."""
 
 import hashlib
+import inspect
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from numba.core import caching, codegen, cpu
+from numba.core import caching, codegen, cpu, generators
 
 from . import _scope
 from . import _state as state
@@ -39,6 +40,14 @@ def _fingerprint() -> str:
     for path in [package / "libtenure.so", *sorted(package.rglob("*.py"))]:
         digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
+
+
+def _register_generator(loaded: Any) -> None:
+    """Numba cannot compile a caller of a generator from the cache, and a switch may need one."""
+    context, kind = loaded.target_context, loaded.signature.return_type
+    describe = generators.GeneratorDescriptor.from_generator_fndesc
+    next_function = describe(None, loaded.fndesc, kind, context.mangler)
+    context.insert_generator(kind, next_function, [loaded.library])
 
 
 def install_keys() -> None:
@@ -77,6 +86,8 @@ def install_keys() -> None:
             if found is None and are_mixed(state.pruners_used):
                 with keyed(cache, is_mixed=True):
                     found = load(cache, *arguments)
+        if hasattr(found, "fndesc") and inspect.isgeneratorfunction(cache._py_func):
+            _register_generator(found)
         return found
 
     def save_entry(cache: Any, signature: Any, compiled: Any) -> None:

@@ -14,7 +14,7 @@ Its saved variables are null unless it is suspended, and what it yields is a new
 Whether a generator is managed is part of its type, so that code of either pruner agrees on it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from llvmlite import ir
@@ -30,8 +30,9 @@ _MANAGED = "tenure"  # In place of `has_finalizer=True`. Numba can unpickle that
 _ARGUMENTS, _VARIABLES = 1, 2  # Fields of the struct.
 _FINISHED = -1
 _SUCCESSES = {0, -2, -3}  # The statuses for a value, for None, and for StopIteration.
-# An exception may carry a record, which points into its array and has no reference. A list or a
-# set that has failed to grow cannot be destroyed.
+# These give out pointers into an array without a reference. Whoever keeps one relies on the leak.
+_UNCOUNTED = (types.Record, types.NumpyNdIterType)
+# An exception may carry a record. A list or a set that has failed to grow cannot be destroyed.
 _KEPT_ON_FAILURE = (types.Record, types.List, types.Set)
 
 _is_moving = False  # Whether the data that becomes a value gives up its references to that.
@@ -45,8 +46,19 @@ def _model(kind: Any) -> Any:
     return cpu_target.target_context.data_model_manager[kind]
 
 
-def _contains(model: Any, classes: tuple[type, ...]) -> bool:
-    return any(isinstance(kind, classes) for kind in model.traverse_types())
+def _mentions(kinds: Iterable[Any], classes: tuple[type, ...]) -> bool:
+    """Looks into containers and classes too, whose models hide what they hold."""
+    pending, seen = list(kinds), set()
+    while pending:
+        each = pending.pop()
+        if isinstance(each, classes):
+            return True
+        if isinstance(each, (tuple, list, Mapping)):
+            pending += each.values() if isinstance(each, Mapping) else each
+        elif isinstance(each, types.Type) and id(each) not in seen:
+            seen.add(id(each))
+            pending += vars(each).values()
+    return False
 
 
 def _members(model: Any) -> list[Any]:
@@ -63,7 +75,7 @@ def _holds_references(model: Any) -> bool:
     return model.contains_nrt_meminfo() or _holds_managed(model)
 
 
-def _should_manage(kind: Any) -> bool:
+def _should_manage(kind: Any, variable_types: Iterable[Any]) -> bool:
     flags = targetconfig.ConfigStack.top_or_none()
     if not (flags and flags.nrt) or kind.yield_type == types.unknown:
         return False
@@ -71,7 +83,7 @@ def _should_manage(kind: Any) -> bool:
         parts = [_model(each) for each in (kind.yield_type, *kind.arg_types, *kind.state_types)]
     except KeyError:  # Such a type is never lowered.
         return False
-    if _contains(parts[0], (types.Record,)):  # Whoever keeps a record relies on the leak.
+    if _mentions(variable_types, _UNCOUNTED):
         return False
     return any(map(_holds_references if state.in_charge() else _holds_managed, parts))
 
@@ -100,7 +112,7 @@ def _retain(builder: Any, model: Any, address: Any) -> None:
 
 def _release(builder: Any, model: Any, address: Any, but: tuple[type, ...] = ()) -> None:
     for part, value in _owned(builder, model, address):
-        if not _contains(part, but):
+        if not _mentions([part.fe_type], but):
             NRTContext(cpu_target.target_context, True).decref(builder, part.fe_type, value)
 
 
@@ -135,6 +147,14 @@ def _counted_variables(lower: Any) -> list[str]:
     return sorted(name for name in names if _model(lower.typeof(name)).contains_nrt_meminfo())
 
 
+def _reopen(builder: Any, block: Any) -> Any:
+    """Removes the return that ends `block`, so that code with branches may follow. Gives its value."""
+    value = block.instructions.pop().return_value
+    block.terminator = None
+    builder.position_at_end(block)
+    return value
+
+
 def _release_at_exits(lower: Any, is_managed: bool = False) -> None:
     """Releases the frame's copies at each exit.
 
@@ -148,9 +168,10 @@ def _release_at_exits(lower: Any, is_managed: bool = False) -> None:
     failures = []
     for block in exits:
         if getattr(block.terminator.return_value, "constant", None) in _SUCCESSES:
-            builder.position_before(block.terminator)
+            status = _reopen(builder, block)
             for model, address in copies:
                 _release(builder, model, address)
+            builder.ret(status)
         else:
             failures.append(block)
     if not failures:
@@ -161,13 +182,11 @@ def _release_at_exits(lower: Any, is_managed: bool = False) -> None:
     for model, address in copies:
         _release(builder, model, address, but=_KEPT_ON_FAILURE)
     for name in _counted_variables(lower):
-        if not _contains(_model(lower.typeof(name)), _KEPT_ON_FAILURE):
+        if not _mentions([lower.typeof(name)], _KEPT_ON_FAILURE):
             lower.decref(lower.typeof(name), lower.loadvar(name))
     builder.ret(status)
     for block in failures:
-        status.add_incoming(block.instructions.pop().return_value, block)
-        block.terminator = None
-        builder.position_at_end(block)
+        status.add_incoming(_reopen(builder, block), block)
         builder.branch(failed)
 
 
@@ -275,9 +294,10 @@ def install() -> None:
     infer, lower_yield = typeinfer.TypeInferer.get_generator_type, lowering.Lower.lower_yield
     find_function = cpu.CPUContext.get_function
 
-    def infer_managed(inferer: Any, *arguments: Any, **options: Any) -> Any:
-        kind = infer(inferer, *arguments, **options)
-        if kind and inferer.context is cpu_target.typing_context and _should_manage(kind):
+    def infer_managed(inferer: Any, variables: Any, *arguments: Any, **options: Any) -> Any:
+        kind = infer(inferer, variables, *arguments, **options)
+        is_for_cpu = inferer.context is cpu_target.typing_context
+        if kind and is_for_cpu and _should_manage(kind, variables.values()):
             parts = kind.gen_func, kind.yield_type, kind.arg_types, kind.state_types
             return types.Generator(*parts, has_finalizer=_MANAGED)
         return kind

@@ -6,6 +6,7 @@ Only the chosen functions get tables. When LLVM inlines code that has none, such
 A "line" of the tables is the number of a place, so that one table serves every source file.
 """
 
+import linecache
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -86,7 +87,14 @@ def _spelling(func_ir: Any, variable: Any) -> str:
 def _callee(func_ir: Any, statement: Any) -> str:
     value = getattr(statement, "value", None)
     is_call = isinstance(value, numba_ir.Expr) and value.op == "call"
-    return _spelling(func_ir, value.func) if value and is_call else ""
+    if not (value and is_call):
+        return ""
+    # Numba gives the user's line to calls that it makes up, too.
+    name, line = (
+        _spelling(func_ir, value.func),
+        linecache.getline(value.loc.filename, value.loc.line),
+    )
+    return name if name.startswith(".") or name.rpartition(".")[2] in line else ""
 
 
 class _LineTables(debuginfo.DummyDIBuilder):  # type: ignore[misc]

@@ -21,8 +21,9 @@ _routines: "weakref.WeakSet[Any]" = weakref.WeakSet()  # Of which tenure has a c
 
 
 def is_in(function: Any, packages: set[str]) -> bool:
-    module = f"{getattr(function, '__module__', None)}."
-    return any(module.startswith(f"{package}.") for package in packages)
+    spec = getattr(function, "__globals__", {}).get("__spec__")  # Names one that `-m` runs.
+    modules = getattr(function, "__module__", None), getattr(spec, "name", None)
+    return any(f"{module}.".startswith(f"{package}.") for module in modules for package in packages)
 
 
 @contextmanager

@@ -47,6 +47,7 @@ _REASONS = {
     "MAY_CALL_BACK": "tenure cannot see all that {call}{at} runs, which might recurse",
     "RECURSES_WITHOUT": "the function may recurse{at} without {it}, and scratch space costs each call",
     "UNFIT_FOR_STACK": "{it} has a constant size that is too large for the stack, or is empty",
+    "BEFORE_TAIL_CALL": "{it} gets no slot, as the function ends in a call{at} that may recurse",
     "ONLY_FOR_FAILURE": "{it} is made only to raise an exception",
     "CALLEE_MAY_RELEASE": "{it} owns others, and {call}{at} may release it",
     "DESTRUCTOR_UNKNOWN": "{it} owns memory that tenure cannot follow",
