@@ -182,12 +182,13 @@ static tn_status skip_unbound_calls(tn_solver *s, uint32_t context) {
     return TN_OK;
 }
 
-static tn_fate worst_fate(const tn_solver *s, const tn_context_variable *variable) {
-    tn_fate worst = TN_FATE_LOCAL;
+static tn_fate worst_fate(const tn_solver *s, const tn_context_variable *variable, tn_fate worst) {
     TN_EACH (pointee, variable->pointees) {
         const tn_context_object *object = tn_object_of(s, pointee->object);
-        worst = TN_MAX(worst, object->symbol.function || object->symbol.table ? TN_FATE_ESCAPES
-                                                                              : object->fate);
+        if (object->symbol.function || object->symbol.table)
+            return TN_FATE_ESCAPES;
+        if (object->fate > worst)
+            worst = object->fate;
     }
     return worst;
 }
@@ -197,7 +198,7 @@ static tn_fate worst_fate(const tn_solver *s, const tn_context_variable *variabl
 static tn_status weigh_difference(tn_solver *s, uint32_t context, const tn_difference *difference) {
     const tn_context_variable *sides[] = {tn_variable_in(s->all, context, difference->first),
                                           tn_variable_in(s->all, context, difference->second)};
-    tn_fate fate = TN_MAX(worst_fate(s, sides[0]), worst_fate(s, sides[1]));
+    tn_fate fate = worst_fate(s, sides[0], worst_fate(s, sides[1], TN_FATE_LOCAL));
     uint32_t shared = 0;
     s->budget -= 1 + (int64_t)sides[0]->pointees.count * sides[1]->pointees.count / 4;
     TN_EACH (a, sides[0]->pointees)
@@ -288,9 +289,9 @@ static uint32_t common_caller(const tn_contexts *all, uint32_t a, uint32_t b) {
     return a;
 }
 
-static tn_status widen_homes(const tn_contexts *all, const tn_context_variable *variable,
-                             uint32_t context, uint32_t *homes, tn_arena *arena, tn_indices *work) {
-    TN_EACH (pointee, variable->pointees) {
+static tn_status widen_homes(const tn_contexts *all, uint32_t variable, uint32_t context,
+                             uint32_t *homes, tn_arena *arena, tn_indices *work) {
+    TN_EACH (pointee, all->variables.items[variable].pointees) {
         uint32_t home = common_caller(all, homes[pointee->object], context);
         if (home != homes[pointee->object])
             TN_PUSH(arena, *work, pointee->object);
@@ -306,14 +307,13 @@ tn_status tn_contexts_find_homes(const tn_contexts *all, tn_arena *arena, uint32
         (*out)[i] = all->objects.items[i].context;
         TN_PUSH(arena, work, i);
     }
-    TN_EACH (variable, all->variables)
-        if (variable->context != TN_NONE)
-            TN_TRY(widen_homes(all, variable, variable->context, *out, arena, &work));
+    for (uint32_t i = 0; i < all->variables.count; i++)
+        if (all->variables.items[i].context != TN_NONE)
+            TN_TRY(widen_homes(all, i, all->variables.items[i].context, *out, arena, &work));
     while (work.count) {
         uint32_t holder = TN_POP(work);
         TN_EACH (cell, all->objects.items[holder].cells)
-            TN_TRY(widen_homes(all, &all->variables.items[cell->variable], (*out)[holder], *out,
-                               arena, &work));
+            TN_TRY(widen_homes(all, cell->variable, (*out)[holder], *out, arena, &work));
     }
     return TN_OK;
 }

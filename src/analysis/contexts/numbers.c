@@ -199,8 +199,11 @@ static tn_status adjust(tn_rule_reader *r, uint32_t side, bool *is_done) {
     tn_form form = form_of(r, source);
     bool is_whole = form != TN_FORM_CUT;
     bool is_near = is_constant(op, !side, -PAGE_BYTES, PAGE_BYTES);
-    tn_form moved = form == TN_FORM_ADDRESS && !is_near ? TN_FORM_SUM : form;
-    tn_form negated = !is_whole ? form : form == TN_FORM_NEGATED ? TN_FORM_SUM : TN_FORM_NEGATED;
+    tn_form moved = form, negated = form;
+    if (form == TN_FORM_ADDRESS && !is_near)
+        moved = TN_FORM_SUM;
+    if (is_whole)
+        negated = form == TN_FORM_NEGATED ? TN_FORM_SUM : TN_FORM_NEGATED;
     switch (op->gives.arithmetic) {
     case TN_ARITHMETIC_ADD: return give_form(r, source, moved, is_done);
     case TN_ARITHMETIC_SUBTRACT: return give_form(r, source, side ? negated : moved, is_done);

@@ -17,7 +17,7 @@ __attribute__((noinline)) char *make(size_t size) { return memset(malloc(size), 
 // CHECK: call {{.*}} @make.region(
 long middle(size_t size) {
     char *text = make(size);
-    long found = text[size / 2];
+    long found = (unsigned char)text[size / 2];
     free(text);
     return found;
 }

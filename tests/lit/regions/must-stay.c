@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// NOLINTBEGIN(clang-analyzer-*,performance-no-int-to-ptr)
+// NOLINTBEGIN(clang-analyzer-*,clang-diagnostic-*,performance-no-int-to-ptr)
 #define APART __attribute__((noinline))
 void unseen(void *);
 void borrow(__attribute__((noescape)) void *);
@@ -165,7 +165,7 @@ long freed_after_tail_calls(size_t size, long n) {
 long before_a_tail_call(size_t size) {
     // CHECK-DAG: :[[@LINE+1]]:{{.*}} must stay a tail call
     char *text = make(size);
-    long first = text[size / 2];
+    long first = (unsigned char)text[size / 2];
     free(text);
     return next(first);
 }
@@ -174,8 +174,8 @@ APART static char *make_large(size_t size) { return memset(malloc(5000), 1, size
 
 long too_large(size_t size) {
     char *text = make_large(size);
-    long first = text[size / 2];
+    long first = (unsigned char)text[size / 2];
     free(text);
     return first;
 }
-// NOLINTEND(clang-analyzer-*,performance-no-int-to-ptr)
+// NOLINTEND(clang-analyzer-*,clang-diagnostic-*,performance-no-int-to-ptr)
