@@ -1,7 +1,7 @@
 """Measures tenure beside its peers, prints Markdown tables and draws docs/gains.svg.
 
-Arguments: any of numba, arrays, models, native, swift, frames, compiling, speed and growth.
-Without one, all of them.
+Arguments: any of numba, arrays, models, native, swift, frames, compiling, speed, interfaces and
+growth. Without one, all of them.
 """
 
 import os
@@ -11,13 +11,17 @@ import shutil
 import subprocess
 import sys
 import time
+import timeit
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
 import chart
 import inputs
+import tenure
 from inputs import FOLDER, ROOT, run
 from numba_race import race
 
@@ -96,6 +100,24 @@ def speed() -> None:
         theirs, ours, alone = (c.wall * 1e3 for c in in_turns(commands, 50 if size < 1 else 9))
         times = f"{theirs:.0f}", f"{ours:.1f}", f"{theirs / ours:.1f}", f"{alone:.1f}"
         row(name, f"{size:.2g}", peer_name, *times, peak_megabytes(commands[1]))
+
+
+def interfaces() -> None:
+    """The same work through each of them. Python calls the C API."""
+    cases = {
+        "100 temporaries": inputs.temporaries(100),
+        "1,000 temporaries": inputs.temporaries(1000),
+        "10,000 temporaries": inputs.temporaries(10_000),
+        "C++ with -g": inputs.asio_with_debug_information(),
+        "Objective-C": inputs.objective_c(),
+    }
+    opt = ["opt-22", "-disable-output", f"-load-pass-plugin={ROOT}/build/libtenure-llvm-22.so"]
+    table("Input", "Command, ms", "Python, ms", "opt alone, ms", "opt with the plugin, ms")
+    for name, path in cases.items():
+        in_opt = [[*opt, f"-passes={each}", str(path)] for each in ("no-op-module", "tenure")]
+        command, *hosted = (each.wall for each in in_turns([on([TENURE], path), *in_opt], 7))
+        python = min(timeit.repeat(partial(tenure.optimize, path.read_text()), number=1, repeat=7))
+        row(name, *(f"{seconds * 1e3:.1f}" for seconds in (command, python, *hosted)))
 
 
 def growth() -> None:
@@ -225,18 +247,21 @@ def native() -> None:
     """C, C++ and Fortran beside mimalloc, and beside their rewrites."""
     names = "plain", "tenure", "mimalloc", "by hand"
     table("Program", "Allocations, plain", "tenure", *(f"{name}, ms" for name in names), "×")
-    gains, compile_ratios = [], []
+    gains, compile_ratios = [], defaultdict(list)
     plain, ours, by_hand = (FOLDER / name for name in ("plain", "ours", "by-hand"))
     for source in sorted((ROOT / "bench/programs/native").iterdir()):
         build = [*COMPILERS[source.suffix], "-O2", "-DNDEBUG", "-w"]
         run(*build, "-DBY_HAND", source, "-o", by_hand)
-        builds = [[*build, source, "-o", plain], [TENURE, "cc", *build, source, "-o", ours]]
-        before, after = in_turns(builds, 2)
-        compile_ratios.append(after.cpu / before.cpu)
+        builds: list[Command] = [
+            [*build, source, "-o", plain],
+            [TENURE, "cc", *build, source, "-o", ours],
+        ]
+        before, after = in_turns(builds, 5)
+        compile_ratios[source.suffix].append(after.cpu / before.cpu)
         if run(plain) != run(ours):
             sys.exit(f"{source.name} prints something else")
         heaps = (plain, ""), (ours, ""), (plain, "libmimalloc.so.2"), (by_hand, "")
-        programs = [["env", f"LD_PRELOAD={heap}", program] for program, heap in heaps]
+        programs = [("env", f"LD_PRELOAD={heap}", program) for program, heap in heaps]
         seconds = [each.cpu for each in in_turns(programs, 15)]
         gains.append([seconds[0] / other for other in seconds[1:]])
         counts = (f"{allocations(program):,}" for program in (plain, ours))
@@ -244,7 +269,8 @@ def native() -> None:
     print()
     for name, column in zip(names[1:], zip(*gains, strict=True), strict=True):
         print(f"Geometric mean, {name}: {geometric_mean(column):.2f} times faster.")
-    print(f"Building takes {geometric_mean(compile_ratios):.2f} times as long.")
+    for suffix, ratios in compile_ratios.items():
+        print(f"Building a {suffix} file takes {geometric_mean(ratios):.2f} times as long.")
 
     build = [*COMPILERS[".cpp"], "-O2"]
     run(*build, ROOT / "examples/life.cpp", "-o", plain)
@@ -261,26 +287,28 @@ def swift() -> None:
     sys.path.append(str(ROOT / "tests"))
     toolchain = runpy.run_path(str(ROOT / "tests/swift/toolchain.py"))
     with_proc = ["unshare", f"--mount-proc={root}/proc"] if root else []
-    table("Program", "swiftc -O, ms", "tenure cc, ms", "×")
+    table("Program", "swiftc -O, ms", "tenure cc, ms", "×", "Building, s", "With tenure, s")
     gains = []
     for path in sorted((ROOT / "bench/programs/swift").glob("*.swift")):
         with toolchain["swift_folder"]() as words:
             inside = [*with_proc, *(word for word in words if word not in toolchain["POISON"])]
             shutil.copy(path, "main.swift")
-            for name, launcher in ("plain", []), ("ours", ["tenure", "cc"]):
-                run(*inside, *launcher, "swiftc", "-O", "main.swift", "-o", name)
+            build = ["swiftc", "-O", "main.swift", "-o"]
+            builds = [[*inside, *build, "plain"], [*inside, "tenure", "cc", *build, "ours"]]
+            building = (f"{each.cpu:.2f}" for each in in_turns(builds, 2))
             programs = [[*inside, "./plain"], [*inside, "./ours"]]
             if run(*programs[0]) != run(*programs[1]):
                 sys.exit(f"{path.name} prints something else")
             before, after = (each.cpu for each in in_turns(programs, 9))
         gains.append(before / after)
-        row(path.stem, f"{before * 1e3:.0f}", f"{after * 1e3:.0f}", f"{gains[-1]:.2f}")
+        row(path.stem, f"{before * 1e3:.0f}", f"{after * 1e3:.0f}", f"{gains[-1]:.2f}", *building)
     os.chdir(ROOT)
     print(f"\nGeometric mean: {geometric_mean(gains):.2f} times faster.")
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    f.__name__: f for f in (numba, arrays, models, native, swift, frames, compiling, speed, growth)
+    f.__name__: f
+    for f in (numba, arrays, models, native, swift, frames, compiling, speed, interfaces, growth)
 }
 for part in sys.argv[1:] or PARTS:
     PARTS[part]()

@@ -198,6 +198,7 @@ std::string words_of(const Module &module) {
         if (function.isIntrinsic() && any_of(function.users(), takes_a_variable))
             words += " @" + function.getName().str();
         for (const Instruction &instruction : instructions(function)) {
+            attachments.clear();
             instruction.getAllMetadataOtherThanDebugLoc(attachments);
             for (auto [kind, node] : attachments)
                 kinds.insert(kind);

@@ -74,6 +74,28 @@ tn_status tn_module_run(tn_module *module, const tn_options *options) {
     return tn_module_report(module, status);
 }
 
+enum { BATCH_BYTES = 1 << 15 };
+
+// Joins short pieces, since a sink in another language costs much for each call.
+static bool pour(tn_texts pieces, char *batch, tn_sink *sink, void *user) {
+    size_t size = 0;
+    TN_EACH (piece, pieces) {
+        if (size && size + piece->size > BATCH_BYTES) {
+            if (!sink(user, batch, size))
+                return false;
+            size = 0;
+        }
+        if (piece->size > BATCH_BYTES) {
+            if (!sink(user, piece->data, piece->size))
+                return false;
+        } else if (piece->size) {
+            memcpy(batch + size, piece->data, piece->size);
+            size += piece->size;
+        }
+    }
+    return !size || sink(user, batch, size);
+}
+
 static tn_status write_all(tn_module *module, unsigned flags, tn_sink *sink, void *user,
                            tn_arena *arena) {
     tn_error *error = &module->reporter->error;
@@ -91,10 +113,11 @@ static tn_status write_all(tn_module *module, unsigned flags, tn_sink *sink, voi
         TN_TRY(tn_strip_comments(module, arena, &pieces));
     if (flags & TN_WRITE_DIFF)
         TN_TRY(tn_diff(module, arena, &pieces));
-    TN_EACH (piece, pieces)
-        if (piece->size && !sink(user, piece->data, piece->size))
-            return TN_FAIL(error, TN_ERROR_OUTPUT, NULL, "the output was refused");
-    return TN_OK;
+    char *batch;
+    TN_NEW(arena, batch, BATCH_BYTES);
+    return pour(pieces, batch, sink, user)
+               ? TN_OK
+               : TN_FAIL(error, TN_ERROR_OUTPUT, NULL, "the output was refused");
 }
 
 tn_status tn_module_write(tn_module *module, unsigned flags, tn_sink *sink, void *user) {

@@ -6,10 +6,9 @@
 #include "ir/ir.h"
 
 enum {
-    TN_REGION_BYTES =
-        992, // The first 16 say what is in use. With 16 more for its host, it is one area.
+    // The first 16 say what is in use. With 16 more for its host, it is one area.
+    TN_REGION_BYTES = 992,
     TN_REGION_CAPACITY = TN_REGION_BYTES - 16,
-    TN_REGION_MAX_ALIGN = 64,
 };
 
 // An allocation, a free, or a call of a version that is given the region.

@@ -149,6 +149,7 @@ enum {
     TN_SMALL_SLOT_BYTES = 32,                    // Any frame may grow by this much.
     TN_STACK_AREA_ALIGN = 16,
     TN_POOL_AREA_ALIGN = 64,
+    TN_MAX_SLOT_ALIGN = 64, // An object that needs more stays on the heap.
 };
 
 // The most that a chain of calls may have in fixed slots, if it starts at a user of `allocator`.

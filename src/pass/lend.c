@@ -20,8 +20,6 @@
 
 #include <tenure/areas.h>
 
-enum { MAX_ALIGN = 64 };
-
 typedef struct lender {
     tn_pass *pass;
     tn_escape escape;
@@ -36,7 +34,7 @@ static bool suits_region(const tn_op *op) {
     return shape && tn_header_code(shape) && op->role->counting->finalizers_hidden &&
            op->role->counting->never_unwinds && tn_can_guard(op) &&
            tn_decode_allocation(op, &allocation) && allocation.is_raw &&
-           !allocation.has_destructor && allocation.align <= MAX_ALIGN &&
+           !allocation.has_destructor && allocation.align <= TN_MAX_SLOT_ALIGN &&
            op->block->region == op->function->root->regions;
 }
 
@@ -60,7 +58,7 @@ static tn_status sort_object(lender *l, uint32_t number, bool can_have_results) 
     if (!is_call && !suits_region(op))
         return TN_OK;
     if (header->is_resized || header->is_freed || data->is_freed ||
-        TN_MAX(header->align, data->align) > MAX_ALIGN)
+        TN_MAX(header->align, data->align) > TN_MAX_SLOT_ALIGN)
         fate = TN_FATE_ESCAPES;
     if (fate == TN_FATE_LOCAL && is_call) {
         TN_PUSH(&l->pass->scratch, l->kept, op);

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from numba.core import caching, codegen, cpu, generators
+from numba.core import caching, codegen, cpu, generators, types
 
 from . import _scope
 from . import _state as state
@@ -45,6 +45,8 @@ def _fingerprint() -> str:
 def _register_generator(loaded: Any) -> None:
     """Numba cannot compile a caller of a generator from the cache, and a switch may need one."""
     context, kind = loaded.target_context, loaded.signature.return_type
+    if not isinstance(kind, types.Generator):  # It is in object mode.
+        return
     describe = generators.GeneratorDescriptor.from_generator_fndesc
     next_function = describe(None, loaded.fndesc, kind, context.mangler)
     context.insert_generator(kind, next_function, [loaded.library])

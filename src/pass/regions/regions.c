@@ -82,7 +82,7 @@ static void refuse(tn_object_choice *choice, tn_reason problem, const tn_op *cau
 static bool suits_region(const tn_op *op) {
     tn_allocation allocation;
     return tn_decode_allocation(op, &allocation) && allocation.bytes &&
-           allocation.bytes <= TN_REGION_CAPACITY && allocation.align <= TN_REGION_MAX_ALIGN &&
+           allocation.bytes <= TN_REGION_CAPACITY && allocation.align <= TN_MAX_SLOT_ALIGN &&
            !(allocation.align & (allocation.align - 1));
 }
 

@@ -23,7 +23,6 @@
 #include "pass/temporaries/temporaries.h"
 
 enum {
-    MAX_ALIGN = 64,
     MAX_CONSTANT_BYTES = 4096,
     STEPS_PER_OPERATION = 256,
 };
@@ -103,7 +102,7 @@ static void examine(tn_temporaries *all, tn_temporary *t) {
     uint32_t align = TN_MAX(objects[t->object].align, objects[objects[t->object].data].align);
     align = t->allocation.align = TN_MAX(align, t->allocation.align);
     if (t->allocation.bytes > (t->allocation.extent_count ? TN_MIN_CAPACITY : MAX_CONSTANT_BYTES) ||
-        !t->allocation.bytes || align > MAX_ALIGN || align & (align - 1))
+        !t->allocation.bytes || align > TN_MAX_SLOT_ALIGN || align & (align - 1))
         tn_refuse_slot(t, NULL, TN_REASON_UNFIT_FOR_STACK);
     find_home(t);
 }
