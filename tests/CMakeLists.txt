@@ -45,3 +45,6 @@ foreach(pair mlir:MLIR ll:LLVM sil:SIL yaml:AUTO)
   target_compile_definitions(fuzz_${kind} PRIVATE FORMAT=TN_FORMAT_${format})
   target_link_libraries(fuzz_${kind} PRIVATE tenure_static -fsanitize=fuzzer)
 endforeach()
+
+# Tells the linter how the benchmark's C is compiled.
+add_library(bench_programs OBJECT EXCLUDE_FROM_ALL ../bench/programs/native/scratch.c)

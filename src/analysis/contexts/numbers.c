@@ -206,7 +206,8 @@ static tn_status adjust(tn_rule_reader *r, uint32_t side, bool *is_done) {
         negated = form == TN_FORM_NEGATED ? TN_FORM_SUM : TN_FORM_NEGATED;
     switch (op->gives.arithmetic) {
     case TN_ARITHMETIC_ADD: return give_form(r, source, moved, is_done);
-    case TN_ARITHMETIC_SUBTRACT: return give_form(r, source, side ? negated : moved, is_done);
+    case TN_ARITHMETIC_SUBTRACT:
+        return side ? give_form(r, source, negated, is_done) : give_form(r, source, moved, is_done);
     case TN_ARITHMETIC_XOR:
         return is_constant(op, !side, -1, -1) ? give_form(r, source, negated, is_done) : TN_OK;
     case TN_ARITHMETIC_SHIFT_RIGHT:

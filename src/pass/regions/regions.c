@@ -211,9 +211,13 @@ static tn_status choose(const tn_owner *o) {
 
 // ---- The module
 
+static bool gives_objects(const tn_planner *planner, const tn_op *call) {
+    return call->callee && planner->callees[call->callee->index].gives_objects;
+}
+
 static bool has_objects(const tn_planner *planner, const tn_rules *rules) {
     TN_EACH (call, rules->calls)
-        if (call->op->callee && planner->callees[call->op->callee->index].gives_objects)
+        if (gives_objects(planner, call->op))
             return true;
     return rules->allocations.count;
 }
@@ -226,6 +230,9 @@ static tn_status plan_function(tn_planner *planner, tn_callee_rules *callee, int
     if (left < 0) {
         TN_EACH (site, callee->rules->allocations)
             if (!site->op->storage.has_slot)
+                TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
+        TN_EACH (site, callee->rules->calls)
+            if (gives_objects(planner, site->op))
                 TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
         return TN_OK;
     }

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+char *make(size_t size);
+long middle(size_t size);
+
 __attribute__((noinline)) char *make(size_t size) { return memset(malloc(size), 1, size); }
 
 // It calls nothing unseen, so its region is a fixed slot.

@@ -88,7 +88,9 @@ void read_as_a_number(size_t size) {
     number = tagged(&w);
 }
 
-APART static uintptr_t distance(const char *to, const char *from) { return (uintptr_t)to - (uintptr_t)from; }
+APART static uintptr_t distance(const char *to, const char *from) {
+    return (uintptr_t)to - (uintptr_t)from;
+}
 
 // The difference from null is the address itself.
 void measured_from_null(size_t size) {
@@ -155,7 +157,9 @@ APART static long ping(char *text, long n, __int128 a, __int128 b) {
     free(text);
     return (long)((a ^ b) >> 40);
 }
-APART static long pong(char *text, long n, __int128 a, __int128 b) { return ping(text, n, a * 3, b); }
+APART static long pong(char *text, long n, __int128 a, __int128 b) {
+    return ping(text, n, a * 3, b);
+}
 
 long freed_after_tail_calls(size_t size, long n) {
     // CHECK-DAG: :[[@LINE+1]]:{{.*}} a call that cannot be given a region
