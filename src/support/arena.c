@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-enum { SMALLEST_CHUNK = 4096, LARGEST_CHUNK = 1 << 22, HUGE_PAGE = 1 << 21 };
+enum { SMALLEST_CHUNK = 4096, LARGEST_CHUNK = 1 << 22 };
 
 struct tn_chunk {
     tn_chunk *previous;
@@ -44,11 +45,10 @@ static tn_chunk *take_spare(tn_arena *arena, size_t size) {
 // page faults and to misses of the TLB.
 static tn_chunk *new_chunk(size_t capacity) {
     size_t bytes = sizeof(tn_chunk) + capacity;
-    if (exact || capacity < LARGEST_CHUNK)
-        return malloc(bytes);
-    void *chunk = aligned_alloc(HUGE_PAGE, (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE);
-    if (chunk)
-        madvise(chunk, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    tn_chunk *chunk = malloc(bytes);
+    size_t into_page = (uintptr_t)chunk % (size_t)getpagesize();
+    if (chunk && capacity >= LARGEST_CHUNK)
+        madvise((char *)chunk - into_page, into_page + bytes, MADV_HUGEPAGE);
     return chunk;
 }
 
