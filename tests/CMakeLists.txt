@@ -37,6 +37,7 @@ add_pytest(scale/test_limits.py)
 add_pytest(plugin address)
 add_pytest(numba)
 add_pytest(package)
+set_tests_properties(numba mutation PROPERTIES COST 1) # The longest start first.
 
 foreach(pair mlir:MLIR ll:LLVM sil:SIL yaml:AUTO)
   string(REPLACE ":" ";" pair ${pair})
