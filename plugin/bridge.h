@@ -73,6 +73,7 @@ typedef struct tn_planned_use {
 typedef struct tn_planned_version {
     size_t function;
     bool is_copy, is_fixed;
+    uint32_t region_bytes;
     const tn_planned_use *uses;
     size_t use_count;
 } tn_planned_version;
@@ -82,7 +83,7 @@ typedef struct tn_planned_versions {
     size_t count;
 } tn_planned_versions;
 
-extern const uint32_t tn_region_bytes;
+extern const uint32_t tn_small_region_bytes;
 tn_planned_versions tn_run_plan(const tn_run *run);
 
 // ---- replay.c

@@ -4,6 +4,7 @@
 #include "frame_view.h"
 #include "late_inlining.h"
 #include "optimiser.h"
+#include "short_loops.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -191,6 +192,7 @@ void add_lifetime_pass(PassBuilder &builder, const std::shared_ptr<Shared> &shar
     FunctionPassManager cleanup;
     cantFail(builder.parsePassPipeline(
         cleanup, "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce"));
+    cleanup.addPass(ShortLoopPass{});
     manager.addPass(LateLifetimePass{{},
                                      shared,
                                      chosen_passes(),

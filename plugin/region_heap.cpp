@@ -1,11 +1,10 @@
-// A region has up to 63 grains of 16 bytes, after two words with a bit for each grain:
+// A region has up to 62 grains of 32 bytes, after a header. Two of its words have a bit for each:
 //
-//     free   1111 1100 0001     which no object has
-//     last   0000 0010 0100     where each object ends, since `free` is not told a size
+//     free   1111 1000 0001     which no object has
+//     more   0000 0011 0010     after which an object goes on, since `free` is not told a size
 //
-// A new object follows the highest one if it fits there, and else takes the lowest run of free
-// grains that is long enough. Each free has a barrier, so LLVM moves no access of an old object
-// past one of a new object, whatever their types say.
+// A new object takes the lowest run of free grains that is long enough. Each free has a barrier, so
+// LLVM moves no access of an old object past one of a new object, whatever their types say.
 #include "region_heap.h"
 
 #include <llvm/IR/InlineAsm.h>
@@ -17,9 +16,15 @@ using namespace llvm;
 namespace tenure {
 namespace {
 
-constexpr uint64_t grain_bytes = 16, grain_bits = 4, header_bytes = 16;
-const uint64_t grain_count = (tn_region_bytes - header_bytes) / grain_bytes;
+constexpr uint64_t grain_bytes = 32, grain_bits = 5, max_grains = 62, base_align = 16;
 constexpr uint8_t poison_byte = 0xa5;
+
+enum Word : uint64_t { free_word, more_word, capacity_word, owners_word, word_count };
+constexpr uint64_t header_bytes = 8 * word_count;
+
+Value *place_of(IRBuilder<> &builder, Value *region, Word word) {
+    return builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(), region, word);
+}
 
 // Builds one routine.
 struct Writer : IRBuilder<> {
@@ -44,108 +49,104 @@ struct Writer : IRBuilder<> {
         SetInsertPoint(next);
     }
 
-    Value *last_word() { return CreateConstInBoundsGEP1_64(getInt8Ty(), region, 8); }
-    Value *lowest_bit(Value *bits) { return CreateAnd(bits, CreateNeg(bits)); }
-    Value *trailing_zeros(Value *bits) {
-        return CreateBinaryIntrinsic(Intrinsic::cttz, bits, getTrue());
+    Value *read(Word word) { return CreateLoad(getInt64Ty(), place_of(*this, region, word)); }
+    void write(Word word, Value *bits) { CreateStore(bits, place_of(*this, region, word)); }
+
+    Value *address_of_grains() {
+        return CreateAdd(CreatePtrToInt(region, getInt64Ty()), getInt64(header_bytes));
     }
 
-    Value *highest_bit(Value *bits) {
-        return CreateXor(CreateBinaryIntrinsic(Intrinsic::ctlz, bits, getTrue()), 63);
-    }
-
-    // The grains at which an object with the use's alignment may start.
-    Value *aligned_grains() {
+    // Those at which an object with the use's alignment can start, after its padding.
+    Value *aligned_grains(Value *padding) {
         uint64_t step = use.align / grain_bytes;
-        Value *start = CreateAdd(CreatePtrToInt(region, getInt64Ty()), getInt64(header_bytes));
+        Value *start = CreateAdd(address_of_grains(), padding);
         return CreateShl(getInt64(UINT64_MAX / ((uint64_t{1} << step) - 1)),
                          CreateAnd(CreateLShr(CreateNeg(start), grain_bits), step - 1));
     }
 
-    // The bits of `free` at which a run of `grains` starts. Each round doubles the length.
-    Value *starts_of_runs(Value *free, Value *grains) {
-        BasicBlock *before = GetInsertBlock(), *round = new_block(), *after = new_block();
-        CreateBr(round);
+    // The bits of `free` after which `span` more are set. Each round doubles what it has tested.
+    Value *starts_of_runs(Value *free, Value *span) {
+        BasicBlock *before = GetInsertBlock(), *test = new_block(), *round = new_block();
+        BasicBlock *after = new_block();
+        CreateBr(test);
+        SetInsertPoint(test);
+        PHINode *starts = CreatePHI(getInt64Ty(), 2), *tested = CreatePHI(getInt64Ty(), 2);
+        CreateCondBr(CreateICmpULT(tested, span), round, after);
         SetInsertPoint(round);
-        PHINode *starts = CreatePHI(getInt64Ty(), 2), *length = CreatePHI(getInt64Ty(), 2);
-        Value *more = CreateBinaryIntrinsic(Intrinsic::umin, length, CreateSub(grains, length));
-        Value *fewer = CreateAnd(starts, CreateLShr(starts, more)),
-              *longer = CreateAdd(length, more);
+        Value *step = CreateBinaryIntrinsic(Intrinsic::umin, CreateAdd(tested, getInt64(1)),
+                                            CreateSub(span, tested));
         starts->addIncoming(free, before);
-        starts->addIncoming(fewer, round);
-        length->addIncoming(getInt64(1), before);
-        length->addIncoming(longer, round);
-        CreateCondBr(CreateICmpULT(longer, grains), round, after);
+        starts->addIncoming(CreateAnd(starts, CreateLShr(starts, step)), round);
+        tested->addIncoming(getInt64(0), before);
+        tested->addIncoming(CreateAdd(tested, step), round);
+        CreateBr(test);
         SetInsertPoint(after);
-        return fewer;
+        return starts;
     }
-
-    Value *run_from(Value *first, Value *last) { return CreateSub(CreateShl(last, 1), first); }
 
     // Gives an object of `bytes`, or branches to `if_full`.
     Value *take(Value *bytes, BasicBlock *if_full) {
+        bool is_aligned = use.align > base_align;
+        Value *padding = is_aligned ? CreateAnd(address_of_grains(), base_align) : getInt64(0);
         Value *last_byte = CreateSub(bytes, getInt64(1));
-        require(CreateICmpULT(last_byte, getInt64(grain_count * grain_bytes)), if_full);
-        require(CreateIsNotNull(region), if_full);
-        Value *span = CreateLShr(last_byte, grain_bits), *free = CreateLoad(getInt64Ty(), region);
-        Value *ends = CreateLoad(getInt64Ty(), last_word());
+        require(CreateICmpULT(last_byte, getInt64(max_grains * grain_bytes)), if_full);
+        Value *span = CreateLShr(CreateAdd(last_byte, padding), grain_bits);
+        Value *free = read(free_word);
         BasicBlock *search = new_block(), *found = new_block();
-        PHINode *start = PHINode::Create(getInt64Ty(), 2, "", found);
-        bool is_aligned = use.align > grain_bytes;
-        if (is_aligned) {
-            CreateBr(search);
-        } else {
-            Value *top = highest_bit(CreateOr(CreateShl(ends, 1), 1));
-            require(CreateICmpULT(CreateAdd(top, span), getInt64(grain_count)), search);
-            start->addIncoming(top, GetInsertBlock());
-            CreateBr(found);
+        PHINode *starts = PHINode::Create(getInt64Ty(), 2, "", found);
+        require(CreateIsNotNull(free), if_full);
+        if (!is_aligned) { // The lowest run is mostly long enough.
+            Value *run = CreateLShr(free, CreateBinaryIntrinsic(Intrinsic::cttz, free, getTrue()));
+            Value *wanted = CreateSub(CreateShl(getInt64(2), span), getInt64(1));
+            require(CreateICmpEQ(CreateAnd(run, wanted), wanted), search);
+            starts->addIncoming(free, GetInsertBlock());
         }
+        CreateBr(is_aligned ? search : found);
 
         SetInsertPoint(search);
-        require(CreateIsNotNull(free), if_full);
-        Value *starts = starts_of_runs(free, CreateAdd(span, getInt64(1)));
-        starts = is_aligned ? CreateAnd(starts, aligned_grains()) : starts;
-        require(CreateIsNotNull(starts), if_full);
-        start->addIncoming(trailing_zeros(starts), GetInsertBlock());
+        Value *fitting = starts_of_runs(free, span);
+        fitting = is_aligned ? CreateAnd(fitting, aligned_grains(padding)) : fitting;
+        require(CreateIsNotNull(fitting), if_full);
+        starts->addIncoming(fitting, GetInsertBlock());
         CreateBr(found);
 
         SetInsertPoint(found);
-        Value *first = CreateShl(getInt64(1), start), *last = CreateShl(first, span);
-        CreateStore(CreateXor(free, run_from(first, last)), region);
-        CreateStore(CreateOr(ends, last), last_word());
-        return CreateInBoundsGEP(getInt8Ty(), region,
-                                 CreateAdd(CreateShl(start, grain_bits), getInt64(header_bytes)));
+        Value *first = CreateAnd(starts, CreateNeg(starts)), *last = CreateShl(first, span);
+        Value *before_last = CreateSub(last, first);
+        write(free_word, CreateXor(free, CreateOr(before_last, last)));
+        write(more_word, CreateOr(read(more_word), before_last));
+        Value *start = CreateBinaryIntrinsic(Intrinsic::cttz, starts, getTrue());
+        return CreateInBoundsGEP(
+            getInt8Ty(), region,
+            CreateAdd(CreateShl(start, grain_bits), CreateAdd(padding, getInt64(header_bytes))));
     }
 
     struct Found {
-        Value *first, *last, *ends; // Its two bits, and those of all objects.
+        Value *offset, *grains; // The second has a bit for each.
     };
 
     // Finds `object` in the region, or branches to `if_elsewhere`.
     Found find(Value *object, BasicBlock *if_elsewhere) {
-        Value *offset =
-            CreateSub(CreateSub(CreatePtrToInt(object, getInt64Ty()), getInt64(header_bytes)),
-                      CreatePtrToInt(region, getInt64Ty()));
-        require(CreateICmpULT(offset, getInt64(grain_count * grain_bytes)), if_elsewhere);
+        Value *offset = CreateSub(CreatePtrToInt(object, getInt64Ty()), address_of_grains());
+        require(CreateICmpULT(offset, read(capacity_word)), if_elsewhere);
         Value *first = CreateShl(getInt64(1), CreateLShr(offset, grain_bits));
-        Value *ends = CreateLoad(getInt64Ty(), last_word());
-        return {first, lowest_bit(CreateAnd(ends, CreateNeg(first))), ends};
+        Value *more = read(more_word);
+        return {offset, CreateXor(CreateAdd(more, first), more)}; // The carry ends at its last.
     }
 
     Value *bytes_of(Found found) {
-        Value *grains = CreateSub(trailing_zeros(found.last), trailing_zeros(found.first));
-        return CreateShl(CreateAdd(grains, getInt64(1)), grain_bits);
+        Value *unused = CreateBinaryIntrinsic(Intrinsic::ctlz, found.grains, getTrue());
+        return CreateSub(CreateShl(CreateSub(getInt64(64), unused), grain_bits), found.offset);
     }
 
     void give(Value *object, Found found) {
         if (poisons)
-            CreateMemSet(object, getInt8(poison_byte), bytes_of(found), Align(grain_bytes));
+            CreateMemSet(object, getInt8(poison_byte), bytes_of(found), Align(base_align));
         CreateCall(InlineAsm::get(FunctionType::get(getVoidTy(), {object->getType()}, false), "",
                                   "X,~{memory}", true),
                    {object});
-        CreateStore(CreateXor(CreateLoad(getInt64Ty(), last_word()), found.last), last_word());
-        CreateStore(CreateOr(CreateLoad(getInt64Ty(), region), run_from(found.first, found.last)),
-                    region);
+        write(more_word, CreateAnd(read(more_word), CreateNot(found.grains)));
+        write(free_word, CreateOr(read(free_word), found.grains));
     }
 
     // With these in the place of the old object and of the size, unless they are null.
@@ -193,13 +194,12 @@ struct Writer : IRBuilder<> {
     // Most objects are so small that a call of `memset` would take longer.
     void zero(Value *object, Value *bytes) {
         BasicBlock *large = new_block();
-        require(CreateICmpULE(bytes, getInt64(2 * grain_bytes)), large);
-        Value *last = CreateAnd(CreateSub(bytes, getInt64(1)), grain_bytes);
-        for (Value *grain : {object, CreateInBoundsGEP(getInt8Ty(), object, last)})
-            CreateMemSet(grain, getInt8(0), grain_bytes, Align(grain_bytes));
+        uint64_t most = use.align > base_align ? base_align : grain_bytes;
+        require(CreateICmpULE(bytes, getInt64(most)), large);
+        CreateMemSet(object, getInt8(0), most, Align(base_align));
         CreateRet(object);
         SetInsertPoint(large);
-        CreateMemSet(object, getInt8(0), bytes, Align(grain_bytes));
+        CreateMemSet(object, getInt8(0), bytes, Align(base_align));
     }
 
     // What a size of 0 means is left to the original, with an object that is really on the heap.
@@ -227,7 +227,7 @@ struct Writer : IRBuilder<> {
         SetInsertPoint(failed);
         CreateRet(null);
         SetInsertPoint(move);
-        CreateMemCpy(made, Align(1), old, Align(grain_bytes),
+        CreateMemCpy(made, Align(1), old, Align(base_align),
                      CreateBinaryIntrinsic(Intrinsic::umin, bytes, bytes_of(found)));
         give(old, found);
         BasicBlock *empty = new_block();
@@ -246,10 +246,32 @@ struct Writer : IRBuilder<> {
 
 } // namespace
 
-void RegionHeap::clear(IRBuilder<> &builder, Value *region) {
-    builder.CreateStore(builder.getInt64(UINT64_MAX >> (64 - grain_count)), region);
-    builder.CreateStore(builder.getInt64(0),
-                        builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), region, 8));
+void RegionHeap::clear(IRBuilder<> &builder, Value *region, Value *bytes) {
+    Value *capacity = builder.CreateSub(bytes, builder.getInt64(header_bytes));
+    Value *past = builder.CreateShl(builder.getInt64(1), builder.CreateLShr(capacity, grain_bits));
+    builder.CreateStore(builder.CreateSub(past, builder.getInt64(1)),
+                        place_of(builder, region, free_word));
+    builder.CreateStore(builder.getInt64(0), place_of(builder, region, more_word));
+    builder.CreateStore(capacity, place_of(builder, region, capacity_word));
+}
+
+Value *RegionHeap::bytes_of(IRBuilder<> &builder, Value *region) {
+    return builder.CreateAdd(
+        builder.CreateLoad(builder.getInt64Ty(), place_of(builder, region, capacity_word)),
+        builder.getInt64(header_bytes));
+}
+
+Value *RegionHeap::owners_place(IRBuilder<> &builder, Value *region) {
+    return place_of(builder, region, owners_word);
+}
+
+Constant *RegionHeap::none(Module &module) {
+    if (empty)
+        return empty;
+    Type *header = ArrayType::get(Type::getInt64Ty(module.getContext()), word_count);
+    empty = new GlobalVariable(module, header, true, GlobalValue::PrivateLinkage,
+                               Constant::getNullValue(header), "tenure.no_region");
+    return empty;
 }
 
 Function *RegionHeap::routine_for(const CallBase &call, const tn_planned_use &use) {

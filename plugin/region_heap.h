@@ -15,14 +15,21 @@ class RegionHeap {
     // With `poisons`, the bytes of an object are overwritten when it is freed.
     explicit RegionHeap(bool poisons_freed) : poisons(poisons_freed) {}
 
-    // Does what `call` does, with the region as one more argument. That may be null.
+    // Does what `call` does, with the region as one more argument.
     llvm::Function *routine_for(const llvm::CallBase &call, const tn_planned_use &use);
 
-    // Marks all of a new region as free.
-    static void clear(llvm::IRBuilder<> &builder, llvm::Value *region);
+    // Marks all of a new region as free. Its `bytes` include the header.
+    static void clear(llvm::IRBuilder<> &builder, llvm::Value *region, llvm::Value *bytes);
+    static llvm::Value *bytes_of(llvm::IRBuilder<> &builder, llvm::Value *region);
+    // A word of the header that the routines leave alone.
+    static llvm::Value *owners_place(llvm::IRBuilder<> &builder, llvm::Value *region);
+
+    // A region with no room, so that the routines need not ask whether there is one.
+    llvm::Constant *none(llvm::Module &module);
 
   private:
     bool poisons;
+    llvm::GlobalVariable *empty = nullptr;
     std::map<std::tuple<llvm::Function *, bool, uint32_t>, llvm::Function *> routines;
 };
 

@@ -5,7 +5,7 @@
 #include "ir/regions.h"
 #include "model/model.h"
 
-const uint32_t tn_region_bytes = TN_REGION_BYTES;
+const uint32_t tn_small_region_bytes = TN_SMALL_REGION_BYTES;
 
 static tn_status find_positions(const tn_function *function, tn_arena *arena, uint32_t **out) {
     uint32_t position = 0;
@@ -53,9 +53,12 @@ tn_status tn_restate_plan(const tn_module *module, tn_arena *arena, tn_planned_v
         TN_NEW(arena, uses, version->uses.count);
         if (!positions[index])
             TN_TRY(find_positions(version->function, arena, &positions[index]));
-        *versions++ =
-            (tn_planned_version){index, version->source == TN_REGION_GIVEN,
-                                 version->source == TN_REGION_FIXED, uses, version->uses.count};
+        *versions++ = (tn_planned_version){index,
+                                           version->source == TN_REGION_GIVEN,
+                                           version->source == TN_REGION_FIXED,
+                                           version->region_bytes,
+                                           uses,
+                                           version->uses.count};
         TN_EACH (use, version->uses)
             *uses++ = restate(use, positions[index][use->op->id]);
     }

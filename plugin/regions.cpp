@@ -148,43 +148,56 @@ std::vector<Instruction *> places_to_open(Function &owner, ArrayRef<Instruction 
     return places;
 }
 
-// What the refund needs is kept after the region, so that the owner's frame holds only one address.
-Value *charge_place(IRBuilder<> &builder, Value *region) {
-    return builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), region, tn_region_bytes);
-}
-
-Value *area_bytes(IRBuilder<> &builder) {
-    return builder.getInt64(tn_region_bytes + tn_stack_area_align);
-}
-
 // What is built next only runs if `condition` holds.
 void only_if(IRBuilder<> &builder, Value *condition) {
     builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, builder.GetInsertPoint(), false));
 }
 
-// Gives the variable that holds the region's address, which is null while there is none.
-AllocaInst *ask_for_region(Function &owner, ArrayRef<Instruction *> makers, AreaCounter &counter) {
+// Gives what the refund needs, or null, and the bytes: `wanted`, or else those of a small region.
+std::pair<Value *, Value *> charge_region(IRBuilder<> &builder, uint32_t wanted,
+                                          AreaCounter &counter) {
+    Value *charged = counter.charge(builder, builder.getInt64(wanted));
+    if (wanted == tn_small_region_bytes)
+        return {charged, builder.getInt64(wanted)};
+    Instruction *next = &*builder.GetInsertPoint();
+    BasicBlock *first = builder.GetInsertBlock();
+    Value *is_refused = builder.CreateIsNull(charged);
+    only_if(builder, is_refused);
+    Value *again = counter.charge(builder, builder.getInt64(tn_small_region_bytes));
+    BasicBlock *second = builder.GetInsertBlock();
+    builder.SetInsertPoint(next);
+    PHINode *either = builder.CreatePHI(builder.getPtrTy(), 2);
+    either->addIncoming(charged, first);
+    either->addIncoming(again, second);
+    return {either, builder.CreateSelect(is_refused, builder.getInt64(tn_small_region_bytes),
+                                         builder.getInt64(wanted))};
+}
+
+// Gives the variable that holds the region's address. What the refund needs is kept in the region,
+// so that the owner's frame holds only that.
+AllocaInst *ask_for_region(Function &owner, ArrayRef<Instruction *> makers, uint32_t wanted,
+                           Constant *none, AreaCounter &counter) {
     gather_slots(owner);
     std::vector<Instruction *> places = places_to_open(owner, makers);
     IRBuilder<> builder(&*owner.getEntryBlock().begin());
     PointerType *pointer = builder.getPtrTy();
     AllocaInst *variable = builder.CreateAlloca(pointer);
-    builder.CreateStore(ConstantPointerNull::get(pointer), variable);
+    builder.CreateStore(none, variable);
     for (Instruction *place : places) {
         builder.SetInsertPoint(place);
-        only_if(builder, builder.CreateIsNull(builder.CreateLoad(pointer, variable)));
-        Value *charged = counter.charge(builder, area_bytes(builder));
+        only_if(builder, builder.CreateICmpEQ(builder.CreateLoad(pointer, variable), none));
+        auto [charged, bytes] = charge_region(builder, wanted, counter);
         only_if(builder, builder.CreateIsNotNull(charged));
-        AllocaInst *region = builder.CreateAlloca(builder.getInt8Ty(), area_bytes(builder));
+        AllocaInst *region = builder.CreateAlloca(builder.getInt8Ty(), bytes);
         region->setAlignment(Align(tn_stack_area_align));
-        RegionHeap::clear(builder, region);
-        builder.CreateStore(charged, charge_place(builder, region));
+        RegionHeap::clear(builder, region, bytes);
+        builder.CreateStore(charged, RegionHeap::owners_place(builder, region));
         builder.CreateStore(region, variable);
     }
     return variable;
 }
 
-void refund_region(Function &owner, AllocaInst *variable, AreaCounter &counter) {
+void refund_region(Function &owner, AllocaInst *variable, Constant *none, AreaCounter &counter) {
     std::vector<Instruction *> exits = exits_by_exception(owner);
     for (BasicBlock &block : owner)
         if (isa<ReturnInst>(block.getTerminator()))
@@ -192,18 +205,18 @@ void refund_region(Function &owner, AllocaInst *variable, AreaCounter &counter) 
     for (Instruction *exit : exits) {
         IRBuilder<> builder(exit);
         Value *region = builder.CreateLoad(builder.getPtrTy(), variable);
-        only_if(builder, builder.CreateIsNotNull(region));
-        counter.refund(builder,
-                       builder.CreateLoad(builder.getPtrTy(), charge_place(builder, region)),
-                       area_bytes(builder));
+        only_if(builder, builder.CreateICmpNE(region, none));
+        Value *charged =
+            builder.CreateLoad(builder.getPtrTy(), RegionHeap::owners_place(builder, region));
+        counter.refund(builder, charged, RegionHeap::bytes_of(builder, region));
     }
 }
 
-Value *fixed_region(Function &owner) {
+Value *fixed_region(Function &owner, uint32_t bytes) {
     IRBuilder<> builder(&*owner.getEntryBlock().begin());
-    AllocaInst *region = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), tn_region_bytes));
+    AllocaInst *region = builder.CreateAlloca(ArrayType::get(builder.getInt8Ty(), bytes));
     region->setAlignment(Align(tn_stack_area_align));
-    RegionHeap::clear(builder, region);
+    RegionHeap::clear(builder, region, builder.getInt64(bytes));
     owner.addFnAttr(Attribute::NoInline);
     owner.addFnAttr("tenure-slots");
     return region;
@@ -230,18 +243,19 @@ struct Maker {
     void own_region(const tn_planned_version &planned, const Version &version) {
         Function &owner = *version.function;
         if (planned.is_fixed) {
-            Value *region = fixed_region(owner);
+            Value *region = fixed_region(owner, planned.region_bytes);
             redirect_all(planned, version, [&](CallBase &) { return region; });
         } else {
             std::vector<Instruction *> makers;
             for (auto [use, call] : zip(ArrayRef(planned.uses, planned.use_count), version.calls))
                 if (use.makes)
                     makers.push_back(call);
-            AllocaInst *region = ask_for_region(owner, makers, counter);
+            Constant *none = heap.none(*owner.getParent());
+            AllocaInst *region = ask_for_region(owner, makers, planned.region_bytes, none, counter);
             redirect_all(planned, version, [&](CallBase &call) {
                 return IRBuilder<>(&call).CreateLoad(region->getAllocatedType(), region);
             });
-            refund_region(owner, region, counter);
+            refund_region(owner, region, none, counter);
             DominatorTree tree(owner);
             PromoteMemToReg({region}, tree);
         }

@@ -138,6 +138,7 @@ typedef struct tn_storage_meaning {
     bool is_off_frame : 1;      // A slot that is marked to stay out of a coroutine's frame.
     bool is_self_contained : 1; // Its regions only compute what it writes, and go with it.
     bool copies_alike : 1;      // Copies all of operand 0 to operand 1, which has the same type.
+    bool reads_atomically : 1;  // Gives what operand 0 points to, and may change that.
     // It makes a claim that is false if two rounds of a loop use one address: that the rounds are
     // independent, or that what an address holds never changes.
     bool separates_rounds : 1;

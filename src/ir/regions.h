@@ -5,10 +5,11 @@
 
 #include "ir/ir.h"
 
+// A region has 32 bytes that say what is in use, and then gives out multiples of 32.
 enum {
-    // The first 16 say what is in use. With 16 more for its host, it is one area.
-    TN_REGION_BYTES = 992,
-    TN_REGION_CAPACITY = TN_REGION_BYTES - 16,
+    TN_SMALL_REGION_BYTES = 992,
+    TN_LARGE_REGION_BYTES = 2016,
+    TN_REGION_CAPACITY = TN_SMALL_REGION_BYTES - 32, // What any region can give to one object.
 };
 
 // An allocation, a free, or a call of a version that is given the region.
@@ -28,6 +29,7 @@ typedef enum tn_region_source {
 typedef struct tn_version {
     const tn_function *function;
     tn_region_source source;
+    uint32_t region_bytes; // Of an owner. One that asks for a large region may get a small one.
     TN_VEC(tn_region_use) uses;
 } tn_version;
 

@@ -66,6 +66,7 @@ typedef struct tn_displacement {
     int64_t bytes;
     uint32_t stride;  // 0 if the distance is a constant.
     bool may_go_back; // That number may be negative.
+    bool is_in_bytes; // The view has one index, which is the distance.
 } tn_displacement;
 #define TN_ANY_DISPLACEMENT ((tn_displacement){0, 1, true})
 

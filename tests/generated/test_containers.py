@@ -25,6 +25,7 @@ KINDS = {
             "try {{ total += {a}.at({size}); }} catch (const std::exception &) {{ {a}.clear(); }}",
             "std::vector<Numbers> rows(3, {a}); rows.push_back({b}); {a} = rows[total % 4];",
             "total += {a}.capacity();",
+            "if ({a}.size() > 2) total += {a}[{a}.size() - 2];",
         ],
         [
             "keep({a});",
@@ -88,6 +89,11 @@ ANY = [
     ),
     "total += weigh(grow({size} % 6).get());",
     (
+        "std::shared_ptr<Shape> first = std::make_shared<Polygon>(total), second = first; "
+        "std::weak_ptr<Shape> watcher = first; first.reset(); {share_shape} fail_if(total % 7 == 0); "
+        "total += watcher.lock()->area(); second.reset(); total += watcher.expired();"
+    ),
+    (
         "auto wide = std::make_unique<Wide>(); wide->lanes[n % 16] = total; "
         "total += digest(wide->lanes) + (uintptr_t) static_cast<volatile void *>(wide.get()) % 64;"
     ),
@@ -112,6 +118,9 @@ def statement(chance, kinds, earlier):
         size=chance.choice(SIZES),
         keep_call=chance.choice(["", "", "kept_call = std::move(call);"]),
         keep_shape=chance.choice(["", "", "keep(std::move(shape));"]),
+        share_shape=chance.choice(
+            ["", "", "kept_call = [second](unsigned) { return second->area(); };"]
+        ),
         other_shape=chance.choice(["", "if (n % 2) shape = std::make_unique<Square>(n);"]),
     )
 

@@ -9,6 +9,7 @@
 //     (address >> 3) & 1       a plain number: a test of alignment
 //     address < address        a test of overlap
 #include "analysis/contexts/reader.h"
+#include "ir/format.h"
 
 enum { MAX_SHIFT = 6, MAX_LOW_BITS = 63, PAGE_BYTES = 4096 };
 
@@ -115,10 +116,30 @@ static tn_status give_form(tn_rule_reader *r, const tn_value *source, tn_form fo
     return tn_derive_result(r, source, TN_ANY_DISPLACEMENT);
 }
 
+// The pointer whose address `number` is, or NULL.
+static const tn_value *pointer_of(const tn_rule_reader *r, const tn_value *number) {
+    const tn_op *op = tn_value_op(number);
+    return op && op->gives.arithmetic == TN_ARITHMETIC_TO_NUMBER &&
+                   form_of(r, number) == TN_FORM_ADDRESS
+               ? tn_op_input(op, 0)
+               : NULL;
+}
+
+const tn_value *tn_find_end_of_view(const tn_rule_reader *r, const tn_op *op) {
+    if (op->operand_count != 2 || op->operands->access != TN_ACCESS_VIEW)
+        return NULL;
+    const tn_op *index = tn_value_op(tn_op_input(op, 1));
+    if (!index || index->gives.arithmetic != TN_ARITHMETIC_SUBTRACT || index->operand_count != 2 ||
+        pointer_of(r, tn_op_input(index, 1)) != tn_op_input(op, 0))
+        return NULL;
+    tn_displacement step = op->function->module->format->decode_displacement(op, r->scratch);
+    return step.is_in_bytes ? pointer_of(r, tn_op_input(index, 0)) : NULL;
+}
+
 // Whether `use` would make no sense of a number as large as an address.
-static bool takes_length(const tn_use *use) {
+static bool takes_length(const tn_rule_reader *r, const tn_use *use) {
     const tn_op *op = use->owner;
-    if (use == op->operands && op->gives.is_exact_quotient)
+    if ((use == op->operands && op->gives.is_exact_quotient) || tn_find_end_of_view(r, op))
         return true;
     if (use->mode == TN_MODE_DEBUG || op->kind == TN_KIND_BRANCH || op->gives.is_truth ||
         op->storage.is_sized)
@@ -156,7 +177,7 @@ static magnitude magnitude_after(const tn_op *op, magnitude before) {
 }
 
 // Whether a number, and all that is computed from it, is only used as a length.
-static bool is_only_length(const tn_value *number) {
+static bool is_only_length(const tn_rule_reader *r, const tn_value *number) {
     enum { MAX_VALUES = 32 };
     struct {
         const tn_value *value;
@@ -165,7 +186,7 @@ static bool is_only_length(const tn_value *number) {
     for (uint32_t next = 0, count = 1; next < count; next++) {
         for (const tn_use *use = found[next].value->uses; use; use = use->next) {
             magnitude left =
-                takes_length(use) ? LOW_BITS : magnitude_after(use->owner, found[next].left);
+                takes_length(r, use) ? LOW_BITS : magnitude_after(use->owner, found[next].left);
             uint32_t place = 0;
             if (left == LOW_BITS)
                 continue;
@@ -184,7 +205,7 @@ static bool is_only_length(const tn_value *number) {
 
 static tn_status note_difference(tn_rule_reader *r, bool *is_done) {
     tn_difference difference = {
-        .op = r->op, .is_length = r->op->gives.is_truth || is_only_length(r->op->results)};
+        .op = r->op, .is_length = r->op->gives.is_truth || is_only_length(r, r->op->results)};
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 0), &difference.first));
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 1), &difference.second));
     TN_PUSH(r->keep, r->out->differences, difference);

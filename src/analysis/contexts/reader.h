@@ -45,6 +45,8 @@ tn_status tn_let_escape(tn_rule_reader *r, const tn_value *value);
 tn_status tn_find_forms(tn_rule_reader *r);
 // `*is_done` stays false unless the operation is arithmetic that does not give an address away.
 tn_status tn_read_arithmetic(tn_rule_reader *r, bool *is_done);
+// If `op` is `start + (end - start)`, gives `end`. Otherwise NULL.
+const tn_value *tn_find_end_of_view(const tn_rule_reader *r, const tn_op *op);
 // Whether the bits of `value` only go on to a phi, a select, a store, or tn_read_arithmetic.
 bool tn_is_only_moved(const tn_rule_reader *r, const tn_value *value);
 

@@ -182,6 +182,19 @@ static tn_status touch(tn_rule_reader *r, const tn_use *use, tn_displacement rea
     return add_rule_at(r, use->value, rule);
 }
 
+// Another thread can only reach what has escaped. The value that is read or written is not
+// followed.
+static tn_status read_atomic(tn_rule_reader *r) {
+    const tn_op *op = r->op;
+    uint32_t size = r->terms[op->results->id].size;
+    for (uint32_t i = 1; i < op->operand_count; i++) {
+        size = size ? size : r->terms[tn_op_input(op, i)->id].size;
+        TN_TRY(tn_let_escape(r, tn_op_input(op, i)));
+    }
+    TN_TRY(touch(r, op->operands, (tn_displacement){0}, size_or_all(size)));
+    return give_outside(r);
+}
+
 // ---- Allocations and calls
 
 static tn_status add_site(tn_rule_reader *r, tn_sites *sites, uint32_t variable) {
@@ -283,6 +296,9 @@ static tn_status read_unknown(tn_rule_reader *r) {
 
 static tn_status read_view(tn_rule_reader *r) {
     const tn_op *op = r->op;
+    const tn_value *end = tn_find_end_of_view(r, op);
+    if (end)
+        return tn_derive_result(r, end, (tn_displacement){0});
     for (uint32_t i = 1; i < op->operand_count; i++)
         TN_TRY(tn_let_escape(r, tn_op_input(op, i)));
     return tn_derive_result(r, tn_op_input(op, 0),
@@ -358,6 +374,8 @@ static tn_status read_op(tn_rule_reader *r) {
         return read_load(r);
     if (!op->callee && has_accesses(op, 2, TN_ACCESS_STORED))
         return read_store(r);
+    if (op->storage.reads_atomically && op->result_count && op->operand_count)
+        return read_atomic(r);
     if (op->callee && op->callee->traits.is_leaf && has_accesses(op, 4, TN_ACCESS_WRITE))
         return read_copy_or_fill(r);
     return read_unknown(r);

@@ -78,6 +78,7 @@ tn_displacement tn_llvm_decode_displacement(const tn_op *op, tn_arena *scratch) 
     bool never_wraps = draft.is_in_bounds || tn_text_find(flags, "nu");
     step.stride &= never_wraps ? UINT32_MAX : -step.stride;
     step.may_go_back = step.stride && !tn_text_find(flags, "nuw");
+    step.is_in_bytes = op->operand_count == 2 && tn_text_is(draft.types[0], "i8");
     return step;
 }
 

@@ -324,6 +324,9 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     op->gives.is_exact_quotient = d->is_exact;
     op->gives.is_in_bounds = d->is_in_bounds;
     op->storage.separates_rounds = d->separates_rounds;
+    op->storage.reads_atomically = tn_text_is(d->name, "atomicrmw") ||
+                                   tn_text_is(d->name, "cmpxchg") ||
+                                   (d->is_atomic && tn_text_is(d->name, "load"));
     const tn_llvm_signature *callee = op->callee ? op->callee->format_data : NULL;
     uint32_t align = TN_MAX(p->align, callee ? callee->result_align : 0);
     op->storage.align_log = (align ? 31U - (unsigned)__builtin_clz(align) : 0) & 31U;

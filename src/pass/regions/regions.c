@@ -1,7 +1,7 @@
 // The regions pass: serves the allocations of a function, and of all that it calls, from a small
 // heap in that function's frame.
 //
-//     call @grow(%vector)              %region = alloca [992 x i8]
+//     call @grow(%vector)              %region = alloca [2016 x i8]
 //     ...                        =>    call @grow.region(%vector, %region)
 //     call @free(%items)               ...
 //                                      if (%items is in %region) mark it free; else call

@@ -58,6 +58,7 @@ static inline bool tn_is_on_heap(const tn_context_object *object) {
 void tn_note_stack(tn_planner *planner, const tn_functions *order);
 // Whether the region can be among the root's fixed slots.
 bool tn_region_is_fixed(const tn_owner *owner);
+uint32_t tn_region_bytes(const tn_owner *owner, bool is_fixed);
 // Why the root should not ask for an area, if that is so.
 tn_reason tn_find_objection_to_area(const tn_owner *owner, const tn_op **cause);
 // Whether one more parameter could stop a chain of tail calls through the function from being one.

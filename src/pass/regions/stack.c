@@ -3,8 +3,9 @@
 // an area otherwise.
 #include "pass/regions/regions.h"
 
-_Static_assert((int)TN_REGION_BYTES + TN_STACK_AREA_ALIGN <= (int)TN_MAX_STACK_AREA,
-               "a region fits in an area");
+_Static_assert((int)TN_SMALL_REGION_BYTES <= (int)TN_MAX_STACK_AREA &&
+                   (int)TN_LARGE_REGION_BYTES <= (int)TN_STACK_AREA_BYTES,
+               "a region fits in the thread's areas");
 
 // With one more, a call on x86-64 would pass an argument on the stack.
 enum { MAX_WORDS_OF_TAIL_CALLER = 5 };
@@ -68,10 +69,14 @@ static bool is_accounted_for(const tn_owner *o, uint32_t context, const tn_op *o
     return false;
 }
 
-bool tn_region_is_fixed(const tn_owner *o) {
+static bool fits_among_slots(const tn_owner *o, uint32_t bytes) {
     const tn_function *root = o->contexts.list.items[0].rules->function;
-    if (root->traits.must_inline ||
-        note_of(o->planner, root)->slots_around + TN_REGION_BYTES > TN_FIXED_BYTES)
+    return note_of(o->planner, root)->slots_around + bytes <= TN_FIXED_BYTES;
+}
+
+bool tn_region_is_fixed(const tn_owner *o) {
+    if (o->contexts.list.items[0].rules->function->traits.must_inline ||
+        !fits_among_slots(o, TN_SMALL_REGION_BYTES))
         return false;
     for (uint32_t context = 0; context < o->contexts.list.count; context++) {
         const tn_op *op = o->contexts.list.items[context].rules->function->root;
@@ -80,6 +85,22 @@ bool tn_region_is_fixed(const tn_owner *o) {
                 return false;
     }
     return true;
+}
+
+static bool is_made_in_loop(const tn_owner *o, uint32_t number) {
+    const tn_context_object *object = &o->contexts.objects.items[number];
+    return o->of_object[number].is_in_region &&
+           (object->site->is_in_loop || o->of_context[object->context].is_in_loop);
+}
+
+// A large area leaves none for callees, so it is for an owner that serves many of those itself.
+uint32_t tn_region_bytes(const tn_owner *o, bool is_fixed) {
+    enum { MANY_OBJECTS = 16 };
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < o->contexts.objects.count; i++)
+        count += is_made_in_loop(o, i);
+    bool is_large = is_fixed ? fits_among_slots(o, TN_LARGE_REGION_BYTES) : count >= MANY_OBJECTS;
+    return is_large ? TN_LARGE_REGION_BYTES : TN_SMALL_REGION_BYTES;
 }
 
 // A call that is given a part of its caller's frame is no tail call.
@@ -132,12 +153,9 @@ tn_reason tn_find_objection_to_area(const tn_owner *o, const tn_op **cause) {
     const tn_rules *root = o->contexts.list.items[0].rules;
     if ((*cause = find_tail_call(o->planner, root->function, o)))
         return TN_REASON_BEFORE_TAIL_CALL;
-    for (uint32_t i = 0; i < o->contexts.objects.count; i++) {
-        const tn_context_object *object = &o->contexts.objects.items[i];
-        if (o->of_object[i].is_in_region &&
-            (object->site->is_in_loop || o->of_context[object->context].is_in_loop))
+    for (uint32_t i = 0; i < o->contexts.objects.count; i++)
+        if (is_made_in_loop(o, i))
             return TN_REASON_NONE;
-    }
     TN_EACH (call, root->calls)
         if (call->is_in_loop && call->op->callee && call->op->callee->escapes &&
             call->op->callee->escapes->allocates)

@@ -164,7 +164,8 @@ tn_status tn_add_versions(const tn_owner *o, tn_region_source source, bool *is_a
     planner->copy_budget -= size;
     TN_TRY(number_versions(&b, &fresh));
     TN_EACH (context, fresh) {
-        tn_version version = {b.drafts[*context].function, *context ? TN_REGION_GIVEN : source};
+        tn_version version = {b.drafts[*context].function, *context ? TN_REGION_GIVEN : source,
+                              *context ? 0 : tn_region_bytes(o, source == TN_REGION_FIXED)};
         TN_EACH (use, b.drafts[*context].uses) {
             use->callee = use->callee == TN_NONE ? TN_NONE : b.numbers[use->callee];
             TN_PUSH(planner->pass->keep, version.uses, *use);

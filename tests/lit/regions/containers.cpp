@@ -95,6 +95,19 @@ long in_nodes(long n) {
     return map.begin()->second + list.back() + (long)set.size();
 }
 
+long shared(long n) {
+    std::shared_ptr<Counter> first = std::make_shared<Squares>(n), second = first;
+    std::weak_ptr<Counter> watcher = first;
+    first.reset();
+    long count = unseen(watcher.lock()->count());
+    second.reset();
+    return count + watcher.expired();
+}
+
+// The index is from the end, which LLVM spells `start + (end - start)`.
+[[gnu::noinline]] long last_but_two(const std::vector<long> &all) { return all[all.size() - 3]; }
+long from_the_end(long n) { return last_but_two(squares(n)); }
+
 struct alignas(64) Line {
     long words[8];
 };
@@ -129,5 +142,7 @@ int main() {
     SHOW(joined, 4);            // CHECK-NEXT: joined 97: 0 blocks, 0 leaked
     SHOW(through_pointers, 3);  // CHECK-NEXT: pointers 63: 0 blocks, 0 leaked
     SHOW(in_nodes, 5);          // CHECK-NEXT: nodes 5: 0 blocks, 0 leaked
+    SHOW(shared, 4);            // CHECK-NEXT: shared 5: 0 blocks, 0 leaked
+    SHOW(from_the_end, 6);      // CHECK-NEXT: end 9: 0 blocks, 0 leaked
     SHOW(aligned, 7);           // CHECK-NEXT: aligned 2: 0 blocks, 0 leaked
 }

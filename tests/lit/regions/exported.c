@@ -15,7 +15,7 @@ __attribute__((noinline)) char *make(size_t size) { return memset(malloc(size), 
 
 // It calls nothing unseen, so its region is a fixed slot.
 // CHECK-LABEL: define {{.*}} @middle(
-// CHECK: alloca [992 x i8]
+// CHECK: alloca [2016 x i8]
 // CHECK-NOT: tenure.charge
 // CHECK: call {{.*}} @make.region(
 long middle(size_t size) {

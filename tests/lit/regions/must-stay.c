@@ -174,6 +174,52 @@ long before_a_tail_call(size_t size) {
     return next(first);
 }
 
+APART static char *take_atomically(char **from) {
+    return __atomic_exchange_n(from, 0, __ATOMIC_SEQ_CST);
+}
+APART static uintptr_t read_atomically(uintptr_t *from) {
+    return __atomic_load_n(from, __ATOMIC_SEQ_CST);
+}
+APART static void put_atomically(void **to, void *what) {
+    (void)__atomic_exchange_n(to, what, __ATOMIC_SEQ_CST);
+}
+
+void exchanged_out(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} take_atomically stores or uses it
+    pair local = {1, make(size)};
+    kept = take_atomically(&local.text);
+}
+
+void loaded_atomically(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} read_atomically stores or uses it
+    pair local = {1, make(size)};
+    number = read_atomically((uintptr_t *)&local.text);
+}
+
+void exchanged_in(size_t size) {
+    void *local = 0;
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} put_atomically stores or uses it
+    put_atomically(&local, make(size));
+    kept = local;
+}
+
+APART static char *rebase(char *start, const char *end) { return start + (end - start); }
+APART static char *stretch(char *start, const char *end) {
+    return (char *)((char (*)[3])start + (end - start));
+}
+
+void rebased(size_t size) {
+    char *start = make(size); // It is the end that gets out.
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} stays on the heap
+    kept = rebase(start, make(size));
+}
+
+void stretched(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} stays on the heap
+    char *four[] = {0, 0, 0, make(size)};
+    kept = *(char **)stretch((char *)&four[0], (char *)&four[1]);
+}
+
 APART static char *make_large(size_t size) { return memset(malloc(5000), 1, size); }
 
 long too_large(size_t size) {
