@@ -8,8 +8,7 @@
 int launch_compiler(int count, char **words);
 
 // Each becomes the compiler. If it returns, the compiler has yet to do the job.
-void launch_clang(char **words);
-void launch_flang(char **words);
+void launch_llvm(char **words); // clang or Flang.
 void launch_swift(int count, char **words);
 
 // Whether a driver under `tenure cc swiftc` has started this program as its front end.

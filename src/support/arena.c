@@ -46,9 +46,10 @@ static tn_chunk *take_spare(tn_arena *arena, size_t size) {
 static tn_chunk *new_chunk(size_t capacity) {
     size_t bytes = sizeof(tn_chunk) + capacity;
     tn_chunk *chunk = malloc(bytes);
-    size_t into_page = (uintptr_t)chunk % (size_t)getpagesize();
-    if (chunk && capacity >= LARGEST_CHUNK)
+    if (chunk && capacity >= LARGEST_CHUNK) {
+        size_t into_page = (uintptr_t)chunk % (size_t)getpagesize();
         madvise((char *)chunk - into_page, into_page + bytes, MADV_HUGEPAGE);
+    }
     return chunk;
 }
 
