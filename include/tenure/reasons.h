@@ -202,7 +202,7 @@
     X(RESULTS_ESCAPE, MISSED, "results stay on the heap: one may outlive this function") \
     /* regions */ \
     X(IN_REGION, PASSED, \
-      "allocation moved to this function's region, whenever its {0} bytes have room") \
+      "allocation moved to this function's region, whenever that has room") \
     X(KEPT_BY_CALLEE, MISSED, \
       "allocation stays on the heap: it is given to {callee}, which may keep or free it") \
     X(LEFT_TO_CALLER, MISSED, \

@@ -7,7 +7,7 @@
 // Offsets in bytes. The dimensions follow the header, and then for a derived or polymorphic type
 // the addendum, which starts with the address of the type's description.
 enum { AT_BASE = 0, AT_SIZE = 8, AT_VERSION = 16, AT_RANK = 20, AT_CODE = 21, AT_ATTRIBUTE = 22 };
-enum { AT_EXTRA = 23, HEADER_BYTES = 24, ADDENDUM_BYTES = 16 };
+enum { AT_EXTRA = 23, HEADER_BYTES = 24, ADDENDUM_BYTES = 16, TYPE_BYTES = 8 };
 enum { AT_LOWER = 0, AT_EXTENT = 8, AT_STRIDE = 16, DIMENSION_BYTES = 24 };
 
 enum { DESCRIPTOR_VERSION = 20240719 };

@@ -160,10 +160,42 @@ void tn_require_allocated(emitter *e, const operands *given) {
     fail_if(e, IS_NULL(e, base_of(e, given)), &failure, tn_operands_with(given, NULL, NULL));
 }
 
+static void build_same_storage(emitter *e, const operands *given) {
+    ir_value both = make_up(e, 0, allocatable(e), truth(e, true), NULL), null = tn_emit_null(e);
+    ir_value arguments[] = {both, both, null, truth(e, false), null, given->file, given->line};
+    tn_emit_call(e, "_FortranAMoveAlloc", LLVMInt32TypeInContext(e->llvm), arguments,
+                 COUNT_OF(arguments));
+    LLVMBuildUnreachable(e->builder);
+}
+
+void tn_require_other_storage(emitter *e, const operands *given, ir_value moved) {
+    static const helper failure = {"same_storage", never_returns, build_same_storage, NULL};
+    fail_if(e, COMPARE(e, EQ, given->to.base, moved), &failure,
+            tn_operands_with(given, NULL, NULL));
+}
+
+static void build_negative_copies(emitter *e, const operands *given) {
+    ir_value unread = make_up(e, 0, allocatable(e), truth(e, false), NULL);
+    ir_value arguments[] = {unread, unread, given->to.extent[0], given->file, given->line};
+    tn_emit_call(e, "_FortranARepeat", NULL, arguments, COUNT_OF(arguments));
+    LLVMBuildUnreachable(e->builder);
+}
+
+void tn_require_copies(emitter *e, const operands *given, ir_value copies) {
+    static const helper failure = {"negative_copies", never_returns, build_negative_copies, NULL};
+    view counted = outline(e, 1, copies);
+    fail_if(e, COMPARE(e, SLT, copies, tn_emit_number(e, 0)), &failure,
+            tn_operands_with(given, &counted, NULL));
+}
+
+ir_value tn_try_allocate(emitter *e, ir_value bytes) {
+    ir_value one = tn_emit_number(e, 1), asked = SELECT(e, COMPARE(e, UGT, bytes, one), bytes, one);
+    return tn_emit_call(e, "malloc", tn_emit_pointer_type(e), &asked, 1);
+}
+
 ir_value tn_allocate(emitter *e, const operands *given, ir_value bytes) {
     static const helper failure = {"out_of_memory", never_returns, build_out_of_memory, NULL};
-    ir_value one = tn_emit_number(e, 1), asked = SELECT(e, COMPARE(e, UGT, bytes, one), bytes, one);
-    ir_value storage = tn_emit_call(e, "malloc", tn_emit_pointer_type(e), &asked, 1);
+    ir_value storage = tn_try_allocate(e, bytes);
     fail_if(e, IS_NULL(e, storage), &failure, tn_operands_with(given, NULL, NULL));
     return storage;
 }

@@ -15,7 +15,13 @@ void tn_require_allocated(emitter *e, const operands *given);
 void tn_require_conforming_mask(emitter *e, const operands *given);
 // The same for the object of an ALLOCATE, and its SOURCE=.
 void tn_require_conforming_source(emitter *e, const operands *given);
-// Gives heap storage, which is distinct even for no bytes, or fails.
+// Fails if MOVE_ALLOC would move the storage of `to`, which has some, to itself.
+void tn_require_other_storage(emitter *e, const operands *given, ir_value moved);
+// Fails if REPEAT is asked for fewer than none.
+void tn_require_copies(emitter *e, const operands *given, ir_value copies);
+
+// Each gives heap storage, which is distinct even for no bytes. Only the first may give null.
+ir_value tn_try_allocate(emitter *e, ir_value bytes);
 ir_value tn_allocate(emitter *e, const operands *given, ir_value bytes);
 
 #endif

@@ -175,14 +175,14 @@ static void read_component(ir_value address, facts *out) {
 // ---- What an alloca holds
 
 // These routines leave the dynamic type of a descriptor that they take as it is.
-static bool keeps_type(ir_value call) {
+static bool keeps_type(ir_value call, ir_value descriptor) {
     static const char *const names[] = {"_FortranAAssign", "_FortranAAllocatableSetBounds",
                                         "_FortranAAllocatableAllocate",
                                         "_FortranAAllocatableDeallocate"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (tn_calls(call, names[i]))
             return true;
-    return false;
+    return tn_calls(call, "_FortranAMoveAlloc") && LLVMGetOperand(call, 0) != descriptor;
 }
 
 static bool is_only_loaded(ir_value address) {
@@ -227,7 +227,8 @@ static history history_of(ir_value descriptor, int copies_left) {
             copies_a_value = copied.is_only_write && (copied.is_stored || !copied.may_be_retyped);
         } else if (is_gep(user)) {
             writes += !is_only_loaded(user);
-        } else if (!LLVMIsAMemCpyInst(user) && !LLVMIsALoadInst(user) && !keeps_type(user)) {
+        } else if (!LLVMIsAMemCpyInst(user) && !LLVMIsALoadInst(user) &&
+                   !keeps_type(user, descriptor)) {
             found.may_be_retyped = true;
         }
     }

@@ -1,4 +1,4 @@
-// Intrinsic functions: TRIM, ADJUSTL and NORM2.
+// Intrinsic functions: TRIM, ADJUSTL, REPEAT and NORM2.
 #include "errors.h"
 #include "routine.h"
 
@@ -40,16 +40,20 @@ static void build_allocate_text(emitter *e, const operands *given) {
     LLVMBuildRet(e->builder, tn_allocate(e, given, given->to.size));
 }
 
+static void give_text(emitter *e, const plan *todo, ir_value base, ir_value size) {
+    tn_descriptor_establish(e, argument(todo, 0), 0, todo->of, ATTRIBUTE_ALLOCATABLE);
+    tn_view_store(e, &(view){.base = base, .size = size}, argument(todo, 0));
+}
+
 // Makes the call's result a new string of `size` bytes, and gives its address.
 static ir_value new_text(emitter *e, const plan *todo, ir_value size) {
     static const helper allocate = {"allocate_text", "alwaysinline", build_allocate_text,
                                     tn_emit_pointer_type};
     operands given = located(todo);
     given.to.size = size;
-    view result = {.base = tn_helper_call(e, &allocate, &given), .size = size};
-    tn_descriptor_establish(e, argument(todo, 0), 0, todo->of, ATTRIBUTE_ALLOCATABLE);
-    tn_view_store(e, &result, argument(todo, 0));
-    return result.base;
+    ir_value base = tn_helper_call(e, &allocate, &given);
+    give_text(e, todo, base, size);
+    return base;
 }
 
 static ir_value expand_trim(emitter *e, const plan *todo) {
@@ -68,6 +72,30 @@ static ir_value expand_adjustl(emitter *e, const plan *todo) {
     ir_value kept = BINARY(e, Sub, text.size, blanks), result = new_text(e, todo, text.size);
     tn_emit_move(e, result, tn_emit_offset(e, text.base, blanks), kept);
     tn_emit_fill(e, tn_emit_offset(e, result, kept), ' ', blanks);
+    return NULL;
+}
+
+// The one extent of `from` is the number of copies.
+static void build_repeat(emitter *e, const operands *given) {
+    const view *text = &given->from;
+    tn_require_copies(e, given, text->extent[0]);
+    ir_value result = tn_allocate(e, given, BINARY(e, Mul, text->size, text->extent[0]));
+    counted_loop loop =
+        tn_emit_loop(e, SELECT(e, IS_NULL(e, text->size), text->size, text->extent[0]));
+    ir_value place = tn_emit_offset(e, result, BINARY(e, Mul, loop.index, text->size));
+    tn_emit_move(e, place, text->base, text->size);
+    tn_emit_end_loop(e, loop);
+    LLVMBuildRet(e->builder, result);
+}
+
+static ir_value expand_repeat(emitter *e, const plan *todo) {
+    static const helper repeat = {"repeat", "inlinehint", build_repeat, tn_emit_pointer_type};
+    operands given = located(todo);
+    given.from = tn_view_load(e, argument(todo, 1), 0, todo->of);
+    given.from.rank = 1;
+    given.from.extent[0] = argument(todo, 2);
+    ir_value size = BINARY(e, Mul, given.from.size, given.from.extent[0]);
+    give_text(e, todo, tn_helper_call(e, &repeat, &given), size);
     return NULL;
 }
 
@@ -140,6 +168,7 @@ static ir_value expand_norm2(emitter *e, const plan *todo) {
 
 const routine tn_intrinsic_routines[] = {{"_FortranATrim", "pppi", decide_text, expand_trim},
                                          {"_FortranAAdjustl", "pppi", decide_text, expand_adjustl},
+                                         {"_FortranARepeat", "ppipi", decide_text, expand_repeat},
                                          {"_FortranANorm2_4", "ppii", decide_norm2, expand_norm2},
                                          {"_FortranANorm2_8", "ppii", decide_norm2, expand_norm2},
                                          {0}};

@@ -200,6 +200,10 @@ STATEMENTS = {
         "deallocate($a); allocate($a(-3:$k - 4), source=make(n))",
         "deallocate($a); allocate($a, source=g($i, ::$step, 1))",
         "deallocate($a); allocate($a(5:4 + $k), source=row($k, 2))",
+        "deallocate($a, stat=i); allocate($a(2:$k), stat=j); $a(:) = make(i + j)",
+        "allocate($a($k), stat=i); call note([i])",
+        "$x%v = $a2(::$step); call move_alloc($x%v, $a)",
+        "call move_alloc($a, $x%v); $a = row($k, 3)",
         "call assign($a, g(:$k, $i, 1))",
         "call turn($a(::2), (size($a) + 1) / 2)",
         "call look($a(::$step), (size($a) + $step - 1) / $step)",
@@ -229,6 +233,8 @@ STATEMENTS = {
     "s": [
         "$s = $s2 // ' x '(:$k / 2)",
         "$s = $s(2:)",
+        "$s = repeat($s2(:min(len($s2), 3)), $k)",
+        "$x%name = $s2; call move_alloc($x%name, $s)",
         "$s = trim($s2)",
         "$s = trim(adjustl($s2)) // '.' // adjustl($s)",
         "line = $s2; $s = trim(line(:$k))",
@@ -265,6 +271,7 @@ STATEMENTS = {
         "$c%many = $c2%fixed(:$k / 3)",
         "if (allocated($c%many)) $c%many = $c%many(lbound($c%many, 1) + 1:)",
         "allocate(spare(-1:$k)); spare(0) = $x; $c%many = spare; deallocate(spare)",
+        "allocate(spare($k:6), stat=i); spare(6) = $x; call move_alloc(spare, $c%many)",
     ],
 }
 

@@ -41,7 +41,7 @@ def test_errors_are_the_runtimes():
     source = HERE / "errors.f90"
     assert " stays: " not in remarks(*LAUNCHER, *FLANG, "-O2", source, "-o", "lean")
     run(*FLANG, "-O2", source, "-o", "plain")
-    for case in range(1, 9):
+    for case in range(1, 11):
         plain, lean = (attempt(program, str(case)) for program in ("./plain", "./lean"))
         assert plain.returncode != 0 and "fatal Fortran runtime error" in plain.stderr
         assert (lean.returncode, lean.stdout, lean.stderr) == (

@@ -23,7 +23,7 @@ tn_status tn_report_objects(const tn_owner *o) {
             continue;
         said[at->id] |= kind;
         pass->counters[TN_ALLOCATIONS_ON_STACK] += choice->is_in_region;
-        tn_remark_draft remark = {reason, at, choice->cause, .numbers = {TN_REGION_CAPACITY}};
+        tn_remark_draft remark = {reason, at, choice->cause};
         if (reason == TN_REASON_ESCAPES && choice->cause &&
             choice->cause->function != pass->function) {
             remark.reason = TN_REASON_LOST_IN_CALLEE;

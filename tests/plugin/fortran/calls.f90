@@ -97,6 +97,50 @@ contains
     print *, z%tag, storage_size(y), storage_size(anything), many%tag
   end subroutine
 
+  subroutine statuses(n)
+    integer :: n, status
+    real, allocatable :: a(:), vast(:)
+    type(plain), allocatable :: list(:)
+    character(60) :: message
+    allocate(a(n), stat=status) ! AllocatableAllocate expanded
+    print *, status, size(a)
+    allocate(a(n + 1), stat=status) ! AllocatableAllocate expanded
+    print *, status, size(a)
+    deallocate(a, stat=status) ! AllocatableDeallocate expanded
+    print *, status, allocated(a)
+    deallocate(a, stat=status) ! AllocatableDeallocate expanded
+    print *, status
+    allocate(vast(2_8**(50 + n)), stat=status) ! AllocatableAllocate expanded
+    print *, status, allocated(vast)
+    allocate(vast(2_8**(23 + n)), stat=status) ! AllocatableAllocate expanded
+    print *, status, allocated(vast)
+    allocate(list(n), stat=status) ! AllocatableAllocate expanded
+    print *, status, list%tag
+    message = ''
+    allocate(list(n), stat=status, errmsg=message) ! AllocatableAllocate stays
+    print *, status, message
+  end subroutine
+
+  subroutine moves(owner)
+    type(plain) :: owner
+    real, allocatable :: a(:), b(:)
+    class(plain), allocatable :: x, y
+    class(*), allocatable :: anything(:)
+    type(finalised), allocatable :: f, g
+    integer :: status
+    allocate(a(-1:1), source=2.0)
+    call move_alloc(a, owner%items) ! MoveAlloc expanded
+    print *, allocated(a), lbound(owner%items), owner%items
+    call move_alloc(owner%items, b) ! MoveAlloc expanded
+    call move_alloc(b, a, stat=status) ! MoveAlloc stays
+    call move_alloc(a, anything) ! MoveAlloc stays
+    allocate(longer :: x, y)
+    call move_alloc(x, y) ! MoveAlloc stays
+    allocate(f, g)
+    call move_alloc(f, g) ! MoveAlloc stays
+    print *, status, allocated(b), shape(anything), storage_size(y)
+  end subroutine
+
   subroutine explicit(x)
     class(plain), contiguous :: x(:)
     x%tag = 9
@@ -112,6 +156,8 @@ contains
     several = line ! Assign stays
     broad = trim(wide) ! Trim stays ! Assign stays
     several = [line, line] ! InitArrayConstructorVector stays
+    one = one // repeat(line, len(lines)) // repeat(line(:0), 9) ! Repeat expanded
+    broad = repeat(wide, len(lines)) ! Repeat stays
     print *, one, several, len(broad)
   end subroutine
 
@@ -172,6 +218,8 @@ program main
   c%more = [7]
   call derived(a, b)
   call polymorphic(c, many)
+  call statuses(2 + command_argument_count())
+  call moves(a)
   call text('  a b ', [' x', 'y '], 4_'wide  ')
   call arrays(x, 2)
   call empty(command_argument_count())

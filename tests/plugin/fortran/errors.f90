@@ -36,7 +36,18 @@ subroutine fail(n)
     allocate(b(2, n), source=grid(:, :n - 5))
   case (8)
     a = pack(grid(:n - 5, :), grid(:n - 6, :) > 0)
+  case (9)
+    print *, repeat('ab', 7 - n)
+  case (10)
+    allocate(a(n))
+    call move(a, a)
   end select
   print *, grid
   if (allocated(a)) print *, a(1)
+contains
+  subroutine move(from, to)
+    real, allocatable :: from(:), to(:)
+    print *, allocated(to)
+    call move_alloc(from, to)
+  end subroutine
 end subroutine
