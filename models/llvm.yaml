@@ -29,6 +29,10 @@ stack:
     - fputs fgets fwrite fread _ZSt11_Hash_bytesPKvmm
     - _ZNSt13runtime_errorC1EPKc _ZNSt13runtime_errorC2EPKc _ZNSt11logic_errorC1EPKc
     - _ZNSt11logic_errorC2EPKc _ZNSt16invalid_argumentC1EPKc _ZNSt12out_of_rangeC1EPKc
+  cursor-functions:
+    - strtol strtoll strtoul strtoull strtod strtof strtold strtok_r
+    - __isoc23_strtol __isoc23_strtoll __isoc23_strtoul __isoc23_strtoull
+  sort-functions: [qsort]
 
 operations:
   br: branch

@@ -117,8 +117,9 @@ typedef struct tn_result_meaning {
     bool is_exact_quotient
         : 1;               // As is the distance in elements between two pointers into an array.
     bool is_in_bounds : 1; // A view that has no meaning outside its source's object.
-    bool is_reserved : 1;  // It has one more reference, for whoever redeems it.
-    bool dispatches : 1;   // Of a suspend: it says whether the coroutine goes on.
+    bool is_below : 1, is_above : 1; // It is `<`, or `>`, of two numbers without a sign.
+    bool is_reserved : 1;            // It has one more reference, for whoever redeems it.
+    bool dispatches : 1;             // Of a suspend: it says whether the coroutine goes on.
 } tn_result_meaning;
 
 static inline bool tn_result_is_of_operand(tn_result_meaning gives) {

@@ -132,18 +132,22 @@ static tn_status read_stack(tn_loader *l, const yaml_node_t *node) {
                                    {"shared-regions", 3},
                                    {"touching-operations", 4},
                                    {"byte-functions", 5},
-                                   {"inlined-in-place", 6},
-                                   {"fixed-bytes", 7},
-                                   {"areas", 8},
+                                   {"cursor-functions", 6},
+                                   {"sort-functions", 7},
+                                   {"inlined-in-place", 8},
+                                   {"fixed-bytes", 9},
+                                   {"areas", 10},
                                    {0}};
     static const size_t tables[] = {offsetof(tn_vocabulary, stack.leaf_operations),
                                     offsetof(tn_vocabulary, stack.leaf_functions),
                                     offsetof(tn_vocabulary, stack.own_regions),
                                     offsetof(tn_vocabulary, stack.shared_regions),
                                     offsetof(tn_vocabulary, stack.touching_operations),
-                                    offsetof(tn_vocabulary, stack.byte_functions)};
+                                    offsetof(tn_vocabulary, stack.byte_functions),
+                                    offsetof(tn_vocabulary, stack.cursor_functions),
+                                    offsetof(tn_vocabulary, stack.sort_functions)};
     // No function with slots is inlined, so `inlined-in-place` says nothing that matters.
-    enum { FIXED_BYTES = 7, AREAS, KEYS };
+    enum { FIXED_BYTES = 9, AREAS, KEYS };
     yaml_node_t *field[KEYS] = {0};
     TN_TRY(tn_yaml_fields(l, node, keys, field));
     if (field[FIXED_BYTES])

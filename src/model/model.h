@@ -134,7 +134,9 @@ static inline uint64_t tn_initial_bit(tn_text name) {
 // Lists of names. Their roles say nothing.
 typedef struct tn_stack_facts {
     tn_roles leaf_operations, leaf_functions; // These never call the program's own functions.
-    tn_roles byte_functions;      // These use only numbers, from where each argument points on.
+    tn_roles byte_functions;   // These use only numbers, from where each argument points on.
+    tn_roles cursor_functions; // The same, but their last pointer is to a pointer into the first's.
+    tn_roles sort_functions;   // These do what C's `qsort` does.
     tn_roles touching_operations; // These read and write their operands' storage, and keep none.
     tn_roles own_regions;         // Each run of these operations' regions has a stack of its own,
     tn_roles shared_regions;      // and these run theirs one at a time, on the stack around them.

@@ -162,7 +162,7 @@ static tn_status visit_variable(tn_solver *s, uint32_t number) {
 static tn_status bind_givers(tn_solver *s, uint32_t context) {
     const tn_sites *calls = &context_of(s, context)->rules->calls;
     for (uint32_t i = 0; i < calls->count; i++)
-        if (calls->items[i].op->callee &&
+        if (tn_direct_callee(&calls->items[i]) &&
             s->callees[calls->items[i].op->callee->index].gives_objects)
             TN_TRY(bind_direct(s, context, i));
     return TN_OK;
@@ -174,7 +174,7 @@ static tn_status skip_unbound_calls(tn_solver *s, uint32_t context) {
     s->budget -= caller->rules->calls.count;
     for (uint32_t i = 0; i < caller->rules->calls.count; i++) {
         const tn_site *call = &caller->rules->calls.items[i];
-        if (!caller->call_states[i] && call->op->callee) {
+        if (!caller->call_states[i] && tn_direct_callee(call)) {
             caller->call_states[i] = IS_SKIPPED;
             TN_TRY(point_to(s, variable_of(s, context, call->variable), TN_THE_CALLERS));
         }

@@ -203,13 +203,27 @@ static bool is_only_length(const tn_rule_reader *r, const tn_value *number) {
     return true;
 }
 
+// Whether a difference tells nothing, whatever its sides point to.
+static bool is_harmless(const tn_rule_reader *r, const tn_op *op) {
+    const tn_value *end = pointer_of(r, tn_op_input(op, 0)),
+                   *start = pointer_of(r, tn_op_input(op, 1));
+    if (op->gives.arithmetic != TN_ARITHMETIC_SUBTRACT || !end || !start)
+        return false;
+    const tn_use *use = op->results->uses;
+    while (use && tn_find_end_of_view(r, use->owner))
+        use = use->next;
+    return !use || tn_is_shown_inside(op, end, start);
+}
+
 static tn_status note_difference(tn_rule_reader *r, bool *is_done) {
+    *is_done = true;
+    if (is_harmless(r, r->op))
+        return TN_OK;
     tn_difference difference = {
         .op = r->op, .is_length = r->op->gives.is_truth || is_only_length(r, r->op->results)};
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 0), &difference.first));
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 1), &difference.second));
     TN_PUSH(r->keep, r->out->differences, difference);
-    *is_done = true;
     return TN_OK;
 }
 

@@ -1,4 +1,4 @@
-// The state in which rules.c and numbers.c find the rules of one function.
+// The state in which rules.c and its helpers find the rules of one function.
 #ifndef TN_ANALYSIS_CONTEXTS_READER_H
 #define TN_ANALYSIS_CONTEXTS_READER_H
 
@@ -38,6 +38,29 @@ tn_status tn_variable_for(tn_rule_reader *r, const tn_value *value, uint32_t *ou
 // The operation's result may point `step` away from where `value` does.
 tn_status tn_derive_result(tn_rule_reader *r, const tn_value *value, tn_displacement step);
 tn_status tn_let_escape(tn_rule_reader *r, const tn_value *value);
+
+bool tn_holds_number(const tn_rule_reader *r, const tn_value *value);
+// That of the operation's result. A plain number gives away whatever it is made of.
+uint32_t tn_result_variable(tn_rule_reader *r);
+tn_status tn_give_outside(tn_rule_reader *r);
+
+tn_status tn_add_rule(tn_rule_reader *r, tn_rule rule);
+// Adds `rule` for where `pointer` points, and its own step beyond.
+tn_status tn_add_rule_at(tn_rule_reader *r, const tn_value *pointer, tn_rule rule);
+// Unseen code uses `size` bytes at each place in `reach`, and keeps no pointer to them.
+tn_status tn_touch(tn_rule_reader *r, const tn_use *use, tn_displacement reach, uint32_t size);
+
+// ---- library.c
+
+// `*is_done` says whether a model describes the call.
+tn_status tn_read_library_call(tn_rule_reader *r, bool *is_done);
+
+// ---- guards.c
+
+// Whether, when `op` runs, `pointer` lies in the object that `start` points into.
+bool tn_is_shown_inside(const tn_op *op, const tn_value *pointer, const tn_value *start);
+// For a view whose one index is in bytes.
+bool tn_is_shown_to_go_forward(const tn_rule_reader *r, const tn_op *view);
 
 // ---- numbers.c
 

@@ -5,9 +5,6 @@
 #include "analysis/loops.h"
 #include "ir/format.h"
 
-// Any number of bytes from a pointer on.
-static const tn_displacement onwards = {.stride = 1};
-
 bool tn_has_rules(const tn_function *function) {
     return function && function->state == TN_BODY_READ && function->traits.is_equivalent &&
            !function->traits.is_exported && !function->doubt && !function->role;
@@ -46,7 +43,7 @@ static tn_status term_of(tn_rule_reader *r, const tn_value *value, tn_term *out)
     return TN_OK;
 }
 
-static tn_status add_rule(tn_rule_reader *r, tn_rule rule) {
+tn_status tn_add_rule(tn_rule_reader *r, tn_rule rule) {
     rule.op = r->op;
     if (rule.variable > TN_VARIABLE_NULL || rule.other != TN_VARIABLE_ESCAPING ||
         rule.kind >= TN_RULE_PASS)
@@ -54,13 +51,12 @@ static tn_status add_rule(tn_rule_reader *r, tn_rule rule) {
     return TN_OK;
 }
 
-// Adds `rule` for where `pointer` points, and its own step beyond.
-static tn_status add_rule_at(tn_rule_reader *r, const tn_value *pointer, tn_rule rule) {
+tn_status tn_add_rule_at(tn_rule_reader *r, const tn_value *pointer, tn_rule rule) {
     tn_term term;
     TN_TRY(term_of(r, pointer, &term));
     rule.variable = term.variable;
     rule.step = both_steps(term.step, rule.step);
-    return add_rule(r, rule);
+    return tn_add_rule(r, rule);
 }
 
 tn_status tn_variable_for(tn_rule_reader *r, const tn_value *value, uint32_t *out) {
@@ -72,11 +68,10 @@ tn_status tn_variable_for(tn_rule_reader *r, const tn_value *value, uint32_t *ou
     *out = r->out->variable_count++;
     r->terms[value->id].variable = *out;
     r->terms[value->id].step = (tn_displacement){0};
-    return add_rule(r, (tn_rule){TN_RULE_MOVE, term.variable, *out, .step = term.step});
+    return tn_add_rule(r, (tn_rule){TN_RULE_MOVE, term.variable, *out, .step = term.step});
 }
 
-// A plain number gives away whatever it is made of.
-static uint32_t result_variable(tn_rule_reader *r) {
+uint32_t tn_result_variable(tn_rule_reader *r) {
     tn_term *term = r->op->result_count ? &r->terms[r->op->results->id] : NULL;
     if (!term || term->form == TN_FORM_PLAIN)
         return TN_VARIABLE_ESCAPING;
@@ -86,29 +81,29 @@ static uint32_t result_variable(tn_rule_reader *r) {
 }
 
 static tn_status add_to_result(tn_rule_reader *r, const tn_value *value) {
-    return add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = result_variable(r)});
+    return tn_add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = tn_result_variable(r)});
 }
 
 tn_status tn_derive_result(tn_rule_reader *r, const tn_value *value, tn_displacement step) {
     tn_term source, *result = &r->terms[r->op->results->id];
     TN_TRY(term_of(r, value, &source));
     if (result->variable != TN_NONE || result->form == TN_FORM_PLAIN)
-        return add_rule_at(r, value,
-                           (tn_rule){TN_RULE_MOVE, .other = result_variable(r), .step = step});
+        return tn_add_rule_at(
+            r, value, (tn_rule){TN_RULE_MOVE, .other = tn_result_variable(r), .step = step});
     result->variable = source.variable;
     result->step = both_steps(source.step, step);
     return TN_OK;
 }
 
 tn_status tn_let_escape(tn_rule_reader *r, const tn_value *value) {
-    return add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = TN_VARIABLE_ESCAPING});
+    return tn_add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = TN_VARIABLE_ESCAPING});
 }
 
-static tn_status give_outside(tn_rule_reader *r) {
-    return add_rule(r, (tn_rule){TN_RULE_MOVE, TN_VARIABLE_OUTSIDE, result_variable(r)});
+tn_status tn_give_outside(tn_rule_reader *r) {
+    return tn_add_rule(r, (tn_rule){TN_RULE_MOVE, TN_VARIABLE_OUTSIDE, tn_result_variable(r)});
 }
 
-static bool is_number(const tn_rule_reader *r, const tn_value *value) {
+bool tn_holds_number(const tn_rule_reader *r, const tn_value *value) {
     if (value->kind == TN_VALUE_CONSTANT)
         return tn_constant_is_number(r->out->function, value);
     return r->terms[value->id].form != TN_FORM_POINTER;
@@ -123,14 +118,14 @@ static uint32_t size_or_all(uint64_t size) {
 // The numbers of an aggregate are not followed once they are taken out of it.
 static tn_status read_load(tn_rule_reader *r) {
     const tn_op *op = r->op;
-    tn_rule load = {TN_RULE_LOAD, .other = result_variable(r),
+    tn_rule load = {TN_RULE_LOAD, .other = tn_result_variable(r),
                     .size = size_or_all(r->terms[op->results->id].size)};
-    if (!is_number(r, op->results) && tn_type_of(op->function, op->results).has_numbers) {
+    if (!tn_holds_number(r, op->results) && tn_type_of(op->function, op->results).has_numbers) {
         load.other = TN_VARIABLE_ESCAPING;
-        TN_TRY(give_outside(r));
+        TN_TRY(tn_give_outside(r));
     }
     TN_TRY(op->function->module->format->decode_access(op, &load.type));
-    return add_rule_at(r, tn_op_input(op, 0), load);
+    return tn_add_rule_at(r, tn_op_input(op, 0), load);
 }
 
 static tn_status read_store(tn_rule_reader *r) {
@@ -139,18 +134,18 @@ static tn_status read_store(tn_rule_reader *r) {
     tn_rule store = {TN_RULE_STORE, .size = size_or_all(tn_stored_layout(op).size)};
     TN_TRY(op->function->module->format->decode_access(op, &store.type));
     TN_TRY(tn_variable_for(r, value, &store.other));
-    TN_TRY(add_rule_at(r, tn_op_input(op, 1), store));
-    if (is_number(r, value) || !tn_type_of(op->function, value).has_numbers)
+    TN_TRY(tn_add_rule_at(r, tn_op_input(op, 1), store));
+    if (tn_holds_number(r, value) || !tn_type_of(op->function, value).has_numbers)
         return TN_OK;
     store.other = TN_VARIABLE_OUTSIDE;
-    return add_rule_at(r, tn_op_input(op, 1), store);
+    return tn_add_rule_at(r, tn_op_input(op, 1), store);
 }
 
 static tn_status add_copy(tn_rule_reader *r, uint32_t target, const tn_value *from, uint32_t size) {
     uint32_t source;
     TN_TRY(tn_variable_for(r, from, &source));
-    TN_TRY(add_rule(r, (tn_rule){TN_RULE_COPY_FROM, source, target, .size = size}));
-    return add_rule(r, (tn_rule){TN_RULE_COPY_TO, target, source, .size = size});
+    TN_TRY(tn_add_rule(r, (tn_rule){TN_RULE_COPY_FROM, source, target, .size = size}));
+    return tn_add_rule(r, (tn_rule){TN_RULE_COPY_TO, target, source, .size = size});
 }
 
 // Operand 1 is the source or the byte, and operand 2 the length.
@@ -167,19 +162,17 @@ static tn_status read_copy_or_fill(tn_rule_reader *r) {
     if (op->operands[1].access == TN_ACCESS_SOURCE)
         return add_copy(r, target, source, size);
     TN_TRY(tn_variable_for(r, source, &byte));
-    return add_rule(r, (tn_rule){TN_RULE_STORE, target, byte, .size = size});
+    return tn_add_rule(r, (tn_rule){TN_RULE_STORE, target, byte, .size = size});
 }
 
-// Code that is not in view uses `size` bytes at each place in `reach`, and keeps no pointer to
-// them.
-static tn_status touch(tn_rule_reader *r, const tn_use *use, tn_displacement reach, uint32_t size) {
+tn_status tn_touch(tn_rule_reader *r, const tn_use *use, tn_displacement reach, uint32_t size) {
     tn_rule rule = {TN_RULE_LOAD, .other = TN_VARIABLE_ESCAPING, .step = reach, .size = size};
-    TN_TRY(add_rule_at(r, use->value, rule));
+    TN_TRY(tn_add_rule_at(r, use->value, rule));
     if (use->mode == TN_MODE_BORROW && use->owner->kind == TN_KIND_CALL)
         return TN_OK;
     rule.kind = TN_RULE_STORE;
     rule.other = TN_VARIABLE_OUTSIDE;
-    return add_rule_at(r, use->value, rule);
+    return tn_add_rule_at(r, use->value, rule);
 }
 
 // Another thread can only reach what has escaped. The value that is read or written is not
@@ -191,8 +184,8 @@ static tn_status read_atomic(tn_rule_reader *r) {
         size = size ? size : r->terms[tn_op_input(op, i)->id].size;
         TN_TRY(tn_let_escape(r, tn_op_input(op, i)));
     }
-    TN_TRY(touch(r, op->operands, (tn_displacement){0}, size_or_all(size)));
-    return give_outside(r);
+    TN_TRY(tn_touch(r, op->operands, (tn_displacement){0}, size_or_all(size)));
+    return tn_give_outside(r);
 }
 
 // ---- Allocations and calls
@@ -211,7 +204,7 @@ static tn_status read_free(tn_rule_reader *r, const tn_value *freed) {
 static tn_status read_allocation(tn_rule_reader *r) {
     const tn_op *op = r->op;
     uint32_t old = op->storage.is_sized ? op->role->shape.old_operand : TN_NONE;
-    uint32_t result = result_variable(r);
+    uint32_t result = tn_result_variable(r);
     for (uint32_t i = 0; i < op->operand_count; i++)
         if (i != old)
             TN_TRY(tn_let_escape(r, tn_op_input(op, i)));
@@ -220,56 +213,30 @@ static tn_status read_allocation(tn_rule_reader *r) {
         TN_TRY(add_copy(r, result, tn_op_input(op, old), TN_TO_THE_END));
     }
     if (op->storage.is_sized && op->role->shape.is_zeroed)
-        TN_TRY(
-            add_rule(r, (tn_rule){TN_RULE_STORE, result, TN_VARIABLE_NULL, .size = TN_TO_THE_END}));
+        TN_TRY(tn_add_rule(
+            r, (tn_rule){TN_RULE_STORE, result, TN_VARIABLE_NULL, .size = TN_TO_THE_END}));
     return add_site(r, op->storage.is_sized ? &r->out->allocations : &r->out->slots, result);
 }
 
 static tn_status read_call(tn_rule_reader *r) {
     const tn_op *op = r->op;
     uint32_t number = r->out->calls.count, count = op->operand_count - !op->callee;
-    tn_site call = {(tn_op *)op, result_variable(r), .target = TN_NONE};
+    tn_site call = {(tn_op *)op, tn_result_variable(r), .target = TN_NONE};
     for (uint32_t i = 0; i < count; i++) {
         const tn_value *argument = tn_op_input(op, i);
         uint32_t variable = TN_VARIABLE_OUTSIDE;
-        TN_TRY(is_number(r, argument) ? tn_let_escape(r, argument)
-                                      : tn_variable_for(r, argument, &variable));
+        TN_TRY(tn_holds_number(r, argument) ? tn_let_escape(r, argument)
+                                            : tn_variable_for(r, argument, &variable));
         TN_PUSH(r->keep, call.arguments, variable);
         if (op->callee && variable > TN_VARIABLE_NULL)
-            TN_TRY(add_rule(r, (tn_rule){TN_RULE_PASS, variable, number}));
+            TN_TRY(tn_add_rule(r, (tn_rule){TN_RULE_PASS, variable, number}));
     }
     if (!op->callee) {
         TN_TRY(tn_variable_for(r, tn_op_input(op, count), &call.target));
-        TN_TRY(add_rule(r, (tn_rule){TN_RULE_CALL, call.target, number}));
+        TN_TRY(tn_add_rule(r, (tn_rule){TN_RULE_CALL, call.target, number}));
     }
     TN_PUSH(r->keep, r->out->calls, call);
     return TN_OK;
-}
-
-// Its result may point into what its first argument does.
-static tn_status read_user_of_numbers(tn_rule_reader *r, tn_displacement reach, uint32_t size) {
-    const tn_op *op = r->op;
-    for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++)
-        TN_TRY(is_number(r, use->value) ? tn_let_escape(r, use->value)
-                                        : touch(r, use, reach, size));
-    return op->result_count && tn_type_of(op->function, op->results).kind == TN_TYPE_POINTER
-               ? tn_derive_result(r, tn_op_input(op, 0), onwards)
-               : give_outside(r);
-}
-
-// Any node that it can reach may come to point to any other, and may be its result.
-static tn_status read_user_of_links(tn_rule_reader *r, uint32_t size) {
-    const tn_op *op = r->op;
-    uint32_t nodes = r->out->variable_count++;
-    for (uint32_t i = 0; i < op->operand_count; i++) {
-        const tn_value *value = tn_op_input(op, i);
-        uint32_t to = is_number(r, value) ? TN_VARIABLE_ESCAPING : nodes;
-        TN_TRY(add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = to}));
-    }
-    TN_TRY(add_rule(r, (tn_rule){TN_RULE_LOAD, nodes, nodes, .size = size}));
-    TN_TRY(add_rule(r, (tn_rule){TN_RULE_STORE, nodes, nodes, .size = size}));
-    return op->result_count ? add_rule(r, (tn_rule){TN_RULE_MOVE, nodes, result_variable(r)})
-                            : TN_OK;
 }
 
 // ---- Other operations
@@ -284,14 +251,14 @@ static tn_status read_unknown(tn_rule_reader *r) {
         if (use->mode == TN_MODE_DEBUG || tn_access_is_marker(use->access) ||
             (is_fact && use->mode == TN_MODE_FORWARD))
             continue;
-        if (use->access == TN_ACCESS_FREE && !op->result_count && !is_number(r, use->value))
+        if (use->access == TN_ACCESS_FREE && !op->result_count && !tn_holds_number(r, use->value))
             TN_TRY(read_free(r, use->value));
         else if (use->access == TN_ACCESS_TOUCH && !may_free)
-            TN_TRY(touch(r, use, TN_ANY_DISPLACEMENT, 1));
+            TN_TRY(tn_touch(r, use, TN_ANY_DISPLACEMENT, 1));
         else
             TN_TRY(tn_let_escape(r, use->value));
     }
-    return give_outside(r);
+    return tn_give_outside(r);
 }
 
 static tn_status read_view(tn_rule_reader *r) {
@@ -301,8 +268,10 @@ static tn_status read_view(tn_rule_reader *r) {
         return tn_derive_result(r, end, (tn_displacement){0});
     for (uint32_t i = 1; i < op->operand_count; i++)
         TN_TRY(tn_let_escape(r, tn_op_input(op, i)));
-    return tn_derive_result(r, tn_op_input(op, 0),
-                            op->function->module->format->decode_displacement(op, r->scratch));
+    tn_displacement step = op->function->module->format->decode_displacement(op, r->scratch);
+    if (step.may_go_back && step.is_in_bytes && tn_is_shown_to_go_forward(r, op))
+        step.may_go_back = false;
+    return tn_derive_result(r, tn_op_input(op, 0), step);
 }
 
 // The result is one of the operands from `first` on.
@@ -315,9 +284,9 @@ static tn_status read_choice(tn_rule_reader *r, uint32_t first) {
 // An aggregate or a vector stands for the pointers in it. Its numbers are plain.
 static tn_status read_parts(tn_rule_reader *r) {
     const tn_op *op = r->op;
-    for (uint32_t i = 0; i < op->operand_count && !is_number(r, op->results); i++) {
+    for (uint32_t i = 0; i < op->operand_count && !tn_holds_number(r, op->results); i++) {
         const tn_value *part = tn_op_input(op, i);
-        TN_TRY((is_number(r, part) ? tn_let_escape : add_to_result)(r, part));
+        TN_TRY((tn_holds_number(r, part) ? tn_let_escape : add_to_result)(r, part));
     }
     return TN_OK;
 }
@@ -325,9 +294,9 @@ static tn_status read_parts(tn_rule_reader *r) {
 static tn_status read_return(tn_rule_reader *r) {
     for (uint32_t i = 0; i < r->op->operand_count; i++) {
         const tn_value *value = tn_op_input(r->op, i);
-        if (is_number(r, value))
+        if (tn_holds_number(r, value))
             TN_TRY(tn_let_escape(r, value));
-        TN_TRY(add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = TN_VARIABLE_RETURNED}));
+        TN_TRY(tn_add_rule_at(r, value, (tn_rule){TN_RULE_MOVE, .other = TN_VARIABLE_RETURNED}));
     }
     return TN_OK;
 }
@@ -348,7 +317,7 @@ static tn_status read_op(tn_rule_reader *r) {
     bool is_done = false;
     TN_TRY(tn_read_arithmetic(r, &is_done));
     if (is_done)
-        return op->result_count && op->gives.is_truth ? give_outside(r) : TN_OK;
+        return op->result_count && op->gives.is_truth ? tn_give_outside(r) : TN_OK;
     if (op->kind == TN_KIND_RETURN)
         return read_return(r);
     if (op->kind == TN_KIND_PHI || (op->gives.arithmetic == TN_ARITHMETIC_CHOOSE && !op->callee))
@@ -359,15 +328,11 @@ static tn_status read_op(tn_rule_reader *r) {
         return read_allocation(r);
     if (op->kind == TN_KIND_CALL && (tn_has_rules(op->callee) || op->flags & TN_OP_INDIRECT))
         return read_call(r);
-    if (op->callee && op->callee->state == TN_BODY_NONE && op->operand_count &&
-        tn_roles_find(&tn_stack_facts_of(op->function)->byte_functions, op->callee->name))
-        return read_user_of_numbers(r, onwards, 1);
-    if (op->role && op->role->number_bytes && op->operand_count)
-        return read_user_of_numbers(r, (tn_displacement){0}, op->role->number_bytes);
-    if (op->role && op->role->link_bytes)
-        return read_user_of_links(r, op->role->link_bytes);
-    if (op->operand_count && tn_use_is_view(op->operands) && !is_number(r, op->results) &&
-        !is_number(r, tn_op_input(op, 0)) &&
+    TN_TRY(tn_read_library_call(r, &is_done));
+    if (is_done)
+        return TN_OK;
+    if (op->operand_count && tn_use_is_view(op->operands) && !tn_holds_number(r, op->results) &&
+        !tn_holds_number(r, tn_op_input(op, 0)) &&
         (op->gives.is_null || !(tn_op_input(op, 0)->flags & TN_VALUE_NULL)))
         return read_view(r);
     if (!op->callee && has_accesses(op, 1, TN_ACCESS_READ))
@@ -387,9 +352,10 @@ static tn_status read_parameters(tn_rule_reader *r) {
     const tn_block *entry = r->out->function->root->regions->first;
     r->op = entry->first;
     for (uint32_t i = 0; i < entry->argument_count; i++) {
-        if (is_number(r, &entry->arguments[i])) // A call with another signature may pass a pointer.
-            TN_TRY(
-                add_rule(r, (tn_rule){TN_RULE_MOVE, TN_FIRST_PARAMETER + i, TN_VARIABLE_ESCAPING}));
+        if (tn_holds_number(
+                r, &entry->arguments[i])) // A call with another signature may pass a pointer.
+            TN_TRY(tn_add_rule(
+                r, (tn_rule){TN_RULE_MOVE, TN_FIRST_PARAMETER + i, TN_VARIABLE_ESCAPING}));
         else
             r->terms[entry->arguments[i].id].variable = TN_FIRST_PARAMETER + i;
     }

@@ -46,9 +46,13 @@ typedef struct tn_site {
     uint32_t variable; // Its result, or what it frees.
     bool is_in_loop, only_fails;
     tn_indices arguments; // Of a call.
-    uint32_t target;      // Of an indirect call. Otherwise TN_NONE.
+    uint32_t target;      // Of an indirect call, which a library may make. Otherwise TN_NONE.
 } tn_site;
 typedef TN_VEC(tn_site) tn_sites;
+
+static inline const tn_function *tn_direct_callee(const tn_site *call) {
+    return call->target == TN_NONE ? call->op->callee : NULL;
+}
 
 typedef struct tn_named_symbol {
     uint32_t variable;

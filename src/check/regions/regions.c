@@ -61,7 +61,7 @@ static tn_status follow_calls(proof *p, run from) {
             TN_TRY(add_run(p, (run){call->callee, is_found ? use->callee : TN_NONE}));
         }
         if (copy && (!is_found || !has_one_target(p, from.context, site) ||
-                     copy->source != TN_REGION_GIVEN))
+                     site->op->callee != tn_direct_callee(site) || copy->source != TN_REGION_GIVEN))
             return refuse(p, site->op,
                           "this may call another function than the one that is copied");
     }

@@ -141,6 +141,8 @@ static tn_status parse_word(tn_llvm_parser *p, tn_llvm_draft *d) {
     }
     d->is_atomic |= tn_llvm_is(word, "atomic");
     d->is_exact |= tn_llvm_is(word, "exact");
+    d->is_below |= tn_llvm_is(word, "ult");
+    d->is_above |= tn_llvm_is(word, "ugt");
     d->is_in_bounds |= tn_llvm_is(word, "inbounds");
     d->is_volatile |= tn_llvm_is(word, "volatile");
     if (tn_llvm_is(word, "eq") || tn_llvm_is(word, "ne"))

@@ -323,6 +323,8 @@ void tn_llvm_interpret(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     op->gives.is_truth = opcode->syntax == TN_LLVM_BINARY && opcode->result == TN_LLVM_OTHER_TYPE;
     op->gives.is_exact_quotient = d->is_exact;
     op->gives.is_in_bounds = d->is_in_bounds;
+    op->gives.is_below = d->is_below && tn_text_is(d->name, "icmp");
+    op->gives.is_above = d->is_above && tn_text_is(d->name, "icmp");
     op->storage.separates_rounds = d->separates_rounds;
     op->storage.reads_atomically = tn_text_is(d->name, "atomicrmw") ||
                                    tn_text_is(d->name, "cmpxchg") ||

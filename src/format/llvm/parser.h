@@ -128,6 +128,7 @@ typedef struct tn_llvm_draft {
     uint32_t type_count, arguments;
     unsigned attributes;
     bool is_atomic, is_volatile, is_exact, is_in_bounds, has_bundle, separates_rounds;
+    bool is_below, is_above;
     bool is_tail; // The return must follow it.
     bool may_be_tail;
     const char *arguments_end;

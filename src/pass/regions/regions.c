@@ -56,8 +56,10 @@ static tn_status describe_contexts(tn_owner *o) {
         const tn_context_call *call = &all->calls.items[i];
         const tn_rules *callee = all->list.items[call->callee].rules;
         TN_PUSH(o->arena, arcs, (tn_arc){call->caller, i});
+        bool is_by_library = call->site->op->callee && !tn_direct_callee(call->site);
         // Addresses cannot tell targets apart: another library may have its own copy of each.
-        if (!call->is_only_target || !tn_call_fits(call->site->op, callee->function))
+        if (!call->is_only_target || is_by_library ||
+            !tn_call_fits(call->site->op, callee->function))
             TN_PUSH(o->arena, rigid, call->callee);
     }
     TN_TRY(tn_graph_build(o->arena, all->list.count, &arcs, &o->calls_of));
@@ -211,13 +213,13 @@ static tn_status choose(const tn_owner *o) {
 
 // ---- The module
 
-static bool gives_objects(const tn_planner *planner, const tn_op *call) {
-    return call->callee && planner->callees[call->callee->index].gives_objects;
+static bool gives_objects(const tn_planner *planner, const tn_site *call) {
+    return tn_direct_callee(call) && planner->callees[call->op->callee->index].gives_objects;
 }
 
 static bool has_objects(const tn_planner *planner, const tn_rules *rules) {
     TN_EACH (call, rules->calls)
-        if (gives_objects(planner, call->op))
+        if (gives_objects(planner, call))
             return true;
     return rules->allocations.count;
 }
@@ -232,7 +234,7 @@ static tn_status plan_function(tn_planner *planner, tn_callee_rules *callee, int
             if (!site->op->storage.has_slot)
                 TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
         TN_EACH (site, callee->rules->calls)
-            if (gives_objects(planner, site->op))
+            if (gives_objects(planner, site))
                 TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
         return TN_OK;
     }

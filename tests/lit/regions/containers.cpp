@@ -68,6 +68,15 @@ long joined(long n) {
     return text[n] + (long)std::hash<std::string>()(text) % 1;
 }
 
+long edited(long n) {
+    std::string text = "a number that is long: " + std::to_string(n), digits;
+    digits = "00000000000000000000";
+    text.insert(0, digits);
+    text.replace(1, 2, text, 25, 6);
+    digits = digits + text.substr(text.size() - 1) + std::to_string(n);
+    return text[n] + std::stol(digits);
+}
+
 struct Counter {
     virtual ~Counter() = default;
     virtual long count() const = 0;
@@ -140,6 +149,7 @@ int main() {
     SHOW(carried, 3);           // CHECK-NEXT: carried 0: 0 blocks, 0 leaked
     SHOW(queued, 20);           // CHECK-NEXT: queued 19: 0 blocks, 0 leaked
     SHOW(joined, 4);            // CHECK-NEXT: joined 97: 0 blocks, 0 leaked
+    SHOW(edited, 4);            // CHECK-NEXT: edited 76: 0 blocks, 0 leaked
     SHOW(through_pointers, 3);  // CHECK-NEXT: pointers 63: 0 blocks, 0 leaked
     SHOW(in_nodes, 5);          // CHECK-NEXT: nodes 5: 0 blocks, 0 leaked
     SHOW(shared, 4);            // CHECK-NEXT: shared 5: 0 blocks, 0 leaked

@@ -220,6 +220,33 @@ void stretched(size_t size) {
     kept = *(char **)stretch((char *)&four[0], (char *)&four[1]);
 }
 
+APART static void note_distance_if_after(const char *at, const char *from, size_t count) {
+    if (from < at && next(at < from + count))
+        number = (uintptr_t)at - (uintptr_t)from;
+}
+
+void half_guarded(const char *from, size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} stays on the heap
+    char *text = make(size);
+    note_distance_if_after(text, from, size);
+    free(text);
+}
+
+// Without a sign, -8 is above 0.
+APART static void note_byte(const char *from, size_t plus, size_t minus) {
+    if (minus < plus)
+        number = number * 256 + (unsigned char)from[(long)(plus - minus)];
+}
+
+void gone_back(size_t size, size_t plus, size_t minus) {
+    struct {
+        char *text, letters[8];
+        // CHECK-DAG: :[[@LINE+1]]:{{.*}} note_byte stores or uses it
+    } local = {make(size), ""};
+    note_byte(local.letters, plus, minus);
+    free(local.text);
+}
+
 APART static char *make_large(size_t size) { return memset(malloc(5000), 1, size); }
 
 long too_large(size_t size) {
