@@ -41,16 +41,20 @@ struct Writer : IRBuilder<> {
 
     BasicBlock *new_block() { return BasicBlock::Create(getContext(), "", &self); }
 
-    // Goes on in a new block if `condition` holds, which is the likely case.
-    void require(Value *condition, BasicBlock *otherwise) {
+    // Goes on in a new block if `condition` holds, which is `odds` times as likely as not.
+    void require(Value *condition, BasicBlock *otherwise, uint32_t odds = 16) {
         BasicBlock *next = new_block();
         CreateCondBr(condition, next, otherwise,
-                     MDBuilder(getContext()).createBranchWeights(16, 1));
+                     MDBuilder(getContext()).createBranchWeights(odds, 1));
         SetInsertPoint(next);
     }
 
     Value *read(Word word) { return CreateLoad(getInt64Ty(), place_of(*this, region, word)); }
     void write(Word word, Value *bits) { CreateStore(bits, place_of(*this, region, word)); }
+
+    Value *trailing_zeros(Value *bits) {
+        return CreateBinaryIntrinsic(Intrinsic::cttz, bits, getTrue());
+    }
 
     Value *address_of_grains() {
         return CreateAdd(CreatePtrToInt(region, getInt64Ty()), getInt64(header_bytes));
@@ -88,37 +92,48 @@ struct Writer : IRBuilder<> {
     Value *take(Value *bytes, BasicBlock *if_full) {
         bool is_aligned = use.align > base_align;
         Value *padding = is_aligned ? CreateAnd(address_of_grains(), base_align) : getInt64(0);
-        Value *last_byte = CreateSub(bytes, getInt64(1));
+        Value *last_byte = CreateSub(bytes, getInt64(1)), *free = read(free_word);
+        BasicBlock *several = new_block(), *search = new_block(), *found = new_block();
+        BasicBlock *taken = new_block();
+        PHINode *start = PHINode::Create(getInt64Ty(), 2, "", found);
+        PHINode *place = PHINode::Create(getInt64Ty(), 2, "", taken);
+        require(CreateIsNotNull(free), if_full);
+        Value *lowest = trailing_zeros(free);
+        if (!is_aligned) {
+            require(CreateICmpULT(last_byte, getInt64(grain_bytes)), several, 1);
+            write(free_word, CreateAnd(free, CreateSub(free, getInt64(1))));
+            place->addIncoming(lowest, GetInsertBlock());
+        }
+        CreateBr(is_aligned ? several : taken);
+
+        SetInsertPoint(several);
         require(CreateICmpULT(last_byte, getInt64(max_grains * grain_bytes)), if_full);
         Value *span = CreateLShr(CreateAdd(last_byte, padding), grain_bits);
-        Value *free = read(free_word);
-        BasicBlock *search = new_block(), *found = new_block();
-        PHINode *starts = PHINode::Create(getInt64Ty(), 2, "", found);
-        require(CreateIsNotNull(free), if_full);
+        Value *run = CreateSub(CreateShl(getInt64(2), span), getInt64(1));
         if (!is_aligned) { // The lowest run is mostly long enough.
-            Value *run = CreateLShr(free, CreateBinaryIntrinsic(Intrinsic::cttz, free, getTrue()));
-            Value *wanted = CreateSub(CreateShl(getInt64(2), span), getInt64(1));
-            require(CreateICmpEQ(CreateAnd(run, wanted), wanted), search);
-            starts->addIncoming(free, GetInsertBlock());
+            require(CreateIsNull(CreateAnd(CreateShl(run, lowest), CreateNot(free))), search, 2);
+            start->addIncoming(lowest, GetInsertBlock());
         }
         CreateBr(is_aligned ? search : found);
 
         SetInsertPoint(search);
-        Value *fitting = starts_of_runs(free, span);
-        fitting = is_aligned ? CreateAnd(fitting, aligned_grains(padding)) : fitting;
-        require(CreateIsNotNull(fitting), if_full);
-        starts->addIncoming(fitting, GetInsertBlock());
+        Value *starts = starts_of_runs(free, span);
+        starts = is_aligned ? CreateAnd(starts, aligned_grains(padding)) : starts;
+        require(CreateIsNotNull(starts), if_full);
+        start->addIncoming(trailing_zeros(starts), GetInsertBlock());
         CreateBr(found);
 
         SetInsertPoint(found);
-        Value *first = CreateAnd(starts, CreateNeg(starts)), *last = CreateShl(first, span);
-        Value *before_last = CreateSub(last, first);
-        write(free_word, CreateXor(free, CreateOr(before_last, last)));
-        write(more_word, CreateOr(read(more_word), before_last));
-        Value *start = CreateBinaryIntrinsic(Intrinsic::cttz, starts, getTrue());
+        Value *grains = CreateShl(run, start);
+        write(free_word, CreateXor(free, grains));
+        write(more_word, CreateOr(read(more_word), CreateAnd(grains, CreateLShr(grains, 1))));
+        place->addIncoming(start, found);
+        CreateBr(taken);
+
+        SetInsertPoint(taken);
         return CreateInBoundsGEP(
             getInt8Ty(), region,
-            CreateAdd(CreateShl(start, grain_bits), CreateAdd(padding, getInt64(header_bytes))));
+            CreateAdd(CreateShl(place, grain_bits), CreateAdd(padding, getInt64(header_bytes))));
     }
 
     struct Found {
