@@ -80,6 +80,18 @@ ir_value tn_emit_call(emitter *e, const char *name, LLVMTypeRef result, ir_value
 
 void tn_emit_free(emitter *e, ir_value storage) { tn_emit_call(e, "free", NULL, &storage, 1); }
 
+void tn_emit_barrier(emitter *e, ir_value storage) {
+    static const char constraints[] = "X,~{memory}", captures[] = "captures";
+    LLVMTypeRef pointer = tn_emit_pointer_type(e);
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(e->llvm), &pointer, 1, false);
+    ir_value code = LLVMGetInlineAsm(type, "", 0, constraints, strlen(constraints), true, false,
+                                     LLVMInlineAsmDialectATT, false);
+    ir_value call = LLVMBuildCall2(e->builder, type, code, &storage, 1, "");
+    unsigned kind = LLVMGetEnumAttributeKindForName(captures, strlen(captures));
+    LLVMAddCallSiteAttribute(call, 1, LLVMCreateEnumAttribute(e->llvm, kind, 0)); // None.
+    tn_emit_attributes(e, call, "nofree nosync nounwind willreturn");
+}
+
 void tn_emit_attributes(emitter *e, ir_value function_or_call, const char *names) {
     while (*names) {
         size_t size = strcspn(names, " ");

@@ -138,6 +138,7 @@ static void fail_if_too_large(emitter *e, ir_value bytes) {
     LLVMBasicBlockRef rest = tn_emit_if(e, COMPARE(e, UGT, bytes, tn_emit_number(e, LARGE_BYTES)));
     ir_value trial = tn_emit_call(e, "malloc", tn_emit_pointer_type(e), &bytes, 1);
     tn_emit_attributes(e, trial, "nobuiltin");
+    tn_emit_barrier(e, trial);
     return_status_if(e, IS_NULL(e, trial), STATUS_NO_MEMORY);
     tn_emit_attributes(e, tn_emit_call(e, "free", NULL, &trial, 1), "nobuiltin");
     tn_emit_end(e, rest);
@@ -259,7 +260,8 @@ static const char *decide_move(plan *todo) {
     return NULL;
 }
 
-// In place of its base, `from` has its descriptor.
+// In place of its base, `from` has its descriptor. Flang tells LLVM that two variables never have
+// the same storage, so no access may cross the move.
 static void build_move(emitter *e, const operands *given) {
     ir_value source = given->from.base;
     ir_value moved = tn_emit_load(e, tn_emit_pointer_type(e), source, AT_BASE);
@@ -271,6 +273,7 @@ static void build_move(emitter *e, const operands *given) {
     int64_t bytes = dimension_at(given->to.rank) + (given->of.type ? TYPE_BYTES : 0);
     tn_emit_move(e, given->descriptor, source, tn_emit_number(e, bytes));
     tn_emit_store(e, tn_emit_null(e), source, AT_BASE);
+    tn_emit_barrier(e, moved);
     tn_emit_end(e, rest);
 }
 

@@ -141,6 +141,19 @@ contains
     print *, status, allocated(b), shape(anything), storage_size(y)
   end subroutine
 
+  ! Flang tells LLVM that the two variables have different storage.
+  subroutine read_after_move(n, j, k)
+    integer :: n, j, k, status
+    integer, allocatable :: a(:), b(:), unused(:)
+    allocate(a(n))
+    a = 1
+    a(k) = 42
+    call move_alloc(a, b) ! MoveAlloc expanded
+    print *, b(j)
+    allocate(unused(2_8**(45 + n)), stat=status) ! AllocatableAllocate expanded
+    print *, status, allocated(unused)
+  end subroutine
+
   subroutine explicit(x)
     class(plain), contiguous :: x(:)
     x%tag = 9
@@ -220,6 +233,8 @@ program main
   call polymorphic(c, many)
   call statuses(2 + command_argument_count())
   call moves(a)
+  i = command_argument_count()
+  call read_after_move(5 + i, 2 + i, 2 - i)
   call text('  a b ', [' x', 'y '], 4_'wide  ')
   call arrays(x, 2)
   call empty(command_argument_count())
