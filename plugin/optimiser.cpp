@@ -163,6 +163,11 @@ std::string failure_of(const tn_context *context, const tn_run *run) {
 
 } // namespace
 
+bool keeps_allocations(const Module &module) {
+    return is_for_a_device(module) || module.getModuleFlag(watched_flag) ||
+           !replaced_allocators(module).empty();
+}
+
 // The settings are the process's, so a thread reads the models once for all its pipelines.
 bool Optimiser::load_models(LLVMContext &llvm) {
     thread_local std::unique_ptr<tn_context, decltype(&tn_context_free)> kept{nullptr,

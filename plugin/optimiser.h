@@ -51,6 +51,9 @@ class Optimiser {
     bool surveyed_relies_on_identity = false;
 };
 
+// Whether the survey has found a sanitizer or a replaced allocator, or the module is for a GPU.
+bool keeps_allocations(const llvm::Module &module);
+
 } // namespace tenure
 
 #endif

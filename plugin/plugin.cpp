@@ -3,6 +3,7 @@
 #include "fortran/pass.h"
 #include "frame_view.h"
 #include "late_inlining.h"
+#include "lengths.h"
 #include "optimiser.h"
 #include "short_loops.h"
 
@@ -68,6 +69,18 @@ struct FrameViewPass : PassInfoMixin<FrameViewPass> {
         if (function.isPresplitCoroutine())
             view_frame(function, edit, split, frames_file);
         return kept;
+    }
+};
+
+// Runs among LLVM's own simplifications, which then carry the lengths through the loop.
+struct LengthPass : PassInfoMixin<LengthPass> {
+    static StringRef name() { return "tenure-lengths"; }
+
+    PreservedAnalyses run(Function &function, FunctionAnalysisManager &) {
+        if (function.isPresplitCoroutine() || keeps_allocations(*function.getParent()) ||
+            !tn_fix_lengths(wrap(&function)))
+            return PreservedAnalyses::all();
+        return PreservedAnalyses::allInSet<CFGAnalyses>();
     }
 };
 
@@ -236,6 +249,10 @@ void register_for_modules(PassBuilder &builder, const std::shared_ptr<Shared> &s
                 is_chosen(FlangRuntimePass::option))
                 manager.addPass(FlangRuntimePass{{}, checks});
         });
+    builder.registerPeepholeEPCallback([](FunctionPassManager &manager, OptimizationLevel) {
+        if (is_chosen("temporaries"))
+            manager.addPass(LengthPass{});
+    });
     // Inlining is over by then, so no edit can change what is inlined, or end up in a frame.
     builder.registerOptimizerEarlyEPCallback(
         [=, &builder](ModulePassManager &manager, OptimizationLevel level, auto...) {
