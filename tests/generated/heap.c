@@ -1,10 +1,11 @@
 // Takes the place of the C library's heap. It counts and poisons its blocks, never uses one twice,
-// and aborts if it is given anything else.
+// and aborts if it is given anything else, or a block that has been overrun.
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEAP_BYTES = 1 << 28, IS_LIVE = 0x11FE, POISON = 0xA5 };
+enum { HEAP_BYTES = 1 << 28, GUARD_BYTES = 16, IS_LIVE = 0x11FE, POISON = 0xA5 };
 
 long taken, live;
 static _Alignas(64) unsigned char heap[HEAP_BYTES];
@@ -13,15 +14,15 @@ static size_t used;
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the library's are reserved
 void *aligned_alloc(size_t align, size_t size) {
     size_t start = (used + 2 * sizeof(size_t) + align - 1) / align * align;
-    if (size > HEAP_BYTES - start)
+    if (size > HEAP_BYTES || start + size + GUARD_BYTES > HEAP_BYTES)
         abort();
     size_t *block = (size_t *)(heap + start);
-    used = start + size;
+    used = start + size + GUARD_BYTES;
     block[-2] = size;
     block[-1] = IS_LIVE;
     taken++;
     live++;
-    return memset(block, POISON, size);
+    return memset(block, POISON, size + GUARD_BYTES);
 }
 
 void *malloc(size_t size) { return aligned_alloc(16, size); }
@@ -35,6 +36,9 @@ void free(void *bytes) {
         return;
     if ((uintptr_t)block - (uintptr_t)heap > used || block[-1] != IS_LIVE)
         abort();
+    for (size_t i = 0; i < GUARD_BYTES; i++)
+        if (((unsigned char *)bytes)[block[-2] + i] != POISON)
+            abort();
     block[-1] = 0;
     live--;
     memset(block, POISON, block[-2]);
@@ -48,3 +52,7 @@ void *realloc(void *old, size_t size) {
     return made;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+#ifdef REPORTS
+__attribute__((destructor)) static void report(void) { fprintf(stderr, "%ld %ld\n", taken, live); }
+#endif

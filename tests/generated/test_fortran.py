@@ -6,14 +6,13 @@ import pytest
 from conftest import SEEDS, TENURE, attempt, run
 from fortran import generate
 
-WRAP = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free"
 LEVELS = ["-O1", "-O2", "-O3", "-O2 -g", "-O2 -flto -fuse-ld=lld", "-O2 -flto=thin -fuse-ld=lld"]
 
 
 @pytest.fixture(scope="module")
 def heap(tmp_path_factory):
     path = tmp_path_factory.mktemp("heap") / "heap.o"
-    run("clang-22", "-w", "-c", Path(__file__).parent / "poisoning.c", "-o", path)
+    run("clang-22", "-fno-builtin", "-DREPORTS", "-c", Path(__file__).parent / "heap.c", "-o", path)
     return path
 
 
@@ -21,7 +20,7 @@ def heap(tmp_path_factory):
 @pytest.mark.parametrize("seed", SEEDS[: max(1, len(SEEDS) * 3 // 8)])
 def test_programs_do_the_same_on_less_heap(seed, heap):
     def measure(*command):
-        run(*command, "-w", "program.f90", heap, WRAP, "-o", "program")
+        run(*command, "-w", "program.f90", heap, "-o", "program")
         done = attempt("./program")
         assert done.returncode == 0, done.stderr
         return done.stdout, *map(int, done.stderr.split())

@@ -24,6 +24,7 @@
 typedef struct tn_callee_rules {
     const tn_rules *rules;
     bool gives_objects; // Its caller may get one that it has allocated.
+    bool is_intricate;  // The budget did not suffice for it, or for inline code that it calls.
 } tn_callee_rules;
 
 typedef struct tn_call_context {

@@ -213,13 +213,9 @@ static tn_status choose(const tn_owner *o) {
 
 // ---- The module
 
-static bool gives_objects(const tn_planner *planner, const tn_site *call) {
-    return tn_direct_callee(call) && planner->callees[call->op->callee->index].gives_objects;
-}
-
 static bool has_objects(const tn_planner *planner, const tn_rules *rules) {
     TN_EACH (call, rules->calls)
-        if (gives_objects(planner, call))
+        if (tn_gives_objects(planner, call))
             return true;
     return rules->allocations.count;
 }
@@ -229,15 +225,8 @@ static tn_status plan_function(tn_planner *planner, tn_callee_rules *callee, int
     int64_t granted = TN_MIN(*steps, MAX_STEPS), left = granted;
     TN_TRY(tn_contexts_solve(planner->callees, callee->rules, &left, o.arena, &o.contexts));
     *steps -= granted - TN_MAX(left, 0);
-    if (left < 0) {
-        TN_EACH (site, callee->rules->allocations)
-            if (!site->op->storage.has_slot)
-                TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
-        TN_EACH (site, callee->rules->calls)
-            if (gives_objects(planner, site))
-                TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
-        return TN_OK;
-    }
+    if ((callee->is_intricate = left < 0))
+        return tn_report_intricate(planner, callee->rules);
     TN_EACH (object, o.contexts.objects)
         callee->gives_objects |= tn_is_on_heap(object) && object->fate == TN_FATE_REACHES_CALLER &&
                                  suits_region(object->site->op);
@@ -289,6 +278,8 @@ static tn_status plan_module(tn_planner *planner, tn_module *module, tn_arena *a
         steps += (int64_t)STEPS_PER_OPERATION * (*function)->op_count;
         if (callee->rules && has_objects(planner, callee->rules))
             TN_TRY(plan_function(planner, callee, &steps));
+        if (callee->rules)
+            TN_TRY(tn_report_intricate_callees(planner, callee));
         tn_arena_rewind(&pass->scratch, mark);
     }
     return TN_OK;

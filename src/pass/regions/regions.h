@@ -52,6 +52,10 @@ static inline bool tn_is_on_heap(const tn_context_object *object) {
     return object->site && object->site->op->storage.is_sized;
 }
 
+static inline bool tn_gives_objects(const tn_planner *planner, const tn_site *call) {
+    return tn_direct_callee(call) && planner->callees[call->op->callee->index].gives_objects;
+}
+
 // ---- stack.c
 
 // `order` has callees before their callers.
@@ -72,5 +76,8 @@ tn_status tn_add_versions(const tn_owner *owner, tn_region_source source, bool *
 // ---- report.c
 
 tn_status tn_report_objects(const tn_owner *owner);
+// For a function whose analysis has used up its budget, and for any function's calls of such.
+tn_status tn_report_intricate(const tn_planner *planner, const tn_rules *rules);
+tn_status tn_report_intricate_callees(const tn_planner *planner, tn_callee_rules *caller);
 
 #endif

@@ -33,3 +33,25 @@ tn_status tn_report_objects(const tn_owner *o) {
     }
     return TN_OK;
 }
+
+tn_status tn_report_intricate(const tn_planner *planner, const tn_rules *rules) {
+    TN_EACH (site, rules->allocations)
+        if (!site->op->storage.has_slot)
+            TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
+    TN_EACH (site, rules->calls)
+        if (tn_gives_objects(planner, site))
+            TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
+    return TN_OK;
+}
+
+// Inline code may be a library's, whose own remarks a host does not show.
+tn_status tn_report_intricate_callees(const tn_planner *planner, tn_callee_rules *caller) {
+    TN_EACH (site, caller->rules->calls) {
+        const tn_function *callee = tn_direct_callee(site);
+        if (!callee || callee->traits.trusted || !planner->callees[callee->index].is_intricate)
+            continue;
+        caller->is_intricate = true;
+        TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
+    }
+    return TN_OK;
+}
