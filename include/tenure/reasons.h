@@ -201,8 +201,7 @@
     X(REGION_HANDED_ON, PASSED, "{callee} builds its results in the caller's region") \
     X(RESULTS_ESCAPE, MISSED, "results stay on the heap: one may outlive this function") \
     /* regions */ \
-    X(IN_REGION, PASSED, \
-      "allocation moved to this function's region, whenever that has room") \
+    X(IN_REGION, PASSED, "allocation moved to this function's region, whenever that has room") \
     X(KEPT_BY_CALLEE, MISSED, \
       "allocation stays on the heap: it is given to {callee}, which may keep or free it") \
     X(LEFT_TO_CALLER, MISSED, \
@@ -214,7 +213,9 @@
     X(COPIES_TOO_LARGE, MISSED, \
       "allocation stays on the heap: the callees that need the region are too large to copy") \
     X(LEFT_FOR_LOOP, MISSED, \
-      "allocation stays on the heap: it runs once, and {callee} may need the stack in a loop")
+      "allocation stays on the heap: it runs once, and {callee} may need the stack in a loop") \
+    X(CALL_REQUIRED, MISSED, \
+      "allocation stays on the heap: the allocator is replaced, or is not built in at this call")
 // clang-format on
 
 typedef enum tn_reason {

@@ -279,7 +279,7 @@ static tn_status plan_module(tn_planner *planner, tn_module *module, tn_arena *a
         if (callee->rules && has_objects(planner, callee->rules))
             TN_TRY(plan_function(planner, callee, &steps));
         if (callee->rules)
-            TN_TRY(tn_report_intricate_callees(planner, callee));
+            TN_TRY(tn_report_calls(planner, callee));
         tn_arena_rewind(&pass->scratch, mark);
     }
     return TN_OK;

@@ -76,8 +76,9 @@ tn_status tn_add_versions(const tn_owner *owner, tn_region_source source, bool *
 // ---- report.c
 
 tn_status tn_report_objects(const tn_owner *owner);
-// For a function whose analysis has used up its budget, and for any function's calls of such.
+// For a function whose analysis has used up its budget.
 tn_status tn_report_intricate(const tn_planner *planner, const tn_rules *rules);
-tn_status tn_report_intricate_callees(const tn_planner *planner, tn_callee_rules *caller);
+// For the calls that allocate where no analysis has followed.
+tn_status tn_report_calls(const tn_planner *planner, tn_callee_rules *caller);
 
 #endif

@@ -45,7 +45,7 @@ tn_status tn_report_intricate(const tn_planner *planner, const tn_rules *rules) 
 }
 
 // Inline code may be a library's, whose own remarks a host does not show.
-tn_status tn_report_intricate_callees(const tn_planner *planner, tn_callee_rules *caller) {
+static tn_status report_intricate_callees(const tn_planner *planner, tn_callee_rules *caller) {
     TN_EACH (site, caller->rules->calls) {
         const tn_function *callee = tn_direct_callee(site);
         if (!callee || callee->traits.trusted || !planner->callees[callee->index].is_intricate)
@@ -54,4 +54,11 @@ tn_status tn_report_intricate_callees(const tn_planner *planner, tn_callee_rules
         TN_TRY(TN_REMARK(planner->pass, TN_REASON_TOO_MANY_OBJECTS, site->op));
     }
     return TN_OK;
+}
+
+tn_status tn_report_calls(const tn_planner *planner, tn_callee_rules *caller) {
+    for (const tn_op *op = caller->rules->function->root; (op = tn_walk_next(op));)
+        if (op->role && op->role->storage.is_sized && !op->storage.is_sized)
+            TN_TRY(TN_REMARK(planner->pass, TN_REASON_CALL_REQUIRED, op));
+    return report_intricate_callees(planner, caller);
 }
