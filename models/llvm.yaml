@@ -55,8 +55,9 @@ operations:
   shufflevector: pure
   extractelement: pure
   extractvalue fneg: {role: pure, recompute: cheap}
+  shl: {role: pure, recompute: always, arithmetic: shift-left}
   lshr ashr: {role: pure, recompute: always, arithmetic: shift-right}
-  ? fcmp shl fadd fsub fmul fptrunc fpext fptoui fptosi uitofp sitofp
+  ? fcmp fadd fsub fmul fptrunc fpext fptoui fptosi uitofp sitofp
   : {role: pure, recompute: always}
   fdiv frem: {role: pure, recompute: always-costly}
   udiv sdiv: {role: pure, recompute: always-costly, arithmetic: divide}

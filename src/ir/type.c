@@ -37,6 +37,17 @@ bool tn_decode_integer(const tn_function *function, const tn_value *value, int64
     return size != TN_NONE;
 }
 
+bool tn_decode_unsigned(const tn_function *function, const tn_value *value, uint64_t *out) {
+    const tn_format *format = function->module->format;
+    tn_text digits = format->integer_spelling ? format->integer_spelling(value) : (tn_text){0};
+    *out = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        if (!tn_is_digit(digits.data[i]) || __builtin_mul_overflow(*out, 10, out) ||
+            __builtin_add_overflow(*out, digits.data[i] - '0', out))
+            return false;
+    return digits.size;
+}
+
 bool tn_constant_is_number(const tn_function *function, const tn_value *constant) {
     const tn_format *format = function->module->format;
     tn_text spelling = format->integer_spelling ? format->integer_spelling(constant) : (tn_text){0};

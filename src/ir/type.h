@@ -49,6 +49,8 @@ tn_status tn_constant_integer(tn_function *function, int64_t number, tn_value **
 
 // Whether `value` is a constant integer, and which.
 bool tn_decode_integer(const tn_function *function, const tn_value *value, int64_t *out);
+// The same for up to 64 bits, without a sign.
+bool tn_decode_unsigned(const tn_function *function, const tn_value *value, uint64_t *out);
 
 // Whether a constant is one number or truth value, of any size.
 bool tn_constant_is_number(const tn_function *function, const tn_value *constant);

@@ -25,6 +25,7 @@ KINDS = {
             "try {{ total += {a}.at({size}); }} catch (const std::exception &) {{ {a}.clear(); }}",
             "std::vector<Numbers> rows(3, {a}); rows.push_back({b}); {a} = rows[total % 4];",
             "total += {a}.capacity();",
+            "total += std::find({a}.begin(), {a}.end(), 2) - {a}.begin() + ({a} == {b});",
             "if ({a}.size() > 2) total += {a}[{a}.size() - 2];",
         ],
         [

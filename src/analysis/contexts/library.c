@@ -90,6 +90,10 @@ static bool is_listed(const tn_op *op, const tn_roles *list) {
            tn_roles_find(list, op->callee->name);
 }
 
+bool tn_calls_byte_function(const tn_op *op) {
+    return is_listed(op, &tn_stack_facts_of(op->function)->byte_functions);
+}
+
 // The last pointer among its operands, or 0.
 static uint32_t find_cursor(const tn_rule_reader *r) {
     uint32_t cursor = r->op->operand_count - 1;
@@ -102,7 +106,7 @@ tn_status tn_read_library_call(tn_rule_reader *r, bool *is_done) {
     const tn_op *op = r->op;
     const tn_stack_facts *lists = tn_stack_facts_of(op->function);
     *is_done = true;
-    if (is_listed(op, &lists->byte_functions))
+    if (tn_calls_byte_function(op))
         return read_user_of_numbers(r, onwards, 1);
     if (is_listed(op, &lists->cursor_functions) && is_pointer(r, 0) && find_cursor(r))
         return read_user_of_cursor(r, find_cursor(r));

@@ -142,12 +142,21 @@ static bool takes_length(const tn_rule_reader *r, const tn_use *use) {
     if ((use == op->operands && op->gives.is_exact_quotient) || tn_find_end_of_view(r, op))
         return true;
     if (use->mode == TN_MODE_DEBUG || op->kind == TN_KIND_BRANCH || op->gives.is_truth ||
-        op->storage.is_sized)
+        op->storage.is_sized || tn_calls_byte_function(op))
         return true;
     tn_access first = op->operands->access;
     return use != op->operands &&
            (first == TN_ACCESS_FREE || (first == TN_ACCESS_WRITE && use == op->operands + 2) ||
             (first == TN_ACCESS_VIEW && op->gives.is_in_bounds));
+}
+
+// The mask of an `and` may also clear the sign, which LLVM does if that cannot be set.
+static bool rounds_down(const tn_op *op) {
+    uint64_t mask;
+    return op->operand_count == 2 &&
+           (is_constant(op, 1, -PAGE_BYTES, -1) ||
+            (tn_decode_unsigned(op->function, tn_op_input(op, 1), &mask) &&
+             INT64_MAX - mask < PAGE_BYTES));
 }
 
 // How much of a number is left in what is computed from it.
@@ -165,24 +174,41 @@ static magnitude magnitude_after(const tn_op *op, magnitude before) {
                                                                                   : UNCLEAR;
     case TN_ARITHMETIC_MULTIPLY: return by_constant ? before : UNCLEAR;
     case TN_ARITHMETIC_AND:
-        if (by_constant && is_constant(op, 1, -PAGE_BYTES, -1))
+        if (rounds_down(op))
             return before;
         return by_constant && before == WHOLE ? LOW_BITS : UNCLEAR;
     case TN_ARITHMETIC_REMAINDER: return by_constant && before == WHOLE ? LOW_BITS : UNCLEAR;
     case TN_ARITHMETIC_DIVIDE: return by_constant && before == WHOLE ? SCALED : UNCLEAR;
+    case TN_ARITHMETIC_SHIFT_LEFT: return is_constant(op, 1, 0, MAX_SHIFT) ? before : UNCLEAR;
     case TN_ARITHMETIC_SHIFT_RIGHT:
         return before == WHOLE && is_constant(op, 1, 0, MAX_SHIFT) ? SCALED : UNCLEAR;
     default: return UNCLEAR;
     }
 }
 
-// Whether a number, and all that is computed from it, is only used as a length.
-static bool is_only_length(const tn_rule_reader *r, const tn_value *number) {
+// An index of a view that has yet to be read.
+static bool is_later_index(const tn_rule_reader *r, const tn_use *use) {
+    const tn_op *op = use->owner;
+    return use != op->operands && op->operands->access == TN_ACCESS_VIEW && !r->is_read[op->id] &&
+           form_of(r, op->results) == TN_FORM_POINTER;
+}
+
+// A view that need not stay in its source's object may get to either side of the difference.
+static tn_status lead_to_sides(tn_rule_reader *r, const tn_op *view) {
+    tn_rule move = {TN_RULE_MOVE, .step = TN_ANY_DISPLACEMENT};
+    TN_TRY(tn_variable_for(r, view->results, &move.other));
+    TN_TRY(tn_add_rule_at(r, tn_op_input(r->op, 0), move));
+    return tn_add_rule_at(r, tn_op_input(r->op, 1), move);
+}
+
+// Whether the difference, and all that is computed from it, is only used as a length or an index.
+static tn_status test_for_length(tn_rule_reader *r, bool *is_length) {
     enum { MAX_VALUES = 32 };
     struct {
         const tn_value *value;
         magnitude left;
-    } found[MAX_VALUES] = {{number}};
+    } found[MAX_VALUES] = {{r->op->results}};
+    tn_ops views = {0};
     for (uint32_t next = 0, count = 1; next < count; next++) {
         for (const tn_use *use = found[next].value->uses; use; use = use->next) {
             magnitude left =
@@ -190,17 +216,24 @@ static bool is_only_length(const tn_rule_reader *r, const tn_value *number) {
             uint32_t place = 0;
             if (left == LOW_BITS)
                 continue;
+            if (is_later_index(r, use)) {
+                TN_PUSH(r->scratch, views, use->owner);
+                continue;
+            }
             while (place < count &&
                    (found[place].value != use->owner->results || found[place].left != left))
                 place++;
             if (left == UNCLEAR || place == MAX_VALUES)
-                return false;
+                return TN_OK;
             found[place].value = use->owner->results;
             found[place].left = left;
             count += place == count;
         }
     }
-    return true;
+    *is_length = true;
+    TN_EACH (view, views)
+        TN_TRY(lead_to_sides(r, *view));
+    return TN_OK;
 }
 
 // Whether a difference tells nothing, whatever its sides point to.
@@ -219,8 +252,9 @@ static tn_status note_difference(tn_rule_reader *r, bool *is_done) {
     *is_done = true;
     if (is_harmless(r, r->op))
         return TN_OK;
-    tn_difference difference = {
-        .op = r->op, .is_length = r->op->gives.is_truth || is_only_length(r, r->op->results)};
+    tn_difference difference = {.op = r->op, .is_length = r->op->gives.is_truth};
+    if (!difference.is_length)
+        TN_TRY(test_for_length(r, &difference.is_length));
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 0), &difference.first));
     TN_TRY(tn_variable_for(r, tn_op_input(r->op, 1), &difference.second));
     TN_PUSH(r->keep, r->out->differences, difference);

@@ -52,6 +52,7 @@ tn_status tn_touch(tn_rule_reader *r, const tn_use *use, tn_displacement reach, 
 
 // ---- library.c
 
+bool tn_calls_byte_function(const tn_op *op);
 // `*is_done` says whether a model describes the call.
 tn_status tn_read_library_call(tn_rule_reader *r, bool *is_done);
 

@@ -4,6 +4,7 @@
 // RUN: %t | FileCheck %s
 // RUN: tenure cc clang++ -std=c++20 -O2 -mllvm -tenure-passes=temporaries %s %t.heap.o -o %t.without
 // RUN: %t.without | not FileCheck %s
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <deque>
@@ -117,6 +118,12 @@ long shared(long n) {
 [[gnu::noinline]] long last_but_two(const std::vector<long> &all) { return all[all.size() - 3]; }
 long from_the_end(long n) { return last_but_two(squares(n)); }
 
+// The vector may be empty, so its length may be a distance from null.
+long searched(long n) {
+    std::vector<long> all = squares(n), same = all;
+    return std::find(all.begin(), all.end(), 4 * n) - all.begin() + (all == same);
+}
+
 struct alignas(64) Line {
     long words[8];
 };
@@ -154,5 +161,6 @@ int main() {
     SHOW(in_nodes, 5);          // CHECK-NEXT: nodes 5: 0 blocks, 0 leaked
     SHOW(shared, 4);            // CHECK-NEXT: shared 5: 0 blocks, 0 leaked
     SHOW(from_the_end, 6);      // CHECK-NEXT: end 9: 0 blocks, 0 leaked
-    SHOW(aligned, 7);           // CHECK-NEXT: aligned 2: 0 blocks, 0 leaked
+    SHOW(searched, 9); // CHECK-NEXT: searched 7: 0 blocks, 0 leaked
+SHOW(aligned, 7);           // CHECK-NEXT: aligned 2: 0 blocks, 0 leaked
 }

@@ -220,6 +220,17 @@ void stretched(size_t size) {
     kept = *(char **)stretch((char *)&four[0], (char *)&four[1]);
 }
 
+// With a start of null, that gives `end` again.
+APART static char *shifted(char *base, const char *start, const char *end) {
+    return base + 16 + ((((uintptr_t)end - (uintptr_t)start) & -16) - 16);
+}
+
+void rebuilt_from_a_distance(char *null, size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} stays on the heap
+    char *text = make(size);
+    kept = shifted(null, size % 2 ? text : 0, text);
+}
+
 APART static void note_distance_if_after(const char *at, const char *from, size_t count) {
     if (from < at && next(at < from + count))
         number = (uintptr_t)at - (uintptr_t)from;
