@@ -23,6 +23,7 @@ stack:
     - _ZSt18_Rb_tree_* _ZSt28_Rb_tree_* _ZSt29_Rb_tree_* _ZNSt8__detail15_List_node_base*
     - _ZNKSt8__detail20_Prime_rehash_policy*
     - __cxa_allocate_exception __cxa_free_exception __cxa_throw __cxa_rethrow __cxa_begin_catch
+    - __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort
   byte-functions:
     - memchr memrchr memcmp bcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strcpy stpcpy
     - strncpy strcat strncat strchr strrchr strstr strspn strcspn strpbrk atoi atol atof puts

@@ -244,6 +244,8 @@ static tn_status read_call(tn_rule_reader *r) {
 static tn_status read_unknown(tn_rule_reader *r) {
     const tn_op *op = r->op;
     bool is_fact = op->kind == TN_KIND_PLAIN && !op->effects && !op->result_count;
+    if (op->callee && tn_may_call_back(op))
+        TN_TRY(add_site(r, &r->out->unseen_calls, TN_NONE));
     for (const tn_use *use = op->operands; use < op->operands + op->operand_count; use++) {
         // That a callee keeps no copy of a pointer does not stop it from freeing the storage.
         bool may_free = use->mode != TN_MODE_BORROW && op->effects & TN_EFFECT_RELEASE &&
@@ -363,7 +365,8 @@ static tn_status read_parameters(tn_rule_reader *r) {
 }
 
 static tn_status find_frequencies(tn_rules *rules, tn_arena *scratch) {
-    tn_sites *const lists[] = {&rules->allocations, &rules->frees, &rules->calls};
+    tn_sites *const lists[] = {&rules->allocations, &rules->frees, &rules->calls,
+                               &rules->unseen_calls};
     tn_flow flow;
     bool *can_succeed;
     if (!rules->allocations.count && !rules->frees.count && !rules->calls.count)

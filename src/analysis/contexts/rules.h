@@ -72,6 +72,7 @@ typedef struct tn_rules {
     TN_VEC(tn_rule) list;
     tn_graph by_variable; // Leads into `list`.
     tn_sites slots, allocations, frees, calls;
+    tn_sites unseen_calls; // Of functions without rules, which may run any of the program.
     TN_VEC(tn_named_symbol) symbols;
     TN_VEC(tn_difference) differences;
 } tn_rules;

@@ -10,6 +10,7 @@
 typedef struct tn_stack_note {
     bool is_bounded;       // It calls no unseen code, and does not recurse.
     bool is_inert;         // The same, and it allocates nothing.
+    bool calls_out;        // It may call unseen code, other than on the way to a failure.
     uint32_t slots_around; // The most that a chain of calls through it has in fixed slots.
 } tn_stack_note;
 

@@ -32,9 +32,22 @@ static bool has_slots(const tn_function *function) {
     return function->traits.has_slots || function->was_given_slots;
 }
 
+static bool calls_out(const tn_planner *planner, const tn_rules *rules, bool only_in_loops) {
+    TN_EACH (call, rules->unseen_calls)
+        if (only_in_loops ? call->is_in_loop : !call->only_fails)
+            return true;
+    TN_EACH (call, rules->calls)
+        if ((only_in_loops ? call->is_in_loop : !call->only_fails) &&
+            (!tn_direct_callee(call) || note_of(planner, call->op->callee)->calls_out))
+            return true;
+    return false;
+}
+
 void tn_note_stack(tn_planner *planner, const tn_functions *order) {
     TN_EACH (function, *order) {
-        tn_stack_note note = {true, !has_slots(*function)};
+        const tn_rules *rules = planner->callees[(*function)->index].rules;
+        tn_stack_note note = {true, !has_slots(*function),
+                              !rules || calls_out(planner, rules, false)};
         for (const tn_op *op = (*function)->root; note.is_bounded && (op = tn_walk_next(op));) {
             note.is_bounded = !may_go_on(planner, op);
             note.is_inert &= !op->storage.is_sized && !may_take_stack(planner, op);
@@ -93,13 +106,16 @@ static bool is_made_in_loop(const tn_owner *o, uint32_t number) {
            (object->site->is_in_loop || o->of_context[object->context].is_in_loop);
 }
 
-// A large area leaves none for callees, so it is for an owner that serves many of those itself.
+// A large area leaves none for callees, so it is for an owner that serves many objects, and whose
+// loops call no unseen code.
 uint32_t tn_region_bytes(const tn_owner *o, bool is_fixed) {
     enum { MANY_OBJECTS = 16 };
     uint32_t count = 0;
     for (uint32_t i = 0; i < o->contexts.objects.count; i++)
         count += is_made_in_loop(o, i);
-    bool is_large = is_fixed ? fits_among_slots(o, TN_LARGE_REGION_BYTES) : count >= MANY_OBJECTS;
+    bool is_large = is_fixed ? fits_among_slots(o, TN_LARGE_REGION_BYTES)
+                             : count >= MANY_OBJECTS &&
+                                   !calls_out(o->planner, o->contexts.list.items[0].rules, true);
     return is_large ? TN_LARGE_REGION_BYTES : TN_SMALL_REGION_BYTES;
 }
 
