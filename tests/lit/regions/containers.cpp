@@ -161,6 +161,6 @@ int main() {
     SHOW(in_nodes, 5);          // CHECK-NEXT: nodes 5: 0 blocks, 0 leaked
     SHOW(shared, 4);            // CHECK-NEXT: shared 5: 0 blocks, 0 leaked
     SHOW(from_the_end, 6);      // CHECK-NEXT: end 9: 0 blocks, 0 leaked
-    SHOW(searched, 9); // CHECK-NEXT: searched 7: 0 blocks, 0 leaked
-SHOW(aligned, 7);           // CHECK-NEXT: aligned 2: 0 blocks, 0 leaked
+    SHOW(searched, 9);          // CHECK-NEXT: searched 7: 0 blocks, 0 leaked
+    SHOW(aligned, 7);           // CHECK-NEXT: aligned 2: 0 blocks, 0 leaked
 }

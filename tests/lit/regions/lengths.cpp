@@ -39,7 +39,8 @@ size_t halved(long rounds) {
 }
 
 size_t sometimes_empty(long rounds) {
-    return length_after(rounds, [](const State &last, long round) { return round == 2 ? State() : last; });
+    return length_after(rounds,
+                        [](const State &last, long round) { return round == 2 ? State() : last; });
 }
 
 size_t sometimes_shorter(long rounds) {
@@ -51,12 +52,14 @@ size_t sometimes_shorter(long rounds) {
 }
 
 size_t shorter_if_three(long rounds) {
-    return length_after(rounds, [](const State &last, long) { return last.size() == 3 ? State(2) : State(3); });
+    return length_after(
+        rounds, [](const State &last, long) { return last.size() == 3 ? State(2) : State(3); });
 }
 }
 
 int main() {
     for (volatile long rounds = 0; rounds < 6; rounds = rounds + 1)
-        for (auto function : {copied, sized, longer, halved, sometimes_empty, sometimes_shorter, shorter_if_three})
+        for (auto function :
+             {copied, sized, longer, halved, sometimes_empty, sometimes_shorter, shorter_if_three})
             printf("%zu\n", function(rounds));
 }

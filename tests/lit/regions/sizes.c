@@ -1,5 +1,5 @@
-// An owner of many objects asks for a large region, and makes do with a small one. If its loop calls
-// unseen code, it leaves room for that.
+// An owner of many objects asks for a large region, and makes do with a small one. If its loop
+// calls unseen code, it leaves room for that.
 // RUN: clang -O1 -fno-builtin -c %S/../../generated/heap.c -o %t.heap.o
 // RUN: tenure cc clang -O2 -mllvm -tenure-check %s %t.heap.o -o %t && %t | FileCheck %s
 #include <stdio.h>
@@ -58,9 +58,9 @@ static void show(long (*volatile function)(long), long size) {
 
 int main(void) {
     puts("start");
-    show(many, 96);            // CHECK: 40: 0 blocks, 0 leaked
-    show(many, 97);            // CHECK-NEXT: 40: 10 blocks, 0 leaked
+    show(many, 96);               // CHECK: 40: 0 blocks, 0 leaked
+    show(many, 97);               // CHECK-NEXT: 40: 10 blocks, 0 leaked
     show(many_beside_unseen, 96); // CHECK-NEXT: 40: 20 blocks, 0 leaked
- show(one_around_many, 96); // CHECK-NEXT: 41: 20 blocks, 0 leaked
-    show(many, 96);            // CHECK-NEXT: 40: 0 blocks, 0 leaked
+    show(one_around_many, 96);    // CHECK-NEXT: 41: 20 blocks, 0 leaked
+    show(many, 96);               // CHECK-NEXT: 40: 0 blocks, 0 leaked
 }
