@@ -1,6 +1,7 @@
 // The pass plugin: its options, and its places in LLVM's pipelines.
 #include "elided.h"
 #include "fortran/pass.h"
+#include "fortran/tags.h"
 #include "frame_view.h"
 #include "late_inlining.h"
 #include "lengths.h"
@@ -148,8 +149,12 @@ struct LateLifetimePass : PassInfoMixin<LateLifetimePass> {
         for (Function *function :
              shared->optimiser.run(module, may_add(module) ? passes : passes_before_linking))
             changed.insert(function);
-        for (Function *function : changed)
+        for (Function *function : changed) {
+            widen_inlined_tags(*function);
             manager.invalidate(*function, PreservedAnalyses::none());
+        }
+        if (!may_add(module))
+            keep_marked_apart(module);
         inline_held(module, level, manager, changed);
         for (Function *function : changed)
             cleanup.run(*function, manager);
@@ -249,6 +254,8 @@ void register_for_modules(PassBuilder &builder, const std::shared_ptr<Shared> &s
                 is_chosen(FlangRuntimePass::option))
                 manager.addPass(FlangRuntimePass{{}, checks});
         });
+    builder.registerCGSCCOptimizerLateEPCallback(
+        [](CGSCCPassManager &manager, OptimizationLevel) { manager.addPass(InlinedTagPass{}); });
     builder.registerPeepholeEPCallback([](FunctionPassManager &manager, OptimizationLevel) {
         if (is_chosen("temporaries"))
             manager.addPass(LengthPass{});

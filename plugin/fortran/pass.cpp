@@ -1,6 +1,7 @@
 #include "pass.h"
 
 #include "expand.h"
+#include "tags.h"
 
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/Module.h>
@@ -43,8 +44,12 @@ PreservedAnalyses FlangRuntimePass::run(Module &module, ModuleAnalysisManager &)
             !wants_runtime_calls(function))
             functions.push_back(&function);
     bool changed = tn_fortran_describe_readers(wrap(&module));
+    SmallVector<Function *> expanded;
     for (Function *function : functions)
-        changed |= tn_fortran_expand(wrap(function), remark_on_routine);
+        if (tn_fortran_expand(wrap(function), remark_on_routine))
+            expanded.push_back(function);
+    mark_tags(expanded);
+    changed |= !expanded.empty();
     if (changed && checks && verifyModule(module, &errs()))
         module.getContext().emitError("tenure: flang-runtime has made invalid IR");
     return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();

@@ -51,6 +51,19 @@ def test_errors_are_the_runtimes():
         )
 
 
+@pytest.mark.parametrize("flags", ["-O1", "-O2", "-O3", "-O2 -flto -fuse-ld=lld"])
+def test_swapped_arguments_survive_inlining(flags):
+    run(*LAUNCHER, *FLANG, *flags.split(), HERE / "swapped.f90")
+    assert run("./a.out").split() == ["40", "39"]
+
+
+def test_a_function_keeps_its_own_tags_and_is_not_inlined_by_a_linker():
+    source = HERE / "swapped.f90"
+    text = run(*LAUNCHER, *FLANG, "-O2", "-flto", "-S", "-emit-llvm", source, "-o", "-")
+    assert "dummy arg data/_QMstepsFstepEold" in text
+    assert re.search(r"noinline.*\ndefine .*@_QMstepsPstep\(", text)
+
+
 def test_sections_that_are_apart_need_no_temporary():
     """The program compares every pair of sections with loops, and asks for the allocations."""
     Path("count.c").write_text(

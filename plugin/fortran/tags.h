@@ -1,0 +1,28 @@
+// Keeps the TBAA tags of Flang's dummy arguments true when a function is inlined.
+#ifndef TN_FORTRAN_TAGS_H
+#define TN_FORTRAN_TAGS_H
+
+#include <llvm/Analysis/CGSCCPassManager.h>
+
+namespace tenure {
+
+// Marks the tags of these functions, which have lost a call, and of all that may call them.
+void mark_tags(llvm::ArrayRef<llvm::Function *> functions);
+
+// Widens each tag that has been inlined into `function`, marked or not.
+void widen_inlined_tags(llvm::Function &function);
+
+// Keeps a linker, which may have no plugin, from inlining a function whose tags are marked.
+void keep_marked_apart(llvm::Module &module);
+
+// Runs just after LLVM's inliner, and widens the marked tags that it has inlined.
+struct InlinedTagPass : llvm::PassInfoMixin<InlinedTagPass> {
+    static llvm::StringRef name() { return "tenure-inlined-tags"; }
+
+    llvm::PreservedAnalyses run(llvm::LazyCallGraph::SCC &component, llvm::CGSCCAnalysisManager &,
+                                llvm::LazyCallGraph &, llvm::CGSCCUpdateResult &);
+};
+
+} // namespace tenure
+
+#endif
