@@ -15,7 +15,7 @@ static long (*volatile unseen)(long) = nothing;
 
 APART static char *make(long size) { return memset(malloc(size), 1, size); }
 APART static long finish(char *text, long size) {
-    long last = text[size - 1];
+    long last = (unsigned char)text[size - 1];
     free(text);
     return last;
 }
