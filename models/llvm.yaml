@@ -7,6 +7,7 @@ stack:
   leaf-operations: [fence atomicrmw cmpxchg va_arg resume]
   leaf-functions:
     - malloc calloc realloc aligned_alloc posix_memalign free abort __assert_fail __errno_location
+    - reallocarray strdup strndup
     - memchr memcmp bcmp memcpy memmove memset strlen strnlen strcmp strncmp strcpy strncpy strcat
     - strchr strrchr strstr strtol strtod atoi rand printf snprintf sprintf puts putchar
     - sqrt sqrtf cbrt cbrtf hypot hypotf pow powf exp expf exp2 exp2f expm1 expm1f log logf log2
@@ -136,15 +137,27 @@ functions:
      block: {count-operand: 0, size-operand: 1, align: 16, unwritten: zero}}
   realloc:
     {family: malloc, block: {old-operand: 0, size-operand: 1, align: 16, unwritten: undefined}}
+  reallocarray:
+    {family: malloc,
+     block: {old-operand: 0, count-operand: 1, size-operand: 2, align: 16, unwritten: undefined}}
+  strdup:
+    {effects: use, operands: borrow, storage: touch, family: malloc,
+     block: {text-operand: 0, align: 16}}
+  strndup:
+    {effects: use, operands: [borrow, ignore], storage: [touch, none], family: malloc,
+     block: {text-operand: 0, size-operand: 1, align: 16}}
   aligned_alloc:
     {effects: use, operands: ignore, allocates: heap, family: malloc,
      block: {align-operand: 0, size-operand: 1, align: 16, unwritten: undefined}}
+  posix_memalign: {family: malloc}
   free: {effects: [use, release], storage: free, family: malloc}
-  _Znwm _Znam:
+  _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t:
     {allocates: heap, family: new, block: {size-operand: 0, align: 16, unwritten: undefined}}
-  _ZnwmSt11align_val_t _ZnamSt11align_val_t:
-    {allocates: heap, family: new,
+  ? _ZnwmSt11align_val_t _ZnamSt11align_val_t _ZnwmSt11align_val_tRKSt9nothrow_t
+    _ZnamSt11align_val_tRKSt9nothrow_t
+  : {allocates: heap, family: new,
      block: {size-operand: 0, align: 16, align-operand: 1, unwritten: undefined}}
   ? _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm _ZdlPvSt11align_val_t _ZdaPvSt11align_val_t
-    _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t
+    _ZdlPvmSt11align_val_t _ZdaPvmSt11align_val_t _ZdlPvRKSt9nothrow_t _ZdaPvRKSt9nothrow_t
+    _ZdlPvSt11align_val_tRKSt9nothrow_t _ZdaPvSt11align_val_tRKSt9nothrow_t
   : {storage: [free, none], family: new}

@@ -26,6 +26,9 @@ tn_interest tn_interest_in(tn_context *context, tn_text callee);
 // may not share an address.
 bool tn_words_rely_on_identity(tn_text words);
 
+// An attribute of a call that the plugin has added, and that would puzzle the user in a remark.
+#define TN_UNREPORTED "tenure-unreported"
+
 // One run of the passes on a text, and the edits that they made to each function.
 typedef struct tn_run tn_run;
 
@@ -65,7 +68,7 @@ typedef struct tn_planned_use {
     uint32_t instruction; // Once the edits have been replayed.
     int callee;           // A version.
     bool makes, is_inline;
-    int size_operand, count_operand, freed_operand;
+    int size_operand, count_operand, freed_operand, text_operand;
     uint32_t align;
     bool is_zeroed;
 } tn_planned_use;
@@ -76,6 +79,8 @@ typedef struct tn_planned_version {
     uint32_t region_bytes;
     const tn_planned_use *uses;
     size_t use_count;
+    const uint32_t *exits; // Instructions.
+    size_t exit_count;
 } tn_planned_version;
 
 typedef struct tn_planned_versions {

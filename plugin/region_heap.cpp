@@ -26,6 +26,10 @@ Value *place_of(IRBuilder<> &builder, Value *region, Word word) {
     return builder.CreateConstInBoundsGEP1_64(builder.getInt64Ty(), region, word);
 }
 
+SmallVector<Type *> types_of(ArrayRef<Value *> values) {
+    return to_vector(map_range(values, std::mem_fn(&Value::getType)));
+}
+
 // Builds one routine.
 struct Writer : IRBuilder<> {
     Function &self, &original;
@@ -171,7 +175,11 @@ struct Writer : IRBuilder<> {
             arguments[use.freed_operand] = old;
         if (bytes)
             arguments[use.size_operand] = bytes;
-        CallInst *call = CreateCall(&original, arguments);
+        if (bytes && use.count_operand >= 0)
+            arguments[use.count_operand] = getInt64(1);
+        CallInst *call = CreateCall(
+            FunctionType::get(self.getReturnType(), types_of(arguments), original.isVarArg()),
+            &original, arguments);
         call->setCallingConv(original.getCallingConv());
         call->setTailCall();
         return call;
@@ -191,15 +199,38 @@ struct Writer : IRBuilder<> {
         leave_to_original(heap);
     }
 
+    Value *number_at(int operand) { return CreateZExtOrTrunc(self.getArg(operand), getInt64Ty()); }
+
+    // A product that overflows gives a size which no allocator can serve.
+    Value *requested_bytes() {
+        Value *size = number_at(use.size_operand);
+        if (use.count_operand < 0)
+            return size;
+        Value *product = CreateBinaryIntrinsic(Intrinsic::umul_with_overflow,
+                                               number_at(use.count_operand), size);
+        return CreateSelect(CreateExtractValue(product, 1), getInt64(UINT64_MAX),
+                            CreateExtractValue(product, 0));
+    }
+
+    // A text that is cut short at the region's capacity leaves no room for its terminator.
+    void write_text() {
+        BasicBlock *heap = new_block();
+        Value *text = self.getArg(use.text_operand), *limit = read(capacity_word);
+        if (use.size_operand >= 0)
+            limit = CreateBinaryIntrinsic(Intrinsic::umin, limit, requested_bytes());
+        Value *length = CreateCall(self.getParent()->getOrInsertFunction(
+                                       "strnlen", getInt64Ty(), text->getType(), getInt64Ty()),
+                                   {text, limit});
+        Value *object = take(CreateAdd(length, getInt64(1)), heap);
+        CreateMemCpy(object, Align(base_align), text, Align(1), length);
+        CreateStore(getInt8(0), CreateInBoundsGEP(getInt8Ty(), object, length));
+        CreateRet(object);
+        leave_to_original(heap);
+    }
+
     void write_allocation() {
         BasicBlock *heap = new_block();
-        Value *bytes = self.getArg(use.size_operand);
-        if (use.count_operand >= 0) {
-            Value *count = self.getArg(use.count_operand);
-            require(CreateICmpULE(CreateOr(count, bytes), getInt64(UINT32_MAX)), heap);
-            bytes = CreateMul(count, bytes);
-        }
-        Value *object = take(bytes, heap);
+        Value *bytes = requested_bytes(), *object = take(bytes, heap);
         if (use.is_zeroed)
             zero(object, bytes);
         CreateRet(object);
@@ -221,7 +252,7 @@ struct Writer : IRBuilder<> {
     void write_resize() {
         BasicBlock *heap = new_block(), *elsewhere = use.makes ? new_block() : heap;
         BasicBlock *to_heap = new_block(), *move = new_block(), *failed = new_block();
-        Value *old = self.getArg(use.freed_operand), *bytes = self.getArg(use.size_operand);
+        Value *old = self.getArg(use.freed_operand), *bytes = requested_bytes();
         Value *null = Constant::getNullValue(old->getType());
         Found found = find(old, elsewhere);
         PHINode *made = PHINode::Create(old->getType(), 2, "", move);
@@ -290,21 +321,24 @@ Constant *RegionHeap::none(Module &module) {
 }
 
 Function *RegionHeap::routine_for(const CallBase &call, const tn_planned_use &use) {
-    Function *original = call.getCalledFunction();
-    Function *&routine = routines[{original, use.makes, use.align}];
+    // The types are the call's: C lets a declaration leave them out.
+    Function *original = cast<Function>(call.getCalledOperand());
+    SmallVector<Type *> parameters = types_of(SmallVector<Value *>(call.args()));
+    parameters.push_back(PointerType::getUnqual(call.getContext()));
+    FunctionType *type = FunctionType::get(call.getType(), parameters, false);
+    Function *&routine = routines[{original, type, use.makes, use.align}];
     if (routine)
         return routine;
-    SmallVector<Type *> parameters(original->getFunctionType()->params());
-    parameters.push_back(PointerType::getUnqual(call.getContext()));
     routine = Function::createWithDefaultAttr(
-        FunctionType::get(original->getReturnType(), parameters, false),
-        GlobalValue::InternalLinkage, original->getAddressSpace(), original->getName() + ".region",
-        original->getParent());
+        type, GlobalValue::InternalLinkage, original->getAddressSpace(),
+        original->getName() + ".region", original->getParent());
     routine->addFnAttr(Attribute::NoInline);
     if (original->doesNotThrow())
         routine->setDoesNotThrow();
     Writer writer(*routine, *original, use, poisons);
-    if (use.size_operand < 0)
+    if (use.text_operand >= 0)
+        writer.write_text();
+    else if (use.size_operand < 0)
         writer.write_free();
     else if (use.freed_operand < 0)
         writer.write_allocation();

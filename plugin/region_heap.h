@@ -30,7 +30,7 @@ class RegionHeap {
   private:
     bool poisons;
     llvm::GlobalVariable *empty = nullptr;
-    std::map<std::tuple<llvm::Function *, bool, uint32_t>, llvm::Function *> routines;
+    std::map<std::tuple<llvm::Function *, llvm::Type *, bool, uint32_t>, llvm::Function *> routines;
 };
 
 } // namespace tenure

@@ -20,7 +20,7 @@ static int operand_or_none(uint32_t operand) { return operand == TN_NONE ? -1 : 
 static tn_planned_use restate(const tn_region_use *use, uint32_t position) {
     const tn_op *op = use->op;
     tn_planned_use out = {
-        position, operand_or_none(use->callee), use->makes, use->is_inline, -1, -1, -1};
+        position, operand_or_none(use->callee), use->makes, use->is_inline, -1, -1, -1, -1};
     tn_allocation allocation;
     if (use->callee != TN_NONE)
         return out;
@@ -29,6 +29,7 @@ static tn_planned_use restate(const tn_region_use *use, uint32_t position) {
         out.size_operand = operand_or_none(shape->size_operand);
         out.count_operand = operand_or_none(shape->count_operand);
         out.freed_operand = operand_or_none(shape->old_operand);
+        out.text_operand = operand_or_none(shape->text_operand);
         out.align = allocation.align;
         out.is_zeroed = shape->is_zeroed;
     }
@@ -50,7 +51,9 @@ tn_status tn_restate_plan(const tn_module *module, tn_arena *arena, tn_planned_v
     TN_EACH (version, plan->versions) {
         uint32_t index = version->function->index;
         tn_planned_use *uses;
+        uint32_t *exits;
         TN_NEW(arena, uses, version->uses.count);
+        TN_NEW(arena, exits, version->exits.count);
         if (!positions[index])
             TN_TRY(find_positions(version->function, arena, &positions[index]));
         *versions++ = (tn_planned_version){index,
@@ -58,9 +61,13 @@ tn_status tn_restate_plan(const tn_module *module, tn_arena *arena, tn_planned_v
                                            version->source == TN_REGION_FIXED,
                                            version->region_bytes,
                                            uses,
-                                           version->uses.count};
+                                           version->uses.count,
+                                           exits,
+                                           version->exits.count};
         TN_EACH (use, version->uses)
             *uses++ = restate(use, positions[index][use->op->id]);
+        TN_EACH (exit, version->exits)
+            *exits++ = positions[index][(*exit)->id];
     }
     return TN_OK;
 }

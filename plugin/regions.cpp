@@ -22,6 +22,7 @@ constexpr StringRef inline_mark = "tenure-inline"; // On a call, for as long as 
 struct Version {
     Function *function;
     std::vector<CallBase *> calls; // For each of its uses.
+    std::vector<CallInst *> exits;
 };
 
 // Both now write the region, through an argument that they did not have.
@@ -173,42 +174,82 @@ std::pair<Value *, Value *> charge_region(IRBuilder<> &builder, uint32_t wanted,
                                          builder.getInt64(wanted))};
 }
 
-// Gives the variable that holds the region's address. What the refund needs is kept in the region,
-// so that the owner's frame holds only that.
-AllocaInst *ask_for_region(Function &owner, ArrayRef<Instruction *> makers, uint32_t wanted,
-                           Constant *none, AreaCounter &counter) {
+// An owner's variables. What the refund needs is kept in the region, to keep the frame small.
+struct Asked {
+    AllocaInst *region;
+    AllocaInst *stack; // As it was before the region. Null if there are no exits.
+};
+
+Asked ask_for_region(Function &owner, ArrayRef<Instruction *> makers, uint32_t wanted,
+                     bool has_exits, Constant *none, AreaCounter &counter) {
     gather_slots(owner);
     std::vector<Instruction *> places = places_to_open(owner, makers);
     IRBuilder<> builder(&*owner.getEntryBlock().begin());
     PointerType *pointer = builder.getPtrTy();
     AllocaInst *variable = builder.CreateAlloca(pointer);
+    AllocaInst *stack = has_exits ? builder.CreateAlloca(pointer) : nullptr;
     builder.CreateStore(none, variable);
     for (Instruction *place : places) {
         builder.SetInsertPoint(place);
         only_if(builder, builder.CreateICmpEQ(builder.CreateLoad(pointer, variable), none));
         auto [charged, bytes] = charge_region(builder, wanted, counter);
         only_if(builder, builder.CreateIsNotNull(charged));
+        if (stack)
+            builder.CreateStore(builder.CreateStackSave(), stack);
         AllocaInst *region = builder.CreateAlloca(builder.getInt8Ty(), bytes);
         region->setAlignment(Align(tn_stack_area_align));
         RegionHeap::clear(builder, region, bytes);
         builder.CreateStore(charged, RegionHeap::owners_place(builder, region));
         builder.CreateStore(region, variable);
     }
-    return variable;
+    return {variable, stack};
 }
 
-void refund_region(Function &owner, AllocaInst *variable, Constant *none, AreaCounter &counter) {
+// What the function returns if it leaves `block`, from which only jumps lead to a return.
+Value *returned_after(BasicBlock *block) {
+    BasicBlock *next = block->getSingleSuccessor();
+    if (!next)
+        return cast<ReturnInst>(block->getTerminator())->getReturnValue();
+    Value *returned = returned_after(next);
+    return returned ? returned->DoPHITranslation(next, block) : nullptr;
+}
+
+// No other path shares the new return. The hints on the way go: LLVM will join the returns again,
+// and then makes a jump only of a call that ends its block.
+void return_at_once(CallInst &call) {
+    BasicBlock *block = call.getParent();
+    Value *returned = returned_after(block);
+    if (BasicBlock *next = block->getSingleSuccessor())
+        next->removePredecessor(block, true);
+    while (&block->back() != &call)
+        block->back().eraseFromParent();
+    ReturnInst::Create(call.getContext(), returned, block)->setDebugLoc(call.getDebugLoc());
+}
+
+// Each of `tail_calls` is left as a `musttail` call, which also keeps it from becoming an invoke.
+void refund_region(Function &owner, ArrayRef<CallInst *> tail_calls, Asked asked, Constant *none,
+                   AreaCounter &counter) {
+    SmallPtrSet<const Instruction *, 4> covered_returns;
+    for (CallInst *call : tail_calls) {
+        return_at_once(*call);
+        call->setTailCallKind(CallInst::TCK_MustTail);
+        covered_returns.insert(call->getParent()->getTerminator());
+    }
     std::vector<Instruction *> exits = exits_by_exception(owner);
+    append_range(exits, tail_calls);
     for (BasicBlock &block : owner)
-        if (isa<ReturnInst>(block.getTerminator()))
+        if (isa<ReturnInst>(block.getTerminator()) &&
+            !covered_returns.contains(block.getTerminator()))
             exits.push_back(block.getTerminator());
     for (Instruction *exit : exits) {
         IRBuilder<> builder(exit);
-        Value *region = builder.CreateLoad(builder.getPtrTy(), variable);
+        Value *region = builder.CreateLoad(builder.getPtrTy(), asked.region);
         only_if(builder, builder.CreateICmpNE(region, none));
         Value *charged =
             builder.CreateLoad(builder.getPtrTy(), RegionHeap::owners_place(builder, region));
         counter.refund(builder, charged, RegionHeap::bytes_of(builder, region));
+        if (isa<CallInst>(exit)) // The code generator may yet leave it a call.
+            builder.CreateStackRestore(builder.CreateLoad(builder.getPtrTy(), asked.stack));
     }
 }
 
@@ -251,18 +292,21 @@ struct Maker {
                 if (use.makes)
                     makers.push_back(call);
             Constant *none = heap.none(*owner.getParent());
-            AllocaInst *region = ask_for_region(owner, makers, planned.region_bytes, none, counter);
+            Asked asked = ask_for_region(owner, makers, planned.region_bytes, planned.exit_count,
+                                         none, counter);
             redirect_all(planned, version, [&](CallBase &call) {
-                return IRBuilder<>(&call).CreateLoad(region->getAllocatedType(), region);
+                return IRBuilder<>(&call).CreateLoad(none->getType(), asked.region);
             });
-            refund_region(owner, region, none, counter);
+            refund_region(owner, version.exits, asked, none, counter);
             DominatorTree tree(owner);
-            PromoteMemToReg({region}, tree);
+            PromoteMemToReg({asked.region}, tree);
+            if (asked.stack)
+                PromoteMemToReg({asked.stack}, tree);
         }
-        // Any call may now be given a part of this frame.
+        // Any call but the exits may now be given a part of this frame.
         for (Instruction &instruction : instructions(owner))
             if (auto *call = dyn_cast<CallInst>(&instruction); call && call->isTailCall())
-                call->setTailCall(false);
+                call->setTailCall(call->isMustTailCall());
     }
 };
 
@@ -279,6 +323,8 @@ std::vector<Function *> make_regions(tn_planned_versions plan, ArrayRef<Function
         Version version{&function};
         for (const tn_planned_use &use : ArrayRef(each.uses, each.use_count))
             version.calls.push_back(cast<CallBase>(listed[use.instruction]));
+        for (uint32_t exit : ArrayRef(each.exits, each.exit_count))
+            version.exits.push_back(cast<CallInst>(listed[exit]));
         maker.versions.push_back(each.is_copy ? copy_of(function, version.calls) : version);
     }
     std::vector<Function *> changed;

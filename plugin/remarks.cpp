@@ -103,6 +103,8 @@ void put_remarks(tn_run *run, ArrayRef<Function *> functions) {
     for (size_t i = 0; i < tn_module_remark_count(module); i++) {
         tn_remark remark = tn_module_remark(module, i);
         const Instruction *at = instruction_at(remark.location);
+        if (auto *call = dyn_cast_or_null<CallBase>(at); call && call->hasFnAttr(TN_UNREPORTED))
+            continue;
         if (at && remark.kind == TN_REMARK_PASSED)
             put_remark<OptimizationRemark>(remark, *at, instruction_at(remark.cause), said);
         else if (at)

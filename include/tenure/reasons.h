@@ -215,7 +215,8 @@
     X(LEFT_FOR_LOOP, MISSED, \
       "allocation stays on the heap: it runs once, and {callee} may need the stack in a loop") \
     X(CALL_REQUIRED, MISSED, \
-      "allocation stays on the heap: the allocator is replaced, or is not built in at this call")
+      "allocation stays on the heap: the allocator is replaced, or is not built in at this call") \
+    X(NO_BLOCK, MISSED, "allocation stays on the heap: no model describes what {callee} allocates")
 // clang-format on
 
 typedef enum tn_reason {

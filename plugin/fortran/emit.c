@@ -96,8 +96,9 @@ void tn_emit_attributes(emitter *e, ir_value function_or_call, const char *names
     while (*names) {
         size_t size = strcspn(names, " ");
         unsigned kind = LLVMGetEnumAttributeKindForName(names, size);
-        assert(kind);
-        LLVMAttributeRef attribute = LLVMCreateEnumAttribute(e->llvm, kind, 0);
+        LLVMAttributeRef attribute =
+            kind ? LLVMCreateEnumAttribute(e->llvm, kind, 0)
+                 : LLVMCreateStringAttribute(e->llvm, names, (unsigned)size, "", 0);
         if (LLVMIsAFunction(function_or_call))
             LLVMAddAttributeAtIndex(function_or_call, LLVMAttributeFunctionIndex, attribute);
         else

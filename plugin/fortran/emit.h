@@ -56,7 +56,7 @@ ir_value tn_emit_call(emitter *e, const char *name, LLVMTypeRef result, ir_value
 void tn_emit_free(emitter *e, ir_value storage);
 // No code, but LLVM must take it to read and write `storage`, as any type.
 void tn_emit_barrier(emitter *e, ir_value storage);
-// `names` are attributes without a value, with spaces between them.
+// `names` are attributes without a value, LLVM's or the plugin's, with spaces between them.
 void tn_emit_attributes(emitter *e, ir_value function_or_call, const char *names);
 
 // ---- Control flow

@@ -1,6 +1,7 @@
 // The start and the end of an object's life: ALLOCATE, DEALLOCATE, MOVE_ALLOC, default
 // initialisation, and the deallocation of components. Flang itself expands the simplest cases of
 // the first two.
+#include "../bridge.h"
 #include "copy.h"
 #include "derived.h"
 #include "errors.h"
@@ -137,7 +138,7 @@ static void fail_if_too_large(emitter *e, ir_value bytes) {
     enum { LARGE_BYTES = 1 << 26 };
     LLVMBasicBlockRef rest = tn_emit_if(e, COMPARE(e, UGT, bytes, tn_emit_number(e, LARGE_BYTES)));
     ir_value trial = tn_emit_call(e, "malloc", tn_emit_pointer_type(e), &bytes, 1);
-    tn_emit_attributes(e, trial, "nobuiltin");
+    tn_emit_attributes(e, trial, "nobuiltin " TN_UNREPORTED);
     tn_emit_barrier(e, trial);
     return_status_if(e, IS_NULL(e, trial), STATUS_NO_MEMORY);
     tn_emit_attributes(e, tn_emit_call(e, "free", NULL, &trial, 1), "nobuiltin");

@@ -31,6 +31,7 @@ typedef struct tn_version {
     tn_region_source source;
     uint32_t region_bytes; // Of an owner. One that asks for a large region may get a small one.
     TN_VEC(tn_region_use) uses;
+    tn_ops exits; // Of an owner that asks: the tail calls before which it gives the area back.
 } tn_version;
 
 typedef struct tn_region_plan {

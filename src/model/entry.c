@@ -148,7 +148,18 @@ tn_status tn_load_modes(tn_loader *l, const yaml_node_t *node, tn_role *role) {
 }
 
 static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role) {
-    enum { SIZE, ALIGN_OPERAND, DESTRUCTOR, COUNT, OLD, ALIGN, HEADER, UNWRITTEN, BLOCK_KEYS };
+    enum {
+        SIZE,
+        ALIGN_OPERAND,
+        DESTRUCTOR,
+        COUNT,
+        OLD,
+        TEXT,
+        ALIGN,
+        HEADER,
+        UNWRITTEN,
+        BLOCK_KEYS
+    };
     enum { ARBITRARY, UNDEFINED, ZERO };
     enum { MAX_HEADER = 32 };
     static const tn_word block_keys[] = {{"size-operand", SIZE},
@@ -156,6 +167,7 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
                                          {"destructor-operand", DESTRUCTOR},
                                          {"count-operand", COUNT, .version = 2},
                                          {"old-operand", OLD, .version = 2},
+                                         {"text-operand", TEXT, .version = 2},
                                          {"align", ALIGN},
                                          {"header", HEADER},
                                          {"unwritten", UNWRITTEN},
@@ -169,9 +181,10 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
         {"arbitrary", ARBITRARY}, {"undefined", UNDEFINED}, {"zero", ZERO, .version = 2}, {0}};
     int contents = ARBITRARY;
     tn_heap_shape *shape = &role->shape;
-    uint32_t *const numbers[] = {&shape->size_operand,       &shape->align_operand,
-                                 &shape->destructor_operand, &shape->count_operand,
-                                 &shape->old_operand,        &shape->align};
+    uint32_t *const numbers[] = {
+        &shape->size_operand,  &shape->align_operand, &shape->destructor_operand,
+        &shape->count_operand, &shape->old_operand,   &shape->text_operand,
+        &shape->align};
     yaml_node_t *field[BLOCK_KEYS] = {0};
     TN_TRY(tn_yaml_fields(l, node, block_keys, field));
     role->storage.is_sized = true;
@@ -182,7 +195,7 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
     }
     if (!shape->align || shape->align & (shape->align - 1))
         return TN_REJECT(l, node, "a block needs an 'align' that is a power of two");
-    if (!field[SIZE] && l->model->format == TN_FORMAT_LLVM)
+    if (!field[SIZE] && !field[TEXT] && l->model->format == TN_FORMAT_LLVM)
         return TN_REJECT(l, node, "a block needs a 'size-operand'");
     if (field[HEADER] &&
         (l->model->format != TN_FORMAT_LLVM || tn_yaml_count(field[HEADER]) > MAX_HEADER))
@@ -197,6 +210,8 @@ static tn_status read_block(tn_loader *l, const yaml_node_t *node, tn_role *role
     if ((field[COUNT] || tn_fills_data(shape)) &&
         (l->model->format != TN_FORMAT_LLVM || field[HEADER]))
         return TN_REJECT(l, node, "only a block in LLVM without a header can be counted or filled");
+    if (shape->is_zeroed + !!field[OLD] + !!field[TEXT] > 1 || (field[TEXT] && field[COUNT]))
+        return TN_REJECT(l, node, "a block has one source of contents, and text is not counted");
     if (field[DESTRUCTOR] && (tn_header_find(shape, TN_WORD_DATA) == TN_NONE ||
                               tn_header_find(shape, TN_WORD_SIZE) == TN_NONE || !role->owned))
         return TN_REJECT(l, node, "a destructor needs a header with 'count', 'data' and 'size'");

@@ -62,15 +62,20 @@ typedef struct tn_heap_shape {
     uint32_t size_operand, align_operand, destructor_operand;
     uint32_t count_operand; // Multiplies the size.
     uint32_t old_operand;   // A block that it frees, once it has copied what that holds.
+    uint32_t text_operand;  // A C string that it copies, up to the size if it has one.
     uint32_t align;         // Of the data, at the least.
     tn_choices header;
     bool is_undefined; // No correct program depends on a byte that it has not written.
     bool is_zeroed;
 } tn_heap_shape;
 
+static inline bool tn_copies_data(const tn_heap_shape *shape) {
+    return shape->old_operand != TN_NONE || shape->text_operand != TN_NONE;
+}
+
 // Whether the allocator gives the data any contents.
 static inline bool tn_fills_data(const tn_heap_shape *shape) {
-    return shape->is_zeroed || shape->old_operand != TN_NONE;
+    return shape->is_zeroed || tn_copies_data(shape);
 }
 
 // The number of the word, or TN_NONE.
@@ -237,6 +242,11 @@ void tn_role_note_misfit(const tn_role *role, tn_op *op);
 
 static inline bool tn_role_has_storage(const tn_role *role) {
     return role->accesses.count || role->storage.place || role->storage.is_sized;
+}
+
+// Whether it belongs to a family of allocators, and the model does not say what it makes.
+static inline bool tn_role_lacks_block(const tn_role *role) {
+    return role->family.size && !tn_role_has_storage(role);
 }
 
 // Whether the operation `free` may be given what `allocation` makes, as far as their families say.

@@ -8,7 +8,7 @@ unsigned tn_role_topics(const tn_role *role) {
     return (tn_kind_changes_count(role->kind) || role->kind == TN_KIND_SCOPE_BEGIN ? TN_TOPIC_COUNTS
                                                                                    : 0) |
            (role->storage.place || role->array ? TN_TOPIC_STORAGE : 0) |
-           (role->storage.is_sized ? TN_TOPIC_SIZED : 0) |
+           (role->storage.is_sized || tn_role_lacks_block(role) ? TN_TOPIC_SIZED : 0) |
            (role->kind == TN_KIND_SUSPEND ? TN_TOPIC_FRAMES : 0);
 }
 
@@ -78,9 +78,9 @@ bool tn_op_is_shaped_like(const tn_op *op, tn_kind kind) {
 }
 
 static bool fits_block(const tn_heap_shape *shape, uint32_t arguments) {
-    const uint32_t operands[] = {shape->size_operand, shape->align_operand,
+    const uint32_t operands[] = {shape->size_operand,       shape->align_operand,
                                  shape->destructor_operand, shape->count_operand,
-                                 shape->old_operand};
+                                 shape->old_operand,        shape->text_operand};
     for (size_t i = 0; i < TN_COUNT(operands); i++)
         if (operands[i] != TN_NONE && operands[i] >= arguments)
             return false;

@@ -208,6 +208,11 @@ def test_a_model_says_which_stores_report_a_failure(store, fails):
         (2, "storage-unless: {type: i8}", "4:24: error: 'type' does not apply to this format"),
         (2, "functions: {a: {dispatches: true}}", "4:29: error: 'dispatches' does not apply"),
         (2, "functions: {a: {result-null: true, result-owns: 1}}", "4:30: error: a null result"),
+        (
+            2,
+            "functions: {a: {block: {size-operand: 1, old-operand: 0, align: 8, unwritten: zero}}}",
+            "4:24: error: a block has one source of contents",
+        ),
     ],
 )
 def test_a_misplaced_key_is_a_located_error(version, model, error):

@@ -43,6 +43,7 @@ KINDS = {
             "{a}.swap({b});",
             "Buffer zeros; zeros.items = (unsigned *)calloc(zeros.count = {size}, 4); {a}.swap(zeros);",
             "{a}.items = (unsigned *)realloc({a}.items, ({a}.count /= 2) * 4);",
+            "{a}.items = (unsigned *)reallocarray({a}.items, {a}.count + {size}, 4);",
             (
                 "Buffer wide; wide.items = (unsigned *)aligned_alloc(32, 64); wide.push(total); "
                 "{a} = std::move(wide);"
@@ -91,6 +92,15 @@ ANY = [
         "std::unique_ptr<Shape> shape = std::make_unique<Polygon>(total); {other_shape} "
         "fail_if(total % 7 == 0); total += shape->area(); {keep_shape}"
     ),
+    (
+        'Buffer word, start; word.items = (unsigned *)strdup(&"seven letters"[n % 9]); '
+        "start.items = (unsigned *)strndup((char *)word.items, {size}); {keep_start} "
+        "fail_if(total % 7 == 0); total += start.items ? strlen((char *)start.items) : 0;"
+    ),
+    (
+        "std::unique_ptr<Shape> shape(new (std::nothrow) Polygon(total)); "
+        "fail_if(total % 7 == 0); total += shape->area(); {keep_shape}"
+    ),
     "total += weigh(grow({size} % 6).get());",
     (
         "std::shared_ptr<Shape> first = std::make_shared<Polygon>(total), second = first; "
@@ -122,6 +132,7 @@ def statement(chance, kinds, earlier):
         size=chance.choice(SIZES),
         keep_call=chance.choice(["", "", "kept_call = std::move(call);"]),
         keep_shape=chance.choice(["", "", "keep(std::move(shape));"]),
+        keep_start=chance.choice(["", "", "keep(start);"]),
         share_shape=chance.choice(
             ["", "", "kept_call = [second](unsigned) { return second->area(); };"]
         ),

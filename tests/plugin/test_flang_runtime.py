@@ -32,6 +32,7 @@ def test_each_call_is_expanded_or_stays_as_its_line_says():
         for routine, verdict in re.findall(r"! (\w+) (expanded|stays)", line)
     }
     assert len(expected) > 30
+    assert "not built in" not in said  # The trial for a STAT= is not the user's call.
     assert {place: verdicts.get(place) for place in expected} == expected
     run(*FLANG, "-O2", source, "-o", "plain")
     assert run("./lean") == run("./plain") != ""

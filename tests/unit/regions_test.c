@@ -142,6 +142,11 @@ static void spoil_plan(trial t) {
     owner->uses.count--;
     assert_non_null(strstr(complaint(t), "to the heap"));
     owner->uses.count++;
+    for (tn_op *op = owner->function->root; (op = tn_walk_next(op));) {
+        owner->exits = (tn_ops){&op, 1, 1};
+        assert_non_null(strstr(complaint(t), "may still be used"));
+    }
+    owner->exits = (tn_ops){0};
 }
 
 static tn_status try_owner(tn_pass *pass, const tn_contexts *contexts, uint32_t version) {

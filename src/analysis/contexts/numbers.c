@@ -150,13 +150,14 @@ static bool takes_length(const tn_rule_reader *r, const tn_use *use) {
             (first == TN_ACCESS_VIEW && op->gives.is_in_bounds));
 }
 
-// The mask of an `and` may also clear the sign, which LLVM does if that cannot be set.
+// The mask of an `and` may also clear the highest bits, which LLVM does if those cannot be set.
 static bool rounds_down(const tn_op *op) {
+    const uint64_t needed = (INT64_MAX >> MAX_SHIFT) & -PAGE_BYTES;
     uint64_t mask;
     return op->operand_count == 2 &&
            (is_constant(op, 1, -PAGE_BYTES, -1) ||
             (tn_decode_unsigned(op->function, tn_op_input(op, 1), &mask) &&
-             INT64_MAX - mask < PAGE_BYTES));
+             (mask & needed) == needed));
 }
 
 // How much of a number is left in what is computed from it.

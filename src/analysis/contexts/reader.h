@@ -56,6 +56,10 @@ bool tn_calls_byte_function(const tn_op *op);
 // `*is_done` says whether a model describes the call.
 tn_status tn_read_library_call(tn_rule_reader *r, bool *is_done);
 
+// ---- last_calls.c
+
+tn_status tn_note_last_call(tn_rule_reader *r);
+
 // ---- guards.c
 
 // Whether, when `op` runs, `pointer` lies in the object that `start` points into.

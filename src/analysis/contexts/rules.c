@@ -204,10 +204,13 @@ static tn_status read_free(tn_rule_reader *r, const tn_value *freed) {
 static tn_status read_allocation(tn_rule_reader *r) {
     const tn_op *op = r->op;
     uint32_t old = op->storage.is_sized ? op->role->shape.old_operand : TN_NONE;
+    uint32_t text = op->storage.is_sized ? op->role->shape.text_operand : TN_NONE;
     uint32_t result = tn_result_variable(r);
     for (uint32_t i = 0; i < op->operand_count; i++)
-        if (i != old)
+        if (i != old && i != text)
             TN_TRY(tn_let_escape(r, tn_op_input(op, i)));
+    if (text != TN_NONE)
+        TN_TRY(add_copy(r, result, tn_op_input(op, text), TN_TO_THE_END));
     if (old != TN_NONE) {
         TN_TRY(read_free(r, tn_op_input(op, old)));
         TN_TRY(add_copy(r, result, tn_op_input(op, old), TN_TO_THE_END));
@@ -424,6 +427,7 @@ tn_status tn_rules_find(tn_function *function, tn_arena *keep, tn_arena *scratch
     for (r.op = function->root; (r.op = tn_walk_next(r.op));) {
         r.is_read[r.op->id] = true;
         TN_TRY(read_op(&r));
+        TN_TRY(tn_note_last_call(&r));
     }
     *out = r.out;
     TN_TRY(find_frequencies(r.out, scratch));

@@ -73,6 +73,7 @@ typedef struct tn_rules {
     tn_graph by_variable; // Leads into `list`.
     tn_sites slots, allocations, frees, calls;
     tn_sites unseen_calls; // Of functions without rules, which may run any of the program.
+    tn_sites last_calls;   // Tail calls after which it only returns. Every operand is an argument.
     TN_VEC(tn_named_symbol) symbols;
     TN_VEC(tn_difference) differences;
 } tn_rules;

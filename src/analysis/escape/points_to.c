@@ -599,7 +599,7 @@ static bool is_understood(const tn_op *op) {
     tn_allocation allocation;
     if (!op->storage.is_sized)
         return tn_op_allocates(op) && !op->results->owned;
-    if (op->role->shape.old_operand != TN_NONE) // It holds what another did.
+    if (tn_copies_data(&op->role->shape)) // It holds what another did.
         return false;
     if (!tn_decode_allocation(op, &allocation))
         return !op->results->owned && tn_op_allocates(op);

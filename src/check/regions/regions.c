@@ -92,6 +92,23 @@ static tn_status check_frees(const proof *p, run at) {
     return TN_OK;
 }
 
+// Only a local object can lead to one in the region.
+static bool leaves_region_behind(const proof *p, uint32_t owner, const tn_op *exit) {
+    bool is_last = false, is_given_local = false;
+    TN_EACH (call, p->all->list.items->rules->last_calls) {
+        if (call->op != exit)
+            continue;
+        is_last = true;
+        TN_EACH (argument, call->arguments) {
+            TN_EACH (pointee, tn_variable_in(p->all, 0, *argument)->pointees) {
+                const tn_context_object *object = &p->all->objects.items[pointee->object];
+                is_given_local |= object->site && object->fate == TN_FATE_LOCAL;
+            }
+        }
+    }
+    return is_last && !is_given_local && !use_of(p, owner, exit);
+}
+
 tn_status tn_check_regions(tn_checker *checker, const tn_contexts *contexts,
                            const tn_region_plan *plan, uint32_t owner) {
     proof p = {checker, contexts, plan};
@@ -110,5 +127,8 @@ tn_status tn_check_regions(tn_checker *checker, const tn_contexts *contexts,
     TN_TRY(find_objects(&p));
     TN_EACH (at, p.runs)
         TN_TRY(check_frees(&p, *at));
+    TN_EACH (exit, plan->versions.items[owner].exits)
+        if (!leaves_region_behind(&p, owner, *exit))
+            return refuse(&p, *exit, "the region is given up before this, but may still be used");
     return TN_OK;
 }

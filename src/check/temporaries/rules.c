@@ -158,7 +158,7 @@ static tn_status read_allocation(const reader *r, const tn_op *op, bool *is_foll
     tn_pointer_call destructor = {tn_rules_of(r->checker, allocation.destructor), TN_NONE, TN_NONE};
     *is_followed = is_decoded ? !allocation.has_destructor || destructor.callee
                               : tn_op_allocates(op) && !object.is_counted;
-    *is_followed &= !op->storage.is_sized || op->role->shape.old_operand == TN_NONE;
+    *is_followed &= !op->storage.is_sized || !tn_copies_data(&op->role->shape);
     if (!*is_followed)
         return TN_OK;
     if (op->storage.is_sized &&

@@ -6,10 +6,14 @@ static uint32_t constant_at(const tn_op *op, uint32_t index) {
     return value->kind == TN_VALUE_CONSTANT ? tn_text_number(value->name) : TN_NONE;
 }
 
-static bool is_word(const tn_op *op, uint32_t index) {
+// Also true of an operand that the model leaves out. A constant does not keep its type.
+static bool has_type(const tn_op *op, uint32_t index, const char *type) {
+    if (index == TN_NONE)
+        return true;
     const tn_value *value = tn_op_input(op, index);
-    return value->kind == TN_VALUE_CONSTANT ||
-           tn_text_is(tn_llvm_decode_type(op->function, value).spelling, "i64");
+    return value->kind == TN_VALUE_CONSTANT
+               ? *type == 'i' || !tn_constant_is_number(op->function, value)
+               : tn_text_is(tn_llvm_type_of(op->function, value), type);
 }
 
 // Slots, headers and comparisons are spelled for opaque pointers and sizes of 64 bits.
@@ -18,19 +22,20 @@ static bool has_plain_types(const tn_op *op) {
     const tn_heap_shape *shape = &op->role->shape;
     return module->layout.is_known && module->layout.pointer.size == TN_WORD_BYTES &&
            !module->layout.has_stack_space && tn_text_is(op->results->type, "ptr") &&
-           is_word(op, shape->size_operand) &&
-           (shape->count_operand == TN_NONE || is_word(op, shape->count_operand));
+           has_type(op, shape->size_operand, "i64") && has_type(op, shape->count_operand, "i64") &&
+           has_type(op, shape->old_operand, "ptr") && has_type(op, shape->text_operand, "ptr");
 }
 
 bool tn_llvm_decode_allocation(const tn_op *op, tn_allocation *out) {
     const tn_heap_shape *shape = &op->role->shape;
-    if (shape->size_operand == TN_NONE || !has_plain_types(op))
+    uint32_t sized_by = shape->text_operand == TN_NONE ? shape->size_operand : shape->text_operand;
+    if (sized_by == TN_NONE || !has_plain_types(op))
         return false;
-    *out = (tn_allocation){
-        .bytes = constant_at(op, shape->size_operand), .align = shape->align, .is_raw = true};
+    *out =
+        (tn_allocation){.bytes = constant_at(op, sized_by), .align = shape->align, .is_raw = true};
     if (out->bytes == TN_NONE) {
         out->bytes = 1;
-        out->extents[out->extent_count++] = tn_op_input(op, shape->size_operand);
+        out->extents[out->extent_count++] = tn_op_input(op, sized_by);
     }
     if (shape->count_operand != TN_NONE) {
         tn_value *count = tn_op_input(op, shape->count_operand);

@@ -17,7 +17,8 @@
 // so it does not matter how many objects of one allocation are alive at once.
 //
 // An object belongs to the innermost function that outlives it. So a function that keeps its
-// temporaries to itself is not copied: it owns a region. stack.c keeps the bound on the stack.
+// temporaries to itself is not copied: it owns a region. stack.c and tail_calls.c keep the
+// bound on the stack.
 //
 // What it costs. One analysis for each function that allocates, or may be given a new object. All
 // of them share a budget that is linear in the module's size, and so do the copies.
@@ -189,7 +190,7 @@ static void refuse_all(const tn_owner *o, tn_reason problem, const tn_op *cause)
             refuse(&o->of_object[i], problem, cause);
 }
 
-static tn_status choose(const tn_owner *o) {
+static tn_status choose(tn_owner *o) {
     tn_reason problem = tn_find_objection_to_slots(o->planner->pass->function);
     const tn_op *cause = NULL;
     tn_pass *pass = o->planner->pass;
@@ -200,7 +201,12 @@ static tn_status choose(const tn_owner *o) {
         while (choose_more(o)) {
         }
         bool is_fixed = tn_region_is_fixed(o);
-        problem = is_fixed ? TN_REASON_NONE : tn_find_objection_to_area(o, &cause);
+        if (!is_fixed)
+            TN_TRY(tn_find_exits(o, &cause));
+        if (cause)
+            problem = TN_REASON_BEFORE_TAIL_CALL;
+        else if (!is_fixed && (cause = tn_find_needier_call(o)))
+            problem = TN_REASON_LEFT_FOR_LOOP;
         if (!problem)
             TN_TRY(tn_add_versions(o, is_fixed ? TN_REGION_FIXED : TN_REGION_ASKED, &is_added));
         problem = problem || is_added ? problem : TN_REASON_COPIES_TOO_LARGE;

@@ -47,6 +47,7 @@ typedef struct tn_owner {
     uint32_t *homes;
     tn_object_choice *of_object;
     tn_context_choice *of_context;
+    tn_ops exits; // See tn_version.
 } tn_owner;
 
 static inline bool tn_is_on_heap(const tn_context_object *object) {
@@ -64,8 +65,15 @@ void tn_note_stack(tn_planner *planner, const tn_functions *order);
 // Whether the region can be among the root's fixed slots.
 bool tn_region_is_fixed(const tn_owner *owner);
 uint32_t tn_region_bytes(const tn_owner *owner, bool is_fixed);
-// Why the root should not ask for an area, if that is so.
-tn_reason tn_find_objection_to_area(const tn_owner *owner, const tn_op **cause);
+// The call in a loop for which the root should leave the thread's areas, or NULL.
+const tn_op *tn_find_needier_call(const tn_owner *owner);
+// Whether there is no limit to the calls that `op` may make, one within the other.
+bool tn_may_go_on(const tn_planner *planner, const tn_op *op);
+
+// ---- tail_calls.c
+
+// Fills in the root's `exits`. `*obstacle` is a tail call that an area would stop from being one.
+tn_status tn_find_exits(tn_owner *owner, const tn_op **obstacle);
 // Whether one more parameter could stop a chain of tail calls through the function from being one.
 bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules);
 

@@ -57,8 +57,11 @@ static tn_status report_intricate_callees(const tn_planner *planner, tn_callee_r
 }
 
 tn_status tn_report_calls(const tn_planner *planner, tn_callee_rules *caller) {
-    for (const tn_op *op = caller->rules->function->root; (op = tn_walk_next(op));)
+    for (const tn_op *op = caller->rules->function->root; (op = tn_walk_next(op));) {
         if (op->role && op->role->storage.is_sized && !op->storage.is_sized)
             TN_TRY(TN_REMARK(planner->pass, TN_REASON_CALL_REQUIRED, op));
+        if (op->role && tn_role_lacks_block(op->role))
+            TN_TRY(TN_REMARK(planner->pass, TN_REASON_NO_BLOCK, op));
+    }
     return report_intricate_callees(planner, caller);
 }

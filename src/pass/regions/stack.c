@@ -7,9 +7,6 @@ _Static_assert((int)TN_SMALL_REGION_BYTES <= (int)TN_MAX_STACK_AREA &&
                    (int)TN_LARGE_REGION_BYTES <= (int)TN_STACK_AREA_BYTES,
                "a region fits in the thread's areas");
 
-// With one more, a call on x86-64 would pass an argument on the stack.
-enum { MAX_WORDS_OF_TAIL_CALLER = 5 };
-
 static const tn_stack_note *note_of(const tn_planner *planner, const tn_function *function) {
     return &planner->stack[function->index];
 }
@@ -21,8 +18,7 @@ static bool may_take_stack(const tn_planner *planner, const tn_op *op) {
     return tn_may_call_back(op);
 }
 
-// Whether there is no limit to the calls that `op` may make, one within the other.
-static bool may_go_on(const tn_planner *planner, const tn_op *op) {
+bool tn_may_go_on(const tn_planner *planner, const tn_op *op) {
     if (op->kind == TN_KIND_CALL && tn_has_rules(op->callee))
         return !note_of(planner, op->callee)->is_bounded;
     return tn_may_call_back(op);
@@ -49,7 +45,7 @@ void tn_note_stack(tn_planner *planner, const tn_functions *order) {
         tn_stack_note note = {true, !has_slots(*function),
                               !rules || calls_out(planner, rules, false)};
         for (const tn_op *op = (*function)->root; note.is_bounded && (op = tn_walk_next(op));) {
-            note.is_bounded = !may_go_on(planner, op);
+            note.is_bounded = !tn_may_go_on(planner, op);
             note.is_inert &= !op->storage.is_sized && !may_take_stack(planner, op);
         }
         planner->stack[(*function)->index] = note;
@@ -119,62 +115,15 @@ uint32_t tn_region_bytes(const tn_owner *o, bool is_fixed) {
     return is_large ? TN_LARGE_REGION_BYTES : TN_SMALL_REGION_BYTES;
 }
 
-// A call that is given a part of its caller's frame is no tail call.
-static bool is_given_slot(const tn_op *call) {
-    for (uint32_t i = 0; i < call->operand_count; i++) {
-        const tn_op *source = tn_value_op(tn_op_input(call, i));
-        while (source && source->operand_count && tn_use_is_view(source->operands))
-            source = tn_value_op(tn_op_input(source, 0));
-        if (source && source->storage.place == TN_ON_STACK && call->exit.tail == TN_TAIL_NONE)
-            return true;
-    }
-    return false;
-}
-
-// Whether the root's call through a pointer has one target, and that is bounded.
-static bool has_bounded_target(const tn_owner *o, const tn_op *op) {
-    TN_ROW (number, o->calls_of, 0) {
-        const tn_context_call *call = &o->contexts.calls.items[*number];
-        if (call->site->op == op && call->is_only_target)
-            return note_of(o->planner, o->contexts.list.items[call->callee].rules->function)
-                ->is_bounded;
-    }
-    return false;
-}
-
-// One that may be part of an endless chain. `owner` is NULL unless `function` is its root.
-static const tn_op *find_tail_call(const tn_planner *planner, const tn_function *function,
-                                   const tn_owner *owner) {
-    for (const tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (op->kind == TN_KIND_CALL && may_go_on(planner, op) && tn_is_in_tail_position(op) &&
-            !is_given_slot(op) && !(owner && has_bounded_target(owner, op)))
-            return op;
-    return NULL;
-}
-
-bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules) {
-    const tn_value *parameters = rules->function->root->regions->first->arguments;
-    uint64_t words = 0;
-    for (uint32_t i = 0; i < rules->parameter_count; i++) {
-        tn_layout layout = tn_type_of(rules->function, &parameters[i]).layout;
-        words += tn_layout_is_known(layout) ? (layout.size + TN_WORD_BYTES - 1) / TN_WORD_BYTES
-                                            : UINT32_MAX;
-    }
-    return words > MAX_WORDS_OF_TAIL_CALLER && find_tail_call(planner, rules->function, NULL);
-}
-
 // Areas go to the first that asks. So one that would serve a few allocations is left for the
 // callees of a loop, which may need it in every round.
-tn_reason tn_find_objection_to_area(const tn_owner *o, const tn_op **cause) {
-    const tn_rules *root = o->contexts.list.items[0].rules;
-    if ((*cause = find_tail_call(o->planner, root->function, o)))
-        return TN_REASON_BEFORE_TAIL_CALL;
+const tn_op *tn_find_needier_call(const tn_owner *o) {
     for (uint32_t i = 0; i < o->contexts.objects.count; i++)
         if (is_made_in_loop(o, i))
-            return TN_REASON_NONE;
-    TN_EACH (call, root->calls)
+            return NULL;
+    TN_EACH (call, o->contexts.list.items[0].rules->calls)
         if (call->is_in_loop && call->op->callee && call->op->callee->escapes &&
             call->op->callee->escapes->allocates)
-            *cause = call->op;
-    return *cause ? TN_REASON_LEFT_FOR_LOOP : TN_REASON_NONE;
+            return call->op;
+    return NULL;
 }

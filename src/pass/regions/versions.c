@@ -36,8 +36,7 @@ static bool is_worth_inlining(const tn_owner *o, uint32_t context, const tn_site
         return false;
     if (!site->op->storage.is_sized)
         return true;
-    return site->op->role->shape.old_operand == TN_NONE &&
-           tn_decode_allocation(site->op, &allocation) &&
+    return !tn_copies_data(&site->op->role->shape) && tn_decode_allocation(site->op, &allocation) &&
            (!allocation.extent_count || rules->allocations.count == 1);
 }
 
@@ -166,6 +165,8 @@ tn_status tn_add_versions(const tn_owner *o, tn_region_source source, bool *is_a
     TN_EACH (context, fresh) {
         tn_version version = {b.drafts[*context].function, *context ? TN_REGION_GIVEN : source,
                               *context ? 0 : tn_region_bytes(o, source == TN_REGION_FIXED)};
+        if (!*context)
+            version.exits = o->exits;
         TN_EACH (use, b.drafts[*context].uses) {
             use->callee = use->callee == TN_NONE ? TN_NONE : b.numbers[use->callee];
             TN_PUSH(planner->pass->keep, version.uses, *use);

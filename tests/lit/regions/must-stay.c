@@ -166,12 +166,16 @@ long freed_after_tail_calls(size_t size, long n) {
     return ping(make(size), n, n, size) + 1;
 }
 
-long before_a_tail_call(size_t size) {
-    // CHECK-DAG: :[[@LINE+1]]:{{.*}} must stay a tail call
-    char *text = make(size);
-    long first = (unsigned char)text[size / 2];
+APART static long look_last(char *text) {
+    long first = (unsigned char)text[0];
     free(text);
     return next(first);
+}
+
+long given_to_a_tail_call(size_t size) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} must stay a tail call
+    char *text = make(size);
+    return look_last(text);
 }
 
 APART static char *take_atomically(char **from) {
@@ -259,6 +263,13 @@ void gone_back(size_t size, size_t plus, size_t minus) {
 }
 
 APART static char *make_large(size_t size) { return memset(malloc(5000), 1, size); }
+
+void made_by_a_library(size_t size) {
+    void *bytes;
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} no model describes what posix_memalign allocates
+    if (!posix_memalign(&bytes, 64, size))
+        unseen(bytes);
+}
 
 long too_large(size_t size) {
     char *text = make_large(size);

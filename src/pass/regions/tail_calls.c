@@ -1,0 +1,129 @@
+// Keeps each tail call one, if it may be part of an endless chain. An owner gives its area back
+// before such a call, or has none.
+//
+//     %region = alloca                      %region = alloca
+//     ...                                   ...
+//     tail call @next(%total)         =>    give the area back
+//     ret                                   tail call @next(%total)
+//                                           ret
+//
+// Why it is sound. The call is given no local object, and nothing else can lead to one. After it
+// the function only returns.
+#include "pass/regions/regions.h"
+
+// With one more, a call on x86-64 would pass an argument on the stack.
+enum { MAX_WORDS_OF_TAIL_CALLER = 5 };
+
+static bool is_slot(const tn_value *pointer) {
+    const tn_op *source = tn_value_op(pointer);
+    while (source && source->operand_count && tn_use_is_view(source->operands))
+        source = tn_value_op(tn_op_input(source, 0));
+    return source && source->storage.place == TN_ON_STACK;
+}
+
+// A call that is given a part of its caller's frame is no tail call.
+static bool is_given_slot(const tn_op *call) {
+    for (uint32_t i = 0; i < call->operand_count; i++)
+        if (is_slot(tn_op_input(call, i)) && call->exit.tail == TN_TAIL_NONE)
+            return true;
+    return false;
+}
+
+// Nor is any call that may follow one which may keep such a part.
+static bool may_keep_slot(const tn_op *op) {
+    bool may_write = op->kind == TN_KIND_CALL && !op->role && op->effects & TN_EFFECT_RELEASE &&
+                     (op->callee ? !op->callee->traits.is_leaf : op->flags & TN_OP_INDIRECT);
+    for (uint32_t i = 0; may_write && i < op->operand_count; i++)
+        if (op->operands[i].access == TN_ACCESS_ANY && is_slot(tn_op_input(op, i)))
+            return true;
+    return false;
+}
+
+// By `id`: whether an operation may run after a call that may keep a slot.
+static tn_status find_exposed(const tn_function *function, tn_arena *arena, bool **out) {
+    tn_ops work = {0};
+    TN_NEW(arena, *out, function->op_count);
+    for (tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (may_keep_slot(op))
+            TN_PUSH(arena, work, op);
+    while (work.count) {
+        for (tn_op *op = TN_POP(work); op && !(*out)[op->id]; op = op->next) {
+            (*out)[op->id] = true;
+            for (uint32_t i = 0; op->kind != TN_KIND_PHI && i < op->label_count; i++)
+                TN_PUSH(arena, work, op->labels[i].value->block->first);
+        }
+    }
+    return TN_OK;
+}
+
+static bool may_be_link_of_chain(const tn_planner *planner, const tn_op *op) {
+    return op->kind == TN_KIND_CALL && tn_may_go_on(planner, op) && tn_is_in_tail_position(op) &&
+           !is_given_slot(op);
+}
+
+bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules) {
+    const tn_value *parameters = rules->function->root->regions->first->arguments;
+    uint64_t words = 0;
+    for (uint32_t i = 0; i < rules->parameter_count; i++) {
+        tn_layout layout = tn_type_of(rules->function, &parameters[i]).layout;
+        words += tn_layout_is_known(layout) ? (layout.size + TN_WORD_BYTES - 1) / TN_WORD_BYTES
+                                            : UINT32_MAX;
+    }
+    const tn_op *op = rules->function->root;
+    while (words > MAX_WORDS_OF_TAIL_CALLER && (op = tn_walk_next(op)))
+        if (may_be_link_of_chain(planner, op))
+            return true;
+    return false;
+}
+
+// The root's call `op` as the analysis has followed it, or NULL.
+static const tn_context_call *find_followed(const tn_owner *o, const tn_op *op) {
+    TN_ROW (number, o->calls_of, 0)
+        if (o->contexts.calls.items[*number].site->op == op)
+            return &o->contexts.calls.items[*number];
+    return NULL;
+}
+
+static bool has_bounded_target(const tn_owner *o, const tn_context_call *call) {
+    const tn_function *callee = o->contexts.list.items[call->callee].rules->function;
+    return call->is_only_target && o->planner->stack[callee->index].is_bounded;
+}
+
+static bool is_given_local_object(const tn_contexts *all, const tn_site *call) {
+    TN_EACH (argument, call->arguments) {
+        TN_EACH (pointee, tn_variable_in(all, 0, *argument)->pointees) {
+            const tn_context_object *object = &all->objects.items[pointee->object];
+            if (object->site && object->fate == TN_FATE_LOCAL)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool can_be_exit(const tn_owner *o, const tn_op *op, const tn_context_call *followed) {
+    if (followed && o->of_context[followed->callee].is_told)
+        return false;
+    TN_EACH (call, o->contexts.list.items[0].rules->last_calls)
+        if (call->op == op)
+            return !is_given_local_object(&o->contexts, call);
+    return false;
+}
+
+tn_status tn_find_exits(tn_owner *o, const tn_op **obstacle) {
+    const tn_function *root = o->contexts.list.items[0].rules->function;
+    bool *is_exposed;
+    TN_TRY(find_exposed(root, o->arena, &is_exposed));
+    for (tn_op *op = root->root; !*obstacle && (op = tn_walk_next(op));) {
+        if (!may_be_link_of_chain(o->planner, op) ||
+            (is_exposed[op->id] && op->exit.tail == TN_TAIL_NONE))
+            continue;
+        const tn_context_call *followed = find_followed(o, op);
+        if (followed && has_bounded_target(o, followed))
+            continue;
+        if (can_be_exit(o, op, followed))
+            TN_PUSH(o->planner->pass->keep, o->exits, op);
+        else
+            *obstacle = op;
+    }
+    return TN_OK;
+}

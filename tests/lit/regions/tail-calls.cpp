@@ -1,0 +1,103 @@
+// An owner gives its region back before a tail call, so an endless chain takes no stack, and each
+// of its links has a region. A call that the compiler leaves a call gets the stack back too.
+// RUN: clang -O1 -fno-builtin -c %S/../../generated/heap.c -o %t.heap.o
+// RUN: tenure cc clang++ -O2 -mllvm -tenure-check %s %t.heap.o -o %t && %t | FileCheck %s
+// RUN: tenure cc clang++ -O3 -g -fstack-protector-strong %s %t.heap.o -o %t && %t | FileCheck %s
+// RUN: tenure cc clang++ -O2 -flto -fuse-ld=lld %s %t.heap.o -o %t && %t | FileCheck %s
+#include <cstdio>
+#include <iostream>
+#include <stdexcept>
+#include <vector>
+
+extern "C" long taken;
+
+static long total;
+static char *lowest, *highest;
+static long (*volatile next)(long);
+static void (*volatile next_of_nothing)(long);
+static void (*volatile fill)(long *) = [](long *place) { *place = 1; };
+
+[[gnu::noinline]] static void note_depth() {
+    char *here = static_cast<char *>(__builtin_frame_address(0));
+    lowest = lowest && lowest < here ? lowest : here;
+    highest = highest > here ? highest : here;
+}
+
+[[gnu::always_inline]] static inline void work(long n) {
+    note_depth();
+    std::vector<long> numbers;
+    for (long i = 0; i < n % 7; i++)
+        numbers.push_back(i);
+    for (long number : numbers)
+        total += number;
+}
+
+static long with_result(long n) {
+    if (n % 5 == 1)
+        return next(n - 1);
+    work(n);
+    return n ? next(n - 1) : 7;
+}
+
+static void with_slot(long n) {
+    long own;
+    work(n);
+    if (n)
+        return next_of_nothing(n - 1);
+    fill(&own);
+    total += own;
+}
+
+static long throwing_at_the_end(long n) {
+    work(n);
+    if (!n)
+        throw std::range_error("the end");
+    return next(n - 1);
+}
+
+// It is marked as a tail call, but a constant is returned after it.
+static long with_constant(long n) {
+    work(n);
+    if (n)
+        next(n - 1);
+    return 3;
+}
+
+static long catching(long n) {
+    try {
+        work(n);
+        next = throwing_at_the_end;
+        return next(n) + 1;
+    } catch (const std::exception &) {
+        return -1;
+    }
+}
+
+// A slot that `<<` may have kept stops the last call from being a tail call.
+static long printing(long n) {
+    work(n);
+    std::cout << n << ' ' << total << std::endl;
+    return 0;
+}
+
+static void show(long (*function)(long), long n, long most_bytes) {
+    long before = taken;
+    total = 0;
+    lowest = highest = nullptr;
+    next = function;
+    long result = next(n);
+    printf("%ld %ld: %ld blocks, %s\n", result, total, taken - before,
+           highest - lowest <= most_bytes ? "shallow" : "deep");
+}
+
+int main() {
+    puts("start");
+    next_of_nothing = with_slot;
+    show(with_result, 700000, 256); // CHECK: 7 2800000: 0 blocks, shallow
+    // CHECK-NEXT: 0 3500001: 0 blocks, shallow
+    show([](long n) { return next_of_nothing(n), 0L; }, 700000, 256);
+    show(with_constant, 700, 700L * 160); // CHECK-NEXT: 3 3500: 0 blocks, shallow
+    show(catching, 700003, 2048);         // CHECK-NEXT: -1 3500007: 2 blocks, shallow
+    show(printing, 6, 0);                 // CHECK-NEXT: 6 15
+    // CHECK-NEXT: 0 15: 0 blocks
+}
