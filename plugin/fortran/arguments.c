@@ -50,7 +50,8 @@ static ir_value expand_copy_in(emitter *e, const plan *todo) {
     return NULL;
 }
 
-// The temporary's descriptor serves one argument, so this is expanded if its copy in is.
+// The temporary's descriptor serves one argument, so this is expanded if its copy in is. At -O3
+// Flang itself makes the copy in of an INTENT(IN) argument, with `malloc`, and leaves only the free.
 static const char *decide_copy_out(plan *todo) {
     ir_value temporary = argument(todo, 1);
     plan copy_in = {0};
@@ -63,6 +64,8 @@ static const char *decide_copy_out(plan *todo) {
             return "there are several copies in";
         copy_in.call = LLVMGetUser(use);
     }
+    if (!copy_in.call && LLVMIsNull(argument(todo, 0)))
+        return NULL;
     if (!copy_in.call || LLVMGetNumArgOperands(copy_in.call) != 4 ||
         argument(&copy_in, 0) != temporary ||
         (!LLVMIsNull(argument(todo, 0)) && !LLVMIsAAllocaInst(argument(todo, 0))))
