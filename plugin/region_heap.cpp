@@ -214,6 +214,9 @@ struct Writer : IRBuilder<> {
 
     // A text that is cut short at the region's capacity leaves no room for its terminator.
     void write_text() {
+        GlobalValue *namesake = self.getParent()->getNamedValue("strnlen");
+        if (namesake && !namesake->isDeclaration()) // LLVM may have fitted it to its own callers.
+            return leave_to_original(GetInsertBlock());
         BasicBlock *heap = new_block();
         Value *text = self.getArg(use.text_operand), *limit = read(capacity_word);
         if (use.size_operand >= 0)

@@ -169,9 +169,10 @@ typedef enum tn_tail {
 
 // The operation's part in leaving its function.
 typedef struct tn_exit_meaning {
-    uint8_t tail : 2;      // A tn_tail.
-    bool fails : 1;        // Reports a failure, after which the function does not clean up.
-    bool moves_result : 1; // See tn_op_stores_result.
+    uint8_t tail : 2;         // A tn_tail.
+    bool fails : 1;           // Reports a failure, after which the function does not clean up.
+    bool moves_result : 1;    // See tn_op_stores_result.
+    bool is_in_registers : 1; // It is a tail call that passes nothing, and no result, in memory.
 } tn_exit_meaning;
 
 // What an operation does with an operand, from least to most.

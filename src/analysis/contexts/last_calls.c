@@ -5,6 +5,9 @@
 //     br label %end
 //   end:
 //     ret void
+//
+// The call must pass all in registers. An argument in memory may be copied from the stack that is
+// given up, and LLVM makes a jump of such a call only while it stands in the entry block.
 #include "analysis/contexts/reader.h"
 
 // Such as the end of a slot's lifetime.
@@ -28,7 +31,8 @@ static bool leads_straight_to_return(const tn_op *call) {
 
 tn_status tn_note_last_call(tn_rule_reader *r) {
     const tn_op *op = r->op;
-    if (op->exit.tail != TN_TAIL_ALLOWED || !leads_straight_to_return(op))
+    if (op->exit.tail != TN_TAIL_ALLOWED || !op->exit.is_in_registers ||
+        !leads_straight_to_return(op))
         return TN_OK;
     tn_site call = {(tn_op *)op, TN_NONE, .target = TN_NONE};
     for (uint32_t i = 0; i < op->operand_count; i++) {

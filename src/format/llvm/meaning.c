@@ -194,6 +194,29 @@ static bool read_freeze(const tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *
     return true;
 }
 
+static bool fits_register(tn_text type) {
+    return tn_text_is(type, "ptr") || tn_text_is(type, "double") || tn_text_is(type, "float") ||
+           (tn_text_starts(type, "i") &&
+            tn_text_number(tn_text_between(type.data + 1, tn_text_end(type))) <= 64);
+}
+
+// That is so on x86-64, which has the fewest registers for arguments.
+static bool is_in_registers(const tn_llvm_parser *p, const tn_llvm_draft *d,
+                            const tn_llvm_signature *callee) {
+    enum {
+        MAX_ARGUMENTS = 6,
+        IN_MEMORY = TN_LLVM_BY_VALUE | TN_LLVM_FOR_RESULT | TN_LLVM_SPECIAL_SLOT
+    };
+    for (uint32_t i = 0; i < d->arguments; i++) {
+        const tn_llvm_operand *argument = &p->operands.items[i];
+        unsigned attributes =
+            argument->attributes | (i < callee->count ? callee->parameters[i] : 0);
+        if (i == MAX_ARGUMENTS || attributes & IN_MEMORY || !fits_register(argument->type))
+            return false;
+    }
+    return true;
+}
+
 static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     static const tn_llvm_signature unknown = {0};
     op->callee = d->callee.size ? tn_map_get(p->function->symbols, d->callee) : NULL;
@@ -203,6 +226,7 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
         tn_function_doubt(p->function, op->text, "this call can return twice");
     if (op->result_count && is_lowered_by_corosplit(d->callee))
         op->results->flags |= TN_VALUE_SPECIAL;
+    op->exit.is_in_registers = d->may_be_tail && is_in_registers(p, d, signature);
     if (apply_role(p, d, op, attributes) || read_freeze(p, d, op))
         return;
     if (!d->callee.data && d->arguments < p->operands.count) {

@@ -33,6 +33,7 @@ enum {
     TN_LLVM_FOR_SIZE = 1 << 23,
     TN_LLVM_SANITIZED = 1 << 24,
     TN_LLVM_NO_UNDEF = 1 << 25,
+    TN_LLVM_FOR_RESULT = 1 << 26, // The callee builds its result where the argument points.
 };
 
 // How the text after an opcode is read.

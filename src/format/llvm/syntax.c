@@ -134,6 +134,7 @@ static const tn_llvm_word words[] = {
     ATTRIBUTE("inalloca", TN_LLVM_SPECIAL_SLOT),
     ATTRIBUTE("noundef", TN_LLVM_NO_UNDEF),
     ATTRIBUTE("byval", TN_LLVM_BY_VALUE),
+    ATTRIBUTE("sret", TN_LLVM_FOR_RESULT),
     ATTRIBUTE("preallocated", TN_LLVM_SPECIAL_SLOT),
 };
 

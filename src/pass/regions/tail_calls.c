@@ -39,21 +39,32 @@ static bool may_keep_slot(const tn_op *op) {
     return false;
 }
 
-// By `id`: whether an operation may run after a call that may keep a slot.
-static tn_status find_exposed(const tn_function *function, tn_arena *arena, bool **out) {
-    tn_ops work = {0};
+// By `id`: whether a path leads there from one of `work`, and is certain to stay.
+static tn_status find_reached(const tn_function *function, tn_ops work, tn_arena *arena,
+                              bool **out) {
     TN_NEW(arena, *out, function->op_count);
-    for (tn_op *op = function->root; (op = tn_walk_next(op));)
-        if (may_keep_slot(op))
-            TN_PUSH(arena, work, op);
     while (work.count) {
         for (tn_op *op = TN_POP(work); op && !(*out)[op->id]; op = op->next) {
             (*out)[op->id] = true;
-            for (uint32_t i = 0; op->kind != TN_KIND_PHI && i < op->label_count; i++)
+            if (op->kind == TN_KIND_PHI || (op->kind == TN_KIND_BRANCH && tn_may_be_decided(op)))
+                continue;
+            for (uint32_t i = 0; i < op->label_count; i++)
                 TN_PUSH(arena, work, op->labels[i].value->block->first);
         }
     }
     return TN_OK;
+}
+
+// By `id`: whether an operation may run after a call that may keep a slot.
+static tn_status find_exposed(const tn_function *function, tn_arena *arena, bool **out) {
+    tn_ops entry = {0}, keepers = {0};
+    bool *is_live;
+    TN_PUSH(arena, entry, function->root->regions->first->first);
+    TN_TRY(find_reached(function, entry, arena, &is_live));
+    for (tn_op *op = function->root; (op = tn_walk_next(op));)
+        if (is_live[op->id] && may_keep_slot(op))
+            TN_PUSH(arena, keepers, op);
+    return find_reached(function, keepers, arena, out);
 }
 
 static bool may_be_link_of_chain(const tn_planner *planner, const tn_op *op) {

@@ -75,6 +75,10 @@ static bool may_be_folded(const tn_value *value, int depth) {
     return found;
 }
 
+bool tn_may_be_decided(const tn_op *branch) {
+    return branch->operand_count && may_be_folded(tn_op_input(branch, 0), 4);
+}
+
 static bool is_returned(const tn_value *value, int depth) {
     for (const tn_use *use = value->uses; use; use = use->next)
         if (use->owner->kind == TN_KIND_RETURN ||
@@ -88,7 +92,7 @@ static bool is_returned(const tn_value *value, int depth) {
 // down.
 static bool leaves_code_after(const tn_op *op, const tn_op *call) {
     if (op->kind == TN_KIND_BRANCH)
-        return op->label_count > 1 && op->operand_count && !may_be_folded(tn_op_input(op, 0), 4);
+        return op->label_count > 1 && op->operand_count && !tn_may_be_decided(op);
     if (op->gives.arithmetic >= TN_ARITHMETIC_ADD)
         return call->callee != call->function && is_returned(op->results, 1);
     return op->effects && op->kind != TN_KIND_PHI &&

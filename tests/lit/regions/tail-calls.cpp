@@ -80,6 +80,30 @@ static long printing(long n) {
     return 0;
 }
 
+// ---- Before these last calls a region cannot be given back
+
+struct Large {
+    long words[400];
+};
+static long sum_of(Large large) { return large.words[0] + large.words[200] + large.words[399]; }
+static long (*volatile by_value)(Large) = sum_of;
+
+static long copying_from_the_stack(long n) {
+    work(n);
+    auto *large = static_cast<Large *>(__builtin_alloca(n * sizeof(Large)));
+    for (long i = 0; i < 400; i++)
+        large->words[i] = i + n;
+    return by_value(*large);
+}
+
+static long kept_in_dead_code(long n) {
+    long own = n;
+    if (__builtin_constant_p(n))
+        fill(&own);
+    work(n);
+    return n ? next(n - 1) : 7;
+}
+
 static void show(long (*function)(long), long n, long most_bytes) {
     long before = taken;
     total = 0;
@@ -100,4 +124,6 @@ int main() {
     show(catching, 700003, 2048);         // CHECK-NEXT: -1 3500007: 2 blocks, shallow
     show(printing, 6, 0);                 // CHECK-NEXT: 6 15
     // CHECK-NEXT: 0 15: 0 blocks
+    show(copying_from_the_stack, 2, 0); // CHECK-NEXT: 605 1: 2 blocks
+    show(kept_in_dead_code, 700, 256);  // CHECK-NEXT: 7 3500: {{[0-9]+}} blocks, shallow
 }
