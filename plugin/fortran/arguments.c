@@ -51,7 +51,7 @@ static ir_value expand_copy_in(emitter *e, const plan *todo) {
 }
 
 // The temporary's descriptor serves one argument, so this is expanded if its copy in is. At -O3
-// Flang itself makes the copy in of an INTENT(IN) argument, with `malloc`, and leaves only the free.
+// Flang itself makes the copy in of an INTENT(IN) argument, with `malloc`, and leaves the free.
 static const char *decide_copy_out(plan *todo) {
     ir_value temporary = argument(todo, 1);
     plan copy_in = {0};

@@ -7,8 +7,8 @@
 typedef struct large {
     long words[5];
 } large;
-large next_large(size_t);
-long next_wide(size_t, long double);
+large next_large(size_t), with_result_in_memory(size_t);
+long next_wide(size_t, long double), with_argument_in_memory(size_t, long double);
 
 // NOLINTBEGIN(clang-analyzer-*)
 __attribute__((noinline)) static char *make(size_t size) { return strndup("some text", size); }
