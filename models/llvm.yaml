@@ -94,6 +94,7 @@ functions:
   ? llvm.smul.with.overflow.* llvm.umul.with.overflow.* llvm.sadd.with.overflow.*
     llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
   : pure
+  llvm.eh.typeid.for*: pure
   llvm.trap llvm.donothing: {effects: []}
   tn_area_* tn_region_*: {effects: use, operands: borrow}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.*

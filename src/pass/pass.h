@@ -113,6 +113,8 @@ tn_status tn_follow_sites(tn_module *module, const tn_remark_notes *notes, tn_ar
 
 // Why the function as a whole gets no slots, if that is so.
 tn_reason tn_find_objection_to_slots(const tn_function *function);
+// The stack allocation of which `pointer` is a view, or NULL.
+const tn_op *tn_find_slot(const tn_value *pointer);
 // Whether the compiler may yet find that a branch always goes one way.
 bool tn_may_be_decided(const tn_op *branch);
 // Whether the compiler may make a jump of the call.

@@ -14,17 +14,10 @@
 // With one more, a call on x86-64 would pass an argument on the stack.
 enum { MAX_WORDS_OF_TAIL_CALLER = 5 };
 
-static bool is_slot(const tn_value *pointer) {
-    const tn_op *source = tn_value_op(pointer);
-    while (source && source->operand_count && tn_use_is_view(source->operands))
-        source = tn_value_op(tn_op_input(source, 0));
-    return source && source->storage.place == TN_ON_STACK;
-}
-
 // A call that is given a part of its caller's frame is no tail call.
 static bool is_given_slot(const tn_op *call) {
     for (uint32_t i = 0; i < call->operand_count; i++)
-        if (is_slot(tn_op_input(call, i)) && call->exit.tail == TN_TAIL_NONE)
+        if (tn_find_slot(tn_op_input(call, i)) && call->exit.tail == TN_TAIL_NONE)
             return true;
     return false;
 }
@@ -34,7 +27,7 @@ static bool may_keep_slot(const tn_op *op) {
     bool may_write = op->kind == TN_KIND_CALL && !op->role && op->effects & TN_EFFECT_RELEASE &&
                      (op->callee ? !op->callee->traits.is_leaf : op->flags & TN_OP_INDIRECT);
     for (uint32_t i = 0; may_write && i < op->operand_count; i++)
-        if (op->operands[i].access == TN_ACCESS_ANY && is_slot(tn_op_input(op, i)))
+        if (op->operands[i].access == TN_ACCESS_ANY && tn_find_slot(tn_op_input(op, i)))
             return true;
     return false;
 }
@@ -65,6 +58,22 @@ static tn_status find_exposed(const tn_function *function, tn_arena *arena, bool
         if (is_live[op->id] && may_keep_slot(op))
             TN_PUSH(arena, keepers, op);
     return find_reached(function, keepers, arena, out);
+}
+
+// Whether each return gives a value, so that a call which gives none is no jump.
+static bool always_gives_result(const tn_function *function) {
+    for (const tn_op *op = function->root; (op = tn_walk_next(op));) {
+        if (op->kind != TN_KIND_RETURN)
+            continue;
+        const tn_value *result = op->operand_count ? tn_op_input(op, 0) : NULL;
+        if (!result || result->flags & TN_VALUE_UNDEFINED)
+            return false;
+        const tn_op *phi = tn_value_op(result);
+        for (uint32_t i = 0; phi && phi->kind == TN_KIND_PHI && i < phi->operand_count; i++)
+            if (tn_op_input(phi, i)->flags & TN_VALUE_UNDEFINED)
+                return false;
+    }
+    return true;
 }
 
 static bool may_be_link_of_chain(const tn_planner *planner, const tn_op *op) {
@@ -124,9 +133,11 @@ tn_status tn_find_exits(tn_owner *o, const tn_op **obstacle) {
     const tn_function *root = o->contexts.list.items[0].rules->function;
     bool *is_exposed;
     TN_TRY(find_exposed(root, o->arena, &is_exposed));
+    bool gives_result = always_gives_result(root);
     for (tn_op *op = root->root; !*obstacle && (op = tn_walk_next(op));) {
+        bool stays_a_call = is_exposed[op->id] || (gives_result && !op->result_count);
         if (!may_be_link_of_chain(o->planner, op) ||
-            (is_exposed[op->id] && op->exit.tail == TN_TAIL_NONE))
+            (stays_a_call && op->exit.tail == TN_TAIL_NONE))
             continue;
         const tn_context_call *followed = find_followed(o, op);
         if (followed && has_bounded_target(o, followed))

@@ -66,64 +66,6 @@ static void share(tn_temporary_list order, uint32_t room, tn_reason if_full, uin
 
 // ---- Choosing the place
 
-// Whether the compiler may yet make a constant of `value`, as it does of some intrinsics' results.
-static bool may_be_folded(const tn_value *value, int depth) {
-    const tn_op *op = tn_value_op(value);
-    bool found = op && op->kind == TN_KIND_CALL && op->callee && op->callee->traits.is_leaf;
-    for (uint32_t i = 0; op && !op->effects && depth > 0 && i < TN_MIN(op->operand_count, 3); i++)
-        found |= may_be_folded(tn_op_input(op, i), depth - 1);
-    return found;
-}
-
-bool tn_may_be_decided(const tn_op *branch) {
-    return branch->operand_count && may_be_folded(tn_op_input(branch, 0), 4);
-}
-
-static bool is_returned(const tn_value *value, int depth) {
-    for (const tn_use *use = value->uses; use; use = use->next)
-        if (use->owner->kind == TN_KIND_RETURN ||
-            (use->owner->kind == TN_KIND_PHI && depth > 0 && is_returned(use->owner->results, 0)))
-            return true;
-    return false;
-}
-
-// Whether `op` is certain to leave code after `call`. An intrinsic may vanish, and so may
-// arithmetic that only serves one. A function that calls itself can be made to add up on the way
-// down.
-static bool leaves_code_after(const tn_op *op, const tn_op *call) {
-    if (op->kind == TN_KIND_BRANCH)
-        return op->label_count > 1 && op->operand_count && !tn_may_be_decided(op);
-    if (op->gives.arithmetic >= TN_ARITHMETIC_ADD)
-        return call->callee != call->function && is_returned(op->results, 1);
-    return op->effects && op->kind != TN_KIND_PHI &&
-           !(op->kind == TN_KIND_CALL && op->callee && op->callee->traits.is_leaf);
-}
-
-// Whether the function may return from `op` on with no code left after `call`.
-static bool may_return_at_once(const tn_op *op, const tn_op *call, int *steps) {
-    for (; op && op->kind != TN_KIND_RETURN && --*steps > 0; op = op->next) {
-        if (leaves_code_after(op, call))
-            return false;
-        for (uint32_t i = 0; op->kind == TN_KIND_BRANCH && i < op->label_count; i++)
-            if (may_return_at_once(op->labels[i].value->block->first, call, steps))
-                return true;
-    }
-    return op != NULL;
-}
-
-bool tn_is_in_tail_position(const tn_op *call) {
-    enum { MAX_STEPS = 256 }; // Past these, it is taken to be one.
-    return may_return_at_once(call->next, call, &(int){MAX_STEPS});
-}
-
-const tn_op *tn_find_tail_call(const tn_function *function) {
-    const tn_op *op = function->root;
-    while ((op = tn_walk_next(op)) &&
-           !(op->kind == TN_KIND_CALL && tn_may_call_back(op) && tn_is_in_tail_position(op))) {
-    }
-    return op;
-}
-
 static bool may_recurse(const tn_op *op) {
     return op->kind == TN_KIND_CALL && tn_may_call_back(op) &&
            (!op->callee || op->callee == op->function ||

@@ -4,6 +4,7 @@
 // RUN: tenure cc clang++ -O2 -mllvm -tenure-check %s %t.heap.o -o %t && %t | FileCheck %s
 // RUN: tenure cc clang++ -O3 -g -fstack-protector-strong %s %t.heap.o -o %t && %t | FileCheck %s
 // RUN: tenure cc clang++ -O2 -flto -fuse-ld=lld %s %t.heap.o -o %t && %t | FileCheck %s
+#include <cassert>
 #include <cstdio>
 #include <iostream>
 #include <stdexcept>
@@ -31,6 +32,12 @@ static void (*volatile fill)(long *) = [](long *place) { *place = 1; };
     for (long number : numbers)
         total += number;
 }
+
+// The compiler finds what the table holds only when it has unrolled the loop.
+#define FILL_TABLE                                                                                 \
+    long table[64];                                                                                \
+    for (long i = 0; i < 64; i++)                                                                  \
+        table[i] = i;
 
 static long with_result(long n) {
     if (n % 5 == 1)
@@ -80,6 +87,27 @@ static long printing(long n) {
     return 0;
 }
 
+// The last call of a handler is no tail call: the function returns a number after it,
+static long handling(long n) try {
+    long own = n;
+    FILL_TABLE
+    if (table[n] == 8)
+        fill(&own);
+    work(n);
+    return own;
+} catch (const std::exception &) {
+    return -1;
+}
+
+// or may have let a slot be kept.
+static void handling_with_slot(long n) try {
+    long own;
+    fill(&own);
+    work(n + own);
+} catch (const std::exception &e) {
+    puts(e.what());
+}
+
 // ---- Before these last calls a region cannot be given back
 
 struct Large {
@@ -104,6 +132,30 @@ static long kept_in_dead_code(long n) {
     return n ? next(n - 1) : 7;
 }
 
+static long checked_afterwards(long n) {
+    FILL_TABLE
+    work(n);
+    long result = n ? next(n - 1) : 7;
+    assert(table[7] == 7);
+    return result;
+}
+
+static long kept_if_table_is_wrong(long n) {
+    long own = n;
+    FILL_TABLE
+    if (table[7] == 8)
+        fill(&own);
+    work(n);
+    return n ? next(n - 1) : 7;
+}
+
+static long adding_nothing(long n) {
+    work(n);
+    long result = n ? next(n - 1) : 7;
+    total += __builtin_constant_p(n);
+    return result;
+}
+
 static void show(long (*function)(long), long n, long most_bytes) {
     long before = taken;
     total = 0;
@@ -124,6 +176,11 @@ int main() {
     show(catching, 700003, 2048);         // CHECK-NEXT: -1 3500007: 2 blocks, shallow
     show(printing, 6, 0);                 // CHECK-NEXT: 6 15
     // CHECK-NEXT: 0 15: 0 blocks
-    show(copying_from_the_stack, 2, 0); // CHECK-NEXT: 605 1: 2 blocks
-    show(kept_in_dead_code, 700, 256);  // CHECK-NEXT: 7 3500: {{[0-9]+}} blocks, shallow
+    show(handling, 6, 0);                                         // CHECK-NEXT: 6 15: 0 blocks
+    show([](long n) { return handling_with_slot(n), 0L; }, 5, 0); // CHECK-NEXT: 0 15: 0 blocks
+    show(copying_from_the_stack, 2, 0);                           // CHECK-NEXT: 605 1: 2 blocks
+    show(kept_in_dead_code, 700, 256); // CHECK-NEXT: 7 3500: {{[0-9]+}} blocks, shallow
+    // CHECK-COUNT-3: 7 3500: {{[0-9]+}} blocks, shallow
+    for (auto function : {checked_afterwards, kept_if_table_is_wrong, adding_nothing})
+        show(function, 700, 256);
 }
