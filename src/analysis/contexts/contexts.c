@@ -259,8 +259,9 @@ static tn_status solve(tn_solver *s) {
     return TN_OK;
 }
 
-tn_status tn_contexts_solve(const tn_callee_rules *callees, const tn_rules *root, int64_t *budget,
-                            tn_arena *arena, tn_contexts *out) {
+tn_status tn_contexts_solve(const tn_callee_rules *callees, const tn_rules *root,
+                            tn_sites parting_calls, int64_t *budget, tn_arena *arena,
+                            tn_contexts *out) {
     tn_solver s = {out, callees, arena, *budget, *budget / 2};
     *out = (tn_contexts){0};
     TN_PUSH(arena, out->objects, (tn_context_object){.fate = TN_FATE_ESCAPES});
@@ -272,6 +273,9 @@ tn_status tn_contexts_solve(const tn_callee_rules *callees, const tn_rules *root
     for (uint32_t i = 0; i < root->parameter_count; i++)
         TN_TRY(point_to(&s, variable_of(&s, 0, TN_FIRST_PARAMETER + i), TN_THE_CALLERS));
     TN_TRY(tn_include(&s, variable_of(&s, 0, TN_VARIABLE_RETURNED), TN_THE_CALLERS, NULL));
+    TN_EACH (call, parting_calls)
+        TN_EACH (argument, call->arguments)
+            TN_TRY(tn_include(&s, variable_of(&s, 0, *argument), TN_THE_OUTSIDE, call->op));
     TN_TRY(solve(&s));
     *budget = s.budget;
     return TN_OK;

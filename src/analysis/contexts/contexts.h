@@ -84,9 +84,11 @@ typedef struct tn_contexts {
     TN_VEC(tn_context_variable) variables;
 } tn_contexts;
 
-// Nothing in `out` holds if that leaves `*budget` below zero.
-tn_status tn_contexts_solve(const tn_callee_rules *callees, const tn_rules *root, int64_t *budget,
-                            tn_arena *arena, tn_contexts *out);
+// The arguments of the root's `parting_calls` are taken to escape. Nothing in `out` holds if
+// `*budget` is left below zero.
+tn_status tn_contexts_solve(const tn_callee_rules *callees, const tn_rules *root,
+                            tn_sites parting_calls, int64_t *budget, tn_arena *arena,
+                            tn_contexts *out);
 
 static inline const tn_context_variable *tn_variable_in(const tn_contexts *all, uint32_t context,
                                                         uint32_t variable) {

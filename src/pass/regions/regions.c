@@ -20,8 +20,9 @@
 // temporaries to itself is not copied: it owns a region. stack.c and tail_calls.c keep the
 // bound on the stack.
 //
-// What it costs. One analysis for each function that allocates, or may be given a new object. All
-// of them share a budget that is linear in the module's size, and so do the copies.
+// What it costs. One analysis for each function that allocates, or may be given a new object, and
+// one more if a tail call is in the way. All of them share a budget that is linear in the module's
+// size, and so do the copies.
 #include "pass/regions/regions.h"
 #include "format/skim.h"
 #include "ir/format.h"
@@ -89,12 +90,21 @@ static bool suits_region(const tn_op *op) {
            !(allocation.align & (allocation.align - 1));
 }
 
+static bool is_parting_call(const tn_owner *o, const tn_op *op) {
+    TN_EACH (call, o->parting_calls)
+        if (call->op == op)
+            return true;
+    return false;
+}
+
 static void examine_object(const tn_owner *o, uint32_t number) {
     const tn_context_object *object = &o->contexts.objects.items[number];
     const tn_op *cause = object->cause;
     tn_object_choice *choice = &o->of_object[number];
     if (object->fate == TN_FATE_REACHES_CALLER)
         refuse(choice, TN_REASON_LEFT_TO_CALLER, cause);
+    if (object->fate == TN_FATE_ESCAPES && is_parting_call(o, cause))
+        refuse(choice, TN_REASON_BEFORE_TAIL_CALL, cause);
     if (object->fate == TN_FATE_ESCAPES)
         refuse(choice,
                cause && cause->callee && !cause->callee->traits.is_leaf ? TN_REASON_KEPT_BY_CALLEE
@@ -226,10 +236,12 @@ static bool has_objects(const tn_planner *planner, const tn_rules *rules) {
     return rules->allocations.count;
 }
 
-static tn_status plan_function(tn_planner *planner, tn_callee_rules *callee, int64_t *steps) {
-    tn_owner o = {planner, &planner->pass->scratch};
+static tn_status plan_function(tn_planner *planner, tn_callee_rules *callee, tn_sites parting_calls,
+                               int64_t *steps) {
+    tn_owner o = {planner, &planner->pass->scratch, parting_calls};
     int64_t granted = TN_MIN(*steps, MAX_STEPS), left = granted;
-    TN_TRY(tn_contexts_solve(planner->callees, callee->rules, &left, o.arena, &o.contexts));
+    TN_TRY(tn_contexts_solve(planner->callees, callee->rules, parting_calls, &left, o.arena,
+                             &o.contexts));
     *steps -= granted - TN_MAX(left, 0);
     if ((callee->is_intricate = left < 0))
         return tn_report_intricate(planner, callee->rules);
@@ -239,6 +251,8 @@ static tn_status plan_function(tn_planner *planner, tn_callee_rules *callee, int
     TN_TRY(describe_contexts(&o));
     TN_TRY(examine_objects(&o));
     TN_TRY(choose(&o));
+    if (o.parting_calls.count && !parting_calls.count)
+        return plan_function(planner, callee, o.parting_calls, steps);
     return tn_report_objects(&o);
 }
 
@@ -283,7 +297,7 @@ static tn_status plan_module(tn_planner *planner, tn_module *module, tn_arena *a
         pass->function = *function;
         steps += (int64_t)STEPS_PER_OPERATION * (*function)->op_count;
         if (callee->rules && has_objects(planner, callee->rules))
-            TN_TRY(plan_function(planner, callee, &steps));
+            TN_TRY(plan_function(planner, callee, (tn_sites){0}, &steps));
         if (callee->rules)
             TN_TRY(tn_report_calls(planner, callee));
         tn_arena_rewind(&pass->scratch, mark);

@@ -42,6 +42,7 @@ typedef struct tn_context_choice {
 typedef struct tn_owner {
     tn_planner *planner;
     tn_arena *arena;
+    tn_sites parting_calls; // Last calls whose arguments are left on the heap.
     tn_contexts contexts;
     tn_graph calls_of; // By context. Leads into `contexts.calls`.
     uint32_t *homes;
@@ -73,6 +74,7 @@ bool tn_may_go_on(const tn_planner *planner, const tn_op *op);
 // ---- tail_calls.c
 
 // Fills in the root's `exits`. `*obstacle` is a tail call that an area would stop from being one.
+// Those that would be none if their arguments were on the heap are added to `parting_calls`.
 tn_status tn_find_exits(tn_owner *owner, const tn_op **obstacle);
 // Whether one more parameter could stop a chain of tail calls through the function from being one.
 bool tn_needs_its_registers(const tn_planner *planner, const tn_rules *rules);

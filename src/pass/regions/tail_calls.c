@@ -9,6 +9,8 @@
 //
 // Why it is sound. The call is given no local object, and nothing else can lead to one. After it
 // the function only returns.
+//
+// What such a call is given, as a tree is to the function that frees it, stays on the heap.
 #include "pass/regions/regions.h"
 
 // With one more, a call on x86-64 would pass an argument on the stack.
@@ -120,13 +122,11 @@ static bool is_given_local_object(const tn_contexts *all, const tn_site *call) {
     return false;
 }
 
-static bool can_be_exit(const tn_owner *o, const tn_op *op, const tn_context_call *followed) {
-    if (followed && o->of_context[followed->callee].is_told)
-        return false;
+static const tn_site *find_last_call(const tn_owner *o, const tn_op *op) {
     TN_EACH (call, o->contexts.list.items[0].rules->last_calls)
         if (call->op == op)
-            return !is_given_local_object(&o->contexts, call);
-    return false;
+            return call;
+    return NULL;
 }
 
 tn_status tn_find_exits(tn_owner *o, const tn_op **obstacle) {
@@ -134,7 +134,7 @@ tn_status tn_find_exits(tn_owner *o, const tn_op **obstacle) {
     bool *is_exposed;
     TN_TRY(find_exposed(root, o->arena, &is_exposed));
     bool gives_result = always_gives_result(root);
-    for (tn_op *op = root->root; !*obstacle && (op = tn_walk_next(op));) {
+    for (tn_op *op = root->root; (op = tn_walk_next(op));) {
         bool stays_a_call = is_exposed[op->id] || (gives_result && !op->result_count);
         if (!may_be_link_of_chain(o->planner, op) ||
             (stays_a_call && op->exit.tail == TN_TAIL_NONE))
@@ -142,10 +142,14 @@ tn_status tn_find_exits(tn_owner *o, const tn_op **obstacle) {
         const tn_context_call *followed = find_followed(o, op);
         if (followed && has_bounded_target(o, followed))
             continue;
-        if (can_be_exit(o, op, followed))
-            TN_PUSH(o->planner->pass->keep, o->exits, op);
-        else
+        const tn_site *last = find_last_call(o, op);
+        bool is_parting = last && is_given_local_object(&o->contexts, last);
+        if (is_parting)
+            TN_PUSH(o->arena, o->parting_calls, *last);
+        if (!last || is_parting || (followed && o->of_context[followed->callee].is_told))
             *obstacle = op;
+        else
+            TN_PUSH(o->planner->pass->keep, o->exits, op);
     }
     return TN_OK;
 }

@@ -108,6 +108,30 @@ static void handling_with_slot(long n) try {
     puts(e.what());
 }
 
+// What the last call is given stays on the heap, with all that it leads to. The rest does not.
+struct Node {
+    Node *left, *right;
+    long *number;
+};
+
+static void add_and_free(Node *tree) {
+    if (!tree)
+        return;
+    add_and_free(tree->left);
+    add_and_free(tree->right);
+    total += *tree->number;
+    delete tree->number;
+    delete tree;
+}
+
+static void freeing_a_tree(long n) {
+    Node *tree = nullptr;
+    for (long i = 1; i <= n; i++)
+        tree = new Node{tree, nullptr, new long(100 * i)};
+    work(n);
+    add_and_free(tree);
+}
+
 // ---- Before these last calls a region cannot be given back
 
 struct Large {
@@ -178,8 +202,10 @@ int main() {
     // CHECK-NEXT: 0 15: 0 blocks
     show(handling, 6, 0);                                         // CHECK-NEXT: 6 15: 0 blocks
     show([](long n) { return handling_with_slot(n), 0L; }, 5, 0); // CHECK-NEXT: 0 15: 0 blocks
-    show(copying_from_the_stack, 2, 0);                           // CHECK-NEXT: 605 1: 2 blocks
-    show(kept_in_dead_code, 700, 256); // CHECK-NEXT: 7 3500: {{[0-9]+}} blocks, shallow
+    next_of_nothing = freeing_a_tree;                             // CHECK-NEXT: 0 2115: 12 blocks
+    show([](long n) { return next_of_nothing(n), 0L; }, 6, 0);
+    show(copying_from_the_stack, 2, 0); // CHECK-NEXT: 605 1: 2 blocks
+    show(kept_in_dead_code, 700, 256);  // CHECK-NEXT: 7 3500: {{[0-9]+}} blocks, shallow
     // CHECK-COUNT-3: 7 3500: {{[0-9]+}} blocks, shallow
     for (auto function : {checked_afterwards, kept_if_table_is_wrong, adding_nothing})
         show(function, 700, 256);
