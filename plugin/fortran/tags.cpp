@@ -4,9 +4,10 @@
 //     call step(a, b)      writes b as `new`
 //     call step(b, a)      reads b as `old`, which may then be moved before that
 //
-// A call of Flang's runtime in `step` stops such a move. So where one is expanded, or where tenure
-// does the inlining itself, an inlined tag is widened to that of any data. The function's own copy
-// keeps its tags, which its loops need.
+// A call of Flang's runtime, in `step` or between the two, may hide that. So a function that loses
+// one is marked, with its callers, and a tag that is inlined out of or into it is widened to that
+// of any data. So is each tag that tenure inlines itself. The function's own copy keeps its tags,
+// which its loops need.
 //
 //     "Flang function root NAME" < "any access" < "any data access" < "dummy arg data" < a variable
 #include "tags.h"
@@ -23,7 +24,7 @@ namespace {
 
 // The second is put before the name of a root, and stays with it wherever a tag is copied to.
 constexpr StringRef root_prefix = "Flang function root ", root_mark = "tenure: ";
-constexpr StringRef marked_flag = "tenure.marked-tags";
+constexpr StringRef marked_flag = "tenure.marked-tags", function_mark = "tenure-lost-a-call";
 
 StringRef name_of_type(const MDNode &type) {
     auto *name = type.getNumOperands() ? dyn_cast_or_null<MDString>(type.getOperand(0)) : nullptr;
@@ -74,6 +75,7 @@ void mark_tags(ArrayRef<Function *> functions) {
     SetVector<Function *> all(functions.begin(), functions.end());
     for (size_t i = 0; i < all.size(); i++) {
         Function &function = *all[i];
+        function.addFnAttr(function_mark);
         for (User *user : function.users())
             if (auto *call = dyn_cast<CallBase>(user))
                 all.insert(call->getFunction());
@@ -109,9 +111,11 @@ PreservedAnalyses InlinedTagPass::run(LazyCallGraph::SCC &component, CGSCCAnalys
     bool changed = false;
     for (LazyCallGraph::Node &node : component) {
         Function &function = node.getFunction();
+        bool is_marked = function.hasFnAttribute(function_mark);
         if (function.getParent()->getModuleFlag(marked_flag))
             changed |= widen_tags(function, [&](const DummyTag &tag) {
-                return tag.is_marked() && (component.size() > 1 || !tag.is_of(function));
+                return (is_marked || tag.is_marked()) &&
+                       (component.size() > 1 || !tag.is_of(function));
             });
     }
     return changed ? PreservedAnalyses::allInSet<CFGAnalyses>() : PreservedAnalyses::all();

@@ -6,7 +6,7 @@
 
 namespace tenure {
 
-// Marks the tags of these functions, which have lost a call, and of all that may call them.
+// Marks these functions, which have lost a call, all that may call them, and the tags of both.
 void mark_tags(llvm::ArrayRef<llvm::Function *> functions);
 
 // Widens each tag that has been inlined into `function`, marked or not.
@@ -15,7 +15,7 @@ void widen_inlined_tags(llvm::Function &function);
 // Keeps a linker, which may have no plugin, from inlining a function whose tags are marked.
 void keep_marked_apart(llvm::Module &module);
 
-// Runs just after LLVM's inliner, and widens the marked tags that it has inlined.
+// Runs just after LLVM's inliner, and widens what it has inlined out of or into a marked function.
 struct InlinedTagPass : llvm::PassInfoMixin<InlinedTagPass> {
     static llvm::StringRef name() { return "tenure-inlined-tags"; }
 

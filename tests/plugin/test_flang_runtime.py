@@ -55,7 +55,7 @@ def test_errors_are_the_runtimes():
 @pytest.mark.parametrize("flags", ["-O1", "-O2", "-O3", "-O2 -flto -fuse-ld=lld"])
 def test_swapped_arguments_survive_inlining(flags):
     run(*LAUNCHER, *FLANG, *flags.split(), HERE / "swapped.f90")
-    assert run("./a.out").split() == ["40", "39"]
+    assert run("./a.out").split() == ["40", "39", "3", "4", "4"]
 
 
 def test_a_function_keeps_its_own_tags_and_is_not_inlined_by_a_linker():
