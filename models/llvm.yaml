@@ -95,6 +95,7 @@ functions:
     llvm.uadd.with.overflow.* llvm.ssub.with.overflow.* llvm.usub.with.overflow.*
   : pure
   llvm.eh.typeid.for*: pure
+  ctermid: {effects: unknown} # It returns its argument, which LLVM marks as not captured.
   llvm.trap llvm.donothing: {effects: []}
   tn_area_* tn_region_*: {effects: use, operands: borrow}
   ? llvm.smax.* llvm.smin.* llvm.umax.* llvm.umin.*

@@ -136,9 +136,11 @@ Excerpt::Excerpt(ArrayRef<Function *> functions) : module("", functions[0]->getC
     module.setTargetTriple(whole.getTargetTriple());
     if (whole.getSemanticInterposition())
         module.setSemanticInterposition(true);
-    bool is_executable =
-        !whole.getSemanticInterposition() &&
-        (whole.getPICLevel() == PICLevel::NotPIC || whole.getPIELevel() != PIELevel::Default);
+    bool is_pic_library =
+        whole.getPICLevel() != PICLevel::NotPIC && whole.getPIELevel() == PIELevel::Default;
+    if (is_pic_library)
+        module.setPICLevel(whole.getPICLevel());
+    bool is_executable = !is_pic_library && !whole.getSemanticInterposition();
     ValueToValueMapTy map;
     Declarer declarer(module);
     ValueMapper mapper(map, RF_NoModuleLevelChanges, nullptr, &declarer);

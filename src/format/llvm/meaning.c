@@ -175,6 +175,17 @@ static bool is_lowered_by_corosplit(tn_text callee) {
             tn_text_is(callee, "llvm.coro.is_in_ramp"));
 }
 
+// These may lack the attribute: the first always does, and the rest if a Fortran interface declares
+// them.
+static bool is_known_to_return_twice(tn_text callee) {
+    static const char *const names[] = {"llvm.eh.sjlj.setjmp", "setjmp",     "_setjmp", "sigsetjmp",
+                                        "__sigsetjmp",         "getcontext", "vfork"};
+    for (size_t i = 0; callee.data && i < TN_COUNT(names); i++)
+        if (tn_text_is(callee, names[i]))
+            return true;
+    return false;
+}
+
 tn_text tn_llvm_callee_name(const tn_op *call) {
     const char *end = call->text + call->size;
     tn_llvm_token token = tn_llvm_lex(call->text, end);
@@ -222,7 +233,7 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     op->callee = d->callee.size ? tn_map_get(p->function->symbols, d->callee) : NULL;
     const tn_llvm_signature *signature = op->callee ? op->callee->format_data : &unknown;
     unsigned attributes = d->attributes | signature->attributes;
-    if (attributes & TN_LLVM_RETURNS_TWICE)
+    if (attributes & TN_LLVM_RETURNS_TWICE || is_known_to_return_twice(d->callee))
         tn_function_doubt(p->function, op->text, "this call can return twice");
     if (op->result_count && is_lowered_by_corosplit(d->callee))
         op->results->flags |= TN_VALUE_SPECIAL;
@@ -243,9 +254,13 @@ static void read_call(tn_llvm_parser *p, const tn_llvm_draft *d, tn_op *op) {
     }
     op->effects = (uint8_t)effects_of(attributes);
     op->flags |= attributes & TN_LLVM_NO_FREE ? TN_OP_NO_FREE : 0;
+    // LLVM infers this from bodies that may be replaced, and then for their callers.
+    bool has_body = op->callee && op->callee->state != TN_BODY_NONE;
+    unsigned unproved = p->module->has_interposition && has_body ? TN_LLVM_NO_CAPTURE : 0;
     for (uint32_t i = 0; i < d->arguments && i < op->operand_count; i++) {
         unsigned own =
             p->operands.items[i].attributes | (i < signature->count ? signature->parameters[i] : 0);
+        own &= ~unproved;
         bool only_reads = (own | attributes) & TN_LLVM_NO_WRITE;
         op->operands[i].mode =
             own & TN_LLVM_NO_CAPTURE && only_reads ? TN_MODE_BORROW : TN_MODE_ARGUMENT;

@@ -10,6 +10,9 @@ typedef struct reader {
     tn_functions functions;
     tn_texts tables; // The name and the definition of each private constant, in turns.
     bool has_coroutines, is_sanitized, has_inline_group, has_private_candidate;
+    bool is_pic, is_pie;  // The code is position-independent, and for an executable.
+    bool binds_own_calls; // On the target, a library's calls of its own functions always reach
+                          // those.
 } reader;
 
 static bool starts_line(const tn_llvm_parser *p) {
@@ -153,7 +156,7 @@ static bool is_private(const tn_function *function) {
 
 static bool is_local(const tn_function *function) {
     return is_private(function) || has_keyword(function, "dso_local") ||
-           has_keyword(function, "hidden");
+           has_keyword(function, "hidden") || has_keyword(function, "protected");
 }
 
 // A module's own private `free`, say, is not the library's.
@@ -326,9 +329,11 @@ static tn_status skip_metadata(reader *r) {
             break;
     }
     tn_llvm_seek(p, line);
+    tn_text skipped = tn_text_between(p->placed, tn_scan_line(line, p->end));
     r->data->has_interposition |=
-        tn_scan_text(tn_text_between(p->placed, tn_scan_line(line, p->end)),
-                     tn_text_of("SemanticInterposition\"")) != NULL;
+        tn_scan_text(skipped, tn_text_of("SemanticInterposition\"")) != NULL;
+    r->is_pic |= tn_scan_text(skipped, tn_text_of("PIC Level\"")) != NULL;
+    r->is_pie |= tn_scan_text(skipped, tn_text_of("PIE Level\"")) != NULL;
     tn_llvm_advance(p);
     return skip_rest(p);
 }
@@ -352,8 +357,10 @@ static tn_status read_entity(reader *r) {
         tn_text_unquote(tn_llvm_text(tn_llvm_lex(tn_llvm_end(tn_llvm_peek(p)), p->end)));
     if (tn_llvm_is(p->token, "datalayout"))
         tn_llvm_read_layout(value, &r->data->layout);
-    if (tn_llvm_is(p->token, "triple"))
+    if (tn_llvm_is(p->token, "triple")) {
         r->data->has_system = tn_triple_has_system(value);
+        r->binds_own_calls = tn_text_find(value, "-apple") || tn_text_find(value, "-windows");
+    }
     return skip_rest(p);
 }
 
@@ -424,6 +431,8 @@ tn_status tn_llvm_read_outline(tn_module *module, tn_arena *scratch, tn_error *e
     tn_llvm_parser_init(&r.p, module, module->text, scratch, error);
     while (r.p.token.kind != TN_LLVM_END)
         TN_TRY(read_entity(&r));
+    // A program may override what a shared library exports, though clang assumes that none does.
+    r.data->has_interposition |= r.is_pic && !r.is_pie && !r.binds_own_calls;
     TN_EACH (function, r.functions) {
         TN_TRY(read_signature(&r, *function));
         (*function)->traits.trusted &= !r.data->has_interposition || is_local(*function);
