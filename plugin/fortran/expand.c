@@ -91,6 +91,9 @@ static const routine *routine_of(ir_value instruction) {
 
 // ---- One function
 
+// LLVM's time for a function grows with the square of its expansions.
+enum { MAX_EXPANSIONS = 400 };
+
 typedef struct job {
     const routine *called;
     plan todo;
@@ -129,7 +132,8 @@ bool tn_fortran_expand(LLVMValueRef function, tn_fortran_report *report) {
     find_calls(function, jobs, count);
     // An expansion writes descriptors in ways that Flang does not, so all decisions come first.
     for (size_t i = 0; i < count && jobs[i].called; i++) {
-        const char *obstacle = jobs[i].called->decide(&jobs[i].todo);
+        const char *obstacle = accepted < MAX_EXPANSIONS ? jobs[i].called->decide(&jobs[i].todo)
+                                                         : "the function has too many such calls";
         report(jobs[i].todo.call, jobs[i].called->name, obstacle);
         if (!obstacle)
             jobs[accepted++] = jobs[i];

@@ -65,6 +65,23 @@ def test_a_function_keeps_its_own_tags_and_is_not_inlined_by_a_linker():
     assert re.search(r"noinline.*\ndefine .*@_QMstepsPstep\(", text)
 
 
+@pytest.mark.parametrize("trims", [0, 2])
+def test_only_so_many_calls_of_a_function_are_expanded(trims):
+    """A section takes three calls of the runtime, and the limit falls between two of them."""
+    header = "subroutine long(a, text)\n integer :: a(:, :)\n character(*) :: text\n"
+    body = " print *, trim(text)\n" * trims + " call bump(a(1, :))\n" * 140
+    Path("long.f90").write_text(
+        "subroutine bump(x)\n integer :: x(3)\n x = x + 1\nend\n"
+        f"{header}{body}end\n"
+        f"interface\n{header}end\nend interface\n"
+        "integer :: a(2, 3) = 0\ncall long(a, 'is  ')\nprint *, a\nend\n"
+    )
+    said = remarks(*LAUNCHER, *FLANG, "-O1", "long.f90")
+    assert said.count(" expanded") == 400
+    assert said.count("too many such calls") == 20 + trims
+    assert run("./a.out").split() == ["is"] * trims + ["140", "0"] * 3
+
+
 def test_sections_that_are_apart_need_no_temporary():
     """The program compares every pair of sections with loops, and asks for the allocations."""
     Path("count.c").write_text(
