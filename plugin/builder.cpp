@@ -80,7 +80,9 @@ void tn_detach(LLVMValueRef handle) {
     salvageDebugInfo(*instruction);
     if (!instruction->use_empty())
         instruction->replaceAllUsesWith(PoisonValue::get(instruction->getType()));
+    BasicBlock *block = instruction->getParent();
     instruction->removeFromParent();
+    block->flushTerminatorDbgRecords(); // Those of an old terminator would trail the new one.
 }
 
 LLVMTypeRef tn_parse_type(LLVMModuleRef handle, tn_text spelling) {

@@ -287,7 +287,7 @@ std::vector<Function *> Optimiser::rewrite(const Choice &chosen, const std::stri
         return {};
     }
     put_remarks(run, functions);
-    if (Failure failure = replay(run, changed, functions, false); !failure.reason.empty())
+    if (Failure failure = replay(run, changed, functions, settings.checks); !failure.reason.empty())
         report_fatal_error(Twine("tenure: rehearsed edits have failed: ") + failure.reason);
     if (!input.has_areas)
         return edited;

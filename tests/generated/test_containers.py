@@ -177,7 +177,14 @@ def driver(tmp_path_factory):
     return list(folder.glob("*.o"))
 
 
-BUILDS = ["-O2", "-O1 -g", "-O3", "-O2 -flto", "-O2 -flto=thin", "-O2 -fPIC -fno-strict-aliasing"]
+BUILDS = [
+    "-O2",
+    "-O1 -g",
+    "-O3 -g",
+    "-O2 -flto",
+    "-O2 -g -flto=thin",
+    "-O2 -fPIC -fno-strict-aliasing",
+]
 
 
 @pytest.mark.parametrize("seed", SEEDS[: max(len(BUILDS), len(SEEDS) // 2)])
